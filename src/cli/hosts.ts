@@ -1,0 +1,34 @@
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
+import type { Device } from '../kernels/device.ts';
+import { openDevice, type DeviceChoice } from '../kernels/open-device.ts';
+import type { Hosts } from '../training/agent.ts';
+import { EnvPool } from '../workers/env-pool.ts';
+import { findDawn } from './dawn.ts';
+
+/** Built beside this file; see vite.cli.config.ts. */
+const ENV_THREAD = 'env-thread.js';
+
+export async function withDevice<T>(choice: DeviceChoice, work: (device: Device) => Promise<T>): Promise<T> {
+  const device = await openDevice(choice, findDawn);
+  try {
+    return await work(device);
+  } finally {
+    device.close();
+  }
+}
+
+export function withHosts<T>(choice: DeviceChoice, work: (hosts: Hosts) => Promise<T>): Promise<T> {
+  return withDevice(choice, async (device) => {
+    const envs = new EnvPool(availableParallelism(), (onFailure) => {
+      const thread = new Worker(new URL(ENV_THREAD, import.meta.url)).on('error', (error) => onFailure(error.message));
+      return { endpoint: nodeEndpoint(thread), terminate: () => thread.terminate() };
+    });
+    try {
+      return await work({ device, envs });
+    } finally {
+      envs.close();
+    }
+  });
+}

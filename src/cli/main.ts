@@ -1,0 +1,128 @@
+#!/usr/bin/env node
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { version } from '../../package.json';
+import { ALGORITHMS } from '../algorithms/registry.ts';
+import { InputError, RunError } from '../core/errors.ts';
+import { ENVIRONMENTS } from '../envs/registry.ts';
+import { DEVICE_CHOICES } from '../kernels/open-device.ts';
+import { DEFAULT_PRESET, presetConfig, PRESETS } from '../training/presets.ts';
+import { settingsSections, valueAt } from '../training/settings-fields.ts';
+import { advantages } from './advantages.ts';
+import { evaluate } from './evaluate.ts';
+import { play } from './play.ts';
+import { train } from './train.ts';
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Use a whole number, 0 or more.');
+  return Number(text);
+}
+
+const deviceOption = (): Option =>
+  new Option('--device <device>', 'auto prefers a hardware GPU, then the CPU; gpu takes any WebGPU adapter')
+    .choices(DEVICE_CHOICES)
+    .default('auto');
+
+function list({ json }: { json?: boolean }): void {
+  const names = {
+    envs: ENVIRONMENTS.map(({ name }) => name),
+    algorithms: ALGORITHMS.map(({ name }) => name),
+    presets: Object.keys(PRESETS),
+  };
+  if (json) console.log(JSON.stringify(names));
+  else for (const [kind, some] of Object.entries(names)) console.log(`${kind}: ${some.join(', ')}`);
+}
+
+function settingsHelp(): string {
+  const config = presetConfig(DEFAULT_PRESET);
+  const lines = settingsSections(config).flatMap(({ fields }) =>
+    fields.map(({ path, title, description, options }) => {
+      const choices = options.length ? ` (${options.join(', ')})` : '';
+      return `  ${path}=${JSON.stringify(valueAt(config, path))}\n      ${title}. ${description}${choices}`;
+    }),
+  );
+  return `\nSettings for --set, as ${DEFAULT_PRESET} has them:\n${lines.join('\n')}`;
+}
+
+const program = new Command('gymlet')
+  .description('Train language agents with reinforcement learning.')
+  .version(version)
+  .showHelpAfterError('Add --help to see what is accepted.')
+  .exitOverride();
+
+program
+  .command('list')
+  .description('name the environments, algorithms and presets')
+  .option('--json', 'print JSON')
+  .action(list);
+
+program
+  .command('train')
+  .description('train an agent, and print its summary')
+  .addOption(new Option('--preset <name>', 'start from a preset').conflicts('config'))
+  .option('--config <file>', 'start from a JSON config')
+  .option('--algorithm <name>', 'use this algorithm')
+  .option('--iterations <n>', 'iterations in all', wholeNumber)
+  .option('--seed <n>', 'seed of the run', wholeNumber)
+  .option('--set <path=value>', 'change a setting; may be repeated', (value, earlier: string[] = []) => [
+    ...earlier,
+    value,
+  ])
+  .option('--out <dir>', 'folder for the run')
+  .addOption(
+    new Option('--resume <dir>', 'go on from the last checkpoint').conflicts([
+      'preset',
+      'config',
+      'algorithm',
+      'seed',
+      'set',
+      'out',
+    ]),
+  )
+  .addOption(deviceOption())
+  .addHelpText('after', settingsHelp)
+  .action(train);
+
+program
+  .command('eval')
+  .description('measure a trained agent on held-out tasks or on real games')
+  .argument('<dir>', 'folder of the run')
+  .option('--games <folder>', 'play the game files found in this folder')
+  .option('--skip-unplayable', 'name and leave out files that cannot be played')
+  .option('--json', 'print JSON')
+  .addOption(deviceOption())
+  .action(evaluate);
+
+program
+  .command('play')
+  .description('play by hand, an action a line')
+  .argument('<env>', 'name of the environment')
+  .addOption(new Option('--game <file>', 'play a real game file').conflicts('seed'))
+  .option('--seed <n>', 'play a generated task', wholeNumber, 0)
+  .option('--json', 'print a JSON object a step')
+  .action(play);
+
+program
+  .command('advantages')
+  .description('print the advantage of each step of the trajectories in a file')
+  .argument('<file>', 'JSON with algorithm, params and trajectories')
+  .addOption(deviceOption())
+  .action(advantages);
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else if (error instanceof InputError || error instanceof RunError) {
+    console.error(`error: ${error.message}`);
+    process.exitCode = error instanceof InputError ? 2 : 1;
+  } else {
+    throw error;
+  }
+}

@@ -1,0 +1,113 @@
+import { appendFileSync, existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { InputError } from '../core/errors.ts';
+import { validate } from '../core/parse.ts';
+import { WeightLayout } from '../models/architecture.ts';
+import { flatWeights, jsonBytes } from '../models/hugging-face.ts';
+import { readSafetensors } from '../models/safetensors.ts';
+import { architectureOf, type Policy } from '../training/agent.ts';
+import { decodeCheckpoint, type Checkpoint } from '../training/checkpoint.ts';
+import { parseConfig, type Config } from '../training/config.ts';
+import type { Metrics } from '../training/metrics.ts';
+import {
+  CHECKPOINT_FILE,
+  CONFIG_FILE,
+  METRICS_FILE,
+  metricsLine,
+  MODEL_FOLDER,
+  runFiles,
+  SUMMARY_FILE,
+} from '../training/run-files.ts';
+import { accessing, MEGABYTE, readBytes, readJson, writeAtomically } from './files.ts';
+
+const MAX_WEIGHT_BYTES = 1024 * MEGABYTE;
+
+const tokenizerSchema = z.object({ model: z.object({ vocab: z.record(z.string(), z.int()) }) });
+
+export class RunFolder {
+  constructor(readonly path: string) {}
+
+  checkUnused(): void {
+    const taken = [CONFIG_FILE, CHECKPOINT_FILE, METRICS_FILE, SUMMARY_FILE, MODEL_FOLDER].find((name) =>
+      existsSync(this.#file(name)),
+    );
+    if (taken) {
+      throw new InputError(
+        `${this.path} already holds ${taken}. Choose another --out, or go on with a run there with --resume.`,
+      );
+    }
+  }
+
+  /** For a run with no checkpoint yet. */
+  begin(config: Config): void {
+    writeAtomically(this.#file(CONFIG_FILE), jsonBytes(config));
+    writeAtomically(this.#file(METRICS_FILE), new Uint8Array());
+  }
+
+  /** Also drops any metrics from after the checkpoint, which a resumed run will write again. */
+  save(checkpoint: Checkpoint): void {
+    const files = runFiles(checkpoint);
+    for (const [name, bytes] of Object.entries(files)) writeAtomically(this.#file(name), bytes);
+    if (!(SUMMARY_FILE in files)) rmSync(this.#file(SUMMARY_FILE), { force: true });
+  }
+
+  append(metrics: Metrics): void {
+    const path = this.#file(METRICS_FILE);
+    accessing('write', path, () => appendFileSync(path, metricsLine(metrics)));
+  }
+
+  readConfig(): Config {
+    const path = this.#file(CONFIG_FILE);
+    if (!existsSync(path))
+      throw new InputError(`${this.path} has no ${CONFIG_FILE}. Name a folder that \`gymlet train --out\` wrote.`);
+    return parseConfig(readJson(path), path);
+  }
+
+  get hasCheckpoint(): boolean {
+    return existsSync(this.#file(CHECKPOINT_FILE));
+  }
+
+  /** Undefined for a run that was killed before its first, and so starts again. */
+  readCheckpoint(config: Config): Checkpoint | undefined {
+    const path = this.#file(CHECKPOINT_FILE);
+    if (!this.hasCheckpoint) {
+      if (!existsSync(this.#file(MODEL_FOLDER))) return;
+      throw new InputError(
+        `${path} is missing, and starting again would overwrite the model. Restore it, or train into a new folder.`,
+      );
+    }
+    const checkpoint = decodeCheckpoint(readBytes(path, MAX_WEIGHT_BYTES), path);
+    const changed = (Object.keys(config) as (keyof Config)[]).find(
+      (key) => key !== 'iterations' && !isDeepStrictEqual(config[key], checkpoint.config[key]),
+    );
+    if (changed) {
+      throw new InputError(
+        `"${changed}" in ${this.#file(CONFIG_FILE)} differs from the checkpoint's. Undo the edit, or start a new run with --config.`,
+      );
+    }
+    return checkpoint;
+  }
+
+  readPolicy(): Policy {
+    const config = this.readConfig();
+    const [tokenizerPath, weightsPath] = ['tokenizer.json', 'model.safetensors'].map((name) =>
+      this.#file(join(MODEL_FOLDER, name)),
+    );
+    if (!existsSync(weightsPath))
+      throw new InputError(`${this.path} has no model yet. Finish the run with \`gymlet train --resume\`.`);
+    const { vocab } = validate(tokenizerSchema, readJson(tokenizerPath), tokenizerPath).model;
+    const vocabulary = Object.keys(vocab).sort((a, b) => vocab[a] - vocab[b]);
+    const file = readSafetensors(readBytes(weightsPath, MAX_WEIGHT_BYTES), weightsPath);
+    return {
+      config,
+      vocabulary,
+      weights: flatWeights(new WeightLayout(architectureOf({ config, vocabulary })), file, weightsPath),
+    };
+  }
+
+  #file(name: string): string {
+    return join(this.path, name);
+  }
+}

@@ -1,0 +1,121 @@
+import { constants } from 'node:os';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { InputError, quote, RunError } from '../core/errors.ts';
+import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { Checkpoint } from '../training/checkpoint.ts';
+import { parseConfig, withSetting, type Config } from '../training/config.ts';
+import { presetConfig } from '../training/presets.ts';
+import { summaryOf } from '../training/run-files.ts';
+import { Run } from '../training/run.ts';
+import { readJson } from './files.ts';
+import { withHosts } from './hosts.ts';
+import { Progress } from './progress.ts';
+import { RunFolder } from './run-folder.ts';
+
+export interface TrainOptions {
+  preset?: string;
+  config?: string;
+  algorithm?: string;
+  iterations?: number;
+  seed?: number;
+  set?: string[];
+  out?: string;
+  resume?: string;
+  device: DeviceChoice;
+}
+
+interface Plan {
+  folder: RunFolder;
+  config: Config;
+  checkpoint?: Checkpoint;
+}
+
+/** A value is JSON if it parses as JSON, and otherwise text. */
+function readAssignment(assignment: string): [path: string, value: unknown] {
+  const [, path, text] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
+  if (!path) throw new InputError(`--set ${quote(assignment)} is not path=value. Write it like --set loss.kl=0.01.`);
+  try {
+    return [path, JSON.parse(text)];
+  } catch {
+    return [path, text];
+  }
+}
+
+function withFlags(config: Config, { algorithm, iterations, seed, set = [] }: TrainOptions): Config {
+  const named = Object.entries({ 'algorithm.name': algorithm, iterations, seed }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const changed = [...named, ...set.map(readAssignment)].reduce<object>(
+    (draft, [path, value]) => withSetting(draft, path, value),
+    config,
+  );
+  return parseConfig(changed, 'The command line');
+}
+
+function planNew(options: TrainOptions): Plan {
+  const { preset, config: path, out } = options;
+  const base =
+    path !== undefined ? parseConfig(readJson(path), path) : preset !== undefined ? presetConfig(preset) : undefined;
+  if (!base) throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
+  const config = withFlags(base, options);
+  if (!out) throw new InputError('Say where to save the run, with --out DIR.');
+  const folder = new RunFolder(out);
+  folder.checkUnused();
+  return { folder, config };
+}
+
+function planResume(path: string, options: TrainOptions): Plan {
+  const folder = new RunFolder(path);
+  const config = withFlags(folder.readConfig(), options);
+  const checkpoint = folder.readCheckpoint(config);
+  const done = checkpoint?.history.metrics.length ?? 0;
+  if (config.iterations < done)
+    throw new InputError(`${path} has already run ${done} iterations. Ask for that many or more.`);
+  return { folder, config, checkpoint };
+}
+
+/** Returns the last checkpoint, which is also on disk. */
+async function drive(run: Run, folder: RunFolder, interrupted: () => boolean): Promise<Checkpoint> {
+  const progress = new Progress(run);
+  try {
+    while (run.phase !== 'finished' && !interrupted()) {
+      const event = await run.advance();
+      if (event.phase === 'learning') folder.append(event.metrics);
+      if (run.wantsCheckpoint(event)) folder.save(await run.checkpoint());
+      progress.show(event);
+      await nextTurn();
+    }
+    const checkpoint = await run.checkpoint();
+    folder.save(checkpoint);
+    return checkpoint;
+  } catch (error) {
+    if (error instanceof RunError && folder.hasCheckpoint)
+      error.message += ` The last checkpoint in ${folder.path} is intact.`;
+    throw error;
+  } finally {
+    progress.close();
+  }
+}
+
+export async function train(options: TrainOptions): Promise<void> {
+  const { folder, config, checkpoint } =
+    options.resume === undefined ? planNew(options) : planResume(options.resume, options);
+  let signal: 'SIGINT' | 'SIGTERM' | undefined;
+  // Not `once`: npx passes on a Ctrl-C that the terminal has already delivered.
+  for (const name of ['SIGINT', 'SIGTERM'] as const) process.on(name, () => (signal = name));
+
+  // Devices round differently, so a run stays on its own unless told otherwise.
+  const choice = options.device === 'auto' ? (checkpoint?.device ?? 'auto') : options.device;
+  const last = await withHosts(choice, async (hosts) => {
+    const run = new Run(hosts, config, checkpoint);
+    if (checkpoint) folder.save(await run.checkpoint());
+    else folder.begin(config);
+    console.error(`Training ${config.algorithm.name} on ${config.env.name}, on ${hosts.device.description}`);
+    return drive(run, folder, () => signal !== undefined);
+  });
+
+  const summary = summaryOf(last);
+  if (summary) return console.log(JSON.stringify(summary));
+  console.error(`Saved at iteration ${last.history.metrics.length}. Go on with: gymlet train --resume ${folder.path}`);
+  process.exitCode = 128 + constants.signals[signal!];
+}

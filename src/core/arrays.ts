@@ -1,0 +1,50 @@
+export function range(count: number): number[] {
+  return Array.from({ length: count }, (_, i) => i);
+}
+
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+/** 0 for an empty list. */
+export function mean(values: readonly number[]): number {
+  return values.length ? sum(values) / values.length : 0;
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** Consecutive runs of items whose sizes add up to at most `budget`. An item over the budget stands alone. */
+export function chunk<T>(items: readonly T[], budget: number, sizeOf: (item: T) => number = () => 1): T[][] {
+  const chunks: T[][] = [];
+  let used = Infinity;
+  for (const item of items) {
+    const size = sizeOf(item);
+    if (used + size > budget) {
+      chunks.push([]);
+      used = 0;
+    }
+    chunks[chunks.length - 1].push(item);
+    used += size;
+  }
+  return chunks;
+}
+
+/** Ragged lists as kernels read them: list i is `items[starts[i]]` up to `items[starts[i + 1]]`. */
+export function flattenLists(lists: readonly (readonly number[])[]): { starts: Int32Array; items: Int32Array } {
+  const starts = new Int32Array(lists.length + 1);
+  lists.forEach((list, i) => (starts[i + 1] = starts[i] + list.length));
+  const items = new Int32Array(starts[lists.length]);
+  lists.forEach((list, i) => items.set(list, starts[i]));
+  return { starts, items };
+}

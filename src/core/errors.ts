@@ -1,0 +1,18 @@
+/** Something a person gave us cannot be used. The message names the cause and the remedy. */
+export class InputError extends Error {
+  override name = 'InputError';
+}
+
+/** The input was fine, but the run cannot go on: a lost device, a loss that is not finite. */
+export class RunError extends Error {
+  override name = 'RunError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Quotes untrusted text for a message: short, on one line, and free of terminal control codes. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+}

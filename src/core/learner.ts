@@ -1,0 +1,95 @@
+import type { Random } from './random.ts';
+
+/** A token of a row whose probability, given all before it, is wanted. */
+export interface Target {
+  position: number;
+  /** The tokens that the sampler could choose from. All of them if absent. */
+  allowed?: readonly number[];
+  /** The sampler's log-probability. */
+  logprob?: number;
+}
+
+export interface WeightedTarget extends Target {
+  /** This token's share of the loss. Weights carry the whole aggregation, so no split of a batch can change it. */
+  weight: number;
+  advantage?: number;
+  /** Under the KL reference. */
+  referenceLogprob?: number;
+}
+
+export interface Row<T extends Target = Target> {
+  tokens: readonly number[];
+  /** In rising order of position. */
+  targets: readonly T[];
+}
+
+export type Loss =
+  | { kind: 'crossEntropy'; temperature: number }
+  | {
+      kind: 'clipped';
+      temperature: number;
+      clipLow: number;
+      clipHigh: number;
+      dualClip: number;
+      entropy: number;
+      kl: number;
+    };
+
+export interface LossReport {
+  /** The weighted sum that was differentiated. */
+  loss: number;
+  /** These three are plain means over the targets. */
+  entropy: number;
+  kl: number;
+  clipFraction: number;
+  /** The largest distance between a sampler's log-probability and the one computed now. */
+  logprobGap: number;
+}
+
+export interface OptimizerSettings {
+  learningRate: number;
+  beta1: number;
+  beta2: number;
+  weightDecay: number;
+  maxGradNorm: number;
+}
+
+export interface SampleRequest {
+  /** Requests in the same slot share the cached keys and values of their common prefix. */
+  slot: number;
+  prompt: readonly number[];
+  /** One of these token lists, of which none may start another; or free text up to and including a stop token. */
+  reply: { choices: readonly (readonly number[])[] } | { stop: readonly number[]; maxTokens: number };
+  random: Random;
+}
+
+export interface Reply {
+  tokens: number[];
+  /** Positions count from the start of the prompt. A token with no alternative is not a target. */
+  targets: Target[];
+  /** The index of the choice that the tokens spell. */
+  choice?: number;
+}
+
+/** Owns a KV cache, which is good until the weights change. */
+export interface Sampler {
+  sample(requests: readonly SampleRequest[], temperature: number): Promise<Reply[]>;
+  close(): void;
+}
+
+/** All that a weight-changing method needs. Algorithms never touch a buffer. */
+export interface Learner {
+  /** The longest row, in tokens. */
+  readonly context: number;
+  /** How many slots a sampler can have within the memory budget. */
+  readonly maxSlots: number;
+  sampler(slots: number): Sampler;
+  /** The log-probability of each target, under the current weights or a named copy. */
+  score(rows: readonly Row[], temperature: number, copy?: string): Promise<number[][]>;
+  /** Adds the loss's gradient to what has gathered since the last `optimStep`. */
+  forwardBackward(rows: readonly Row<WeightedTarget>[], loss: Loss): Promise<LossReport>;
+  /** Returns the gradient's norm before clipping. */
+  optimStep(settings: OptimizerSettings): Promise<number>;
+  resetOptimizer(): void;
+  copyWeights(name: string): void;
+}

@@ -1,0 +1,56 @@
+import type { z } from 'zod';
+import { InputError, messageOf, quote } from './errors.ts';
+
+/** Text as editors save it: UTF-8, or the UTF-16 with a byte-order mark that Windows PowerShell writes. */
+export function decodeText(bytes: Uint8Array): string {
+  const mark = (bytes[0] << 8) | bytes[1];
+  return new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8').decode(bytes);
+}
+
+export function checkSize(source: string, bytes: number, limit: number): void {
+  if (bytes > limit) {
+    throw new InputError(
+      `${source} is larger than the limit of ${limit / 2 ** 20} MB. Check that it is the right file.`,
+    );
+  }
+}
+
+export function parseJson(text: string, source: string): unknown {
+  if (!text.trim()) throw new InputError(`${source} is empty. Check that it is the right file.`);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const cause = messageOf(error).replace(/[\s\p{Cc}]+/gu, ' ');
+    throw new InputError(`${source} is not valid JSON (${cause}). Mend that place, or get a fresh copy of the file.`);
+  }
+}
+
+function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'unrecognized_keys') {
+    const known = Object.keys((issue.inst as z.ZodObject).shape).join(', ');
+    return `${quote(issue.keys[0])} is not a setting. Use one of: ${known}`;
+  }
+  if (issue.code === 'invalid_value') return `use one of: ${issue.values.join(', ')}`;
+  if (issue.code === 'invalid_type' && issue.input === undefined) return `it is missing. Add it (${issue.expected})`;
+}
+
+/** Checks `value` against `schema`, and names the first thing that is wrong by its path. */
+export function validate<T>(schema: z.ZodType<T>, value: unknown, source: string): T {
+  const result = schema.safeParse(value, { error: describeIssue });
+  if (result.success) return result.data;
+  const { path, message } = result.error.issues[0];
+  throw new InputError(`${source}${path.length ? `, at ${path.join('.')}` : ''}: ${message}.`);
+}
+
+/** Refuses a stored file from a later release before its contents can cause a more confusing message. */
+export function checkFormat(stored: unknown, newest: number, source: string): void {
+  const format = (stored as { format?: unknown } | null)?.format;
+  if (typeof format === 'number' && format > newest) {
+    throw new InputError(`${source} has format ${format}, and this release reads up to ${newest}. Update Gymlet.`);
+  }
+}
+
+/** macOS leaves a "._" file of metadata beside each real one in archives and on shared drives. */
+export function isTaskFileName(name: string, extension: string): boolean {
+  return name.toLowerCase().endsWith(extension) && !name.startsWith('._');
+}

@@ -1,0 +1,82 @@
+/**
+ * ALFWorld for tiny models. Each text is shortened by itself, by deleting words, and the old dialect's "put" reads as
+ * "move". What the command has just said is not repeated in the reply.
+ */
+import { groupBy, range } from '../../core/arrays.ts';
+import type { CompactView } from '../../core/env.ts';
+import { LAMPS, ROOMS, SCENERY } from './household.ts';
+
+const FILLER = new Set('a some the at in on it them and put find under with'.split(' '));
+
+const WORDS = [
+  ...'open close move examine use clean heat cool slice look inventory help'.split(' '),
+  ...'two hot cold sliced closed pick turn carrying nothing happens facing room special commands'.split(' '),
+  ...Object.values(ROOMS).flatMap(({ fixtures, furniture, items }) => [
+    ...fixtures,
+    ...Object.keys(furniture),
+    ...Object.keys(items),
+  ]),
+  ...LAMPS,
+  ...SCENERY,
+  ...range(40).map((i) => String(i + 1)),
+];
+
+/** The types in a list of things, once each. */
+function typesIn(list: string): string {
+  return [...new Set(list.match(/[a-z]+(?= \d)/g) ?? ['nothing'])].join(' ');
+}
+
+const REPLIES: [RegExp, (match: RegExpExecArray) => string][] = [
+  // The room's receptacles are left to the admissible commands, which name them all.
+  [
+    /Your task is to: (.*)\.$/,
+    ([, task]) =>
+      task
+        .split(' ')
+        .filter((word) => !FILLER.has(word))
+        .join(' '),
+  ],
+  [/ is closed\.$/, () => 'closed'],
+  [/^You are facing the (.*?)\./, ([, list]) => `facing ${typesIn(list)}`],
+  [/^You are in the middle/, () => 'room'],
+  [/ you see (.*)/, ([, list]) => typesIn(list)],
+  [/^You (?:move|put) /, () => 'move'],
+  [/^You (pick|close|clean|heat|cool|turn|sliced) /, ([, verb]) => verb],
+  [/^You are carrying: (.*)/, ([, list]) => `carrying ${typesIn(list)}`],
+  [/^You are not carrying/, () => 'carrying'],
+  [/^This is a (.*) \w+ \d+\.$/, ([, adjectives]) => adjectives.replace(' and', '')],
+  [/^There's nothing special/, () => 'special'],
+  [/^Nothing happens/, () => 'happens'],
+  [/Available commands/, () => 'commands'],
+];
+
+function observation(text: string): string {
+  for (const [pattern, shorten] of REPLIES) {
+    const match = pattern.exec(text);
+    if (match) return shorten(match);
+  }
+  return text;
+}
+
+/** A bare receptacle means "go to" and a bare item "take". The thing in hand and the appliance go without saying. */
+function shortAction(command: string): string {
+  const words = command.split(' ');
+  const [verb] = words;
+  if (verb === 'go') return words.slice(2).join(' ');
+  if (verb === 'take') return words.slice(1, 3).join(' ');
+  if (verb === 'move' || verb === 'put') return ['move', ...words.slice(4)].join(' ');
+  if (verb === 'clean' || verb === 'heat' || verb === 'cool') return verb;
+  return words.slice(0, 3).join(' ');
+}
+
+function actions(commands: readonly string[]): string[] {
+  const short = commands.map(shortAction);
+  if (new Set(short).size === short.length) return short;
+  // One item in two receptacles here, or two sinks: those commands keep their receptacle.
+  const alike = groupBy(short, (form) => form);
+  return short.map((form, i) =>
+    alike.get(form)!.length > 1 ? [form, ...commands[i].split(' ').slice(-2)].join(' ') : form,
+  );
+}
+
+export const compactView: CompactView = { words: [...new Set(WORDS)], observation, actions };

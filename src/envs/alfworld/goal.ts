@@ -1,0 +1,50 @@
+import { heldItem, isTreatment, TREATMENTS, type Game, type Item } from './game.ts';
+
+export interface Milestone {
+  name: string;
+  holds(game: Game): boolean;
+}
+
+function isReady({ kind, goal }: Game, item?: Item): boolean {
+  if (item?.type !== goal.item) return false;
+  if (!isTreatment(kind)) return true;
+  return item.traits.includes(TREATMENTS[kind].needs) && item.conditions.includes(TREATMENTS[kind].gives);
+}
+
+/** The most finished items that any one target receptacle holds. */
+function mostDelivered(game: Game): number {
+  const ready = game.items.filter((item) => isReady(game, item));
+  return game.receptacles.reduce(
+    (most, { type }, index) =>
+      type === game.goal.target ? Math.max(most, ready.filter(({ places }) => places.includes(index)).length) : most,
+    0,
+  );
+}
+
+function isByLitLamp({ items, goal, receptacles, location }: Game): boolean {
+  return items.some(
+    ({ type, conditions, places }) =>
+      type === goal.target &&
+      conditions.includes('toggled') &&
+      places.some((place) => receptacles[place].location === location),
+  );
+}
+
+const holdsItem = (game: Game): boolean => heldItem(game)?.type === game.goal.item;
+
+/** In the order in which they must be reached. The last is the goal itself. */
+export function milestonesOf({ kind }: Game): Milestone[] {
+  const found = { name: 'picked up', holds: holdsItem };
+  const placed = { name: 'placed', holds: (game: Game) => mostDelivered(game) >= 1 };
+  if (kind === 'pick') return [found, placed];
+  if (kind === 'look') return [found, { name: 'lit', holds: (game) => holdsItem(game) && isByLitLamp(game) }];
+  if (kind === 'pick-two') {
+    return [
+      found,
+      placed,
+      { name: 'picked up another', holds: (game) => holdsItem(game) && placed.holds(game) },
+      { name: 'placed both', holds: (game) => mostDelivered(game) >= 2 },
+    ];
+  }
+  return [found, { name: `${kind}ed`, holds: (game) => isReady(game, heldItem(game)) }, placed];
+}

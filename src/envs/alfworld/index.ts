@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import type { Environment } from '../../core/env.ts';
+import { integer } from '../../core/settings.ts';
+import { compactView } from './compact-view.ts';
+import { AlfworldEnv } from './engine.ts';
+import { readGameFile } from './game-file.ts';
+import { DIALECTS, TASK_KINDS, type Game } from './game.ts';
+import { generateGame, ROOM_SIZES } from './generator.ts';
+import { scriptedPlayer } from './scripted-player.ts';
+
+const settings = z.strictObject({
+  name: z.literal('alfworld'),
+  size: z
+    .enum(Object.keys(ROOM_SIZES) as (keyof typeof ROOM_SIZES)[])
+    .default('small')
+    .meta({ title: 'Room size', description: 'Receptacles: tiny 4–5, small 8–10, medium 12–18, real 12–40.' }),
+  kinds: z
+    .array(z.enum(TASK_KINDS))
+    .min(1, 'choose at least one task type')
+    .default([...TASK_KINDS])
+    .meta({ title: 'Task types', description: 'Tasks take these types in turn.' }),
+  maxSteps: integer([1, 500], 30, 'Step limit', 'An episode ends after this many actions.'),
+  dialect: z
+    .enum(DIALECTS)
+    .default('new')
+    .meta({ title: 'Dialect', description: 'New says “move X to Y”, old “put X in/on Y”.' }),
+});
+
+export const alfworld: Environment<z.infer<typeof settings>, Game> = {
+  name: 'alfworld',
+  settings,
+  task: generateGame,
+  create: ({ maxSteps }) => new AlfworldEnv(maxSteps),
+  scriptedPlayer,
+  view: compactView,
+  files: { extension: '.tw-pddl', maxBytes: 4 * 2 ** 20, maxSteps: 50, read: readGameFile },
+};

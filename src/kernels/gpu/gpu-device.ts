@@ -1,0 +1,161 @@
+import { sum } from '../../core/arrays.ts';
+import { messageOf, RunError } from '../../core/errors.ts';
+import { Device } from '../device.ts';
+import type { Arguments, Tensor } from '../signatures.ts';
+import { bindingsOf, LAUNCHES, shaderSource, WORKGROUP_SIZE, type ShaderName } from './shaders.ts';
+
+/** Short submissions keep the desktop responsive and stay clear of driver watchdogs. */
+const DISPATCHES_PER_SUBMISSION = 128;
+const UNIFORM_WORDS = 64;
+const MAX_GROUPS_PER_AXIS = 65535;
+
+export function isSoftware({ info }: GPUAdapter): boolean {
+  const names = `${info.architecture} ${info.device} ${info.description}`;
+  return info.isFallbackAdapter || /swiftshader|llvmpipe|lavapipe|basic render/i.test(names);
+}
+
+type Program = ReturnType<typeof bindingsOf> & { pipeline: GPUComputePipeline; layout: GPUBindGroupLayout };
+
+export class GpuDevice extends Device {
+  readonly kind = 'gpu';
+  readonly tokenBudget = 4096;
+
+  readonly #blocks: GPUBuffer[] = [];
+  readonly #programs = new Map<string, Program>();
+  readonly #uniformInts = new Int32Array(DISPATCHES_PER_SUBMISSION * UNIFORM_WORDS);
+  readonly #uniformFloats = new Float32Array(this.#uniformInts.buffer);
+  readonly #uniforms: GPUBuffer;
+  #recording?: { encoder: GPUCommandEncoder; pass: GPUComputePassEncoder; dispatches: number };
+  /** The blocks that recorded dispatches use. A queue write would overtake those, so it submits them first. */
+  readonly #pendingBlocks = new Set<number>();
+  #lossReason?: string;
+
+  private constructor(
+    private readonly gpu: GPUDevice,
+    readonly description: string,
+  ) {
+    super();
+    const usage = GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST;
+    this.#uniforms = gpu.createBuffer({ size: this.#uniformInts.byteLength, usage });
+    void gpu.lost.then(({ message, reason }) => (this.#lossReason = message || reason));
+    this.#watchErrors();
+  }
+
+  /** Asks for no more than WebGPU's default limits, so what runs here runs on every adapter. */
+  static async open(adapter: GPUAdapter): Promise<GpuDevice> {
+    const { vendor, architecture, description } = adapter.info;
+    const name = [vendor, architecture].filter(Boolean).join(' ') || description || 'unnamed adapter';
+    return new GpuDevice(await adapter.requestDevice(), `WebGPU (${name}${isSoftware(adapter) ? ', software' : ''})`);
+  }
+
+  run<K extends ShaderName>(kernel: K, args: Arguments<K>): void {
+    const groups = Math.ceil(LAUNCHES[kernel].threads(args) / WORKGROUP_SIZE);
+    if (groups === 0) return;
+    const scalar = args as Record<string, number>;
+    const { pipeline, layout, scalars, tensors } = this.#program(kernel, scalar.headSize ?? 1);
+    const recording = this.#record();
+
+    const slot = recording.dispatches * UNIFORM_WORDS;
+    scalars.forEach(([name, kind], i) => {
+      (kind === 'int' ? this.#uniformInts : this.#uniformFloats)[slot + i] = scalar[name];
+    });
+    const resources: GPUBufferBinding[] = [{ buffer: this.#uniforms, offset: 4 * slot, size: 4 * UNIFORM_WORDS }];
+    for (const [name] of tensors) {
+      const { block, offset, length } = (args as Record<string, Tensor>)[name];
+      resources.push({ buffer: this.#blocks[block], offset: 4 * offset, size: 4 * Math.max(length, 1) });
+      this.#pendingBlocks.add(block);
+    }
+    const entries = resources.map((resource, binding) => ({ binding, resource }));
+
+    recording.pass.setPipeline(pipeline);
+    recording.pass.setBindGroup(0, this.gpu.createBindGroup({ layout, entries }));
+    const rows = Math.ceil(groups / MAX_GROUPS_PER_AXIS);
+    recording.pass.dispatchWorkgroups(Math.ceil(groups / rows), rows);
+    if (++recording.dispatches === DISPATCHES_PER_SUBMISSION) this.#submit();
+  }
+
+  write({ block, offset }: Tensor, data: Float32Array | Int32Array): void {
+    if (data.length === 0) return;
+    if (this.#pendingBlocks.has(block)) this.#submit();
+    this.gpu.queue.writeBuffer(this.#blocks[block], 4 * offset, data.buffer, data.byteOffset, data.byteLength);
+  }
+
+  async readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]> {
+    const size = 4 * Math.max(1, sum(tensors.map(({ length }) => length)));
+    const staging = this.gpu.createBuffer({ size, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
+    const ends = [0];
+    this.#submit((encoder) => {
+      tensors.forEach(({ block, offset, length }, i) => {
+        encoder.copyBufferToBuffer(this.#blocks[block], 4 * offset, staging, ends[i], 4 * length);
+        ends.push(ends[i] + 4 * length);
+      });
+    });
+    try {
+      // WebGPU reports a failed allocation aside and carries on with zeros, so every read asks.
+      const checks = [this.gpu.popErrorScope(), this.gpu.popErrorScope()];
+      this.#watchErrors();
+      const [errors] = await Promise.all([Promise.all(checks), staging.mapAsync(GPUMapMode.READ)]);
+      const error = errors.find(Boolean);
+      if (error) throw new Error(error.message);
+      const bytes = staging.getMappedRange();
+      return tensors.map((_, i) => bytes.slice(ends[i], ends[i + 1]));
+    } catch (error) {
+      throw new RunError(
+        `The GPU was lost or failed (${(this.#lossReason ?? messageOf(error)).split('\n')[0]}). ` +
+          'Close other programs that use it and try again, or choose the device "cpu".',
+      );
+    } finally {
+      staging.destroy();
+    }
+  }
+
+  close(): void {
+    this.gpu.destroy();
+  }
+
+  protected createBlock(elements: number): number {
+    const limit = this.gpu.limits.maxStorageBufferBindingSize;
+    if (4 * elements > limit) {
+      throw new RunError(`A tensor is over the GPU's limit of ${limit / 2 ** 20} MiB. Use a smaller model or batch.`);
+    }
+    const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
+    return this.#blocks.push(this.gpu.createBuffer({ size: 4 * elements, usage })) - 1;
+  }
+
+  #watchErrors(): void {
+    this.gpu.pushErrorScope('validation');
+    this.gpu.pushErrorScope('out-of-memory');
+  }
+
+  #program(kernel: ShaderName, headSize: number): Program {
+    const label = `${kernel}/${headSize}`;
+    let program = this.#programs.get(label);
+    if (!program) {
+      const module = this.gpu.createShaderModule({ label, code: shaderSource(kernel, headSize) });
+      const pipeline = this.gpu.createComputePipeline({ label, layout: 'auto', compute: { module } });
+      program = { ...bindingsOf(kernel), pipeline, layout: pipeline.getBindGroupLayout(0) };
+      this.#programs.set(label, program);
+    }
+    return program;
+  }
+
+  #record(): { encoder: GPUCommandEncoder; pass: GPUComputePassEncoder; dispatches: number } {
+    if (!this.#recording) {
+      const encoder = this.gpu.createCommandEncoder();
+      this.#recording = { encoder, pass: encoder.beginComputePass(), dispatches: 0 };
+    }
+    return this.#recording;
+  }
+
+  #submit(append?: (encoder: GPUCommandEncoder) => void): void {
+    const { encoder, pass, dispatches } = this.#record();
+    pass.end();
+    append?.(encoder);
+    if (dispatches) {
+      this.gpu.queue.writeBuffer(this.#uniforms, 0, this.#uniformInts.buffer, 0, 4 * UNIFORM_WORDS * dispatches);
+    }
+    this.gpu.queue.submit([encoder.finish()]);
+    this.#recording = undefined;
+    this.#pendingBlocks.clear();
+  }
+}

@@ -1,0 +1,24 @@
+// A kernel that uses this file gets a workgroup per item, as kernel(item, lane), and all lanes must make each call.
+
+var<workgroup> lanes: array<vec3f, LANES>;
+
+// Combines the lanes' (sum, minimum, maximum).
+fn reduce(lane: i32, own: vec3f) -> vec3f {
+  lanes[lane] = own;
+  workgroupBarrier();
+  for (var half = LANES / 2; half > 0; half /= 2) {
+    if (lane < half) {
+      let low = lanes[lane];
+      let high = lanes[lane + half];
+      lanes[lane] = vec3f(low.x + high.x, min(low.y, high.y), max(low.z, high.z));
+    }
+    workgroupBarrier();
+  }
+  let combined = lanes[0];
+  workgroupBarrier();
+  return combined;
+}
+
+fn sumLanes(lane: i32, own: f32) -> f32 {
+  return reduce(lane, vec3f(own)).x;
+}

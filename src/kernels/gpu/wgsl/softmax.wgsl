@@ -1,0 +1,30 @@
+// The sampler and the loss both use this file, so they cannot disagree about the mask or the temperature.
+// Tokens that are not allowed are never visited, which needs no infinite mask.
+
+struct Softmax {
+  row: i32,
+  first: i32,
+  listed: bool,
+  count: i32,
+  normaliser: f32,
+}
+
+fn tokenAt(s: Softmax, i: i32) -> i32 {
+  if (s.listed) { return allowed[s.first + i]; }
+  return i;
+}
+
+fn logprobOf(s: Softmax, token: i32) -> f32 {
+  return logits[s.row * args.vocabulary + token] / args.temperature - s.normaliser;
+}
+
+fn softmax(row: i32, list: i32) -> Softmax {
+  let listed = starts[list + 1] - starts[list];
+  var s = Softmax(row, starts[list], listed > 0, select(args.vocabulary, listed, listed > 0), 0.0);
+  var top = logprobOf(s, tokenAt(s, 0));
+  for (var i = 1; i < s.count; i++) { top = max(top, logprobOf(s, tokenAt(s, i))); }
+  var total = 0.0;
+  for (var i = 0; i < s.count; i++) { total += exp(logprobOf(s, tokenAt(s, i)) - top); }
+  s.normaliser = top + log(total);
+  return s;
+}

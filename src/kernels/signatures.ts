@@ -1,0 +1,202 @@
+/**
+ * The numeric operations, each written twice: gpu/wgsl and wasm/assembly. Both back ends build their calls from this
+ * table, and a Wasm function takes its arguments in the table's order. Matrices are row-major.
+ */
+
+/** `out` tensors may be read too. Tensors hold f32, or i32 where the kind ends in `Ints`. */
+export type ArgumentKind = 'in' | 'inInts' | 'out' | 'outInts' | 'int' | 'float';
+export type Signature = Record<string, ArgumentKind>;
+
+const ATTENTION_SHAPE = { queries: 'int', heads: 'int', kvHeads: 'int', headSize: 'int' } as const;
+
+/** `tokenLoss` reads these per target, in this order. */
+export const LOSS_INPUTS = ['weight', 'advantage', 'samplerLogprob', 'referenceLogprob'] as const;
+/** And writes these. */
+export const LOSS_OUTPUTS = ['logprob', 'entropy', 'loss', 'kl', 'clipped'] as const;
+
+export const SIGNATURES = {
+  fill: { out: 'out', count: 'int', value: 'float' },
+
+  copy: { source: 'in', out: 'out', count: 'int' },
+
+  /** out[i] = source[indices[i]], by rows. */
+  gatherRows: { source: 'in', indices: 'inInts', out: 'out', rows: 'int', width: 'int' },
+
+  /** out[targets[i]] += the rows of source in list i. Targets differ, so it needs no atomics and has one order. */
+  scatterAddRows: {
+    source: 'in',
+    targets: 'inInts',
+    starts: 'inInts',
+    items: 'inInts',
+    out: 'out',
+    rows: 'int',
+    width: 'int',
+  },
+
+  /** out[m, n] = a[m, k] · b[k, n], added to out if `accumulate`. Strides allow either side to be transposed. */
+  matmul: {
+    a: 'in',
+    b: 'in',
+    out: 'out',
+    m: 'int',
+    n: 'int',
+    k: 'int',
+    aStrideM: 'int',
+    aStrideK: 'int',
+    bStrideK: 'int',
+    bStrideN: 'int',
+    accumulate: 'int',
+  },
+
+  /** `scale` keeps each row's 1 / rms for the backward pass. */
+  rmsNorm: { x: 'in', weight: 'in', out: 'out', scale: 'out', rows: 'int', width: 'int', epsilon: 'float' },
+
+  /** Adds to dx. */
+  rmsNormBackward: { x: 'in', weight: 'in', scale: 'in', dOut: 'in', dx: 'out', rows: 'int', width: 'int' },
+
+  /** Adds to dWeight. */
+  rmsNormWeightGradient: { x: 'in', scale: 'in', dOut: 'in', dWeight: 'out', rows: 'int', width: 'int' },
+
+  /** A row of gateUp is `width` gates, then `width` values. */
+  swiglu: { gateUp: 'in', out: 'out', rows: 'int', width: 'int' },
+
+  swigluBackward: { gateUp: 'in', dOut: 'in', dGateUp: 'out', rows: 'int', width: 'int' },
+
+  /**
+   * Rotates the first `heads` heads of each row in place, pairing halves as Hugging Face does. A row of `angles` is
+   * cosines, then sines. Direction -1 undoes it, which is also its backward pass.
+   */
+  rope: {
+    angles: 'in',
+    positions: 'inInts',
+    x: 'out',
+    rows: 'int',
+    stride: 'int',
+    heads: 'int',
+    headSize: 'int',
+    direction: 'float',
+  },
+
+  /** cache[cacheRows[i]] = the last `width` columns of qkv[i]. */
+  storeKeys: { qkv: 'in', cacheRows: 'inInts', cache: 'out', rows: 'int', stride: 'int', width: 'int' },
+
+  /**
+   * A span is three numbers: the query's row in qkv, its first row in `keys`, and how many keys it sees. A row of `keys`
+   * ends with keys, then values, so it can be qkv itself (training) or the cache (sampling).
+   */
+  attention: {
+    qkv: 'in',
+    keys: 'in',
+    spans: 'inInts',
+    out: 'out',
+    logSumExp: 'out',
+    keyStride: 'int',
+    ...ATTENTION_SHAPE,
+  },
+
+  /** `watchers` holds, for each row, the first query that sees it and the one after the last. dQkv must be zero. */
+  attentionBackward: {
+    qkv: 'in',
+    spans: 'inInts',
+    watchers: 'inInts',
+    attended: 'in',
+    logSumExp: 'in',
+    dOut: 'in',
+    dQkv: 'out',
+    rows: 'int',
+    ...ATTENTION_SHAPE,
+  },
+
+  /** The softmax runs over list i of allowed tokens, or over all if it is empty. dLogits must be zero. */
+  tokenLoss: {
+    logits: 'in',
+    tokens: 'inInts',
+    starts: 'inInts',
+    allowed: 'inInts',
+    inputs: 'in',
+    outputs: 'out',
+    dLogits: 'out',
+    rows: 'int',
+    vocabulary: 'int',
+    clipped: 'int',
+    temperature: 'float',
+    clipLow: 'float',
+    clipHigh: 'float',
+    dualClip: 'float',
+    entropyWeight: 'float',
+    klWeight: 'float',
+  },
+
+  /**
+   * Draws a token per row among the edges of its trie node, and moves it along that edge; edge e leads to node
+   * `children[e]`. A node without edges draws from all tokens and stays. `draws` enters with a uniform number per row
+   * and leaves with the log-probability.
+   */
+  sampleToken: {
+    logits: 'in',
+    starts: 'inInts',
+    allowed: 'inInts',
+    children: 'inInts',
+    nodes: 'outInts',
+    tokens: 'outInts',
+    draws: 'out',
+    rows: 'int',
+    vocabulary: 'int',
+    temperature: 'float',
+  },
+
+  /** Partial sums, which add up to the sum of squares. */
+  sumSquares: { x: 'in', partials: 'out', count: 'int', parts: 'int' },
+
+  /** Only the first `decayed` weights decay. Leaves the gradient zero. */
+  adamW: {
+    weights: 'out',
+    gradient: 'out',
+    moment1: 'out',
+    moment2: 'out',
+    count: 'int',
+    decayed: 'int',
+    gradientScale: 'float',
+    learningRate: 'float',
+    beta1: 'float',
+    beta2: 'float',
+    correction1: 'float',
+    correction2: 'float',
+    weightDecay: 'float',
+  },
+} as const satisfies Record<string, Signature>;
+
+/** These exist in WGSL only. On the CPU, credit comes from the plain functions in algorithms/. */
+export const CREDIT_SIGNATURES = {
+  /** Within each run of steps, out[t] = signal[t] + gamma · out[t + 1]; a step flagged in `cuts` ignores what follows. */
+  discount: { signal: 'in', cuts: 'inInts', starts: 'inInts', out: 'out', runs: 'int', gamma: 'float' },
+
+  /** out[i] = values[i] - penalties[i] - its pool's mean, over sd + epsilon if `divide`. A pool of one may `keepLone`. */
+  centrePools: {
+    values: 'in',
+    penalties: 'in',
+    starts: 'inInts',
+    items: 'inInts',
+    out: 'out',
+    pools: 'int',
+    divide: 'int',
+    keepLone: 'int',
+    epsilon: 'float',
+  },
+} as const satisfies Record<string, Signature>;
+
+export type KernelName = keyof typeof SIGNATURES;
+export type CreditKernelName = keyof typeof CREDIT_SIGNATURES;
+
+/** `length` 32-bit elements of a block of device memory. */
+export interface Tensor {
+  readonly block: number;
+  readonly offset: number;
+  readonly length: number;
+}
+
+type AllSignatures = typeof SIGNATURES & typeof CREDIT_SIGNATURES;
+
+export type Arguments<K extends keyof AllSignatures> = {
+  [Name in keyof AllSignatures[K]]: AllSignatures[K][Name] extends 'int' | 'float' ? number : Tensor;
+};

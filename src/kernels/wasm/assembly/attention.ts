@@ -1,0 +1,207 @@
+import { copy } from './rows';
+import { addScaled, at, dot, exp4, floatAt, fourAt, intAt, multiplyAdd, sumLanes } from './vectors';
+
+// Room for one query's scores at the longest context that a model may have, and a vector past it.
+const MAX_KEYS = 8192 + 4;
+const SCORES = memory.data(4 * MAX_KEYS, 64);
+const D_SCORES = memory.data(4 * MAX_KEYS, 64);
+
+export function rope(
+  angles: usize,
+  positions: usize,
+  x: usize,
+  rows: i32,
+  stride: i32,
+  heads: i32,
+  headSize: i32,
+  direction: f32,
+): void {
+  const half = headSize >> 1;
+  for (let row = 0; row < rows; row++) {
+    const angle = at(angles, intAt(positions, row) * headSize);
+    for (let i = 0; i < half; i++) {
+      const cos = floatAt(angle, i);
+      const sin = direction * floatAt(angle, half + i);
+      let low = at(x, row * stride + i);
+      for (let head = 0; head < heads; head++, low = at(low, headSize)) {
+        const a = load<f32>(low);
+        const b = floatAt(low, half);
+        store<f32>(low, a * cos - b * sin);
+        store<f32>(at(low, half), b * cos + a * sin);
+      }
+    }
+  }
+}
+
+export function storeKeys(qkv: usize, cacheRows: usize, cache: usize, rows: i32, stride: i32, width: i32): void {
+  for (let row = 0; row < rows; row++) {
+    copy(at(qkv, (row + 1) * stride - width), at(cache, intAt(cacheRows, row) * width), width);
+  }
+}
+
+/** out[j] = factor · (x · matrix[j]). Four rows at a time share the cost of summing lanes. */
+function dotRows(out: usize, x: usize, matrix: usize, stride: i32, rows: i32, size: i32, factor: f32): void {
+  let j = 0;
+  if (size % 4 == 0) {
+    for (; j + 4 <= rows; j += 4) {
+      const row = at(matrix, j * stride);
+      let a = f32x4.splat(0),
+        b = a,
+        c = a,
+        d = a;
+      for (let i = 0; i < size; i += 4) {
+        const lanes = fourAt(x, i);
+        a = multiplyAdd(lanes, fourAt(row, i), a);
+        b = multiplyAdd(lanes, fourAt(row, stride + i), b);
+        c = multiplyAdd(lanes, fourAt(row, 2 * stride + i), c);
+        d = multiplyAdd(lanes, fourAt(row, 3 * stride + i), d);
+      }
+      const ab = f32x4.add(f32x4.shuffle(a, b, 0, 4, 1, 5), f32x4.shuffle(a, b, 2, 6, 3, 7));
+      const cd = f32x4.add(f32x4.shuffle(c, d, 0, 4, 1, 5), f32x4.shuffle(c, d, 2, 6, 3, 7));
+      const sums = f32x4.add(f32x4.shuffle(ab, cd, 0, 1, 4, 5), f32x4.shuffle(ab, cd, 2, 3, 6, 7));
+      v128.store(at(out, j), f32x4.mul(sums, f32x4.splat(factor)));
+    }
+  }
+  for (; j < rows; j++) store<f32>(at(out, j), factor * dot(x, at(matrix, j * stride), size));
+}
+
+/** out = Σ weights[j] · matrix[j] */
+function mixRows(out: usize, weights: usize, matrix: usize, stride: i32, rows: i32, size: i32): void {
+  let i = 0;
+  for (; i + 16 <= size; i += 16) {
+    let a = f32x4.splat(0),
+      b = a,
+      c = a,
+      d = a;
+    let row = at(matrix, i);
+    for (let j = 0; j < rows; j++, row = at(row, stride)) {
+      const weight = v128.load32_splat(at(weights, j));
+      a = multiplyAdd(weight, v128.load(row), a);
+      b = multiplyAdd(weight, v128.load(row, 16), b);
+      c = multiplyAdd(weight, v128.load(row, 32), c);
+      d = multiplyAdd(weight, v128.load(row, 48), d);
+    }
+    v128.store(at(out, i), a);
+    v128.store(at(out, i), b, 16);
+    v128.store(at(out, i), c, 32);
+    v128.store(at(out, i), d, 48);
+  }
+  if (i == size) return;
+  memory.fill(at(out, i), 0, 4 * (size - i));
+  for (let j = 0; j < rows; j++) addScaled(at(out, i), at(matrix, j * stride + i), floatAt(weights, j), size - i);
+}
+
+/** matrix[j] += weights[j] · x */
+function spreadRows(matrix: usize, weights: usize, x: usize, stride: i32, rows: i32, size: i32): void {
+  let i = 0;
+  for (; i + 16 <= size; i += 16) {
+    const a = fourAt(x, i),
+      b = fourAt(x, i + 4),
+      c = fourAt(x, i + 8),
+      d = fourAt(x, i + 12);
+    let row = at(matrix, i);
+    for (let j = 0; j < rows; j++, row = at(row, stride)) {
+      const weight = v128.load32_splat(at(weights, j));
+      v128.store(row, multiplyAdd(weight, a, v128.load(row)));
+      v128.store(row, multiplyAdd(weight, b, v128.load(row, 16)), 16);
+      v128.store(row, multiplyAdd(weight, c, v128.load(row, 32)), 32);
+      v128.store(row, multiplyAdd(weight, d, v128.load(row, 48)), 48);
+    }
+  }
+  if (i == size) return;
+  for (let j = 0; j < rows; j++) addScaled(at(matrix, j * stride + i), at(x, i), floatAt(weights, j), size - i);
+}
+
+/** Leaves the scaled dot products in SCORES, followed by a vector too low to count. */
+function scoreKeys(query: usize, keys: usize, stride: i32, count: i32, headSize: i32): void {
+  dotRows(SCORES, query, keys, stride, count, headSize, 1 / sqrt<f32>(headSize as f32));
+  v128.store(at(SCORES, count), f32x4.splat(-1e30));
+}
+
+/** Turns SCORES into probabilities and returns their log-sum-exp. */
+function softmaxScores(count: i32): f32 {
+  let top = fourAt(SCORES, 0);
+  for (let j = 4; j < count; j += 4) top = f32x4.pmax(top, fourAt(SCORES, j));
+  top = f32x4.pmax(top, f32x4.shuffle(top, top, 2, 3, 0, 1));
+  top = f32x4.pmax(top, f32x4.shuffle(top, top, 1, 0, 3, 2));
+  let totals = f32x4.splat(0);
+  for (let j = 0; j < count; j += 4) {
+    const weights = exp4(f32x4.sub(fourAt(SCORES, j), top));
+    v128.store(at(SCORES, j), weights);
+    totals = f32x4.add(totals, weights);
+  }
+  const total = sumLanes(totals);
+  const share = f32x4.splat(1 / total);
+  for (let j = 0; j < count; j += 4) v128.store(at(SCORES, j), f32x4.mul(fourAt(SCORES, j), share));
+  return f32x4.extract_lane(top, 0) + Mathf.log(total);
+}
+
+export function attention(
+  qkv: usize,
+  keys: usize,
+  spans: usize,
+  out: usize,
+  logSumExp: usize,
+  keyStride: i32,
+  queries: i32,
+  heads: i32,
+  kvHeads: i32,
+  headSize: i32,
+): void {
+  const kvWidth = kvHeads * headSize;
+  const stride = heads * headSize + 2 * kvWidth;
+  for (let head = 0; head < heads; head++) {
+    const keyColumn = keyStride - 2 * kvWidth + (head / (heads / kvHeads)) * headSize;
+    for (let query = 0; query < queries; query++) {
+      const firstKey = at(keys, intAt(spans, 3 * query + 1) * keyStride + keyColumn);
+      const count = intAt(spans, 3 * query + 2);
+      const index = query * heads + head;
+      scoreKeys(at(qkv, intAt(spans, 3 * query) * stride + head * headSize), firstKey, keyStride, count, headSize);
+      store<f32>(at(logSumExp, index), softmaxScores(count));
+      mixRows(at(out, index * headSize), SCORES, at(firstKey, kvWidth), keyStride, count, headSize);
+    }
+  }
+}
+
+/** One thread can add to the keys as it visits each query, so it needs neither `watchers` nor `rows`. */
+export function attentionBackward(
+  qkv: usize,
+  spans: usize,
+  _watchers: usize,
+  attended: usize,
+  logSumExp: usize,
+  dOut: usize,
+  dQkv: usize,
+  _rows: i32,
+  queries: i32,
+  heads: i32,
+  kvHeads: i32,
+  headSize: i32,
+): void {
+  const kvWidth = kvHeads * headSize;
+  const stride = heads * headSize + 2 * kvWidth;
+  const scale: f32 = 1 / sqrt<f32>(headSize as f32);
+  for (let head = 0; head < heads; head++) {
+    const keyColumn = (heads + head / (heads / kvHeads)) * headSize;
+    for (let query = 0; query < queries; query++) {
+      const q = intAt(spans, 3 * query) * stride + head * headSize;
+      const k = intAt(spans, 3 * query + 1) * stride + keyColumn;
+      const count = intAt(spans, 3 * query + 2);
+      const index = query * heads + head;
+      const incoming = at(dOut, index * headSize);
+
+      scoreKeys(at(qkv, q), at(qkv, k), stride, count, headSize);
+      dotRows(D_SCORES, incoming, at(qkv, k + kvWidth), stride, count, headSize, scale);
+      const normaliser = v128.load32_splat(at(logSumExp, index));
+      const expected = f32x4.splat(scale * dot(incoming, at(attended, index * headSize), headSize));
+      for (let j = 0; j < count; j += 4) {
+        const probabilities = exp4(f32x4.sub(fourAt(SCORES, j), normaliser));
+        v128.store(at(SCORES, j), probabilities);
+        v128.store(at(D_SCORES, j), f32x4.mul(probabilities, f32x4.sub(fourAt(D_SCORES, j), expected)));
+      }
+      mixRows(at(dQkv, q), D_SCORES, at(qkv, k), stride, count, headSize);
+      spreadRows(at(dQkv, k), D_SCORES, at(qkv, q), stride, count, headSize);
+      spreadRows(at(dQkv, k + kvWidth), SCORES, incoming, stride, count, headSize);
+    }
+  }
+}

@@ -1,0 +1,97 @@
+import { addAt, addScaled, at, dot, exp4, floatAt, fourAt, multiplyAdd, sumLanes } from './vectors';
+
+/** Stores the first `count` lanes, so that one vector formula also serves the end of a row. */
+function storeLanes(out: usize, lanes: v128, count: i32): void {
+  if (count >= 4) {
+    v128.store(out, lanes);
+    return;
+  }
+  v128.store32_lane(out, lanes, 0);
+  if (count > 1) v128.store32_lane(out, lanes, 1, 4);
+  if (count > 2) v128.store32_lane(out, lanes, 2, 8);
+}
+
+export function rmsNorm(x: usize, weight: usize, out: usize, scale: usize, rows: i32, width: i32, epsilon: f32): void {
+  for (let row = 0; row < rows; row++, x = at(x, width), out = at(out, width)) {
+    const factor: f32 = 1 / sqrt<f32>(dot(x, x, width) / (width as f32) + epsilon);
+    store<f32>(at(scale, row), factor);
+    for (let i = 0; i < width; i += 4) {
+      storeLanes(at(out, i), f32x4.mul(f32x4.mul(fourAt(x, i), f32x4.splat(factor)), fourAt(weight, i)), width - i);
+    }
+  }
+}
+
+export function rmsNormBackward(
+  x: usize,
+  weight: usize,
+  scale: usize,
+  dOut: usize,
+  dx: usize,
+  rows: i32,
+  width: i32,
+): void {
+  for (let row = 0; row < rows; row++, x = at(x, width), dOut = at(dOut, width), dx = at(dx, width)) {
+    const factor = floatAt(scale, row);
+    let lanes = f32x4.splat(0);
+    let i = 0;
+    for (; i + 4 <= width; i += 4) {
+      const weighted = f32x4.mul(fourAt(dOut, i), fourAt(weight, i));
+      lanes = multiplyAdd(weighted, fourAt(x, i), lanes);
+      v128.store(at(dx, i), multiplyAdd(weighted, f32x4.splat(factor), fourAt(dx, i)));
+    }
+    let along = sumLanes(lanes);
+    for (; i < width; i++) {
+      const weighted = floatAt(dOut, i) * floatAt(weight, i);
+      along += weighted * floatAt(x, i);
+      addAt(dx, i, weighted * factor);
+    }
+    addScaled(dx, x, (-along * factor * factor * factor) / (width as f32), width);
+  }
+}
+
+export function rmsNormWeightGradient(
+  x: usize,
+  scale: usize,
+  dOut: usize,
+  dWeight: usize,
+  rows: i32,
+  width: i32,
+): void {
+  for (let row = 0; row < rows; row++, x = at(x, width), dOut = at(dOut, width)) {
+    const factor = v128.load32_splat(at(scale, row));
+    for (let i = 0; i < width; i += 4) {
+      const normed = f32x4.mul(fourAt(x, i), factor);
+      storeLanes(at(dWeight, i), multiplyAdd(normed, fourAt(dOut, i), fourAt(dWeight, i)), width - i);
+    }
+  }
+}
+
+function sigmoid(x: v128): v128 {
+  const one = f32x4.splat(1);
+  return f32x4.div(one, f32x4.add(one, exp4(f32x4.neg(x))));
+}
+
+export function swiglu(gateUp: usize, out: usize, rows: i32, width: i32): void {
+  for (let row = 0; row < rows; row++, gateUp = at(gateUp, 2 * width), out = at(out, width)) {
+    for (let i = 0; i < width; i += 4) {
+      const gate = fourAt(gateUp, i);
+      storeLanes(at(out, i), f32x4.mul(f32x4.mul(gate, sigmoid(gate)), fourAt(gateUp, width + i)), width - i);
+    }
+  }
+}
+
+export function swigluBackward(gateUp: usize, dOut: usize, dGateUp: usize, rows: i32, width: i32): void {
+  for (let row = 0; row < rows; row++) {
+    for (let i = 0; i < width; i += 4) {
+      const gateIndex = 2 * row * width + i;
+      const gate = fourAt(gateUp, gateIndex);
+      const open = sigmoid(gate);
+      const silu = f32x4.mul(gate, open);
+      const slope = multiplyAdd(silu, f32x4.sub(f32x4.splat(1), open), open);
+      const incoming = fourAt(dOut, row * width + i);
+      const dGate = f32x4.mul(f32x4.mul(incoming, fourAt(gateUp, gateIndex + width)), slope);
+      storeLanes(at(dGateUp, gateIndex), dGate, width - i);
+      storeLanes(at(dGateUp, gateIndex + width), f32x4.mul(incoming, silu), width - i);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import { addScaled, at, intAt } from './vectors';
+
+export function fill(out: usize, count: i32, value: f32): void {
+  const values = f32x4.splat(value);
+  let i = 0;
+  for (; i + 4 <= count; i += 4) v128.store(at(out, i), values);
+  for (; i < count; i++) store<f32>(at(out, i), value);
+}
+
+export function copy(source: usize, out: usize, count: i32): void {
+  memory.copy(out, source, 4 * count);
+}
+
+export function gatherRows(source: usize, indices: usize, out: usize, rows: i32, width: i32): void {
+  for (let row = 0; row < rows; row++) copy(at(source, intAt(indices, row) * width), at(out, row * width), width);
+}
+
+export function scatterAddRows(
+  source: usize,
+  targets: usize,
+  starts: usize,
+  items: usize,
+  out: usize,
+  rows: i32,
+  width: i32,
+): void {
+  for (let row = 0; row < rows; row++) {
+    const target = at(out, intAt(targets, row) * width);
+    for (let i = intAt(starts, row); i < intAt(starts, row + 1); i++) {
+      addScaled(target, at(source, intAt(items, i) * width), 1, width);
+    }
+  }
+}

@@ -1,0 +1,119 @@
+import { at, floatAt, intAt } from './vectors';
+
+/** The i-th token of a list of allowed tokens; 0 for a list stands for the whole vocabulary. */
+function tokenAt(list: usize, i: i32): i32 {
+  return list ? intAt(list, i) : i;
+}
+
+function logSumExp(logits: usize, list: usize, count: i32, temperature: f32): f32 {
+  let top = floatAt(logits, tokenAt(list, 0));
+  for (let i = 1; i < count; i++) top = max(top, floatAt(logits, tokenAt(list, i)));
+  let total: f32 = 0;
+  for (let i = 0; i < count; i++) total += Mathf.exp((floatAt(logits, tokenAt(list, i)) - top) / temperature);
+  return top / temperature + Mathf.log(total);
+}
+
+function clamp(value: f32, low: f32, high: f32): f32 {
+  return min(max(value, low), high);
+}
+
+export function tokenLoss(
+  logits: usize,
+  tokens: usize,
+  starts: usize,
+  allowed: usize,
+  inputs: usize,
+  outputs: usize,
+  dLogits: usize,
+  rows: i32,
+  vocabulary: i32,
+  clipped: i32,
+  temperature: f32,
+  clipLow: f32,
+  clipHigh: f32,
+  dualClip: f32,
+  entropyWeight: f32,
+  klWeight: f32,
+): void {
+  for (let row = 0; row < rows; row++, logits = at(logits, vocabulary), dLogits = at(dLogits, vocabulary)) {
+    const listed = intAt(starts, row + 1) - intAt(starts, row);
+    const list = listed ? at(allowed, intAt(starts, row)) : 0;
+    const count = listed ? listed : vocabulary;
+    const normaliser = logSumExp(logits, list, count, temperature);
+    const chosen = intAt(tokens, row);
+    const logprob = floatAt(logits, chosen) / temperature - normaliser;
+    let entropy: f32 = 0;
+    for (let i = 0; i < count; i++) {
+      const other = floatAt(logits, tokenAt(list, i)) / temperature - normaliser;
+      entropy -= Mathf.exp(other) * other;
+    }
+
+    // `slope` is d loss / d logprob.
+    let loss = -logprob;
+    let slope: f32 = -1;
+    let kl: f32 = 0;
+    let wasClipped = false;
+    if (clipped) {
+      const advantage = floatAt(inputs, 4 * row + 1);
+      const ratio = Mathf.exp(clamp(logprob - floatAt(inputs, 4 * row + 2), -20, 20));
+      const bounded = advantage >= 0 ? min(ratio, 1 + clipHigh) : clamp(ratio, 1 - clipLow, dualClip);
+      wasClipped = bounded != ratio && advantage != 0;
+      loss = -advantage * bounded;
+      slope = wasClipped ? 0 : loss;
+
+      const drift = clamp(floatAt(inputs, 4 * row + 3) - logprob, -20, 20);
+      kl = min<f32>(Mathf.exp(drift) - drift - 1, 10);
+      loss += klWeight * kl - entropyWeight * entropy;
+      if (kl < 10) slope += klWeight * (1 - Mathf.exp(drift));
+    }
+
+    const scale = floatAt(inputs, 4 * row) / temperature;
+    for (let i = 0; i < count; i++) {
+      const token = tokenAt(list, i);
+      const other = floatAt(logits, token) / temperature - normaliser;
+      const probability = Mathf.exp(other);
+      const hit: f32 = token == chosen ? 1 : 0;
+      const gradient = slope * (hit - probability) + entropyWeight * probability * (other + entropy);
+      store<f32>(at(dLogits, token), scale * gradient);
+    }
+    store<f32>(at(outputs, 5 * row), logprob);
+    store<f32>(at(outputs, 5 * row + 1), entropy);
+    store<f32>(at(outputs, 5 * row + 2), loss);
+    store<f32>(at(outputs, 5 * row + 3), kl);
+    store<f32>(at(outputs, 5 * row + 4), wasClipped ? 1 : 0);
+  }
+}
+
+export function sampleToken(
+  logits: usize,
+  starts: usize,
+  allowed: usize,
+  children: usize,
+  nodes: usize,
+  tokens: usize,
+  draws: usize,
+  rows: i32,
+  vocabulary: i32,
+  temperature: f32,
+): void {
+  for (let row = 0; row < rows; row++, logits = at(logits, vocabulary)) {
+    const first = intAt(starts, intAt(nodes, row));
+    const listed = intAt(starts, intAt(nodes, row) + 1) - first;
+    const list = listed ? at(allowed, first) : 0;
+    const count = listed ? listed : vocabulary;
+    const normaliser = logSumExp(logits, list, count, temperature);
+
+    let left = floatAt(draws, row);
+    let chosen = 0;
+    for (let i = 0; i < count && left >= 0; i++) {
+      const probability = Mathf.exp(floatAt(logits, tokenAt(list, i)) / temperature - normaliser);
+      // If rounding leaves the total short of the draw, the last likely token takes the rest.
+      if (probability > 1e-9) chosen = i;
+      left -= probability;
+    }
+    const token = tokenAt(list, chosen);
+    store<i32>(at(tokens, row), token);
+    store<f32>(at(draws, row), floatAt(logits, token) / temperature - normaliser);
+    if (listed) store<i32>(at(nodes, row), intAt(children, first + chosen));
+  }
+}

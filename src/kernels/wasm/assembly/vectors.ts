@@ -1,0 +1,62 @@
+export function at(base: usize, index: i32): usize {
+  return base + ((index as usize) << 2);
+}
+
+export function floatAt(base: usize, index: i32): f32 {
+  return load<f32>(at(base, index));
+}
+
+export function intAt(base: usize, index: i32): i32 {
+  return load<i32>(at(base, index));
+}
+
+export function fourAt(base: usize, index: i32): v128 {
+  return v128.load(at(base, index));
+}
+
+export function addAt(base: usize, index: i32, value: f32): void {
+  store<f32>(at(base, index), floatAt(base, index) + value);
+}
+
+export function multiplyAdd(a: v128, b: v128, total: v128): v128 {
+  return f32x4.add(f32x4.mul(a, b), total);
+}
+
+export function sumLanes(v: v128): f32 {
+  const pairs = f32x4.add(v, f32x4.shuffle(v, v, 2, 3, 0, 1));
+  return f32x4.extract_lane(pairs, 0) + f32x4.extract_lane(pairs, 1);
+}
+
+export function dot(a: usize, b: usize, count: i32): f32 {
+  let lanes = f32x4.splat(0);
+  let i = 0;
+  for (; i + 4 <= count; i += 4) lanes = multiplyAdd(fourAt(a, i), fourAt(b, i), lanes);
+  let total = sumLanes(lanes);
+  for (; i < count; i++) total += floatAt(a, i) * floatAt(b, i);
+  return total;
+}
+
+/** out += factor · x */
+export function addScaled(out: usize, x: usize, factor: f32, count: i32): void {
+  const factors = f32x4.splat(factor);
+  let i = 0;
+  for (; i + 4 <= count; i += 4) v128.store(at(out, i), multiplyAdd(factors, fourAt(x, i), fourAt(out, i)));
+  for (; i < count; i++) addAt(out, i, factor * floatAt(x, i));
+}
+
+/** e^x as 2^n · e^r, with r's Taylor series to f32 precision. The clamp keeps products clear of slow subnormals. */
+export function exp4(power: v128): v128 {
+  const x = f32x4.pmin(f32x4.pmax(power, f32x4.splat(-50)), f32x4.splat(50));
+  // Adding 1.5 · 2^23 rounds to a whole number and leaves it in the low bits.
+  const shifted = multiplyAdd(x, f32x4.splat(Mathf.LOG2E), f32x4.splat(12582912));
+  const n = f32x4.sub(shifted, f32x4.splat(12582912));
+  // ln 2 in two parts, of which the first multiplies exactly.
+  const r = multiplyAdd(n, f32x4.splat(2.1219444e-4), multiplyAdd(n, f32x4.splat(-0.693359375), x));
+  let series = multiplyAdd(r, f32x4.splat(1.0 / 720), f32x4.splat(1.0 / 120));
+  series = multiplyAdd(r, series, f32x4.splat(1.0 / 24));
+  series = multiplyAdd(r, series, f32x4.splat(1.0 / 6));
+  series = multiplyAdd(r, series, f32x4.splat(0.5));
+  series = multiplyAdd(r, series, f32x4.splat(1));
+  series = multiplyAdd(r, series, f32x4.splat(1));
+  return f32x4.mul(series, i32x4.add(i32x4.shl(shifted, 23), f32x4.splat(1)));
+}

@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { ALGORITHMS } from '../algorithms/registry.ts';
+import { lossSettings, updateSettings } from '../algorithms/settings.ts';
+import type { EnvSettings } from '../core/env.ts';
+import { InputError, quote } from '../core/errors.ts';
+import { checkFormat, validate } from '../core/parse.ts';
+import { integer, real } from '../core/settings.ts';
+import { ENVIRONMENTS } from '../envs/registry.ts';
+import { modelSettings } from '../models/architecture.ts';
+
+const CONFIG_FORMAT = 1;
+/** An iteration's episodes are all kept in memory. */
+const MAX_EPISODES = 16384;
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** The settings of one entry of a registry. Its bare name stands for its defaults, and no name for the first entry. */
+function oneOf<T>(registry: readonly { name: string; settings: z.ZodObject }[], title: string): z.ZodType<T> {
+  const [first, ...others] = registry.map(({ settings }) => settings);
+  const names = registry.map(({ name }) => name);
+  const union = z.discriminatedUnion('name', [first, ...others], `use one of: ${names.join(', ')}`);
+  const named = (value: unknown): unknown =>
+    typeof value === 'string' ? { name: value } : isRecord(value) ? { name: names[0], ...value } : value;
+  return z.preprocess(named, union).prefault({}).meta({ title }) as z.ZodType<T>;
+}
+
+const warmStartSettings = z.strictObject({
+  steps: integer([0, 1e6], 60, 'Steps', 'Of imitating the scripted player. Kept short, to leave RL something to show.'),
+  episodes: integer([1, MAX_EPISODES], 16, 'Episodes', 'Per step.'),
+  learningRate: real([0, Infinity], 3e-3, 'Learning rate', 'During the warm start.'),
+});
+
+const rolloutSettings = z
+  .strictObject({
+    tasks: integer([1, MAX_EPISODES], 16, 'Tasks', 'Per iteration.'),
+    groupSize: integer(
+      [2, MAX_EPISODES],
+      8,
+      'Group size',
+      'Episodes per task. One alone has nothing to be compared with.',
+    ),
+    temperature: real([0.01, 100], 1, 'Temperature', 'For sampling and training alike.'),
+    actions: z
+      .enum(['constrained', 'free'])
+      .default('constrained')
+      .meta({ title: 'Actions', description: 'Choose among the admissible commands, or write freely.' }),
+    maxReplyTokens: integer([1, 256], 8, 'Reply limit', 'Tokens in a free action.'),
+  })
+  .refine(
+    ({ tasks, groupSize }) => tasks * groupSize <= MAX_EPISODES,
+    `tasks × groupSize must be at most ${MAX_EPISODES}. Lower one`,
+  );
+
+const evaluationSettings = z.strictObject({
+  episodes: integer([1, MAX_EPISODES], 300, 'Episodes', 'One per held-out task. Every run gets the same tasks.'),
+  every: integer([0, 1e6], 20, 'Every', 'Iterations between evaluations. 0 evaluates only before and after.'),
+  temperature: real([0.01, 100], 0.4, 'Temperature', 'For evaluation.'),
+});
+
+export const configSchema = z.strictObject({
+  format: z.literal(CONFIG_FORMAT).default(CONFIG_FORMAT),
+  seed: integer([0, 2 ** 32 - 1], 1, 'Seed', 'The same seed on the same device gives the same run.'),
+  iterations: integer([0, 1e6], 200, 'Iterations', 'Rounds of playing and learning.'),
+  checkpointEvery: integer([1, 1e6], 10, 'Checkpoint every', 'Iterations between checkpoints.'),
+  algorithm: oneOf<{ name: string }>(ALGORITHMS, 'Algorithm'),
+  env: oneOf<EnvSettings>(ENVIRONMENTS, 'Environment'),
+  rollout: rolloutSettings.prefault({}).meta({ title: 'Rollouts' }),
+  loss: lossSettings.prefault({}).meta({ title: 'Loss' }),
+  optimizer: updateSettings.prefault({}).meta({ title: 'Optimiser' }),
+  warmStart: warmStartSettings.prefault({}).meta({ title: 'Warm start' }),
+  model: modelSettings.prefault({}).meta({ title: 'Model' }),
+  evaluation: evaluationSettings.prefault({}).meta({ title: 'Evaluation' }),
+});
+
+export type Config = z.infer<typeof configSchema>;
+
+export function parseConfig(value: unknown, source: string): Config {
+  checkFormat(value, CONFIG_FORMAT, source);
+  return validate(configSchema, value, source);
+}
+
+/** A copy with the value at a dotted path replaced. Naming another algorithm or environment resets its settings. */
+export function withSetting(config: object, path: string, value: unknown): object {
+  const [key, ...rest] = path.split('.');
+  const current: unknown = Object.hasOwn(config, key) ? config[key as keyof object] : undefined;
+  if (key === '__proto__' || (rest.length > 0 && current !== undefined && !isRecord(current))) {
+    throw new InputError(`${quote(path)} is not a setting. \`gymlet train --help\` lists them.`);
+  }
+  if (path === 'name' && value !== current) return { name: value };
+  return { ...config, [key]: rest.length ? withSetting(current ?? {}, rest.join('.'), value) : value };
+}

@@ -1,0 +1,28 @@
+import type { Env, EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
+import { environmentNamed } from '../envs/registry.ts';
+
+export interface Move {
+  /** The task's index in the last reset. */
+  slot: number;
+  action: string;
+}
+
+/** Many environments that step together. */
+export interface EnvBatch {
+  reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]>;
+  step(moves: readonly Move[]): Promise<StepResult[]>;
+}
+
+/** Hosts them in this thread. Each worker of the pool runs one of these. */
+export class LocalEnvBatch implements EnvBatch {
+  #envs: Env[] = [];
+
+  async reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]> {
+    this.#envs = tasks.map(() => environmentNamed(settings.name).create(settings));
+    return Promise.all(tasks.map((task, slot) => this.#envs[slot].reset(task)));
+  }
+
+  async step(moves: readonly Move[]): Promise<StepResult[]> {
+    return Promise.all(moves.map(({ slot, action }) => this.#envs[slot].step(action)));
+  }
+}

@@ -1,0 +1,94 @@
+import type { CompactView, Observation } from '../core/env.ts';
+import type { Reply, SampleRequest } from '../core/learner.ts';
+import { END, type WordTokenizer } from '../models/tokenizer.ts';
+import { TrieTable } from '../models/trie.ts';
+import type { Config } from './config.ts';
+import type { Transcript } from './transcript.ts';
+
+/** One decision, in tokens. */
+export interface Question extends Pick<SampleRequest, 'prompt' | 'reply'> {
+  /** The command that a reply stands for. */
+  actionOf(reply: Reply): string;
+  /** The reply that a policy would have had to give for this admissible command. */
+  replyFor(action: string): Reply;
+}
+
+/** Translates between an environment's text and a tiny model's tokens. */
+export class Prompter {
+  /** Short actions are few and recur at every step. */
+  readonly #encoded = new Map<string, number[]>();
+
+  constructor(
+    private readonly view: CompactView,
+    private readonly tokenizer: WordTokenizer,
+    private readonly settings: Pick<Config['rollout'], 'actions' | 'maxReplyTokens'>,
+  ) {}
+
+  ask(transcript: Transcript, { text, actions }: Observation): Question {
+    const seen = this.tokenizer.encode(this.view.observation(text));
+    const forms = this.view.actions(actions);
+    return this.settings.actions === 'free'
+      ? this.#askFreely(transcript, seen, actions, forms)
+      : this.#askForChoice(transcript, seen, actions, forms);
+  }
+
+  #askForChoice(transcript: Transcript, seen: number[], actions: string[], forms: string[]): Question {
+    const { choices, owners } = distinctChoices(forms.map((form) => this.#encode(form)));
+    const prompt = transcript.prompt(seen, Math.max(...choices.map(({ length }) => length)));
+    return {
+      prompt,
+      reply: { choices },
+      actionOf: ({ choice }) => actions[owners[choice!]],
+      replyFor(action) {
+        const tries = new TrieTable();
+        return tries.walk(tries.add(choices).root, choices[owners.indexOf(actions.indexOf(action))], prompt.length);
+      },
+    };
+  }
+
+  #askFreely(transcript: Transcript, seen: number[], actions: string[], forms: string[]): Question {
+    const maxTokens = this.settings.maxReplyTokens;
+    const prompt = transcript.prompt(seen, maxTokens);
+    return {
+      prompt,
+      reply: { stop: [END], maxTokens },
+      actionOf: ({ tokens }) => {
+        const written = this.tokenizer.decode(tokens.filter((token) => token !== END));
+        return actions[forms.indexOf(written)] ?? written;
+      },
+      replyFor: (action) => {
+        const tokens = [...this.#encode(forms[actions.indexOf(action)]), END].slice(0, maxTokens);
+        return { tokens, targets: tokens.map((_, i) => ({ position: prompt.length + i })) };
+      },
+    };
+  }
+
+  #encode(form: string): number[] {
+    let tokens = this.#encoded.get(form);
+    if (!tokens) this.#encoded.set(form, (tokens = this.tokenizer.encode(form)));
+    return tokens;
+  }
+}
+
+const startsWith = (tokens: number[], start: number[]): boolean => start.every((token, i) => tokens[i] === token);
+
+/**
+ * A trie needs choices of which none starts another. Only those that do get an end token, which saves a token a step.
+ * Actions that differ only in unknown words look the same to the model, and the first stands for them.
+ */
+function distinctChoices(encoded: number[][]): { choices: number[][]; owners: number[] } {
+  const choices: number[][] = [];
+  const owners: number[] = [];
+  encoded.forEach((tokens, i) => {
+    let extended = false;
+    for (let j = 0; j < encoded.length; j++) {
+      const other = encoded[j];
+      if (j === i || other[0] !== tokens[0] || !startsWith(other, tokens)) continue;
+      if (other.length > tokens.length) extended = true;
+      else if (j < i) return;
+    }
+    choices.push(extended ? [...tokens, END] : tokens);
+    owners.push(i);
+  });
+  return { choices, owners };
+}

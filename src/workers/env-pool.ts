@@ -1,0 +1,65 @@
+import { wrap, type Endpoint, type Remote } from 'comlink';
+import { range } from '../core/arrays.ts';
+import type { EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
+import { RunError } from '../core/errors.ts';
+import type { EnvBatch, Move } from '../training/env-batch.ts';
+
+/** A Web Worker or a Node thread that exposes a LocalEnvBatch. */
+export interface EnvWorker {
+  endpoint: Endpoint;
+  terminate(): unknown;
+}
+
+/** Deals environments out to workers in turn, and steps them with one message a worker. */
+export class EnvPool implements EnvBatch {
+  readonly #workers: EnvWorker[];
+  readonly #batches: Remote<EnvBatch>[];
+  /** Comlink would wait for ever on a worker that has died. */
+  #failure?: RunError;
+  #rejectPending?: (failure: RunError) => void;
+
+  constructor(cores: number, spawn: (onFailure: (cause: string) => void) => EnvWorker) {
+    const onFailure = (cause: string): void => {
+      this.#failure = new RunError(`An environment worker stopped (${cause}). Try again.`);
+      this.#rejectPending?.(this.#failure);
+    };
+    // Past four, the messages cost more than the stepping.
+    this.#workers = range(Math.min(4, Math.max(2, cores))).map(() => spawn(onFailure));
+    this.#batches = this.#workers.map(({ endpoint }) => wrap<EnvBatch>(endpoint));
+  }
+
+  reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]> {
+    return this.#deal(range(tasks.length), (batch, slots) =>
+      batch.reset(
+        settings,
+        slots.map((slot) => tasks[slot]),
+      ),
+    );
+  }
+
+  step(moves: readonly Move[]): Promise<StepResult[]> {
+    const local = ({ slot, action }: Move): Move => ({ slot: Math.floor(slot / this.#batches.length), action });
+    return this.#deal(
+      moves.map(({ slot }) => slot),
+      (batch, indices) => batch.step(indices.map((i) => local(moves[i]))),
+    );
+  }
+
+  close(): void {
+    for (const worker of this.#workers) worker.terminate();
+  }
+
+  /** Calls each worker with the indices of the slots that are its own, and puts the results back in order. */
+  #deal<T>(slots: number[], call: (batch: Remote<EnvBatch>, indices: number[]) => Promise<T[]>): Promise<T[]> {
+    const results = new Array<T>(slots.length);
+    const calls = this.#batches.map(async (batch, worker) => {
+      const indices = range(slots.length).filter((i) => slots[i] % this.#batches.length === worker);
+      if (indices.length > 0) (await call(batch, indices)).forEach((result, i) => (results[indices[i]] = result));
+    });
+    return new Promise((resolve, reject) => {
+      if (this.#failure) reject(this.#failure);
+      this.#rejectPending = reject;
+      Promise.all(calls).then(() => resolve(results), reject);
+    });
+  }
+}

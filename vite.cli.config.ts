@@ -1,0 +1,18 @@
+import { chmodSync } from 'node:fs';
+import { defineConfig } from 'vite';
+import { wasmKernels } from './scripts/wasm-plugin.ts';
+
+export default defineConfig({
+  plugins: [wasmKernels(), { name: 'executable', writeBundle: () => chmodSync('dist/cli/gymlet.js', 0o755) }],
+  publicDir: false,
+  build: {
+    ssr: true,
+    target: 'node20',
+    outDir: 'dist/cli',
+    rolldownOptions: {
+      input: { gymlet: 'src/cli/main.ts', 'env-thread': 'src/cli/env-thread.ts' },
+      // One flat folder, so that any chunk finds env-thread.js beside itself.
+      output: { chunkFileNames: '[name]-[hash].js' },
+    },
+  },
+});

@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+import { wasmKernels } from './scripts/wasm-plugin.ts';
+
+export default defineConfig({
+  plugins: [wasmKernels()],
+  test: {
+    include: ['test/**/*.test.ts'],
+    globalSetup: 'test/support/global-setup.ts',
+    setupFiles: 'test/support/setup.ts',
+    // Generous, because a software GPU on two cores is slow. No test asserts a speed.
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+  },
+});
