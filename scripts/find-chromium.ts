@@ -9,7 +9,13 @@ const USUAL_PLACES = [
 ];
 
 /** Keeps Chromium from contacting any server of its own. */
-export const QUIET_FLAGS = ['--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
+export const QUIET_FLAGS = [
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
 
 /** GYMLET_CHROMIUM if it is set, or else the first on PATH. */
 export function findChromium(): string | undefined {

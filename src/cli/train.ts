@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, quote, RunError } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/open-device.ts';
 import type { Checkpoint } from '../training/checkpoint.ts';
-import { parseConfig, withSetting, type Config } from '../training/config.ts';
+import { parseConfig, withSettings, type Config } from '../training/config.ts';
 import { presetConfig } from '../training/presets.ts';
 import { summaryOf } from '../training/run-files.ts';
 import { Run } from '../training/run.ts';
@@ -45,17 +45,17 @@ function withFlags(config: Config, { algorithm, iterations, seed, set = [] }: Tr
   const named = Object.entries({ 'algorithm.name': algorithm, iterations, seed }).filter(
     ([, value]) => value !== undefined,
   );
-  const changed = [...named, ...set.map(readAssignment)].reduce<object>(
-    (draft, [path, value]) => withSetting(draft, path, value),
-    config,
-  );
-  return parseConfig(changed, 'The command line');
+  return parseConfig(withSettings(config, [...named, ...set.map(readAssignment)]), 'The command line');
 }
 
 function planNew(options: TrainOptions): Plan {
   const { preset, config: path, out } = options;
   const base =
-    path !== undefined ? parseConfig(readJson(path), path) : preset !== undefined ? presetConfig(preset) : undefined;
+    path !== undefined
+      ? parseConfig(readJson(path), path)
+      : preset !== undefined
+        ? presetConfig(preset, options.algorithm)
+        : undefined;
   if (!base) throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
   const config = withFlags(base, options);
   if (!out) throw new InputError('Say where to save the run, with --out DIR.');

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Random } from '../core/random.ts';
 import { integer } from '../core/settings.ts';
 import { align, slice } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
@@ -109,17 +108,6 @@ export class WeightLayout {
       })),
       finalNorm: view(finalNorm),
     };
-  }
-
-  /** Scaled by fan-in, since the customary 0.02 is made for widths in the thousands. */
-  initialWeights(random: Random): Float32Array {
-    const flat = new Float32Array(this.length);
-    for (const { shape, offset, length } of this.named) {
-      for (let i = offset; i < offset + length; i++) {
-        flat[i] = shape.length === 1 ? 1 : (0.5 * random.normal()) / Math.sqrt(shape[1]);
-      }
-    }
-    return flat;
   }
 
   #add(prefix: string, shapes: Record<string, number[]>): Extent {

@@ -4,7 +4,8 @@ import type { Episode } from '../core/episode.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Device } from '../kernels/device.ts';
-import { WeightLayout, type Architecture } from '../models/architecture.ts';
+import type { Architecture } from '../models/architecture.ts';
+import { initialWeights } from '../models/initial-weights.ts';
 import { TinyLearner } from '../models/tiny-learner.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
 import type { Config } from './config.ts';
@@ -31,8 +32,11 @@ export function architectureOf({ config, vocabulary }: Omit<Policy, 'weights'>):
 
 export function untrainedPolicy(config: Config): Policy {
   const vocabulary = WordTokenizer.over(environmentNamed(config.env.name).view.words).words;
-  const layout = new WeightLayout(architectureOf({ config, vocabulary }));
-  return { config, vocabulary, weights: layout.initialWeights(new Random(config.seed, 'weights')) };
+  return {
+    config,
+    vocabulary,
+    weights: initialWeights(architectureOf({ config, vocabulary }), new Random(config.seed, 'weights')),
+  };
 }
 
 /** A policy on a device, wired to its environment. */

@@ -90,3 +90,7 @@ export function withSetting(config: object, path: string, value: unknown): objec
   if (path === 'name' && value !== current) return { name: value };
   return { ...config, [key]: rest.length ? withSetting(current ?? {}, rest.join('.'), value) : value };
 }
+
+export function withSettings(config: object, changes: readonly (readonly [path: string, value: unknown])[]): object {
+  return changes.reduce((draft, [path, value]) => withSetting(draft, path, value), config);
+}

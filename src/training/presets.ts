@@ -1,10 +1,13 @@
+import { algorithmNamed, ALGORITHMS } from '../algorithms/registry.ts';
 import { InputError, quote } from '../core/errors.ts';
-import { parseConfig, type Config } from './config.ts';
+import { parseConfig, withSettings, type Config } from './config.ts';
 
 interface Preset {
   description: string;
   /** Where it differs from the defaults. */
   settings: object;
+  /** For each algorithm, the settings that did best for it, by path. Comparisons then start from equal tuning. */
+  tuned?: Record<string, Record<string, unknown>>;
 }
 
 export const PRESETS: Record<string, Preset> = {
@@ -28,7 +31,11 @@ export const PRESETS: Record<string, Preset> = {
 
 export const DEFAULT_PRESET = 'alfworld-small';
 
-export function presetConfig(name: string): Config {
-  if (Object.hasOwn(PRESETS, name)) return parseConfig(PRESETS[name].settings, `Preset ${name}`);
-  throw new InputError(`There is no preset ${quote(name)}. Use one of: ${Object.keys(PRESETS).join(', ')}.`);
+export function presetConfig(name: string, algorithm = ALGORITHMS[0].name): Config {
+  if (!Object.hasOwn(PRESETS, name)) {
+    throw new InputError(`There is no preset ${quote(name)}. Use one of: ${Object.keys(PRESETS).join(', ')}.`);
+  }
+  const { settings, tuned } = PRESETS[name];
+  const config = { ...settings, algorithm: { name: algorithmNamed(algorithm).name } };
+  return parseConfig(withSettings(config, Object.entries(tuned?.[algorithm] ?? {})), `Preset ${name}`);
 }

@@ -45,3 +45,10 @@ export function settingsSections(config: Config): Section[] {
   });
   return [{ title: 'Run', fields: fieldsOf(SCHEMA, '') }, ...sections].filter(({ fields }) => fields.length > 0);
 }
+
+/** The settings in which `config` departs from `baseline`. */
+export function differences(config: Config, baseline: Config): { path: string; value: unknown }[] {
+  return settingsSections(config)
+    .flatMap(({ fields }) => fields.map(({ path }) => ({ path, value: valueAt(config, path) })))
+    .filter(({ path, value }) => JSON.stringify(value) !== JSON.stringify(valueAt(baseline, path)));
+}

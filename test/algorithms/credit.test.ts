@@ -60,14 +60,22 @@ onEachDevice('credit', (on) => {
   });
 
   it("compares BEACON's segments among finishers only, if asked", async () => {
-    const group = [[0, 1, 1], [1, 0, 0, 0], [0, 0, 0, 0, 0]].map((flags, i) => ({
+    const group = [
+      [0, 1, 1],
+      [1, 0, 0, 0],
+      [0, 0, 0, 0, 0],
+    ].map((flags, i) => ({
       group: 'g',
       steps: flags.map((flag, t) => ({ stateKey: '', milestone: flag === 1, reward: i === 0 && t === 2 ? 10 : 0 })),
     }));
     expect(await advantages(on.device, 'beacon', { milestoneReward: 10 }, group)).toBeAllClose(
-      [13.3125, 13.8125, 15, 3.8125, -5, -5, -5, ...Array(5).fill(-6.1875)], 1e-4);
+      [13.3125, 13.8125, 15, 3.8125, -5, -5, -5, ...Array(5).fill(-6.1875)],
+      1e-4,
+    );
     expect(await advantages(on.device, 'beacon', { milestoneReward: 10, finishersOnly: true }, group)).toBeAllClose(
-      [7.5 - 1 / 3, 7.5 + 1 / 6, 7.5, -2.5 + 1 / 6, ...Array(8).fill(-2.5)], 1e-4);
+      [7.5 - 1 / 3, 7.5 + 1 / 6, 7.5, -2.5 + 1 / 6, ...Array(8).fill(-2.5)],
+      1e-4,
+    );
   });
 
   it('charges an invalid step in both terms, and no step before it', async () => {
@@ -83,10 +91,22 @@ describe.runIf(available.gpu)('kernels and plain functions agree', () => {
     milestone: fc.boolean(),
     valid: fc.boolean(),
   });
-  const trajectories = fc.array(fc.record({ group: fc.constantFrom('x', 'y', 'z'), steps: fc.array(step, { maxLength: 12 }) }), { maxLength: 150, size: 'max' });
-  const params = fc.record({ statsOver: fc.constantFrom('steps', 'trajectories'), normalizeByStd: fc.boolean(), invalidPenalty: fc.constantFrom(0, 0.5) });
+  const trajectories = fc.array(
+    fc.record({ group: fc.constantFrom('x', 'y', 'z'), steps: fc.array(step, { maxLength: 12 }) }),
+    { maxLength: 150, size: 'max' },
+  );
+  const params = fc.record({
+    statsOver: fc.constantFrom('steps', 'trajectories'),
+    normalizeByStd: fc.boolean(),
+    invalidPenalty: fc.constantFrom(0, 0.5),
+  });
 
-  it.each([['grpo', {}], ['gigpo', {}], ['beacon', {}], ['beacon', { finishersOnly: true }]])('on ragged batches: %s %j', async (name, extra) => {
+  it.each([
+    ['grpo', {}],
+    ['gigpo', {}],
+    ['beacon', {}],
+    ['beacon', { finishersOnly: true }],
+  ])('on ragged batches: %s %j', async (name, extra) => {
     const [gpu, cpu] = [await open('gpu'), await open('cpu')];
     await fc.assert(
       fc.asyncProperty(trajectories, params, async (batch, drawn) => {

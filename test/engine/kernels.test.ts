@@ -11,24 +11,44 @@ onEachDevice('kernels', (on) => {
     const side = fc.integer({ min: 1, max: 21 });
     const depth = fc.oneof(side, fc.integer({ min: 255, max: 600 }));
     await fc.assert(
-      fc.asyncProperty(side, side, depth, fc.boolean(), fc.boolean(), fc.boolean(), async (m, n, k, flipA, flipB, add) => {
-        const random = new Random(m, n, k);
-        const [a, b, before] = [m * k, k * n, m * n + 9].map((length) => range(length).map(() => random.normal()));
-        const [aStrideM, aStrideK] = flipA ? [1, m] : [k, 1];
-        const [bStrideK, bStrideN] = flipB ? [1, k] : [n, 1];
-        const expected = before.map((old, cell) => {
-          if (cell >= m * n) return old;
-          const products = range(k).map((i) => a[Math.floor(cell / n) * aStrideM + i * aStrideK] * b[i * bStrideK + (cell % n) * bStrideN]);
-          return sum(products) + (add ? old : 0);
-        });
-        const actual = await Arena.scoped(on.device, (arena) => {
-          const padded = arena.floats(before);
-          const tensors = { a: arena.floats(a), b: arena.floats(b), out: slice(padded, 0, m * n) };
-          on.device.run('matmul', { ...tensors, m, n, k, aStrideM, aStrideK, bStrideK, bStrideN, accumulate: Number(add) });
-          return on.device.read(padded);
-        });
-        expect(actual).toBeAllClose(expected, 2e-4);
-      }),
+      fc.asyncProperty(
+        side,
+        side,
+        depth,
+        fc.boolean(),
+        fc.boolean(),
+        fc.boolean(),
+        async (m, n, k, flipA, flipB, add) => {
+          const random = new Random(m, n, k);
+          const [a, b, before] = [m * k, k * n, m * n + 9].map((length) => range(length).map(() => random.normal()));
+          const [aStrideM, aStrideK] = flipA ? [1, m] : [k, 1];
+          const [bStrideK, bStrideN] = flipB ? [1, k] : [n, 1];
+          const expected = before.map((old, cell) => {
+            if (cell >= m * n) return old;
+            const products = range(k).map(
+              (i) => a[Math.floor(cell / n) * aStrideM + i * aStrideK] * b[i * bStrideK + (cell % n) * bStrideN],
+            );
+            return sum(products) + (add ? old : 0);
+          });
+          const actual = await Arena.scoped(on.device, (arena) => {
+            const padded = arena.floats(before);
+            const tensors = { a: arena.floats(a), b: arena.floats(b), out: slice(padded, 0, m * n) };
+            on.device.run('matmul', {
+              ...tensors,
+              m,
+              n,
+              k,
+              aStrideM,
+              aStrideK,
+              bStrideK,
+              bStrideN,
+              accumulate: Number(add),
+            });
+            return on.device.read(padded);
+          });
+          expect(actual).toBeAllClose(expected, 2e-4);
+        },
+      ),
     );
   });
 

@@ -49,8 +49,17 @@ onEachDevice('the learner', (on) => {
     for (const { name, offset, length } of learner.layout.named) {
       // Partly along the gradient, so that the slope is far above the rounding noise.
       const size = Math.hypot(...gradient.subarray(offset, offset + length));
-      const direction = weights.map((_, i) => (i >= offset && i < offset + length ? gradient[i] / size + (0.5 * random.normal()) / Math.sqrt(length) : 0));
-      const lossAt = async (step) => (await measure(weights.map((weight, i) => weight + step * direction[i]), rows, loss)).loss;
+      const direction = weights.map((_, i) =>
+        i >= offset && i < offset + length ? gradient[i] / size + (0.5 * random.normal()) / Math.sqrt(length) : 0,
+      );
+      const lossAt = async (step) =>
+        (
+          await measure(
+            weights.map((weight, i) => weight + step * direction[i]),
+            rows,
+            loss,
+          )
+        ).loss;
       const numeric = ((await lossAt(2e-3)) - (await lossAt(-2e-3))) / 4e-3;
       expect(numeric / sum(direction.map((along, i) => along * gradient[i])), name).toBeAllClose(1, 0.01);
     }
@@ -88,7 +97,9 @@ onEachDevice('the learner', (on) => {
   it('refuses a loss or gradient that is not finite, and keeps its weights', async () => {
     const learner = randomLearner(on.device);
     const rows = [{ tokens: [1, 2], targets: [{ position: 1, weight: Infinity }] }];
-    await expect(learner.forwardBackward(rows, CROSS_ENTROPY)).rejects.toThrow(/loss is not finite.*lower learning rate/);
+    await expect(learner.forwardBackward(rows, CROSS_ENTROPY)).rejects.toThrow(
+      /loss is not finite.*lower learning rate/,
+    );
     await expect(learner.optimStep(ADAM)).rejects.toThrow(/gradient is not finite/);
     expect((await learner.save()).weights).toEqual(randomWeights());
   });

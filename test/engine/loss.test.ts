@@ -15,7 +15,10 @@ onEachDevice('the loss', (on) => {
     const weighted = targets.map((target) => ({ token: 0, weight: 1, ...target }));
     const [outputs, gradient] = await Arena.scoped(on.device, (arena) => {
       const tokens = weighted.map(({ token }) => token);
-      const result = tokenLoss(arena, arena.floats(tokens.flatMap(() => logits)), tokens, weighted, { ...CLIPPED, ...settings });
+      const result = tokenLoss(arena, arena.floats(tokens.flatMap(() => logits)), tokens, weighted, {
+        ...CLIPPED,
+        ...settings,
+      });
       return Promise.all([on.device.read(result.outputs), on.device.read(result.dLogits)]);
     });
     const results = tokenResults(outputs);
@@ -26,8 +29,21 @@ onEachDevice('the loss', (on) => {
   function sampled(logits, allowed, temperature, draw) {
     return Arena.scoped(on.device, async (arena) => {
       const draws = arena.floats([draw]);
-      const trie = { starts: arena.ints([0, allowed.length]), allowed: arena.ints(allowed), children: arena.ints(allowed), nodes: arena.ints([0]) };
-      on.device.run('sampleToken', { ...trie, logits: arena.floats(logits), tokens: arena.empty(1), draws, rows: 1, vocabulary: logits.length, temperature });
+      const trie = {
+        starts: arena.ints([0, allowed.length]),
+        allowed: arena.ints(allowed),
+        children: arena.ints(allowed),
+        nodes: arena.ints([0]),
+      };
+      on.device.run('sampleToken', {
+        ...trie,
+        logits: arena.floats(logits),
+        tokens: arena.empty(1),
+        draws,
+        rows: 1,
+        vocabulary: logits.length,
+        temperature,
+      });
       return (await on.device.read(draws))[0];
     });
   }
@@ -40,14 +56,19 @@ onEachDevice('the loss', (on) => {
   ])('aggregates advantages +1 and −1 over 2 and 8 tokens by %s to %f', async (aggregation, expected) => {
     const lengths = [2, 8];
     const weights = tokenWeights(lengths, aggregation, 8);
-    const targets = lengths.flatMap((length, i) => range(length).map(() => ({ advantage: [1, -1][i], weight: weights[i], logprob: HALF })));
+    const targets = lengths.flatMap((length, i) =>
+      range(length).map(() => ({ advantage: [1, -1][i], weight: weights[i], logprob: HALF })),
+    );
     expect((await evaluate([0, 0], targets)).loss).toBeAllClose(expected, 1e-6);
   });
 
   it('weighs one token of loss 1 and three of loss 0 as 0.25, though computed apart', async () => {
     const [weight] = tokenWeights([1, 3], 'token-mean', 8);
     const first = await evaluate([0, 0], [{ advantage: -1, weight, logprob: HALF }]);
-    const second = await evaluate([0, 0], range(3).map(() => ({ advantage: 0, weight, logprob: HALF })));
+    const second = await evaluate(
+      [0, 0],
+      range(3).map(() => ({ advantage: 0, weight, logprob: HALF })),
+    );
     expect(first.loss + second.loss).toBeAllClose(0.25, 1e-6);
   });
 
@@ -72,8 +93,13 @@ onEachDevice('the loss', (on) => {
     [-1, 2, 2, true],
     [-1, 5, 3, false],
   ])('turns advantage %f at ratio %f into loss %f', async (advantage, ratio, expected, learns) => {
-    const { loss, gradient, results } = await evaluate([0, 0], [{ advantage, logprob: HALF - Math.log(ratio) }], { clipHigh: 0.28 });
-    expect([loss, gradient[0], results[0].clipped]).toBeAllClose([expected, learns ? expected / 2 : 0, Number(!learns)], 1e-5);
+    const { loss, gradient, results } = await evaluate([0, 0], [{ advantage, logprob: HALF - Math.log(ratio) }], {
+      clipHigh: 0.28,
+    });
+    expect([loss, gradient[0], results[0].clipped]).toBeAllClose(
+      [expected, learns ? expected / 2 : 0, Number(!learns)],
+      1e-5,
+    );
   });
 
   it('keeps the KL estimate and its gradient finite however far the reference is', async () => {
@@ -90,12 +116,17 @@ onEachDevice('the loss', (on) => {
   });
 
   it('stays finite for huge logits', async () => {
-    const { results, gradient } = await evaluate([7e4, -7e4], [{ token: 1, advantage: 1, logprob: -1 }], { entropy: 1 });
+    const { results, gradient } = await evaluate([7e4, -7e4], [{ token: 1, advantage: 1, logprob: -1 }], {
+      entropy: 1,
+    });
     expect([results[0].logprob, results[0].entropy, ...gradient]).toBeAllClose([-14e4, 0, 0, 0], 1e-3);
   });
 });
 
-it.each(['token-mean', 'seq-mean-token-mean'])('%s leaves replies with no trained tokens out of the divisor', (aggregation) => {
-  expect(tokenWeights([2, 0], aggregation, 8)).toEqual([0.5, 0]);
-  expect(tokenWeights([0, 0], aggregation, 8)).toEqual([0, 0]);
-});
+it.each(['token-mean', 'seq-mean-token-mean'])(
+  '%s leaves replies with no trained tokens out of the divisor',
+  (aggregation) => {
+    expect(tokenWeights([2, 0], aggregation, 8)).toEqual([0.5, 0]);
+    expect(tokenWeights([0, 0], aggregation, 8)).toEqual([0, 0]);
+  },
+);

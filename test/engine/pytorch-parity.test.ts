@@ -19,11 +19,18 @@ onEachDevice("against Hugging Face's Llama in PyTorch", (on) => {
     const layout = new WeightLayout(architecture);
     const stored = (prefix) => flatWeights(layout, file, name, prefix);
     const weight = 1 / sum(sequences.map((tokens) => tokens.length - 1));
-    const rows = sequences.map((tokens) => ({ tokens, targets: range(tokens.length - 1).map((i) => ({ position: i + 1, weight })) }));
+    const rows = sequences.map((tokens) => ({
+      tokens,
+      targets: range(tokens.length - 1).map((i) => ({ position: i + 1, weight })),
+    }));
 
     it('gives the same logits', async () => {
       const logits = await Arena.scoped(on.device, (arena) => {
-        const model = { architecture, weights: layout.views(arena.floats(stored(''))), angles: arena.floats(ropeAngles(architecture)) };
+        const model = {
+          architecture,
+          weights: layout.views(arena.floats(stored(''))),
+          angles: arena.floats(ropeAngles(architecture)),
+        };
         const segments = sequences.map(({ length }) => ({ length, wanted: range(length - 1) }));
         return on.device.read(forward(arena, model, arena.ints(sequences.flat()), pack(arena, segments)).logits);
       });

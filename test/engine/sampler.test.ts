@@ -15,7 +15,10 @@ onEachDevice('the sampler', (on) => {
   async function sampleOnce(requests, temperature = 1) {
     const learner = randomLearner(on.device);
     const sampler = learner.sampler(requests.length);
-    const replies = await sampler.sample(requests.map((request, slot) => ({ slot, random: new Random(slot), ...request })), temperature);
+    const replies = await sampler.sample(
+      requests.map((request, slot) => ({ slot, random: new Random(slot), ...request })),
+      temperature,
+    );
     sampler.close();
     return { learner, replies };
   }
@@ -28,13 +31,15 @@ onEachDevice('the sampler', (on) => {
         const sampler = learner.sampler(5);
         const histories = range(5).map(() => []);
         for (let turn = 0; turn < 4; turn++) {
-          const requests = range(5).filter(() => random.chance(0.8)).map((slot) => {
-            const kept = histories[slot].slice(0, random.chance(0.3) ? random.between(0, 5) : 18);
-            const free = { stop: [0], maxTokens: random.between(1, 11) };
-            const choices = random.shuffled(CHOICES).slice(0, random.between(1, 5));
-            const prompt = [...kept, ...randomTokens(random, random.between(kept.length ? 0 : 1, 3))];
-            return { slot, prompt, random, reply: random.chance(0.3) ? free : { choices } };
-          });
+          const requests = range(5)
+            .filter(() => random.chance(0.8))
+            .map((slot) => {
+              const kept = histories[slot].slice(0, random.chance(0.3) ? random.between(0, 5) : 18);
+              const free = { stop: [0], maxTokens: random.between(1, 11) };
+              const choices = random.shuffled(CHOICES).slice(0, random.between(1, 5));
+              const prompt = [...kept, ...randomTokens(random, random.between(kept.length ? 0 : 1, 3))];
+              return { slot, prompt, random, reply: random.chance(0.3) ? free : { choices } };
+            });
           const replies = await sampler.sample(requests, temperature);
           const rows = requests.map((request, i) => rowOf(request, replies[i]));
           expect(logprobsOf(replies)).toBeAllClose(await learner.score(rows, temperature), 1e-4);
@@ -51,7 +56,10 @@ onEachDevice('the sampler', (on) => {
 
   it('draws each choice as often as its probability says, and those add up to 1', async () => {
     const count = 3000;
-    const { replies } = await sampleOnce(range(count).map(() => ({ prompt: [3, 1], reply: { choices: CHOICES } })), 2);
+    const { replies } = await sampleOnce(
+      range(count).map(() => ({ prompt: [3, 1], reply: { choices: CHOICES } })),
+      2,
+    );
     const drawn = CHOICES.map((_, index) => replies.filter(({ choice }) => choice === index));
     const probabilities = drawn.map(([reply]) => Math.exp(sum(logprobsOf([reply])[0])));
     expect(sum(probabilities)).toBeAllClose(1, 1e-5);
@@ -67,7 +75,10 @@ onEachDevice('the sampler', (on) => {
 
   it('ends free text at the first of several stop tokens, and trains on that token too', async () => {
     const stop = [2, 3];
-    const { replies } = await sampleOnce(range(60).map(() => ({ prompt: [2, 5], reply: { stop, maxTokens: 12 } })), 3);
+    const { replies } = await sampleOnce(
+      range(60).map(() => ({ prompt: [2, 5], reply: { stop, maxTokens: 12 } })),
+      3,
+    );
     for (const { tokens, targets } of replies) {
       expect(tokens.slice(0, -1).filter((token) => stop.includes(token))).toEqual([]);
       if (tokens.length < 12) expect(stop).toContain(tokens.at(-1));

@@ -10,13 +10,19 @@ const ADAPTER_PROBE = `
   process.exit((await gpu.requestAdapter()) ? 0 : 1);`;
 
 const hasAdapter = (env) =>
-  spawnSync(process.execPath, ['--input-type=module', '-e', ADAPTER_PROBE], { env: { ...process.env, ...env } }).status === 0;
+  spawnSync(process.execPath, ['--input-type=module', '-e', ADAPTER_PROBE], { env: { ...process.env, ...env } })
+    .status === 0;
 
 /** The environment in which Node gets an adapter: this machine's own, or else Chromium's software one. */
 function findAdapter(chromium) {
   if (hasAdapter({})) return {};
   if (!chromium) return;
-  return [dirname(realpathSync(chromium)), '/usr/lib/chromium', '/usr/lib/chromium-browser', '/usr/lib64/chromium-browser']
+  return [
+    dirname(realpathSync(chromium)),
+    '/usr/lib/chromium',
+    '/usr/lib/chromium-browser',
+    '/usr/lib64/chromium-browser',
+  ]
     .filter((folder) => existsSync(join(folder, 'vk_swiftshader_icd.json')))
     .map((folder) => ({
       VK_ICD_FILENAMES: join(folder, 'vk_swiftshader_icd.json'),
@@ -44,7 +50,8 @@ export default function setup({ provide }) {
   provide('available', { chromium, gpu: adapter !== undefined, data, scratch });
 
   const missing = [
-    !chromium && 'the browser tests: no Chromium was found. Install Chromium or Chrome, or set GYMLET_CHROMIUM to its path.',
+    !chromium &&
+      'the browser tests: no Chromium was found. Install Chromium or Chrome, or set GYMLET_CHROMIUM to its path.',
     !adapter && 'the WebGPU tests under Node: there is no adapter. Install a Vulkan driver or Chromium, which has one.',
     !data && 'the tests on real ALFWorld games: set GYMLET_DATA to a folder laid out as docs/development.md describes.',
   ].filter(Boolean);

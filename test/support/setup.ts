@@ -12,7 +12,8 @@ expect.extend({
     const index = wanted.findIndex((value, i) => !(Math.abs(actual[i] - value) <= tolerance));
     return {
       pass: index < 0 && actual.length === wanted.length,
-      message: () => `element ${index} of ${actual.length} is ${actual[index]}; expected ${wanted[index]} ± ${tolerance}, of ${wanted.length}`,
+      message: () =>
+        `element ${index} of ${actual.length} is ${actual[index]}; expected ${wanted[index]} ± ${tolerance}, of ${wanted.length}`,
     };
   },
 });

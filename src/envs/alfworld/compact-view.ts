@@ -60,13 +60,13 @@ function observation(text: string): string {
 
 /** A bare receptacle means "go to" and a bare item "take". The thing in hand and the appliance go without saying. */
 function shortAction(command: string): string {
+  if (command.startsWith('go to ')) return command.slice('go to '.length);
   const words = command.split(' ');
   const [verb] = words;
-  if (verb === 'go') return words.slice(2).join(' ');
-  if (verb === 'take') return words.slice(1, 3).join(' ');
-  if (verb === 'move' || verb === 'put') return ['move', ...words.slice(4)].join(' ');
+  if (verb === 'take') return `${words[1]} ${words[2]}`;
+  if (verb === 'move' || verb === 'put') return `move ${words[4]} ${words[5]}`;
   if (verb === 'clean' || verb === 'heat' || verb === 'cool') return verb;
-  return words.slice(0, 3).join(' ');
+  return verb === 'slice' ? `slice ${words[1]} ${words[2]}` : command;
 }
 
 function actions(commands: readonly string[]): string[] {

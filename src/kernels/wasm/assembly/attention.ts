@@ -39,30 +39,35 @@ export function storeKeys(qkv: usize, cacheRows: usize, cache: usize, rows: i32,
   }
 }
 
-/** out[j] = factor · (x · matrix[j]). Four rows at a time share the cost of summing lanes. */
+function dot16(a: v128, b: v128, c: v128, d: v128, row: usize): v128 {
+  const low = multiplyAdd(a, v128.load(row), f32x4.mul(b, v128.load(row, 16)));
+  const high = multiplyAdd(c, v128.load(row, 32), f32x4.mul(d, v128.load(row, 48)));
+  return f32x4.add(low, high);
+}
+
+/** out[j] = factor · (x · matrix[j]). Sixteen numbers of x stay in registers, and four rows share the summing of lanes. */
 function dotRows(out: usize, x: usize, matrix: usize, stride: i32, rows: i32, size: i32, factor: f32): void {
-  let j = 0;
-  if (size % 4 == 0) {
-    for (; j + 4 <= rows; j += 4) {
-      const row = at(matrix, j * stride);
-      let a = f32x4.splat(0),
-        b = a,
-        c = a,
-        d = a;
-      for (let i = 0; i < size; i += 4) {
-        const lanes = fourAt(x, i);
-        a = multiplyAdd(lanes, fourAt(row, i), a);
-        b = multiplyAdd(lanes, fourAt(row, stride + i), b);
-        c = multiplyAdd(lanes, fourAt(row, 2 * stride + i), c);
-        d = multiplyAdd(lanes, fourAt(row, 3 * stride + i), d);
-      }
-      const ab = f32x4.add(f32x4.shuffle(a, b, 0, 4, 1, 5), f32x4.shuffle(a, b, 2, 6, 3, 7));
-      const cd = f32x4.add(f32x4.shuffle(c, d, 0, 4, 1, 5), f32x4.shuffle(c, d, 2, 6, 3, 7));
-      const sums = f32x4.add(f32x4.shuffle(ab, cd, 0, 1, 4, 5), f32x4.shuffle(ab, cd, 2, 3, 6, 7));
-      v128.store(at(out, j), f32x4.mul(sums, f32x4.splat(factor)));
+  const blocked = size % 16 == 0 ? rows & ~3 : 0;
+  const factors = f32x4.splat(factor);
+  const step = at(0, stride);
+  for (let i = 0; blocked && i < size; i += 16) {
+    const a = f32x4.mul(fourAt(x, i), factors),
+      b = f32x4.mul(fourAt(x, i + 4), factors);
+    const c = f32x4.mul(fourAt(x, i + 8), factors),
+      d = f32x4.mul(fourAt(x, i + 12), factors);
+    let row = at(matrix, i);
+    for (let j = 0; j < blocked; j += 4, row += 4 * step) {
+      const p = inline.always(dot16(a, b, c, d, row)),
+        q = inline.always(dot16(a, b, c, d, row + step));
+      const pq = f32x4.add(f32x4.shuffle(p, q, 0, 4, 1, 5), f32x4.shuffle(p, q, 2, 6, 3, 7));
+      const r = inline.always(dot16(a, b, c, d, row + 2 * step)),
+        s = inline.always(dot16(a, b, c, d, row + 3 * step));
+      const rs = f32x4.add(f32x4.shuffle(r, s, 0, 4, 1, 5), f32x4.shuffle(r, s, 2, 6, 3, 7));
+      const sums = f32x4.add(f32x4.shuffle(pq, rs, 0, 1, 4, 5), f32x4.shuffle(pq, rs, 2, 3, 6, 7));
+      v128.store(at(out, j), i ? f32x4.add(sums, fourAt(out, j)) : sums);
     }
   }
-  for (; j < rows; j++) store<f32>(at(out, j), factor * dot(x, at(matrix, j * stride), size));
+  for (let j = blocked; j < rows; j++) store<f32>(at(out, j), factor * dot(x, at(matrix, j * stride), size));
 }
 
 /** out = Σ weights[j] · matrix[j] */

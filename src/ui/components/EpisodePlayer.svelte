@@ -1,0 +1,87 @@
+<script lang="ts">
+  import type { Game } from '../../envs/alfworld/game.ts';
+  import type { CreditedEpisode } from '../../workers/trainer.ts';
+  import RoomPicture from '../alfworld/RoomPicture.svelte';
+  import StepList from './StepList.svelte';
+
+  interface Props {
+    episode: CreditedEpisode;
+    scale?: number;
+    /** Called when a person takes over. */
+    ontouch?: () => void;
+    /** Called a moment after the replay has reached its end. */
+    onend?: () => void;
+  }
+  const { episode, scale, ontouch, onend }: Props = $props();
+
+  const STEP_MILLISECONDS = 450;
+  const REST_MILLISECONDS = 1500;
+  const animates = !matchMedia('(prefers-reduced-motion: reduce)').matches;
+
+  // Both start afresh with each episode.
+  let at = $derived(episode && 0);
+  let playing = $derived(episode && animates);
+
+  const game = $derived(episode.task as Game);
+  const finished = $derived(at === episode.steps.length);
+
+  $effect(() => {
+    if (!playing) return;
+    const next = at + 1;
+    const timer = finished
+      ? setTimeout(() => onend?.(), REST_MILLISECONDS)
+      : setTimeout(() => (at = next), STEP_MILLISECONDS);
+    return () => clearTimeout(timer);
+  });
+
+  function seek(step: number): void {
+    playing = false;
+    at = step;
+    ontouch?.();
+  }
+
+  function toggle(): void {
+    const start = finished || !playing;
+    seek(finished ? 0 : at);
+    playing = start;
+  }
+</script>
+
+<p class="task">
+  “{game.sentence}”
+  <span class="note">{episode.success ? 'won in' : 'not won after'} {episode.steps.length} steps</span>
+</p>
+<RoomPicture {game} actions={episode.steps.slice(0, at).map(({ action }) => action)} revealed />
+<div class="row transport">
+  <button class="small" onclick={toggle}>{playing && !finished ? 'Hold' : 'Replay'}</button>
+  <input
+    type="range"
+    aria-label="Position in the episode"
+    min="0"
+    max={episode.steps.length}
+    bind:value={() => at, seek}
+  />
+</div>
+<StepList steps={episode.steps} advantages={episode.advantages} {scale} {at} select={seek} />
+
+<style>
+  .task {
+    font-weight: 600;
+    overflow-wrap: anywhere;
+  }
+  .task span {
+    margin-left: 0.3rem;
+    font-weight: 400;
+    white-space: nowrap;
+  }
+  .transport {
+    flex-wrap: nowrap;
+  }
+  button {
+    width: 4.4rem;
+  }
+  input {
+    flex: 1;
+    min-width: 0;
+  }
+</style>

@@ -1,0 +1,65 @@
+<script lang="ts">
+  import { duration } from '../../core/format.ts';
+  import { PRESETS } from '../../training/presets.ts';
+  import { settings } from '../state/settings.svelte.ts';
+  import { training } from '../state/training.svelte.ts';
+
+  const ENDINGS = { finished: 'Finished', stopped: 'Stopped', failed: 'Failed' };
+
+  const status = $derived.by(() => {
+    const run = training.current;
+    if (!run) return { headline: 'Ready', detail: PRESETS[settings.preset].description, share: 0 };
+    const { iterations, warmStart } = run.config;
+    const state =
+      (run.ending && ENDINGS[run.ending]) ??
+      (training.pace === 'pause' ? 'Paused' : training.pace === 'stop' ? 'Stopping' : undefined);
+    if (run.heldOut.length === 0) {
+      const doing = run.warmSteps < warmStart.steps ? 'Imitating the scripted player' : 'Measuring on held-out tasks';
+      return {
+        headline: `Warm start ${run.warmSteps}`,
+        detail: `of ${warmStart.steps} · ${state ?? doing}`,
+        share: run.warmSteps / (warmStart.steps + 1),
+      };
+    }
+    const left = run.secondsLeft === undefined ? 'Playing' : `${duration(run.secondsLeft)} left`;
+    return {
+      headline: `Iteration ${run.metrics.length}`,
+      detail: `of ${iterations} · ${state ?? left}`,
+      share: iterations ? run.metrics.length / iterations : 1,
+    };
+  });
+</script>
+
+<p><strong role="status">{status.headline}</strong> <span data-testid="progress">{status.detail}</span></p>
+<progress value={status.share} aria-label="Progress"></progress>
+
+<style>
+  strong {
+    font-size: 1.15rem;
+    font-weight: 650;
+  }
+  span {
+    color: var(--muted);
+    font-size: 0.9rem;
+  }
+  progress {
+    display: block;
+    width: 100%;
+    height: 0.4rem;
+    margin-top: 0.35rem;
+    overflow: hidden;
+    border: 0;
+    border-radius: 1rem;
+    background: var(--sunken);
+    appearance: none;
+  }
+  progress::-webkit-progress-bar {
+    background: var(--sunken);
+  }
+  progress::-webkit-progress-value {
+    background: var(--accent);
+  }
+  progress::-moz-progress-bar {
+    background: var(--accent);
+  }
+</style>

@@ -1,0 +1,77 @@
+<script lang="ts">
+  import type { Field } from '../../training/settings-fields.ts';
+
+  const { field, value, change }: { field: Field; value: unknown; change: (value: unknown) => void } = $props();
+  const id = $props.id();
+
+  function toggle(option: string, on: boolean): void {
+    change(field.options.filter((other) => (other === option ? on : (value as string[]).includes(other))));
+  }
+</script>
+
+<div class="field">
+  <div>
+    {#if field.type === 'choices'}<span id="{id}-title">{field.title}</span>{:else}<label for={id}>
+        {field.title}
+      </label>{/if}
+    <p id="{id}-help">{field.description}</p>
+  </div>
+  {#if field.type === 'boolean'}
+    <input {id} aria-describedby="{id}-help" type="checkbox" bind:checked={() => value === true, change} />
+  {:else if field.type === 'choice'}
+    <select {id} aria-describedby="{id}-help" bind:value={() => value, change}>
+      {#each field.options as option (option)}<option>{option}</option>{/each}
+    </select>
+  {:else if field.type === 'choices'}
+    <div class="row options" role="group" aria-labelledby="{id}-title">
+      {#each field.options as option (option)}
+        <label>
+          <input
+            type="checkbox"
+            bind:checked={() => (value as string[]).includes(option), (on) => toggle(option, on)}
+          />
+          {option}
+        </label>
+      {/each}
+    </div>
+  {:else}
+    <input
+      {id}
+      aria-describedby="{id}-help"
+      type="number"
+      step={field.type === 'integer' ? 1 : 'any'}
+      bind:value={() => value, change}
+    />
+  {/if}
+</div>
+
+<style>
+  .field {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr) auto;
+    align-items: center;
+    gap: 0.3rem 0.8rem;
+    font-size: 0.9rem;
+  }
+  p {
+    color: var(--muted);
+    font-size: 0.78rem;
+    line-height: 1.3;
+  }
+  select,
+  input[type='number'] {
+    width: 7.6rem;
+    min-height: 2.1rem;
+    padding-inline: 0.5rem;
+  }
+  input[type='checkbox'] {
+    width: 1.15rem;
+    height: 1.15rem;
+    margin: 0;
+    vertical-align: -0.22rem;
+  }
+  .options {
+    grid-column: 1 / -1;
+    column-gap: 0.9rem;
+  }
+</style>

@@ -1,0 +1,106 @@
+<script lang="ts">
+  import type { Step } from '../../core/episode.ts';
+
+  interface Props {
+    steps: Pick<Step, 'action' | 'observation' | 'milestone'>[];
+    advantages?: number[];
+    /** The advantage that gets the strongest colour. */
+    scale?: number;
+    /** How many steps have been taken in the picture beside the list. */
+    at: number;
+    select?: (at: number) => void;
+  }
+  const { steps, advantages, scale = 1, at, select }: Props = $props();
+
+  let list: HTMLOListElement;
+
+  function tint(advantage = 0): string {
+    const strength = 48 * Math.sqrt(Math.abs(advantage) / (scale || 1));
+    return `color-mix(in srgb, var(${advantage < 0 ? '--loss' : '--gain'}) ${strength}%, var(--sunken))`;
+  }
+
+  const signed = (value: number): string => `${value < 0 ? '−' : value > 0 ? '+' : ''}${Math.abs(value).toFixed(2)}`;
+
+  // scrollIntoView would move the whole page too.
+  $effect(() => {
+    const item = list.children[at - 1] as HTMLElement | undefined;
+    if (!item) list.scrollTop = 0;
+    else
+      list.scrollTop = Math.min(
+        item.offsetTop,
+        Math.max(list.scrollTop, item.offsetTop + item.offsetHeight - list.clientHeight),
+      );
+  });
+</script>
+
+<!-- svelte-ignore a11y_no_noninteractive_tabindex (a list that scrolls must be reachable by keyboard) -->
+<ol bind:this={list} aria-label="Steps" tabindex="0">
+  {#each steps as { action, observation, milestone }, t (t)}
+    <!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_noninteractive_element_interactions (the slider does the same by keyboard) -->
+    <li
+      class={{ current: select && t === at - 1, selectable: select }}
+      style:background={tint(advantages?.[t])}
+      onclick={() => select?.(t + 1)}
+    >
+      <span class="number">{t + 1}</span>
+      <span>
+        <strong>{action}</strong>
+        {#if milestone}<mark>★ {milestone}</mark>{/if}
+        <span class="reply">{observation}</span>
+      </span>
+      {#if advantages}<b>{signed(advantages[t])}</b>{/if}
+    </li>
+  {/each}
+</ol>
+
+<style>
+  ol {
+    position: relative;
+    display: grid;
+    align-content: start;
+    gap: 2px;
+    height: var(--list-height, 18rem);
+    overflow-y: auto;
+    border-radius: 0.5rem;
+  }
+  li {
+    display: grid;
+    grid-template-columns: 1.3rem minmax(0, 1fr) auto;
+    gap: 0.5rem;
+    align-items: baseline;
+    padding: 0.3rem 0.6rem;
+    border-radius: 0.35rem;
+    font-size: 0.9rem;
+    overflow-wrap: anywhere;
+  }
+  .selectable {
+    cursor: pointer;
+  }
+  .current {
+    box-shadow: inset 0 0 0 2px var(--text);
+  }
+  .number {
+    font-size: 0.78rem;
+    text-align: right;
+  }
+  strong,
+  b {
+    font-weight: 620;
+  }
+  .reply {
+    display: block;
+    font-size: 0.8rem;
+    line-height: 1.3;
+    white-space: pre-line;
+  }
+  mark {
+    margin-left: 0.3rem;
+    padding: 0.05rem 0.45rem;
+    border-radius: 1rem;
+    background: var(--gold-wash);
+    color: var(--gold);
+    font-size: 0.75rem;
+    font-weight: 650;
+    white-space: nowrap;
+  }
+</style>

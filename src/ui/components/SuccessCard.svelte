@@ -1,0 +1,120 @@
+<script lang="ts">
+  import { percent } from '../../core/format.ts';
+  import { settings } from '../state/settings.svelte.ts';
+  import { runColour } from '../state/theme.svelte.ts';
+  import { training } from '../state/training.svelte.ts';
+  import SuccessChart from './SuccessChart.svelte';
+
+  const [first, last] = $derived([training.current?.heldOut[0], training.current?.heldOut.at(-1)]);
+  const iterations = $derived(
+    training.runs.length
+      ? Math.max(...training.runs.map(({ config, ending, metrics }) => (ending ? metrics.length : config.iterations)))
+      : (settings.checked.config?.iterations ?? 0),
+  );
+</script>
+
+<section class="card" aria-labelledby="success-title">
+  <div class="row spread head">
+    <div>
+      <h2 id="success-title">Success rate</h2>
+      <p class="note">
+        {#if first && last}
+          On held-out tasks, at iteration {last.iteration}. After the warm start it was
+          <span data-testid="success-before">{percent(first.outcome.success)}</span>.
+        {:else}
+          On held-out tasks, by iteration.
+        {/if}
+      </p>
+    </div>
+    {#if last}<p class="figure" data-testid="success">{percent(last.outcome.success)}</p>{/if}
+  </div>
+
+  <div class="chart">
+    <SuccessChart runs={training.runs} {iterations} />
+    {#if training.runs.length === 0}
+      <p class="invitation">
+        <strong>Teach a small transformer to do housework.</strong>
+        It copies a scripted player for a few seconds, then learns from its own wins and losses. All of it happens in this
+        tab.
+      </p>
+    {/if}
+  </div>
+
+  {#if training.runs.length > 0}
+    <ul aria-label="Runs">
+      {#each training.runs as run (run.id)}
+        {const outcome = $derived(run.heldOut.at(-1)?.outcome)}
+        <li>
+          <i style:background={runColour(run.id)}></i>
+          <strong>{run.title}</strong>
+          <span class="note">{run.detail}</span>
+          {#if run === training.agent?.run}<button class="small" onclick={() => training.download()}>
+              Download
+            </button>{/if}
+          {#if run !== training.current}
+            <button class="small" aria-label="Remove run {run.id}" onclick={() => training.forget(run)}>Remove</button>
+          {/if}
+          <b>{outcome ? percent(outcome.success) : '–'}</b>
+        </li>
+      {/each}
+    </ul>
+    <p class="note">
+      Bold lines are held-out tasks. Thin lines are the episodes played for learning, which explore more.
+    </p>
+  {/if}
+</section>
+
+<style>
+  .head {
+    flex-wrap: nowrap;
+    align-items: start;
+  }
+  .chart {
+    position: relative;
+  }
+  .invitation {
+    position: absolute;
+    top: 44%;
+    left: 53%;
+    width: min(28rem, 76%);
+    padding: 0.8rem;
+    background: var(--card);
+    color: var(--muted);
+    text-align: center;
+    translate: -50% -50%;
+  }
+  .invitation strong {
+    display: block;
+    margin-bottom: 0.3rem;
+    color: var(--text);
+    font-size: 1.25rem;
+    letter-spacing: -0.02em;
+  }
+  li {
+    display: flex;
+    align-items: center;
+    gap: 0.6rem;
+    min-height: 2.3rem;
+    border-top: 1px solid var(--line);
+  }
+  li strong {
+    font-weight: 600;
+    white-space: nowrap;
+  }
+  li span {
+    flex: 1;
+    min-width: 0;
+    overflow-wrap: anywhere;
+  }
+  li b {
+    min-width: 2.6rem;
+    font-weight: 650;
+    text-align: right;
+  }
+  i {
+    flex: none;
+    width: 0.75rem;
+    height: 0.75rem;
+    border-radius: 50%;
+  }
+</style>

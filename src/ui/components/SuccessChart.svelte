@@ -1,0 +1,93 @@
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import uPlot from 'uplot';
+  import 'uplot/dist/uPlot.min.css';
+  import { mean, range } from '../../core/arrays.ts';
+  import { percent } from '../../core/format.ts';
+  import type { RunRecord } from '../state/run-record.svelte.ts';
+  import { runColour, theme } from '../state/theme.svelte.ts';
+
+  const { runs, iterations }: { runs: RunRecord[]; iterations: number } = $props();
+
+  const SMOOTHING = 5;
+
+  let host: HTMLDivElement;
+  let [width, height] = $state([0, 0]);
+  let plot = $state.raw<uPlot>();
+
+  const data = $derived.by((): uPlot.AlignedData => {
+    const xs = range(Math.max(1, iterations) + 1);
+    const series = runs.flatMap(({ metrics, heldOut }) => {
+      const measured = Object.fromEntries(heldOut.map(({ iteration, outcome }) => [iteration, outcome.success]));
+      const smoothed = (x: number): number =>
+        mean(metrics.slice(Math.max(0, x - SMOOTHING), x).map(({ success }) => success));
+      return [xs.map((x) => (x >= 1 && x <= metrics.length ? smoothed(x) : null)), xs.map((x) => measured[x] ?? null)];
+    });
+    return [xs, ...series];
+  });
+
+  function options(): Omit<uPlot.Options, 'width' | 'height'> {
+    const style = getComputedStyle(host);
+    const em = parseFloat(style.fontSize);
+    const grid = { stroke: theme.dark ? '#2a303d' : '#e9eaed', width: 1 };
+    const axis = {
+      stroke: theme.dark ? '#a5adbb' : '#565e6c',
+      font: `${em}px ${style.fontFamily}`,
+      ticks: { show: false },
+    };
+    return {
+      legend: { show: false },
+      cursor: { show: false },
+      padding: [em, 1.5 * em, 0, 0],
+      scales: { x: { time: false }, y: { range: [0, 1] } },
+      axes: [
+        {
+          ...axis,
+          grid: { show: false },
+          size: 2.2 * em,
+          incrs: range(7).flatMap((power) => [1, 2, 5].map((step) => step * 10 ** power)),
+        },
+        { ...axis, grid, size: 3.6 * em, splits: [0, 0.25, 0.5, 0.75, 1], values: (_, ticks) => ticks.map(percent) },
+      ],
+      series: [
+        {},
+        ...runs.flatMap(({ id }) => {
+          const colour = runColour(id);
+          return [
+            { stroke: `${colour}80`, width: 1.5, points: { show: false } },
+            { stroke: colour, width: 3, spanGaps: true, points: { show: true, size: 8, fill: colour } },
+          ];
+        }),
+      ],
+    };
+  }
+
+  $effect(() => {
+    if (width === 0) return;
+    const created = new uPlot(
+      { ...options(), width, height },
+      untrack(() => data),
+      host,
+    );
+    plot = created;
+    return () => created.destroy();
+  });
+
+  $effect(() => plot?.setData(data));
+</script>
+
+<div
+  bind:this={host}
+  bind:clientWidth={width}
+  bind:clientHeight={height}
+  role="img"
+  aria-label="Success rate by iteration, for each run in the list below"
+></div>
+
+<style>
+  div {
+    height: 16.5rem;
+    overflow: hidden;
+    font-size: 0.82rem;
+  }
+</style>

@@ -1,0 +1,31 @@
+import { algorithmNamed } from '../../algorithms/registry.ts';
+import type { Config } from '../../training/config.ts';
+import type { Metrics, Outcome } from '../../training/metrics.ts';
+
+/** What the page remembers of a run. */
+export class RunRecord {
+  device = $state('');
+  warmSteps = $state(0);
+  metrics = $state.raw<Metrics[]>([]);
+  /** By iteration; 0 is the warm start. */
+  heldOut = $state.raw<{ iteration: number; outcome: Outcome }[]>([]);
+  tokensPerSecond = $state.raw<number[]>([]);
+  secondsLeft = $state<number>();
+  ending = $state<'finished' | 'stopped' | 'failed'>();
+
+  constructor(
+    readonly id: number,
+    readonly config: Config,
+    /** Its preset, and what was changed. */
+    readonly detail: string,
+  ) {}
+
+  get title(): string {
+    return `${this.id} · ${algorithmNamed(this.config.algorithm.name).title}`;
+  }
+
+  addHeldOut(outcome: Outcome): void {
+    const iteration = this.metrics.length;
+    if (this.heldOut.at(-1)?.iteration !== iteration) this.heldOut = [...this.heldOut, { iteration, outcome }];
+  }
+}

@@ -1,0 +1,133 @@
+import { zipSync } from 'fflate';
+import type { IterationResult } from '../algorithms/types.ts';
+import { groupBy } from '../core/arrays.ts';
+import type { Task } from '../core/env.ts';
+import type { Episode } from '../core/episode.ts';
+import { InputError, messageOf } from '../core/errors.ts';
+import { checkSize, decodeText } from '../core/parse.ts';
+import { environmentNamed } from '../envs/registry.ts';
+import type { DeviceChoice } from '../kernels/open-device.ts';
+import { Agent } from '../training/agent.ts';
+import type { Checkpoint } from '../training/checkpoint.ts';
+import type { Config } from '../training/config.ts';
+import type { Metrics } from '../training/metrics.ts';
+import { runFiles } from '../training/run-files.ts';
+import { Run, type RunEvent } from '../training/run.ts';
+import { openBrowserDevice, withBrowserHosts } from './browser-hosts.ts';
+
+/** An episode, with the advantage of each step where the method has any. */
+export interface CreditedEpisode extends Episode {
+  advantages?: number[];
+}
+
+export type TrainerEvent =
+  | Exclude<RunEvent, { phase: 'learning' }>
+  | { phase: 'learning'; metrics: Metrics; group: CreditedEpisode[]; tokensPerSecond: number; secondsLeft?: number }
+  | { phase: 'started'; device: string }
+  | { phase: 'saved'; iteration: number }
+  | { phase: 'paused' };
+
+/** `step` runs to the end of the next iteration, and then pauses. */
+export type Pace = 'run' | 'step' | 'pause' | 'stop';
+
+/** One group is enough for the page. They take turns, and one in which some won and some lost has most to show. */
+function groupToShow({ episodes, credit }: IterationResult, iteration: number): CreditedEpisode[] {
+  const credited = episodes.map((episode, i) => ({ ...episode, advantages: credit?.advantages[i] }));
+  const groups = [...groupBy(credited, ({ group }) => group).values()];
+  const mixed = groups.filter((group) => group.some(({ success }) => success !== group[0].success));
+  const candidates = mixed.length ? mixed : groups;
+  return candidates[iteration % candidates.length];
+}
+
+/** What the page can ask of the training worker. */
+export class Trainer {
+  #pace: Pace = 'stop';
+  #wake?: () => void;
+  /** On the CPU side, so it outlives a lost device. */
+  #saved?: Checkpoint;
+
+  async describeDevice(choice: DeviceChoice): Promise<{ kind: 'gpu' | 'cpu'; description: string }> {
+    const device = await openBrowserDevice(choice);
+    device.close();
+    return { kind: device.kind, description: device.description };
+  }
+
+  /** Settles when the run has ended, and the page has taken its last event. */
+  train(
+    config: Config,
+    choice: DeviceChoice,
+    pace: Pace,
+    report: (event: TrainerEvent) => void | Promise<void>,
+  ): Promise<void> {
+    this.#pace = pace;
+    return withBrowserHosts(choice, async (hosts) => {
+      const run = new Run(hosts, config);
+      const save = async (): Promise<void> => {
+        this.#saved = await run.checkpoint();
+        await report({ phase: 'saved', iteration: run.history.metrics.length });
+      };
+
+      await report({ phase: 'started', device: hosts.device.description });
+      while (run.phase !== 'finished' && this.#pace !== 'stop') {
+        if (this.#pace === 'pause' && run.phase !== 'after') {
+          const woken = new Promise<void>((resolve) => (this.#wake = resolve));
+          if (run.history.before) await save();
+          await report({ phase: 'paused' });
+          await woken;
+          continue;
+        }
+        const event = await run.advance();
+        if (event.phase === 'learning') {
+          if (this.#pace === 'step') this.#pace = 'pause';
+          const { result, ...rest } = event;
+          await report({ ...rest, group: groupToShow(result, rest.metrics.iteration), secondsLeft: run.secondsLeft });
+        } else {
+          await report(event);
+        }
+        if (run.wantsCheckpoint(event)) await save();
+      }
+      // A run stopped in its warm start must not replace the agent of the run before.
+      if (run.history.before) await save();
+    });
+  }
+
+  setPace(pace: Pace): void {
+    this.#pace = pace;
+    this.#wake?.();
+  }
+
+  /** A task for each file that can be played, and for each other the reason why not. */
+  async readTaskFiles(
+    env: string,
+    files: { path: string; file: File }[],
+  ): Promise<({ task: Task } | { fault: string })[]> {
+    const format = environmentNamed(env).files;
+    const results = [];
+    for (const { path, file } of files) {
+      try {
+        checkSize(path, file.size, format.maxBytes);
+        results.push({ task: format.read(decodeText(new Uint8Array(await file.arrayBuffer())), path) });
+      } catch (error) {
+        const unreadable = `${path} cannot be read (${messageOf(error)}). Add it again.`;
+        results.push({ fault: error instanceof InputError ? error.message : unreadable });
+      }
+    }
+    return results;
+  }
+
+  /** The agent of the last checkpoint plays, on hosts of its own, so that training can go on beside it. */
+  playFiles(tasks: Task[]): Promise<Episode[]> {
+    const checkpoint = this.#lastCheckpoint();
+    return withBrowserHosts(checkpoint.device, (hosts) => new Agent(hosts, checkpoint).playFiles(tasks));
+  }
+
+  /** The folder that `gymlet train` would have written. */
+  zipRun(): Uint8Array<ArrayBuffer> {
+    return zipSync(runFiles(this.#lastCheckpoint()), { level: 0 }) as Uint8Array<ArrayBuffer>;
+  }
+
+  #lastCheckpoint(): Checkpoint {
+    if (!this.#saved) throw new InputError('There is no agent yet. Press Train first.');
+    return this.#saved;
+  }
+}

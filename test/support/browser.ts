@@ -1,0 +1,53 @@
+import { join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { preview } from 'vite';
+import { QUIET_FLAGS } from '../../scripts/find-chromium.ts';
+import { available } from './available.ts';
+
+/** Serves the built site under a sub-path, as a static host would, and opens Chromium with or without WebGPU. */
+export async function openSite({ webgpu }) {
+  const outDir = join(import.meta.dirname, '../../dist/site');
+  const server = await preview({
+    configFile: false,
+    base: '/some/sub-path/',
+    build: { outDir },
+    preview: { port: 0 },
+    appType: 'mpa',
+  });
+  const args = [...QUIET_FLAGS, ...(webgpu ? ['--enable-unsafe-webgpu'] : ['--disable-gpu'])];
+  const browser = await chromium.launch({ executablePath: available.chromium, args });
+  return {
+    async visit(options = {}) {
+      const page = await browser.newPage({
+        viewport: { width: 1440, height: 900 },
+        reducedMotion: 'reduce',
+        ...options,
+      });
+      page.setDefaultTimeout(200_000);
+      const errors = [];
+      page.on('pageerror', (error) => errors.push(error.message));
+      page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+      await page.goto(server.resolvedUrls.local[0]);
+      return { page, errors };
+    },
+    async close() {
+      await browser.close();
+      await server.close();
+    },
+  };
+}
+
+export const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
+
+export const progressReads = (page, text) => page.getByTestId('progress').filter({ hasText: text }).waitFor();
+
+/** Takes `{ 'Section/Field': value }`. */
+export async function changeSettings(page, changes) {
+  await press(page, 'Settings');
+  for (const [place, value] of Object.entries(changes)) {
+    const [section, label] = place.split('/');
+    const field = page.getByRole('group', { name: section, exact: true }).getByLabel(label, { exact: true });
+    await (typeof value === 'string' ? field.selectOption(value) : field.fill(String(value)));
+  }
+  await press(page, 'Settings');
+}

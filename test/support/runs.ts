@@ -1,0 +1,29 @@
+import { parseConfig, withSettings } from '../../src/training/config.ts';
+import { LocalEnvBatch } from '../../src/training/env-batch.ts';
+import { Run } from '../../src/training/run.ts';
+
+/** As small as a run can be while it still does everything. */
+export const MINIMAL = {
+  iterations: 4,
+  checkpointEvery: 2,
+  env: { size: 'tiny', kinds: ['pick', 'look'], maxSteps: 6 },
+  rollout: { tasks: 3, groupSize: 4 },
+  loss: { kl: 0.1 },
+  optimizer: { minibatches: 2 },
+  warmStart: { steps: 3, episodes: 4 },
+  model: { width: 8, heads: 2, kvHeads: 1, hidden: 8, context: 64 },
+  evaluation: { episodes: 6, every: 3 },
+};
+
+export function minimalConfig(changes = {}) {
+  return parseConfig(withSettings(MINIMAL, Object.entries(changes)), 'test');
+}
+
+export const startRun = (device, config, checkpoint) =>
+  new Run({ device, envs: new LocalEnvBatch() }, config, checkpoint);
+
+export async function finish(run) {
+  const events = [];
+  while (run.phase !== 'finished') events.push(await run.advance());
+  return events;
+}

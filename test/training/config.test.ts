@@ -1,0 +1,45 @@
+import { expect, it } from 'vitest';
+import { parseConfig, withSetting } from '../../src/training/config.ts';
+import { presetConfig, PRESETS } from '../../src/training/presets.ts';
+import { settingsSections } from '../../src/training/settings-fields.ts';
+
+it.each([
+  [{ itertions: 3 }, /"itertions" is not a setting. Use one of: .*iterations/],
+  [{ loss: { KL: 1 } }, /at loss: "KL" is not a setting/],
+  [{ rollout: { groupSize: 1 } }, /at rollout.groupSize: use a whole number from 2 to/],
+  [{ rollout: { tasks: 16000 } }, /tasks × groupSize must be at most/],
+  [{ optimizer: { learningRate: '0,001' } }, /at optimizer.learningRate: use a number of 0 or more/],
+  [{ algorithm: 'sarsa' }, /at algorithm.name: use one of: beacon, gigpo, grpo/],
+  [{ algorithm: { name: 'grpo', gamma: 0.9 } }, /"gamma" is not a setting/],
+  [{ env: { kinds: [] } }, /at least one task type/],
+  [{ env: { size: 'huge' } }, /at env.size: use one of: tiny, small/],
+  [{ model: { width: 30 } }, /width ÷ heads must be an even/],
+  [{ model: { kvHeads: 3 } }, /kvHeads must divide heads/],
+  [{ format: 2, novelty: true }, /has format 2.*Update Gymlet/],
+  [[], /expected object/],
+])('refuses %j', (config, message) => {
+  expect(() => parseConfig(config, 'The file')).toThrow(message);
+});
+
+it.each(Object.keys(PRESETS))('reads preset %s back unchanged from JSON', (name) => {
+  expect(parseConfig(JSON.parse(JSON.stringify(presetConfig(name))), 'stored')).toEqual(presetConfig(name));
+});
+
+it("keeps an algorithm's settings when it is named again, and drops them for another", () => {
+  const config = parseConfig({ algorithm: { name: 'beacon', gamma: 0.5 } }, 'test');
+  expect(withSetting(config, 'algorithm.name', 'beacon').algorithm.gamma).toBe(0.5);
+  expect(withSetting(config, 'algorithm.name', 'grpo').algorithm).toEqual({ name: 'grpo' });
+});
+
+it.each(['__proto__.x', 'seed.x'])('refuses to set %s', (path) => {
+  expect(() => withSetting(presetConfig('alfworld-small'), path, 1)).toThrow(/is not a setting/);
+});
+
+it.each(['beacon', 'grpo'])('offers every setting of %s as a field', (algorithm) => {
+  const config = parseConfig({ algorithm }, 'test');
+  const leaves = Object.entries(config).flatMap(([key, value]) =>
+    typeof value === 'object' ? Object.keys(value).map((inner) => `${key}.${inner}`) : key,
+  );
+  const paths = settingsSections(config).flatMap(({ fields }) => fields.map(({ path }) => path));
+  expect(paths.sort()).toEqual(leaves.filter((path) => !/^format$|\.name$/.test(path)).sort());
+});

@@ -1,0 +1,121 @@
+import { describe, expect, it, vi } from 'vitest';
+import { ALGORITHMS } from '../../src/algorithms/registry.ts';
+import { groupBy } from '../../src/core/arrays.ts';
+import { TinyLearner } from '../../src/models/tiny-learner.ts';
+import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/checkpoint.ts';
+import { onEachDevice, open } from '../support/devices.ts';
+import { finish, minimalConfig, startRun } from '../support/runs.ts';
+
+async function outcome(run) {
+  const { history, ...state } = await run.checkpoint();
+  return { ...state, history: { ...history, seconds: 0 } };
+}
+
+onEachDevice('a run', (on) => {
+  it('ends the same whether or not it is saved and restored after every step', async () => {
+    const config = minimalConfig();
+    const straight = startRun(on.device, config);
+    await finish(straight);
+
+    let restored = startRun(on.device, config);
+    while (restored.phase !== 'finished') {
+      await restored.advance();
+      restored = startRun(on.device, config, decodeCheckpoint(encodeCheckpoint(await restored.checkpoint()), 'saved'));
+    }
+    expect(await outcome(restored)).toEqual(await outcome(straight));
+    expect(straight.history.metrics.map(({ iteration }) => iteration)).toEqual([1, 2, 3, 4]);
+  });
+
+  it.each([
+    ['at another temperature', { 'rollout.temperature': 0.6 }],
+    ['in free text', { 'rollout.actions': 'free', 'rollout.maxReplyTokens': 4 }],
+    ['when the context is cut', { 'model.context': 20, 'env.maxSteps': 12 }],
+  ])('trains on the very log-probabilities that it sampled, %s', async (_, changes) => {
+    const run = startRun(on.device, minimalConfig({ iterations: 2, ...changes }));
+    await finish(run);
+    expect(run.history.metrics.map(({ logprobGap }) => logprobGap)).toBeAllClose([0, 0], 1e-4);
+  });
+});
+
+describe('a run', async () => {
+  const device = await open('cpu');
+  const firstIteration = async (changes) =>
+    (await finish(startRun(device, minimalConfig({ iterations: 1, ...changes })))).find(
+      ({ phase }) => phase === 'learning',
+    );
+
+  it('would show a gap if the trainer forgot the mask', async () => {
+    const original = TinyLearner.prototype.forwardBackward;
+    const spy = vi.spyOn(TinyLearner.prototype, 'forwardBackward').mockImplementation(function (rows, loss) {
+      const unmasked = rows.map((row) => ({
+        ...row,
+        targets: row.targets.map((target) => ({ ...target, allowed: undefined })),
+      }));
+      return original.call(this, unmasked, loss);
+    });
+    const { metrics } = await firstIteration();
+    spy.mockRestore();
+    expect(metrics.logprobGap).toBeGreaterThan(1);
+  });
+
+  it('trains on the advantages that it reports', async () => {
+    const spy = vi.spyOn(TinyLearner.prototype, 'forwardBackward');
+    const { result } = await firstIteration({ 'rollout.groupSize': 16 });
+    const trained = spy.mock.calls.flatMap(([rows, loss]) =>
+      loss.kind === 'clipped' ? rows.flatMap(({ targets }) => targets) : [],
+    );
+    spy.mockRestore();
+    const reported = new Set(result.credit.advantages.flat());
+    expect(reported.size).toBeGreaterThan(3);
+    expect(new Set(trained.map(({ advantage }) => advantage))).toEqual(reported);
+  });
+
+  it('gives a group one task, and groups different ones', async () => {
+    const { episodes } = (await firstIteration()).result;
+    const tasks = [...groupBy(episodes, ({ group }) => group).values()].map(
+      (group) => new Set(group.map(({ task }) => JSON.stringify(task))),
+    );
+    expect(tasks.map(({ size }) => size)).toEqual([1, 1, 1]);
+    expect(new Set(tasks.flatMap((group) => [...group])).size).toBe(3);
+  });
+
+  it('measures KL from the warm-started model, so it starts at 0 and then grows', async () => {
+    const run = startRun(
+      device,
+      minimalConfig({ 'optimizer.minibatches': 1, 'optimizer.learningRate': 0.02, 'warmStart.steps': 20 }),
+    );
+    await finish(run);
+    expect(run.history.metrics[0].kl).toBeAllClose(0, 1e-7);
+    expect(run.history.metrics[3].kl).toBeGreaterThan(1e-4);
+  });
+
+  it('starts every algorithm from one warm start, which each then changes in its own way', async () => {
+    const ends = [];
+    for (const { name } of ALGORITHMS) {
+      const run = startRun(device, minimalConfig({ algorithm: name, 'rollout.groupSize': 16, 'warmStart.steps': 30 }));
+      await finish(run);
+      ends.push(await run.checkpoint());
+    }
+    expect(new Set(ends.map(({ copies }) => copies.reference.join())).size).toBe(1);
+    expect(new Set(ends.map(({ weights }) => weights.join())).size).toBe(ALGORITHMS.length);
+  });
+
+  it('differs with the seed', async () => {
+    const [one, two] = [await firstIteration({ seed: 1 }), await firstIteration({ seed: 2 })];
+    expect(one.result.episodes[0].task).not.toEqual(two.result.episodes[0].task);
+  });
+
+  it('plays the same episodes in waves as all at once', async () => {
+    const whole = await firstIteration();
+    const config = minimalConfig({ iterations: 1 });
+    const original = TinyLearner.prototype.sampler;
+    const spy = vi.spyOn(TinyLearner.prototype, 'sampler').mockImplementation(function (slots) {
+      this.maxSlots = 5;
+      return original.call(this, slots);
+    });
+    const events = await finish(startRun(device, config));
+    expect(spy.mock.calls.slice(1, 4)).toEqual([[5], [5], [2]]);
+    spy.mockRestore();
+    expect(events.find(({ phase }) => phase === 'learning').result.episodes).toEqual(whole.result.episodes);
+  });
+});
