@@ -1,6 +1,6 @@
 """Plays random actions in the real ALFWorld engine and in `gymlet play`, and compares everything that they say.
 
-    python python/compare_alfworld.py FOLDER_OF_GAMES [--every 1]
+python python/compare_alfworld.py FOLDER_OF_GAMES [--every 1]
 """
 
 import argparse

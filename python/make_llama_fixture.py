@@ -1,6 +1,6 @@
 """Writes test/fixtures/llama: what Hugging Face's Llama computes, which both engines must match.
 
-    python python/make_llama_fixture.py
+python python/make_llama_fixture.py
 """
 
 import json

@@ -4,6 +4,7 @@ import { createServer, createServerModuleRunner } from 'vite';
 
 const [file] = process.argv.splice(2, 1);
 const server = await createServer({
+  logLevel: 'warn',
   server: { middlewareMode: true, ws: false, watch: null },
   optimizeDeps: { noDiscovery: true, include: [] },
   cacheDir: 'node_modules/.vite-scripts',

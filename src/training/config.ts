@@ -26,7 +26,7 @@ function oneOf<T>(registry: readonly { name: string; settings: z.ZodObject }[], 
 }
 
 const warmStartSettings = z.strictObject({
-  steps: integer([0, 1e6], 60, 'Steps', 'Of imitating the scripted player. Kept short, to leave RL something to show.'),
+  steps: integer([0, 1e6], 30, 'Steps', 'Of imitating the scripted player. Kept short, to leave RL something to show.'),
   episodes: integer([1, MAX_EPISODES], 16, 'Episodes', 'Per step.'),
   learningRate: real([0, Infinity], 3e-3, 'Learning rate', 'During the warm start.'),
 });

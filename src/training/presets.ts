@@ -10,6 +10,9 @@ interface Preset {
   tuned?: Record<string, Record<string, unknown>>;
 }
 
+/** As in the ALFWorld script of BEACON's released code. */
+const RELEASED_BEACON = { 'algorithm.gamma': 0.9, 'algorithm.stepWeight': 10 };
+
 export const PRESETS: Record<string, Preset> = {
   'alfworld-small': {
     description: 'All six household tasks, in rooms of 8 to 10 receptacles.',
@@ -18,14 +21,15 @@ export const PRESETS: Record<string, Preset> = {
   'alfworld-quick': {
     description: 'Fetch one thing in a room of 4 or 5 receptacles. Learns in seconds.',
     settings: {
-      iterations: 25,
-      env: { size: 'tiny', kinds: ['pick'], maxSteps: 8 },
+      iterations: 60,
+      env: { size: 'tiny', kinds: ['pick'], maxSteps: 10 },
       rollout: { tasks: 8 },
       optimizer: { learningRate: 3e-3, minibatches: 2 },
-      warmStart: { steps: 15 },
+      warmStart: { steps: 20, learningRate: 0.01 },
       model: { width: 32, heads: 2, kvHeads: 2, hidden: 64, context: 128 },
-      evaluation: { episodes: 100, every: 5 },
+      evaluation: { episodes: 100, every: 10 },
     },
+    tuned: { beacon: RELEASED_BEACON },
   },
 };
 

@@ -27,9 +27,10 @@ interface Turn {
   observation: Observation;
 }
 
-async function playTogether(
-  { envs, settings }: Stage,
-  assignments: readonly Assignment[],
+/** Steps all the episodes at once, until each has ended. */
+export async function playTogether(
+  { envs, settings }: Pick<Stage, 'envs' | 'settings'>,
+  assignments: readonly Omit<Assignment, 'random'>[],
   decide: (turns: Turn[]) => string[] | Promise<string[]>,
 ): Promise<Episode[]> {
   const openings = await envs.reset(

@@ -88,7 +88,8 @@
     select {
       width: 100%;
       min-width: 0;
-      padding-inline: 0.4rem;
+      padding-inline: 0.2rem;
+      font-size: 0.9rem;
     }
     .choices > button {
       flex: none;

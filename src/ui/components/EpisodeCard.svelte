@@ -30,9 +30,9 @@
 
 <section class="card" aria-labelledby="episode-title">
   <div class="row spread">
-    <h2 id="episode-title">{shown ? `An episode from iteration ${shown.iteration}` : 'The scripted player'}</h2>
+    <h2 id="episode-title">{shown ? `Episode from iteration ${shown.iteration}` : 'The scripted player'}</h2>
     {#if shown}
-      <button class="small" aria-disabled={shown === training.sample} onclick={showLatest}>Show the latest</button>
+      <button class="small" aria-disabled={shown === training.sample} onclick={showLatest}>Latest</button>
     {/if}
   </div>
   {#if shown}
@@ -56,14 +56,14 @@
     ontouch={() => (held = true)}
     onend={() => !held && training.pace !== 'pause' && showLatest()}
   />
-  <p class="note">
+  <p class="row note">
     {#if shown?.group[0].advantages}
-      <i style:background="var(--gain)"></i> made more likely <i style:background="var(--loss)"></i> made less likely, by
-      the advantage shown.
+      <span><i style:background="var(--gain)"></i> positive advantage</span>
+      <span><i style:background="var(--loss)"></i> negative</span>
     {:else if !shown}
-      The warm start imitates this player. It has to search, as the agent will.
+      <span>The warm start imitates this player.</span>
     {/if}
-    ★ marks a milestone.
+    <span>★ milestone</span>
   </p>
 </section>
 
@@ -95,7 +95,12 @@
     height: 0.7rem;
     border-radius: 0.2rem;
   }
-  i + i {
-    margin-left: 0.4rem;
+  p {
+    column-gap: 1rem;
+  }
+  @media (max-width: 520px) {
+    .members span {
+      display: none;
+    }
   }
 </style>

@@ -10,9 +10,13 @@
     const run = training.current;
     if (!run) return { headline: 'Ready', detail: PRESETS[settings.preset].description, share: 0 };
     const { iterations, warmStart } = run.config;
-    const state =
-      (run.ending && ENDINGS[run.ending]) ??
-      (training.pace === 'pause' ? 'Paused' : training.pace === 'stop' ? 'Stopping' : undefined);
+    const winding = {
+      run: undefined,
+      step: undefined,
+      pause: training.resting ? 'Paused' : 'Pausing',
+      stop: 'Stopping',
+    };
+    const state = run.ending ? ENDINGS[run.ending] : winding[training.pace ?? 'run'];
     if (run.heldOut.length === 0) {
       const doing = run.warmSteps < warmStart.steps ? 'Imitating the scripted player' : 'Measuring on held-out tasks';
       return {
@@ -40,6 +44,7 @@
   }
   span {
     color: var(--muted);
+    margin-left: 0.15rem;
     font-size: 0.9rem;
   }
   progress {

@@ -59,7 +59,7 @@
     display: grid;
     align-content: start;
     gap: 2px;
-    height: var(--list-height, 18rem);
+    height: var(--list-height, 16.5rem);
     overflow-y: auto;
     border-radius: 0.5rem;
   }

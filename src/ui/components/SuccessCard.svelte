@@ -18,7 +18,9 @@
     <div>
       <h2 id="success-title">Success rate</h2>
       <p class="note">
-        {#if first && last}
+        {#if first && first === last}
+          On held-out tasks, after the warm start.
+        {:else if first && last}
           On held-out tasks, at iteration {last.iteration}. After the warm start it was
           <span data-testid="success-before">{percent(first.outcome.success)}</span>.
         {:else}
@@ -81,6 +83,7 @@
     background: var(--card);
     color: var(--muted);
     text-align: center;
+    text-wrap: balance;
     translate: -50% -50%;
   }
   .invitation strong {
@@ -116,5 +119,19 @@
     width: 0.75rem;
     height: 0.75rem;
     border-radius: 50%;
+  }
+  @media (max-width: 520px) {
+    li {
+      flex-wrap: wrap;
+      gap: 0 0.6rem;
+      padding-block: 0.3rem;
+    }
+    li strong {
+      flex: 1;
+    }
+    li span {
+      flex-basis: 100%;
+      order: 1;
+    }
   }
 </style>

@@ -11,6 +11,8 @@ class Training {
   runs = $state.raw<RunRecord[]>([]);
   /** Undefined between runs. */
   pace = $state<Pace>();
+  /** The worker has come to rest. It finishes its iteration first, so this lags `pace`. */
+  resting = $state(false);
   /** A group of episodes from the latest iteration. */
   sample = $state.raw<{ iteration: number; group: CreditedEpisode[] }>();
   /** Whose checkpoint the worker holds. */
@@ -57,6 +59,7 @@ class Training {
   setPace(pace: Pace): void {
     if (!this.pace || this.pace === 'stop') return;
     this.pace = pace;
+    this.resting = false;
     void trainer.setPace(pace);
   }
 
@@ -97,6 +100,7 @@ class Training {
         break;
       case 'paused':
         if (this.pace === 'step') this.pace = 'pause';
+        this.resting = this.pace === 'pause';
     }
   }
 }
