@@ -39,6 +39,7 @@ export default defineConfig(
   {
     rules: {
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_' }],
+      curly: ['error', 'multi-line'],
       'no-eval': 'error',
       'no-new-func': 'error',
     },

@@ -7,6 +7,7 @@ export default defineConfig({
   plugins: [svelte(), wasmKernels()],
   worker: { format: 'es', plugins: () => [wasmKernels()] },
   // Found late, in a worker, these would make the development server reload the page under a running training.
-  optimizeDeps: { include: ['comlink', 'fflate', 'zod'] },
+  optimizeDeps: { entries: ['index.html'], include: ['comlink', 'fflate', 'zod'] },
+  server: { watch: { ignored: ['**/.venv/**', '**/runs/**'] } },
   build: { outDir: 'dist/site' },
 });

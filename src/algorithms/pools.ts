@@ -20,8 +20,9 @@ export function penaltyOf({ valid }: CreditStep, { invalidPenalty }: Pooling): n
 
 /** x − μ, or (x − μ) / (sd + ε) with Bessel's correction. A pool without spread gives exactly 0. */
 function centre(values: readonly number[], { normalizeByStd, epsilon }: Pooling): number[] {
-  if (values.every((value) => Math.abs(value - values[0]) <= ROUNDING * Math.abs(values[0])))
+  if (values.every((value) => Math.abs(value - values[0]) <= ROUNDING * Math.abs(values[0]))) {
     return values.map(() => 0);
+  }
   const average = mean(values);
   const spread = Math.sqrt(sum(values.map((value) => (value - average) ** 2)) / (values.length - 1));
   return values.map((value) => (value - average) / (normalizeByStd ? spread + epsilon : 1));

@@ -8,7 +8,7 @@ import type { Algorithm } from './types.ts';
 export const ALGORITHMS: readonly Algorithm[] = [beacon, gigpo, grpo, imitation];
 
 export function algorithmNamed(name: string, among = ALGORITHMS): Algorithm {
-  const algorithm = among.find((candidate) => candidate.name === name);
+  const algorithm = among.find((candidate) => candidate.name === name.toLowerCase());
   if (algorithm) return algorithm;
   throw new InputError(
     `There is no algorithm ${quote(name)} here. Use one of: ${among.map((known) => known.name).join(', ')}.`,

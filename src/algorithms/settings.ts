@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { integer, real } from '../core/settings.ts';
+import { integer, real, word } from '../core/settings.ts';
 
 export const AGGREGATIONS = [
   'token-mean',
@@ -14,8 +14,7 @@ export const lossSettings = z.strictObject({
   dualClip: real([1, 1000], 3, 'Dual clip', 'Caps the ratio of a step with negative advantage.'),
   entropy: real([0, 10], 0.01, 'Entropy bonus', 'Keeps the policy exploring.'),
   kl: real([0, 100], 0, 'KL penalty', 'Pulls towards the warm-started model. 0 saves a forward pass.'),
-  aggregation: z
-    .enum(AGGREGATIONS)
+  aggregation: word(AGGREGATIONS)
     .default('token-mean')
     .meta({ title: 'Aggregation', description: 'How token losses add up. A sequence is one action.' }),
 });
@@ -35,7 +34,7 @@ export type UpdateSettings = z.infer<typeof updateSettings>;
 /** The settings that all grouped estimators have. */
 export function poolingFields(defaults: { statsOver: 'steps' | 'trajectories'; normalizeByStd: boolean }) {
   return {
-    statsOver: z.enum(['trajectories', 'steps']).default(defaults.statsOver).meta({
+    statsOver: word(['trajectories', 'steps']).default(defaults.statsOver).meta({
       title: 'Statistics over',
       description: 'Whether an episode’s score counts once in its group, or once per step as in verl-agent.',
     }),

@@ -41,7 +41,9 @@ export interface MethodContext {
   demonstrate(): Promise<Rollout[]>;
 }
 
-export interface UpdateReport extends LossReport {
+export interface UpdateReport extends Omit<LossReport, 'kl'> {
+  /** Measured only where the loss has a KL term, since it costs a forward pass. */
+  kl?: number;
   gradNorm: number;
   /** In the rows that were trained on, prompts included. */
   tokens: number;

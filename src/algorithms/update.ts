@@ -1,7 +1,7 @@
 /** From rollouts to weighted tokens to optimiser steps. */
 import { chunk, mean, sum } from '../core/arrays.ts';
 import type { Rollout } from '../core/episode.ts';
-import type { Learner, Loss, Row, Target, WeightedTarget } from '../core/learner.ts';
+import type { Learner, Loss, LossReport, Row, Target, WeightedTarget } from '../core/learner.ts';
 import { tokenWeights } from './aggregation.ts';
 import type { LossSettings } from './settings.ts';
 import { KL_REFERENCE, type MethodContext, type PerStep, type UpdateReport } from './types.ts';
@@ -53,11 +53,12 @@ export async function update(
     })),
   );
 
-  const reports: Omit<UpdateReport, 'tokens'>[] = [];
+  const reports: (LossReport & { gradNorm: number })[] = [];
+  const hasKl = loss.kind === 'clipped' && loss.kl > 0;
   for (let epoch = 0; epoch < optimizer.epochs; epoch++) {
     for (const minibatch of chunk(random.shuffled(examples), Math.ceil(examples.length / optimizer.minibatches))) {
       const rows = weigh(minibatch, aggregation, maxReplyTokens);
-      if (loss.kind === 'clipped' && loss.kl > 0) await addReferenceLogprobs(learner, rows, loss.temperature);
+      if (hasKl) await addReferenceLogprobs(learner, rows, loss.temperature);
       const report = await learner.forwardBackward(rows, loss);
       reports.push({ ...report, gradNorm: await learner.optimStep(optimizer) });
     }
@@ -67,7 +68,7 @@ export async function update(
   return {
     loss: average('loss'),
     entropy: average('entropy'),
-    kl: average('kl'),
+    kl: hasKl ? average('kl') : undefined,
     clipFraction: average('clipFraction'),
     gradNorm: average('gradNorm'),
     // Only the first minibatch meets the weights that sampled it.

@@ -26,7 +26,7 @@ const stepSchema = z.object({
 const fileSchema = (step: z.ZodType<z.infer<typeof stepSchema>>) =>
   z.object({ trajectories: z.array(z.object({ group: key, steps: z.array(step) })) });
 
-const headSchema = z.object({ algorithm: z.string().toLowerCase(), params: z.looseObject({}).default({}) });
+const headSchema = z.object({ algorithm: z.string(), params: z.looseObject({}).default({}) });
 
 export async function advantages(path: string, { device }: { device: DeviceChoice }): Promise<void> {
   const json = readJson(path, MAX_BYTES);

@@ -28,8 +28,9 @@ function readTasks(folder: string, files: TaskFiles<Task>, skipUnplayable = fals
       return [];
     }
   });
-  if (tasks.length === 0)
+  if (tasks.length === 0) {
     throw new InputError(`${folder} has no playable ${files.extension} files. Name a folder of games.`);
+  }
   return tasks;
 }
 

@@ -60,8 +60,9 @@ export class RunFolder {
 
   readConfig(): Config {
     const path = this.#file(CONFIG_FILE);
-    if (!existsSync(path))
+    if (!existsSync(path)) {
       throw new InputError(`${this.path} has no ${CONFIG_FILE}. Name a folder that \`gymlet train --out\` wrote.`);
+    }
     return parseConfig(readJson(path), path);
   }
 
@@ -95,8 +96,9 @@ export class RunFolder {
     const [tokenizerPath, weightsPath] = ['tokenizer.json', 'model.safetensors'].map((name) =>
       this.#file(join(MODEL_FOLDER, name)),
     );
-    if (!existsSync(weightsPath))
+    if (!existsSync(weightsPath)) {
       throw new InputError(`${this.path} has no model yet. Finish the run with \`gymlet train --resume\`.`);
+    }
     const { vocab } = validate(tokenizerSchema, readJson(tokenizerPath), tokenizerPath).model;
     const vocabulary = Object.keys(vocab).sort((a, b) => vocab[a] - vocab[b]);
     const file = readSafetensors(readBytes(weightsPath, MAX_WEIGHT_BYTES), weightsPath);

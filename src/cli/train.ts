@@ -48,16 +48,15 @@ function withFlags(config: Config, { algorithm, iterations, seed, set = [] }: Tr
   return parseConfig(withSettings(config, [...named, ...set.map(readAssignment)]), 'The command line');
 }
 
+function baseConfig({ preset, config: path, algorithm }: TrainOptions): Config {
+  if (path !== undefined) return parseConfig(readJson(path), path);
+  if (preset !== undefined) return presetConfig(preset, algorithm);
+  throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
+}
+
 function planNew(options: TrainOptions): Plan {
-  const { preset, config: path, out } = options;
-  const base =
-    path !== undefined
-      ? parseConfig(readJson(path), path)
-      : preset !== undefined
-        ? presetConfig(preset, options.algorithm)
-        : undefined;
-  if (!base) throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
-  const config = withFlags(base, options);
+  const { out } = options;
+  const config = withFlags(baseConfig(options), options);
   if (!out) throw new InputError('Say where to save the run, with --out DIR.');
   const folder = new RunFolder(out);
   folder.checkUnused();
@@ -69,8 +68,9 @@ function planResume(path: string, options: TrainOptions): Plan {
   const config = withFlags(folder.readConfig(), options);
   const checkpoint = folder.readCheckpoint(config);
   const done = checkpoint?.history.metrics.length ?? 0;
-  if (config.iterations < done)
+  if (config.iterations < done) {
     throw new InputError(`${path} has already run ${done} iterations. Ask for that many or more.`);
+  }
   return { folder, config, checkpoint };
 }
 
@@ -89,8 +89,9 @@ async function drive(run: Run, folder: RunFolder, interrupted: () => boolean): P
     folder.save(checkpoint);
     return checkpoint;
   } catch (error) {
-    if (error instanceof RunError && folder.hasCheckpoint)
+    if (error instanceof RunError && folder.hasCheckpoint) {
       error.message += ` The last checkpoint in ${folder.path} is intact.`;
+    }
     throw error;
   } finally {
     progress.close();

@@ -8,6 +8,10 @@ export class RunError extends Error {
   override name = 'RunError';
 }
 
+export function notFinite(what: string): RunError {
+  return new RunError(`${what} is not finite: training has diverged. Train again with a lower learning rate.`);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -23,3 +23,8 @@ export function real(range: Range, fallback: number, title: string, description:
 export function integer(range: Range, fallback: number, title: string, description: string): z.ZodDefault<z.ZodNumber> {
   return bounded(z.int(`use a whole number ${rangeText(range)}`), range, fallback, title, description);
 }
+
+/** One of these lower-case words, in any letter case. */
+export function word<const Word extends string>(words: readonly Word[]): z.ZodType<Word> {
+  return z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), z.enum(words));
+}

@@ -1,5 +1,5 @@
 import { chunk, flattenLists, range } from '../core/arrays.ts';
-import { RunError } from '../core/errors.ts';
+import { notFinite, RunError } from '../core/errors.ts';
 import type { Reply, Sampler, SampleRequest } from '../core/learner.ts';
 import { Arena, slice, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
@@ -116,9 +116,7 @@ export class BatchSampler implements Sampler {
     for (let depth = 0; depth < lengths[0]; depth++) {
       const logprobs = new Float32Array(results[2 * depth + 1]);
       new Int32Array(results[2 * depth]).forEach((token, i) => {
-        if (!Number.isFinite(logprobs[i])) {
-          throw new RunError("The model's outputs are not finite. Train again with a lower learning rate.");
-        }
+        if (!Number.isFinite(logprobs[i])) throw notFinite("The model's output");
         jobs[i].drawn.push(token);
         jobs[i].logprobs.push(logprobs[i]);
         if (depth + 1 < lengths[i]) this.#held[jobs[i].request.slot].push(token);

@@ -1,5 +1,5 @@
 import { chunk, mean, sum } from '../core/arrays.ts';
-import { RunError } from '../core/errors.ts';
+import { notFinite, RunError } from '../core/errors.ts';
 import type { Learner, Loss, LossReport, OptimizerSettings, Row, Sampler, WeightedTarget } from '../core/learner.ts';
 import { Arena, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
@@ -22,14 +22,6 @@ export interface LearnerState {
 
 /** Nothing after a row's last target can change a result. */
 const inputLength = ({ targets }: Row): number => targets[targets.length - 1].position;
-
-function checkFinite(value: number, what: string): void {
-  if (!Number.isFinite(value)) {
-    throw new RunError(
-      `The ${what} is not finite, so the update was not applied. Train again with a lower learning rate.`,
-    );
-  }
-}
 
 /** Trains all the weights of a small model, with AdamW. */
 export class TinyLearner implements Learner {
@@ -76,7 +68,7 @@ export class TinyLearner implements Learner {
     const results = await this.#evaluate(this.#model(), rows, loss, true);
     const targets = rows.flatMap((row) => row.targets);
     const total = sum(targets.map(({ weight }, i) => weight * results[i].loss));
-    checkFinite(total, 'loss');
+    if (!Number.isFinite(total)) throw notFinite('The loss');
     return {
       loss: total,
       entropy: mean(results.map(({ entropy }) => entropy)),
@@ -98,7 +90,7 @@ export class TinyLearner implements Learner {
       return device.read(partials);
     });
     const norm = Math.sqrt(sum(squares));
-    checkFinite(norm, 'gradient');
+    if (!Number.isFinite(norm)) throw notFinite('The gradient');
 
     const step = ++this.#optimizerSteps;
     device.run('adamW', {

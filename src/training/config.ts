@@ -4,7 +4,7 @@ import { lossSettings, updateSettings } from '../algorithms/settings.ts';
 import type { EnvSettings } from '../core/env.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { checkFormat, validate } from '../core/parse.ts';
-import { integer, real } from '../core/settings.ts';
+import { integer, real, word } from '../core/settings.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { modelSettings } from '../models/architecture.ts';
 
@@ -20,8 +20,12 @@ function oneOf<T>(registry: readonly { name: string; settings: z.ZodObject }[], 
   const [first, ...others] = registry.map(({ settings }) => settings);
   const names = registry.map(({ name }) => name);
   const union = z.discriminatedUnion('name', [first, ...others], `use one of: ${names.join(', ')}`);
-  const named = (value: unknown): unknown =>
-    typeof value === 'string' ? { name: value } : isRecord(value) ? { name: names[0], ...value } : value;
+  function named(value: unknown): unknown {
+    const settings = typeof value === 'string' ? { name: value } : value;
+    return isRecord(settings)
+      ? { ...settings, name: String('name' in settings ? settings.name : names[0]).toLowerCase() }
+      : settings;
+  }
   return z.preprocess(named, union).prefault({}).meta({ title }) as z.ZodType<T>;
 }
 
@@ -41,8 +45,7 @@ const rolloutSettings = z
       'Episodes per task. One alone has nothing to be compared with.',
     ),
     temperature: real([0.01, 100], 1, 'Temperature', 'For sampling and training alike.'),
-    actions: z
-      .enum(['constrained', 'free'])
+    actions: word(['constrained', 'free'])
       .default('constrained')
       .meta({ title: 'Actions', description: 'Choose among the admissible commands, or write freely.' }),
     maxReplyTokens: integer([1, 256], 8, 'Reply limit', 'Tokens in a free action.'),
@@ -54,7 +57,7 @@ const rolloutSettings = z
 
 const evaluationSettings = z.strictObject({
   episodes: integer([1, MAX_EPISODES], 300, 'Episodes', 'One per held-out task. Every run gets the same tasks.'),
-  every: integer([0, 1e6], 20, 'Every', 'Iterations between evaluations. 0 evaluates only before and after.'),
+  every: integer([0, 1e6], 10, 'Every', 'Iterations between evaluations. 0 evaluates only before and after.'),
   temperature: real([0.01, 100], 0.4, 'Temperature', 'For evaluation.'),
 });
 
@@ -87,7 +90,7 @@ export function withSetting(config: object, path: string, value: unknown): objec
   if (key === '__proto__' || (rest.length > 0 && current !== undefined && !isRecord(current))) {
     throw new InputError(`${quote(path)} is not a setting. \`gymlet train --help\` lists them.`);
   }
-  if (path === 'name' && value !== current) return { name: value };
+  if (path === 'name') return String(value).toLowerCase() === current ? config : { name: value };
   return { ...config, [key]: rest.length ? withSetting(current ?? {}, rest.join('.'), value) : value };
 }
 

@@ -14,7 +14,7 @@ export const metricsSchema = z.object({
   zeroAdvantage: z.number().optional(),
   loss: z.number(),
   entropy: z.number(),
-  kl: z.number(),
+  kl: z.number().optional(),
   clipFraction: z.number(),
   gradNorm: z.number(),
   logprobGap: z.number(),

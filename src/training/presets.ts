@@ -19,13 +19,13 @@ export const PRESETS: Record<string, Preset> = {
     settings: {},
   },
   'alfworld-quick': {
-    description: 'Fetch one thing in a room of 4 or 5 receptacles. Learns in seconds.',
+    description: 'Find a thing and a lamp, in a room of 4 or 5 receptacles. Learns in seconds.',
     settings: {
-      iterations: 60,
-      env: { size: 'tiny', kinds: ['pick'], maxSteps: 10 },
+      iterations: 100,
+      env: { size: 'tiny', kinds: ['look'], maxSteps: 10 },
       rollout: { tasks: 8 },
-      optimizer: { learningRate: 3e-3, minibatches: 2 },
-      warmStart: { steps: 20, learningRate: 0.01 },
+      optimizer: { learningRate: 2e-3 },
+      warmStart: { steps: 8 },
       model: { width: 32, heads: 2, kvHeads: 2, hidden: 64, context: 128 },
       evaluation: { episodes: 100, every: 10 },
     },
@@ -40,6 +40,7 @@ export function presetConfig(name: string, algorithm = ALGORITHMS[0].name): Conf
     throw new InputError(`There is no preset ${quote(name)}. Use one of: ${Object.keys(PRESETS).join(', ')}.`);
   }
   const { settings, tuned } = PRESETS[name];
-  const config = { ...settings, algorithm: { name: algorithmNamed(algorithm).name } };
-  return parseConfig(withSettings(config, Object.entries(tuned?.[algorithm] ?? {})), `Preset ${name}`);
+  const chosen = algorithmNamed(algorithm).name;
+  const config = { ...settings, algorithm: { name: chosen } };
+  return parseConfig(withSettings(config, Object.entries(tuned?.[chosen] ?? {})), `Preset ${name}`);
 }

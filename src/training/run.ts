@@ -4,8 +4,10 @@ import { algorithmNamed } from '../algorithms/registry.ts';
 import { updateSettings } from '../algorithms/settings.ts';
 import { KL_REFERENCE, type IterationResult } from '../algorithms/types.ts';
 import { range } from '../core/arrays.ts';
+import { notFinite } from '../core/errors.ts';
 import { deriveSeed, Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
+import { START, TURN } from '../models/tokenizer.ts';
 import { Agent, untrainedPolicy, type Hosts } from './agent.ts';
 import type { Checkpoint, History } from './checkpoint.ts';
 import type { Config } from './config.ts';
@@ -64,11 +66,10 @@ export class Run {
     const { phase } = this;
     if (phase === 'finished') throw new Error('The run has finished.');
     const start = performance.now();
-    const event = await (phase === 'warmStart'
-      ? this.#warmUp()
-      : phase === 'learning'
-        ? this.#iterate()
-        : this.#measure(phase));
+    let event: RunEvent;
+    if (phase === 'warmStart') event = await this.#warmUp();
+    else if (phase === 'learning') event = await this.#iterate();
+    else event = await this.#measure(phase);
     const seconds = (performance.now() - start) / 1000;
     this.history.seconds += seconds;
     if (phase === 'learning') this.#pace = 0.9 * (this.#pace ?? seconds) + 0.1 * seconds;
@@ -77,7 +78,11 @@ export class Run {
 
   async checkpoint(): Promise<Checkpoint> {
     const history = { ...this.history, metrics: [...this.history.metrics] };
-    const state = await this.#agent.learner.save();
+    const { learner } = this.#agent;
+    const state = await learner.save();
+    // An update can ruin the model without a bad loss of its own, and that must not replace a good checkpoint.
+    const [[probe]] = await learner.score([{ tokens: [START, TURN], targets: [{ position: 1 }] }], 1);
+    if (!Number.isFinite(probe) || !state.weights.every(Number.isFinite)) throw notFinite('The model');
     return { config: this.config, vocabulary: this.#vocabulary, device: this.hosts.device.kind, history, ...state };
   }
 
@@ -144,8 +149,9 @@ export class Run {
     const tokensPerSecond = (1000 * result.update.tokens) / (performance.now() - start);
 
     const metrics = metricsOf(iteration, result);
-    if (evaluation.every > 0 && iteration % evaluation.every === 0)
+    if (evaluation.every > 0 && iteration % evaluation.every === 0) {
       metrics.heldOut = outcomeOf(await agent.playHeldOut());
+    }
     this.history.metrics.push(metrics);
     return { phase: 'learning', metrics, result, tokensPerSecond };
   }

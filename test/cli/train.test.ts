@@ -76,9 +76,14 @@ describe('gymlet train', () => {
     expect(resultOf(folder)).toEqual(resultOf(whole));
   });
 
-  it('stops at numbers that are not finite, and the last checkpoint survives', async () => {
+  it.each([
+    [1e38, 2],
+    [1e38, 1],
+    [1e300, 1],
+  ])('keeps a good checkpoint when a rate of %d diverges in %i minibatches', async (rate, minibatches) => {
     const folder = scratchFolder();
-    const { code, stderr } = await gymlet(trainArgs(folder, '--set', 'optimizer.learningRate=1e38'));
+    const settings = [`optimizer.learningRate=${rate}`, `optimizer.minibatches=${minibatches}`, 'checkpointEvery=1'];
+    const { code, stderr } = await gymlet(trainArgs(folder, ...settings.flatMap((setting) => ['--set', setting])));
     expect([code, stderr]).toEqual([
       1,
       expect.stringMatching(/not finite.*lower learning rate.*checkpoint .* is intact/),

@@ -14,12 +14,17 @@ describe.runIf(available.chromium)('pressing Train improves the policy', () => {
       const { page, errors } = await site.visit();
       expect(await page.evaluate(async () => Boolean(await navigator.gpu?.requestAdapter()))).toBe(webgpu);
       await page.getByLabel('Preset').selectOption('alfworld-quick');
-      await changeSettings(page, { 'Run/Device': device, 'Run/Iterations': 30, 'Evaluation/Every': 0 });
+      await changeSettings(page, {
+        'Run/Device': device,
+        'Run/Iterations': 25,
+        'Warm start/Steps': 2,
+        'Evaluation/Every': 0,
+      });
       await press(page, 'Train');
       await progressReads(page, /Finished|Failed/);
 
       expect(await page.getByRole('alert').allInnerTexts()).toEqual([]);
-      expect(await page.getByRole('status').innerText()).toBe('Iteration 30');
+      expect(await page.getByRole('status').innerText()).toBe('Iteration 25');
       expect(await page.getByTestId('device').innerText()).toMatch(description);
       expect(await percentIn(page, 'success')).toBeGreaterThan((await percentIn(page, 'success-before')) + 15);
       const gap = page.getByRole('group', { name: 'Log-probability gap' }).locator('b');

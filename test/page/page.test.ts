@@ -83,7 +83,7 @@ describe.runIf(available.chromium)('the page', () => {
       };
     };
     const [won, lost] = [await look(/won$/), await look(/lost$/)];
-    expect([won.text, lost.text]).toEqual([expect.stringMatching(/★ placed[^]*\+\d/), expect.stringMatching(/−\d/)]);
+    expect([won.text, lost.text]).toEqual([expect.stringMatching(/★ lit[^]*\+\d/), expect.stringMatching(/−\d/)]);
     expect(won.colour).not.toBe(lost.colour);
   });
 
@@ -137,8 +137,9 @@ describe.runIf(available.chromium)('the page', () => {
       'take apple 1 from countertop 1',
       'go to microwave 1',
       'heat apple 1 with microwave 1',
-    ])
+    ]) {
       await press(page, command);
+    }
     for (const command of ['fly', 'go to fridge 1', 'open fridge 1', 'move apple 1 to fridge 1']) {
       await page.getByLabel('Command', { exact: true }).fill(command);
       await press(page, 'Send');

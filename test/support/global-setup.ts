@@ -1,21 +1,14 @@
 /** Finds what the suites need. Whatever is missing is named at the end of the run, and under CI fails it. */
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { findChromium } from '../../scripts/find-chromium.ts';
-
-const ADAPTER_PROBE = `
-  const gpu = (await import('webgpu')).create([]);
-  process.exit((await gpu.requestAdapter()) ? 0 : 1);`;
-
-const hasAdapter = (env) =>
-  spawnSync(process.execPath, ['--input-type=module', '-e', ADAPTER_PROBE], { env: { ...process.env, ...env } })
-    .status === 0;
+import { hasAdapter } from '../../src/cli/dawn.ts';
 
 /** The environment in which Node gets an adapter: this machine's own, or else Chromium's software one. */
 function findAdapter(chromium) {
-  if (hasAdapter({})) return {};
+  if (hasAdapter()) return {};
   if (!chromium) return;
   return [
     dirname(realpathSync(chromium)),
@@ -28,7 +21,7 @@ function findAdapter(chromium) {
       VK_ICD_FILENAMES: join(folder, 'vk_swiftshader_icd.json'),
       LD_LIBRARY_PATH: [process.env.LD_LIBRARY_PATH, folder].filter(Boolean).join(':'),
     }))
-    .find(hasAdapter);
+    .find((variables) => hasAdapter({ ...process.env, ...variables }));
 }
 
 function unpackGames(scratch) {

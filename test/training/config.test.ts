@@ -9,6 +9,7 @@ it.each([
   [{ rollout: { groupSize: 1 } }, /at rollout.groupSize: use a whole number from 2 to/],
   [{ rollout: { tasks: 16000 } }, /tasks × groupSize must be at most/],
   [{ optimizer: { learningRate: '0,001' } }, /at optimizer.learningRate: use a number of 0 or more/],
+  [{ algorithm: { name: null } }, /at algorithm.name: use one of/],
   [{ algorithm: 'sarsa' }, /at algorithm.name: use one of: beacon, gigpo, grpo/],
   [{ algorithm: { name: 'grpo', gamma: 0.9 } }, /"gamma" is not a setting/],
   [{ env: { kinds: [] } }, /at least one task type/],
@@ -19,6 +20,12 @@ it.each([
   [[], /expected object/],
 ])('refuses %j', (config, message) => {
   expect(() => parseConfig(config, 'The file')).toThrow(message);
+});
+
+it('reads names and choices in any letter case', () => {
+  expect(parseConfig({ algorithm: 'GiGPO', env: { size: 'Tiny', kinds: ['HEAT'] } }, 'a')).toEqual(
+    parseConfig({ algorithm: 'gigpo', env: { size: 'tiny', kinds: ['heat'] } }, 'b'),
+  );
 });
 
 it.each(Object.keys(PRESETS))('reads preset %s back unchanged from JSON', (name) => {

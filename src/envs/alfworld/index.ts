@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Environment } from '../../core/env.ts';
-import { integer } from '../../core/settings.ts';
+import { integer, word } from '../../core/settings.ts';
 import { compactView } from './compact-view.ts';
 import { AlfworldEnv } from './engine.ts';
 import { readGameFile } from './game-file.ts';
@@ -10,18 +10,16 @@ import { scriptedPlayer } from './scripted-player.ts';
 
 const settings = z.strictObject({
   name: z.literal('alfworld'),
-  size: z
-    .enum(Object.keys(ROOM_SIZES) as (keyof typeof ROOM_SIZES)[])
+  size: word(Object.keys(ROOM_SIZES) as (keyof typeof ROOM_SIZES)[])
     .default('small')
     .meta({ title: 'Room size', description: 'Receptacles: tiny 4–5, small 8–10, medium 12–18, real 12–40.' }),
   kinds: z
-    .array(z.enum(TASK_KINDS))
+    .array(word(TASK_KINDS), 'use a list, such as ["pick","heat"]')
     .min(1, 'choose at least one task type')
     .default([...TASK_KINDS])
     .meta({ title: 'Task types', description: 'Tasks take these types in turn.' }),
   maxSteps: integer([1, 500], 30, 'Step limit', 'An episode ends after this many actions.'),
-  dialect: z
-    .enum(DIALECTS)
+  dialect: word(DIALECTS)
     .default('new')
     .meta({ title: 'Dialect', description: 'New says “move X to Y”, old “put X in/on Y”.' }),
 });

@@ -25,11 +25,12 @@
   $effect(() => {
     const item = list.children[at - 1] as HTMLElement | undefined;
     if (!item) list.scrollTop = 0;
-    else
+    else {
       list.scrollTop = Math.min(
         item.offsetTop,
         Math.max(list.scrollTop, item.offsetTop + item.offsetHeight - list.clientHeight),
       );
+    }
   });
 </script>
 

@@ -31,10 +31,12 @@ class Games {
     await this.#work('Reading the files…', async () => {
       const { extension } = alfworld.files;
       const files = (await picking).filter(({ file }) => isTaskFileName(file.name, extension));
-      if (files.length === 0)
+      if (files.length === 0) {
         throw new Error(`No ${extension} file was among those. Choose ALFWorld's game files, or a folder of them.`);
-      if (files.length + this.loaded.length > MAX_GAMES)
+      }
+      if (files.length + this.loaded.length > MAX_GAMES) {
         throw new Error(`That is over the limit of ${MAX_GAMES} games. Choose fewer.`);
+      }
 
       files.sort((a, b) => (a.path < b.path ? -1 : 1));
       const results = await trainer.readTaskFiles(alfworld.name, files);
