@@ -10,13 +10,18 @@ interface Preset {
   tuned?: Record<string, Record<string, unknown>>;
 }
 
-/** As in the ALFWorld script of BEACON's released code. */
-const RELEASED_BEACON = { 'algorithm.gamma': 0.9, 'algorithm.stepWeight': 10 };
+/** The winners of bench/tune.ts. For the first two, that is the setting of BEACON's released ALFWorld script. */
+const BEST_CREDIT = {
+  beacon: { 'algorithm.gamma': 0.9, 'algorithm.stepWeight': 10 },
+  gigpo: { 'algorithm.gamma': 0.9, 'algorithm.stepWeight': 10 },
+  grpo: { 'algorithm.statsOver': 'steps' },
+};
 
 export const PRESETS: Record<string, Preset> = {
   'alfworld-small': {
     description: 'All six household tasks, in rooms of 8 to 10 receptacles.',
     settings: {},
+    tuned: BEST_CREDIT,
   },
   'alfworld-quick': {
     description: 'Find a thing and a lamp, in a room of 4 or 5 receptacles. Learns in seconds.',
@@ -29,7 +34,7 @@ export const PRESETS: Record<string, Preset> = {
       model: { width: 32, heads: 2, kvHeads: 2, hidden: 64, context: 128 },
       evaluation: { episodes: 100, every: 10 },
     },
-    tuned: { beacon: RELEASED_BEACON },
+    tuned: BEST_CREDIT,
   },
 };
 

@@ -35,7 +35,7 @@
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (a list that scrolls must be reachable by keyboard) -->
-<ol bind:this={list} aria-label="Steps" tabindex="0">
+<ol class={{ steady: select }} bind:this={list} aria-label="Steps" tabindex="0">
   {#each steps as { action, observation, milestone }, t (t)}
     <!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_noninteractive_element_interactions (the slider does the same by keyboard) -->
     <li
@@ -60,9 +60,13 @@
     display: grid;
     align-content: start;
     gap: 2px;
-    height: var(--list-height, 16.5rem);
+    max-height: 32rem;
     overflow-y: auto;
     border-radius: 0.5rem;
+  }
+  /* Episodes of any length take turns here, and the page must not jump. */
+  .steady {
+    height: 16.5rem;
   }
   li {
     display: grid;

@@ -97,8 +97,8 @@
       <h2 id="log-title">Your moves</h2>
       <p class="note">{actions.length} of {maxSteps} steps</p>
     </div>
-    <p class="note">The agent has the same text and the same commands, and is paid only when it wins.</p>
-    <StepList {steps} at={steps.length} --list-height={steps.length ? '30rem' : '2rem'} />
+    <p class="note">The agent chooses among the same commands, from a shortened form of the same text.</p>
+    <StepList {steps} at={steps.length} />
   </section>
 </div>
 
