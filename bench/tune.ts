@@ -9,7 +9,7 @@ import { inParallel, printTable, train } from './cli.ts';
 type Settings = Record<string, number | boolean | string>;
 
 const RATE = 'optimizer.learningRate';
-const SHARED = { seed: 100, 'evaluation.every': 0, 'evaluation.episodes': 1 };
+const SHARED = { seed: 100, iterations: 200, 'evaluation.every': 0, 'evaluation.episodes': 1 };
 
 // Spelled out in full, because the preset already holds the winners.
 const STEP_LEVEL = {

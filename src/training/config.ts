@@ -64,7 +64,7 @@ const evaluationSettings = z.strictObject({
 export const configSchema = z.strictObject({
   format: z.literal(CONFIG_FORMAT).default(CONFIG_FORMAT),
   seed: integer([0, 2 ** 32 - 1], 1, 'Seed', 'The same seed on the same device gives the same run.'),
-  iterations: integer([0, 1e6], 200, 'Iterations', 'Rounds of playing and learning.'),
+  iterations: integer([0, 1e6], 250, 'Iterations', 'Rounds of playing and learning.'),
   checkpointEvery: integer([1, 1e6], 10, 'Checkpoint every', 'Iterations between checkpoints.'),
   algorithm: oneOf<{ name: string }>(ALGORITHMS, 'Algorithm'),
   env: oneOf<EnvSettings>(ENVIRONMENTS, 'Environment'),

@@ -2,7 +2,7 @@ import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { inject } from 'vitest';
 
-/** What global-setup.ts found: `chromium`, `gpu`, `data` and `python`. */
+/** What global-setup.ts found: `chromium`, `gpu` and `data`. */
 export const available = inject('available');
 
 export const scratchFolder = () => mkdtempSync(join(available.scratch, 'case-'));

@@ -38,17 +38,15 @@ export default function setup({ provide }) {
   const chromium = findChromium();
   const adapter = findAdapter(chromium);
   const data = unpackGames(scratch);
-  const python = process.env.GYMLET_PYTHON;
   // Test processes start after this, and inherit it.
   Object.assign(process.env, adapter);
-  provide('available', { chromium, gpu: adapter !== undefined, data, python, scratch });
+  provide('available', { chromium, gpu: adapter !== undefined, data, scratch });
 
   const missing = [
     !chromium &&
       'the browser tests: no Chromium was found. Install Chromium or Chrome, or set GYMLET_CHROMIUM to its path.',
     !adapter && 'the WebGPU tests under Node: there is no adapter. Install a Vulkan driver or Chromium, which has one.',
     !data && 'the tests on real ALFWorld games: set GYMLET_DATA to a folder laid out as docs/development.md describes.',
-    !python && 'the test against transformers: set GYMLET_PYTHON to a Python that has python/requirements.txt.',
   ].filter(Boolean);
   const report = missing.map((what) => `Skipped ${what}`).join('\n');
   const cleanUp = () => rmSync(scratch, { recursive: true, force: true });

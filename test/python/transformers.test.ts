@@ -5,18 +5,19 @@ import { RunFolder } from '../../src/cli/run-folder.ts';
 import { TinyLearner } from '../../src/models/tiny-learner.ts';
 import { WordTokenizer } from '../../src/models/tokenizer.ts';
 import { architectureOf } from '../../src/training/agent.ts';
-import { available, scratchFolder } from '../support/available.ts';
+import { scratchFolder } from '../support/available.ts';
 import { open } from '../support/devices.ts';
 import { fileWith, gymletJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
 
+const PYTHON = process.env.GYMLET_PYTHON ?? 'python3';
 const TEXT = '<s> heat egg fridge <act> cabinet 12 closed <act> open cabinet 12 zeppelin </act>';
 
-it.runIf(available.python)("transformers loads a run's model, and agrees on tokens and log-probabilities", async () => {
+it("transformers loads a run's model, and agrees on tokens and log-probabilities", async () => {
   const folder = scratchFolder();
   await gymletJson(['train', '--config', fileWith(MINIMAL), '--device', 'cpu', '--out', folder]);
   const theirs = JSON.parse(
-    execFileSync(available.python, ['python/score_with_transformers.py', join(folder, 'model'), TEXT], {
+    execFileSync(PYTHON, ['python/score_with_transformers.py', join(folder, 'model'), TEXT], {
       encoding: 'utf8',
       stdio: 'pipe',
     }),
