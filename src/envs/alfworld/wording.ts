@@ -16,7 +16,8 @@ export const HELP = `Available commands:
   heat (object) with (receptacle):  heat an object using a receptacle
   clean (object) with (receptacle): clean an object using a receptacle
   cool (object) with (receptacle):  cool an object using a receptacle
-  slice (object) with (object):     slice an object using a sharp object`;
+  slice (object) with (object):     slice an object using a sharp object
+`;
 
 function list(phrases: readonly string[]): string {
   if (phrases.length <= 1) return phrases[0] ?? 'nothing';
