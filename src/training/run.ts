@@ -7,7 +7,6 @@ import { range } from '../core/arrays.ts';
 import { notFinite } from '../core/errors.ts';
 import { deriveSeed, Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
-import { START, TURN } from '../models/tokenizer.ts';
 import { Agent, untrainedPolicy, type Hosts } from './agent.ts';
 import type { Checkpoint, History } from './checkpoint.ts';
 import type { Config } from './config.ts';
@@ -81,8 +80,10 @@ export class Run {
     const { learner } = this.#agent;
     const state = await learner.save();
     // An update can ruin the model without a bad loss of its own, and that must not replace a good checkpoint.
-    const [[probe]] = await learner.score([{ tokens: [START, TURN], targets: [{ position: 1 }] }], 1);
-    if (!Number.isFinite(probe) || !state.weights.every(Number.isFinite)) throw notFinite('The model');
+    const tokens = range(Math.min(learner.context, this.#vocabulary.length));
+    const [probe] = await learner.score([{ tokens, targets: tokens.slice(1).map((position) => ({ position })) }], 1);
+    const overflows = (weight: number): boolean => !Number.isFinite(Math.fround(weight * weight));
+    if (!probe.every(Number.isFinite) || state.weights.some(overflows)) throw notFinite('The model');
     return { config: this.config, vocabulary: this.#vocabulary, device: this.hosts.device.kind, history, ...state };
   }
 

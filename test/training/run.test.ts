@@ -92,7 +92,7 @@ describe('a run', async () => {
   it('starts every algorithm from one warm start, which each then changes in its own way', async () => {
     const ends = [];
     for (const { name } of ALGORITHMS) {
-      const run = startRun(device, minimalConfig({ algorithm: name, 'rollout.groupSize': 16, 'warmStart.steps': 30 }));
+      const run = startRun(device, minimalConfig({ algorithm: name, 'rollout.groupSize': 16, 'env.maxSteps': 40 }));
       await finish(run);
       ends.push(await run.checkpoint());
     }
