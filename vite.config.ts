@@ -9,5 +9,5 @@ export default defineConfig({
   // Found late, in a worker, these would make the development server reload the page under a running training.
   optimizeDeps: { entries: ['index.html'], include: ['comlink', 'fflate', 'zod'] },
   server: { watch: { ignored: ['**/.venv/**', '**/runs/**'] } },
-  build: { outDir: 'dist/site', rolldownOptions: { checks: { bundlerTimings: false } } },
+  build: { outDir: 'dist/site' },
 });

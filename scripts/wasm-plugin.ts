@@ -21,6 +21,8 @@ async function compile(): Promise<string> {
 export function wasmKernels(): Plugin {
   return {
     name: 'wasm-kernels',
+    // Compiling is most of any build, which the bundler would warn about every time.
+    options: (options) => ({ ...options, checks: { ...options.checks, bundlerTimings: false } }),
     resolveId: (id) => (id === MODULE_ID ? `\0${MODULE_ID}` : undefined),
     async load(id) {
       if (id !== `\0${MODULE_ID}`) return;
