@@ -7,7 +7,11 @@ export default defineConfig({
   plugins: [svelte(), wasmKernels()],
   worker: { format: 'es', plugins: () => [wasmKernels()] },
   // Found late, in a worker, these would make the development server reload the page under a running training.
-  optimizeDeps: { entries: ['index.html'], include: ['comlink', 'fflate', 'zod'] },
+  optimizeDeps: {
+    entries: ['index.html'],
+    include: ['comlink', 'fflate', 'zod', '@huggingface/jinja', '@huggingface/tokenizers', '@mlc-ai/web-llm'],
+  },
   server: { watch: { ignored: ['**/.venv/**', '**/runs/**'] } },
-  build: { outDir: 'dist/site' },
+  // WebLLM is one file of 6 MB, in a worker that starts on demand.
+  build: { outDir: 'dist/site', chunkSizeWarningLimit: 7000 },
 });

@@ -1,4 +1,4 @@
-/** Cross-entropy on the scripted player's actions: the warm start, and the baseline that simply keeps doing that. */
+/** Cross-entropy on a teacher's actions: the warm start, and the baseline that simply keeps doing that. */
 import { z } from 'zod';
 import type { Rollout } from '../core/episode.ts';
 import type { Algorithm, DynamicsWeights, UpdateReport } from './types.ts';

@@ -7,6 +7,7 @@ import { gigpo } from './gigpo.ts';
 import { grpo } from './grpo.ts';
 import { imitation } from './imitation.ts';
 import { ppo } from './ppo.ts';
+import { react } from './react.ts';
 import { rft } from './rft.ts';
 import { rloo } from './rloo.ts';
 import { pessimistic, pg, pgEntropy } from './rosa-baselines.ts';
@@ -28,6 +29,7 @@ export const ALGORITHMS: readonly Algorithm[] = [
   pgEntropy,
   pessimistic,
   imitation,
+  react,
 ];
 
 export function algorithmNamed(name: string, among = ALGORITHMS): Algorithm {

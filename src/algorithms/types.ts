@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Scoring } from '../core/env.ts';
-import type { Rollout, Trajectory } from '../core/episode.ts';
-import type { Learner, LossReport } from '../core/learner.ts';
+import type { Episode, Rollout, Sequence, Trajectory } from '../core/episode.ts';
+import type { Learner, LossReport, Row } from '../core/learner.ts';
 import type { Random } from '../core/random.ts';
 import type { Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
@@ -51,10 +51,12 @@ export interface MethodContext {
   /** Rows must be scored at the temperature they were sampled at. */
   temperature: number;
   maxReplyTokens: number;
+  /** EnvRL's inverse task for the steps of this sequence, in the model's own format. */
+  inverseRows(sequence: Sequence, episode: Episode): Row[];
   batch: { tasks: number; groupSize: number };
   /** The policy plays a group of episodes for each of this iteration's tasks. */
   rollout(batch?: MethodContext['batch']): Promise<Rollout[]>;
-  /** The scripted player plays as many episodes as `rollout` would, each on a task of its own. */
+  /** The teacher plays as many episodes as `rollout` would, each on a task of its own. */
   demonstrate(): Promise<Rollout[]>;
 }
 
@@ -84,6 +86,8 @@ export interface Algorithm<Params extends { name: string } = { name: string }> {
   /** Its defaults for settings outside its own, by path. */
   recipe?: Record<string, unknown>;
   needsValueHead?: boolean;
+  /** The chat model is the policy. There are then no weights, and no learner. */
+  playsByChat?: boolean;
   estimator?: Estimator<Params>;
   iterate(context: MethodContext, params: Params): Promise<IterationResult>;
 }

@@ -1,13 +1,13 @@
 /** From rollouts to weighted tokens to optimiser steps. */
 import { chunk, mean, sum } from '../core/arrays.ts';
 import type { Rollout, Sequence } from '../core/episode.ts';
-import type { Learner, Loss, Target, TrainingRow, WeightedTarget } from '../core/learner.ts';
+import type { Learner, Loss, Row, Target, TrainingRow, WeightedTarget } from '../core/learner.ts';
 import { tokenWeights } from './aggregation.ts';
-import { inverseRow, observationTargets } from './dynamics.ts';
+import { observationTargets } from './dynamics.ts';
 import type { LossSettings } from './settings.ts';
 import { KL_REFERENCE, type DynamicsWeights, type MethodContext, type PerStep, type UpdateReport } from './types.ts';
 
-export type UpdateContext = Pick<MethodContext, 'learner' | 'random' | 'optimizer' | 'maxReplyTokens'>;
+export type UpdateContext = Pick<MethodContext, 'learner' | 'random' | 'optimizer' | 'maxReplyTokens' | 'inverseRows'>;
 
 /** What to learn from a batch of rollouts. */
 export interface Lesson {
@@ -80,8 +80,7 @@ async function addReferenceLogprobs(
 }
 
 /** Its rows are reordered, so it needs a pass of its own. Returns the weighted loss. */
-async function addInverseGradient(learner: Learner, examples: readonly Example[], weight: number): Promise<number> {
-  const rows = examples.map(inverseRow);
+async function addInverseGradient(learner: Learner, rows: readonly Row[], weight: number): Promise<number> {
   const targets = shareOut(
     rows.map((row) => row.targets),
     weight,
@@ -91,7 +90,8 @@ async function addInverseGradient(learner: Learner, examples: readonly Example[]
 }
 
 async function step(
-  { learner, optimizer, maxReplyTokens }: UpdateContext,
+  { learner, optimizer, maxReplyTokens, inverseRows }: UpdateContext,
+  rollouts: readonly Rollout[],
   examples: readonly Example[],
   lesson: Lesson,
 ): Promise<Omit<UpdateReport, 'tokens'>> {
@@ -99,7 +99,11 @@ async function step(
   const rows = trainingRows(examples, lesson, maxReplyTokens);
   if (hasKl(loss)) await addReferenceLogprobs(learner, rows, loss.temperature);
   const { predictionLoss, kl, ...report } = await learner.forwardBackward(rows, loss);
-  const inverse = dynamics.inverse > 0 ? await addInverseGradient(learner, examples, dynamics.inverse) : undefined;
+  const inHindsight = (example: Example): Row[] => inverseRows(example, rollouts[example.episode].episode);
+  const inverse =
+    dynamics.inverse > 0
+      ? await addInverseGradient(learner, examples.flatMap(inHindsight), dynamics.inverse)
+      : undefined;
   return {
     ...report,
     loss: report.loss + (inverse ?? 0),
@@ -124,7 +128,7 @@ export async function update(
   const reports: Omit<UpdateReport, 'tokens'>[] = [];
   for (let epoch = 0; epoch < optimizer.epochs; epoch++) {
     for (const minibatch of chunk(random.shuffled(examples), Math.ceil(examples.length / optimizer.minibatches))) {
-      reports.push(await step(context, minibatch, lesson));
+      reports.push(await step(context, rollouts, minibatch, lesson));
     }
   }
 

@@ -1,11 +1,10 @@
 /** From `gymlet compare`'s flags to a config and a folder for each method and seed. */
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { InputError, quote } from '../core/errors.ts';
 import { recipeOf, valueAt, type Change } from '../training/config-edits.ts';
 import type { Config } from '../training/config.ts';
 import { configFromFlags, readAssignment, withChanges, type ConfigFlags } from './config-flags.ts';
-import { RunFolder } from './run-folder.ts';
+import { changedSection, RunFolder } from './run-folder.ts';
 
 export interface PlanOptions extends Omit<ConfigFlags, 'algorithm' | 'seed'> {
   algorithms?: string[];
@@ -68,8 +67,7 @@ function equalBudget({ iterations, rollout, budget }: Config, flags: PlanOptions
 
 function checkUnchanged({ folder, config }: PlannedRun): void {
   if (!folder.hasConfig) return folder.checkUnused();
-  const stored = folder.readConfig();
-  const changed = (Object.keys(config) as (keyof Config)[]).find((key) => !isDeepStrictEqual(config[key], stored[key]));
+  const changed = changedSection(config, folder.readConfig());
   if (changed) {
     throw new InputError(
       `${folder.path} holds a run with another "${changed}". Repeat its flags, or choose another --out.`,

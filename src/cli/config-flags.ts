@@ -7,6 +7,7 @@ import { nameOf, valueAt, withSetting, withSettings, type Change } from '../trai
 import { parseConfig, type Config } from '../training/config.ts';
 import { presetConfig } from '../training/presets.ts';
 import { readJson, readText } from './files.ts';
+import { anchored } from './platform.ts';
 
 export interface ConfigFlags {
   preset?: string;
@@ -37,8 +38,22 @@ function withContent(config: object, folder?: string): object {
   return withSetting(config, `env.${content.setting}`, content.read(readText(path, content.maxBytes), path));
 }
 
+/** Makes the folders of models absolute. */
+function withAnchors(config: Config, folder?: string): Config {
+  const { pretrained, chat } = config;
+  return {
+    ...config,
+    pretrained: {
+      ...pretrained,
+      model: anchored(pretrained.model, folder),
+      adapter: anchored(pretrained.adapter, folder),
+    },
+    chat: chat.provider === 'engine' ? { ...chat, model: anchored(chat.model, folder) } : chat,
+  };
+}
+
 export function withChanges(config: object, changes: readonly Change[]): Config {
-  return parseConfig(withContent(withSettings(config, changes)), 'The command line');
+  return withAnchors(parseConfig(withContent(withSettings(config, changes)), 'The command line'));
 }
 
 export function withFlags(config: Config, { algorithm, iterations, seed, set = [] }: ConfigFlags): Config {
@@ -50,7 +65,7 @@ export function withFlags(config: Config, { algorithm, iterations, seed, set = [
 
 function readConfigFile(path: string): Config {
   const json = readJson(path);
-  return parseConfig(isRecord(json) ? withContent(json, dirname(path)) : json, path);
+  return withAnchors(parseConfig(isRecord(json) ? withContent(json, dirname(path)) : json, path), dirname(path));
 }
 
 /** Undefined if the flags name neither a preset nor a file. */

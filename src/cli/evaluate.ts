@@ -3,12 +3,15 @@ import { InputError, quote } from '../core/errors.ts';
 import { percent } from '../core/format.ts';
 import { taskFilesOf } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/open-device.ts';
-import { Agent } from '../training/agent.ts';
+import { createAgent } from '../training/agent.ts';
 import type { Config } from '../training/config.ts';
+import { withModels } from '../training/hosts.ts';
 import { outcomeOf } from '../training/outcome.ts';
+import { policyKind } from '../training/roles.ts';
 import { readAssignment, withChanges } from './config-flags.ts';
 import { findFiles, readText } from './files.ts';
 import { withHosts } from './hosts.ts';
+import { nodePlatform } from './platform.ts';
 import { RunFolder } from './run-folder.ts';
 
 interface EvaluateOptions {
@@ -39,11 +42,15 @@ function readTasks(folder: string, files: TaskFiles<Task>, skipUnplayable = fals
 
 function withTestSettings(config: Config, assignments: readonly string[]): Config {
   const changes = assignments.map(readAssignment);
-  const fixed = changes.find(([path]) => !/^(env|evaluation)\.(?!name$)/.test(path));
+  const fixed = changes.find(([path]) => !/^(env|evaluation|chat)\.(?!name$)|^pretrained\.model$/.test(path));
   if (fixed) {
-    throw new InputError(`${quote(fixed[0])} is fixed once a run is trained. Set only env.… and evaluation.… here.`);
+    throw new InputError(
+      `${quote(fixed[0])} is fixed once a run is trained. Set only env.…, evaluation.…, chat.… and pretrained.model here.`,
+    );
   }
-  return withChanges(config, changes);
+  const changed = withChanges(config, changes);
+  if (policyKind(changed) === policyKind(config)) return changed;
+  throw new InputError('pretrained.model can only say where a LoRA run’s base model is now. Leave it out.');
 }
 
 function printRates(rates: Record<string, number> = {}, label = (name: string): string => name): void {
@@ -57,10 +64,12 @@ export async function evaluate(path: string, options: EvaluateOptions): Promise<
   const policy = new RunFolder(path).readPolicy();
   const config = withTestSettings(policy.config, set);
   const tasks = games === undefined ? undefined : readTasks(games, taskFilesOf(config.env.name), skipUnplayable);
-  const outcome = await withHosts(device, async (hosts) => {
-    const agent = new Agent(hosts, { ...policy, config });
-    return tasks ? outcomeOf(await agent.playFiles(tasks)) : agent.evaluate();
-  });
+  const outcome = await withHosts(device, (bare) =>
+    withModels(bare, config, 'play', nodePlatform(), async (hosts) => {
+      const agent = createAgent(hosts, { ...policy, config });
+      return tasks ? outcomeOf(await agent.playFiles(tasks)) : agent.evaluate();
+    }),
+  );
 
   const { success, byKind } = outcome;
   const count = tasks?.length ?? config.evaluation.episodes;

@@ -3,8 +3,8 @@ import { Worker } from 'node:worker_threads';
 import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
 import type { Device } from '../kernels/device.ts';
 import { openDevice, type DeviceChoice } from '../kernels/open-device.ts';
-import type { Hosts } from '../training/agent.ts';
 import { LocalEnvBatch } from '../training/env-batch.ts';
+import type { Hosts } from '../training/hosts.ts';
 import { EnvPool } from '../workers/env-pool.ts';
 import { findDawn } from './dawn.ts';
 

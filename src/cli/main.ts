@@ -5,13 +5,17 @@ import { ALGORITHMS } from '../algorithms/registry.ts';
 import { InputError, RunError } from '../core/errors.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { DEVICE_CHOICES } from '../kernels/open-device.ts';
+import { DTYPES } from '../models/pretrained/merge.ts';
 import { valueAt } from '../training/config-edits.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../training/presets.ts';
 import { settingsSections } from '../training/settings-fields.ts';
 import { advantages } from './advantages.ts';
 import { compare } from './compare.ts';
 import { evaluate } from './evaluate.ts';
+import { merge } from './merge.ts';
+import { models } from './models.ts';
 import { play } from './play.ts';
+import { score } from './score.ts';
 import { train } from './train.ts';
 
 function wholeNumber(text: string): number {
@@ -76,6 +80,7 @@ program
   .option('--seed <n>', 'seed of the run', wholeNumber)
   .option('--set <path=value>', 'change a setting; may be repeated', collect)
   .option('--out <dir>', 'folder for the run')
+  .option('--dry-run', 'say whether the pretrained model fits and how fast it trains, and download no weights')
   .addOption(
     new Option('--resume <dir>', 'go on from the last checkpoint').conflicts([
       'preset',
@@ -84,6 +89,7 @@ program
       'seed',
       'set',
       'out',
+      'dryRun',
     ]),
   )
   .addOption(deviceOption())
@@ -112,7 +118,11 @@ program
   .argument('<dir>', 'folder of the run')
   .option('--games <folder>', 'play the game files found in this folder')
   .option('--skip-unplayable', 'name and leave out files that cannot be played')
-  .option('--set <path=value>', 'change an env.… or evaluation.… setting; may be repeated', collect)
+  .option(
+    '--set <path=value>',
+    'change an env.…, evaluation.… or chat.… setting, or pretrained.model; may be repeated',
+    collect,
+  )
   .option('--json', 'print JSON')
   .addOption(deviceOption())
   .action(evaluate);
@@ -123,7 +133,7 @@ program
   .argument('<env>', 'name of the environment')
   .option('--game <file>', 'play a real game file, or a table for twenty-questions')
   .option('--seed <n>', 'play this generated task (default: 0)', wholeNumber)
-  .option('--set <path=value>', 'change an env.… setting; may be repeated', collect)
+  .option('--set <path=value>', 'change an env.… or chat.… setting; may be repeated', collect)
   .option('--json', 'print a JSON object a step')
   .action(play);
 
@@ -133,6 +143,34 @@ program
   .argument('<file>', 'JSON with algorithm, params and trajectories')
   .addOption(deviceOption())
   .action(advantages);
+
+program
+  .command('score')
+  .description('print the tokens of a text, and the log-probability of each after the first')
+  .requiredOption('--model <id-or-dir>', 'a Hugging Face id, or a folder')
+  .option('--adapter <dir>', 'a PEFT adapter, or the folder of a run')
+  .requiredOption('--text <text>', 'it gets no template and no added tokens')
+  .option('--json', 'print JSON')
+  .addOption(deviceOption())
+  .action(score);
+
+program
+  .command('merge')
+  .description('add an adapter to its base model, and write a folder that transformers loads')
+  .argument('<adapter>', 'a PEFT adapter, or the folder of a run')
+  .option('--model <id-or-dir>', 'the base model (default: the one that the adapter names)')
+  .addOption(
+    new Option('--dtype <type>', '16 bits round small updates away').choices(Object.keys(DTYPES)).default('float32'),
+  )
+  .requiredOption('--out <dir>', 'a new or empty folder')
+  .action(merge);
+
+program
+  .command('models')
+  .description('list the downloaded models')
+  .option('--delete <id>', 'delete this one first')
+  .option('--json', 'print JSON')
+  .action(models);
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

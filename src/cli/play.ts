@@ -1,9 +1,13 @@
 import { createInterface } from 'node:readline';
-import type { EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
+import type { Env, Observation, StepResult, Task } from '../core/env.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { environmentNamed, taskFilesOf } from '../envs/registry.ts';
+import type { Config } from '../training/config.ts';
+import { openChat } from '../training/hosts.ts';
 import { readAssignment, withChanges } from './config-flags.ts';
 import { readText } from './files.ts';
+import { withDevice } from './hosts.ts';
+import { nodePlatform } from './platform.ts';
 
 interface PlayOptions {
   game?: string;
@@ -13,27 +17,25 @@ interface PlayOptions {
 }
 
 /** `game` is a task file, or for an environment that has none, its content. */
-function setUp(name: string, { game, seed, set = [] }: PlayOptions): { settings: EnvSettings; task: Task } {
+function setUp(name: string, { game, seed, set = [] }: PlayOptions): { config: Config; task: Task } {
   const environment = environmentNamed(name);
   const changes = set.map(readAssignment);
-  const foreign = changes.find(([path]) => !/^env\.(?!name$)/.test(path));
-  if (foreign) throw new InputError(`${quote(foreign[0])} is not a setting of the environment. Set only env.… here.`);
+  const foreign = changes.find(([path]) => !/^(env|chat)\.(?!name$)/.test(path));
+  if (foreign)
+    throw new InputError(`${quote(foreign[0])} is not a setting of the environment. Set only env.… and chat.… here.`);
 
   const { content } = environment;
   const files = game === undefined || content ? undefined : taskFilesOf(name);
   if (files && seed !== undefined) throw new InputError('--game cannot be used with --seed here. Leave one out.');
   const defaults = files ? { maxSteps: files.maxSteps } : content && { [content.setting]: game };
-  const { env: settings } = withChanges({ env: { name, ...defaults } }, changes);
+  const config = withChanges({ env: { name, ...defaults } }, changes);
   const task = files
     ? files.read(readText(game!, files.maxBytes), game!)
-    : environment.task(settings, 'heldOut', seed ?? 0);
-  return { settings, task };
+    : environment.task(config.env, 'heldOut', seed ?? 0);
+  return { config, task };
 }
 
-export async function play(name: string, options: PlayOptions): Promise<void> {
-  const { settings, task } = setUp(name, options);
-  const world = environmentNamed(name).create(settings);
-
+async function converse(world: Env, task: Task, options: PlayOptions): Promise<void> {
   function print({ text, actions }: Observation, result?: StepResult): void {
     const done = Boolean(result?.done || result?.truncated);
     const ending = result?.success ? 'You won.' : result?.truncated ? 'Out of steps.' : 'You lost.';
@@ -49,4 +51,14 @@ export async function play(name: string, options: PlayOptions): Promise<void> {
     if (result.done || result.truncated) break;
   }
   process.stdin.destroy();
+}
+
+export async function play(name: string, options: PlayOptions): Promise<void> {
+  const { config, task } = setUp(name, options);
+  const environment = environmentNamed(name);
+  if (!environment.needsChat?.(config.env)) return converse(environment.create(config.env), task, options);
+  return withDevice('auto', async (device) => {
+    const chat = await openChat(device, config.chat, nodePlatform());
+    return converse(environment.create(config.env, chat), task, options);
+  });
 }

@@ -4,14 +4,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { InputError } from '../core/errors.ts';
 import { validate } from '../core/parse.ts';
-import { WeightLayout } from '../models/architecture.ts';
-import { flatWeights, jsonBytes } from '../models/hugging-face.ts';
+import { jsonBytes } from '../models/hugging-face.ts';
 import { readSafetensors } from '../models/safetensors.ts';
-import { architectureOf, type Policy } from '../training/agent.ts';
 import { decodeCheckpoint, type Checkpoint } from '../training/checkpoint.ts';
 import { parseConfig, type Config } from '../training/config.ts';
 import type { Metrics } from '../training/metrics.ts';
+import { layoutOf, type Policy } from '../training/policy.ts';
+import { policyKind } from '../training/roles.ts';
 import {
+  ADAPTER_FOLDER,
   CHECKPOINT_FILE,
   CONFIG_FILE,
   METRICS_FILE,
@@ -26,12 +27,16 @@ const MAX_WEIGHT_BYTES = 1024 * MEGABYTE;
 
 const tokenizerSchema = z.object({ model: z.object({ vocab: z.record(z.string(), z.int()) }) });
 
+export function changedSection(config: Config, stored: Config): string | undefined {
+  return (Object.keys(config) as (keyof Config)[]).find((key) => !isDeepStrictEqual(config[key], stored[key]));
+}
+
 export class RunFolder {
   constructor(readonly path: string) {}
 
   checkUnused(): void {
-    const taken = [CONFIG_FILE, CHECKPOINT_FILE, METRICS_FILE, SUMMARY_FILE, MODEL_FOLDER].find((name) =>
-      existsSync(this.#file(name)),
+    const taken = [CONFIG_FILE, CHECKPOINT_FILE, METRICS_FILE, SUMMARY_FILE, MODEL_FOLDER, ADAPTER_FOLDER].find(
+      (name) => existsSync(this.#file(name)),
     );
     if (taken) {
       throw new InputError(
@@ -82,15 +87,13 @@ export class RunFolder {
   readCheckpoint(config: Config): Checkpoint | undefined {
     const path = this.#file(CHECKPOINT_FILE);
     if (!this.hasCheckpoint) {
-      if (!existsSync(this.#file(MODEL_FOLDER))) return;
+      if (![MODEL_FOLDER, ADAPTER_FOLDER].some((name) => existsSync(this.#file(name)))) return;
       throw new InputError(
         `${path} is missing, and starting again would overwrite the model. Restore it, or train into a new folder.`,
       );
     }
     const checkpoint = decodeCheckpoint(readBytes(path, MAX_WEIGHT_BYTES), path);
-    const changed = (Object.keys(config) as (keyof Config)[]).find(
-      (key) => key !== 'iterations' && !isDeepStrictEqual(config[key], checkpoint.config[key]),
-    );
+    const changed = changedSection(config, { ...checkpoint.config, iterations: config.iterations });
     if (changed) {
       throw new InputError(
         `"${changed}" in ${this.#file(CONFIG_FILE)} differs from the checkpoint's. Undo the edit, or start a new run with --config.`,
@@ -101,20 +104,27 @@ export class RunFolder {
 
   readPolicy(): Policy {
     const config = this.readConfig();
+    if (policyKind(config) !== 'tiny') {
+      const path = this.#file(CHECKPOINT_FILE);
+      if (!this.hasCheckpoint) throw this.#noModel();
+      return { ...decodeCheckpoint(readBytes(path, MAX_WEIGHT_BYTES), path), config };
+    }
     const [tokenizerPath, weightsPath] = ['tokenizer.json', 'model.safetensors'].map((name) =>
       this.#file(join(MODEL_FOLDER, name)),
     );
-    if (!existsSync(weightsPath)) {
-      throw new InputError(`${this.path} has no model yet. Finish the run with \`gymlet train --resume\`.`);
-    }
+    if (!existsSync(weightsPath)) throw this.#noModel();
     const { vocab } = validate(tokenizerSchema, readJson(tokenizerPath), tokenizerPath).model;
     const vocabulary = Object.keys(vocab).sort((a, b) => vocab[a] - vocab[b]);
     const file = readSafetensors(readBytes(weightsPath, MAX_WEIGHT_BYTES), weightsPath);
     return {
       config,
       vocabulary,
-      weights: flatWeights(new WeightLayout(architectureOf({ config, vocabulary })), file, weightsPath),
+      weights: layoutOf({ config, vocabulary }).flatten(file, weightsPath),
     };
+  }
+
+  #noModel(): InputError {
+    return new InputError(`${this.path} has no model yet. Finish the run with \`gymlet train --resume\`.`);
   }
 
   #file(name: string): string {

@@ -4,16 +4,21 @@ import { InputError, RunError } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/open-device.ts';
 import type { Checkpoint } from '../training/checkpoint.ts';
 import type { Config } from '../training/config.ts';
+import { describeForecast, forecast } from '../training/forecast.ts';
+import { withModels, type Hosts } from '../training/hosts.ts';
+import { policyKind } from '../training/roles.ts';
 import { summaryOf } from '../training/run-files.ts';
 import { Run } from '../training/run.ts';
 import { configFromFlags, withFlags, type ConfigFlags } from './config-flags.ts';
-import { withHosts } from './hosts.ts';
+import { withDevice, withHosts } from './hosts.ts';
+import { nodePlatform } from './platform.ts';
 import { Progress } from './progress.ts';
 import { RunFolder } from './run-folder.ts';
 
 export interface TrainOptions extends ConfigFlags {
   out?: string;
   resume?: string;
+  dryRun?: boolean;
   device: DeviceChoice;
 }
 
@@ -23,10 +28,26 @@ interface Plan {
   checkpoint?: Checkpoint;
 }
 
+function newConfig(options: TrainOptions): Config {
+  const config = configFromFlags(options);
+  if (config) return config;
+  throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
+}
+
+async function dryRun(options: TrainOptions): Promise<void> {
+  const config = newConfig(options);
+  if (policyKind(config) !== 'pretrained') {
+    throw new InputError('--dry-run is for a pretrained model. Add --set pretrained.model=ID_OR_DIR, or leave it out.');
+  }
+  const files = nodePlatform().locate(config.pretrained.model);
+  const expected = await withDevice(options.device, (device) => forecast(device, files, config));
+  if (expected.misfit) throw new InputError(expected.misfit);
+  console.log(describeForecast(files.name, expected));
+}
+
 function planNew(options: TrainOptions): Plan {
   const { out } = options;
-  const config = configFromFlags(options);
-  if (!config) throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
+  const config = newConfig(options);
   if (!out) throw new InputError('Say where to save the run, with --out DIR.');
   const folder = new RunFolder(out);
   folder.checkUnused();
@@ -73,24 +94,50 @@ async function drive(run: Run, folder: RunFolder, interrupted: () => boolean): P
 }
 
 export async function train(options: TrainOptions): Promise<void> {
+  if (options.dryRun) return dryRun(options);
   const { folder, config, checkpoint } =
     options.resume === undefined ? planNew(options) : planResume(options.resume, options);
   let signal: 'SIGINT' | 'SIGTERM' | undefined;
+  // Loading can be dropped at once. Once there is a run, its step is finished and saved.
+  const loading = new AbortController();
+  let isRunning = false;
+  function interrupt(name: typeof signal): void {
+    signal = name;
+    if (!isRunning) loading.abort();
+  }
   // Not `once`: npx passes on a Ctrl-C that the terminal has already delivered.
-  for (const name of ['SIGINT', 'SIGTERM'] as const) process.on(name, () => (signal = name));
+  for (const name of ['SIGINT', 'SIGTERM'] as const) process.on(name, () => interrupt(name));
   // A run that `gymlet compare` started must not outlive it.
-  process.on('disconnect', () => (signal = 'SIGTERM')).channel?.unref();
-  if (process.connected === false) signal = 'SIGTERM';
+  process.on('disconnect', () => interrupt('SIGTERM')).channel?.unref();
+  if (process.connected === false) interrupt('SIGTERM');
 
-  // Devices round differently, so a run stays on its own unless told otherwise.
-  const choice = options.device === 'auto' ? (checkpoint?.device ?? 'auto') : options.device;
-  const last = await withHosts(choice, async (hosts) => {
+  async function runOn(hosts: Hosts): Promise<Checkpoint> {
+    isRunning = true;
     const run = new Run(hosts, config, checkpoint);
     if (checkpoint) folder.save(await run.checkpoint());
     else folder.begin(config);
     console.error(`Training ${config.algorithm.name} on ${config.env.name}, on ${hosts.device.description}`);
     return drive(run, folder, () => signal !== undefined);
+  }
+
+  // Devices round differently, so a run stays on its own unless told otherwise.
+  const choice = options.device === 'auto' ? (checkpoint?.device ?? 'auto') : options.device;
+  const last = await withHosts(choice, async (hosts) => {
+    const platform = nodePlatform(loading.signal);
+    if (policyKind(config) === 'pretrained') {
+      const files = platform.locate(config.pretrained.model);
+      const expected = await forecast(hosts.device, files, config);
+      if (!expected.misfit) console.error(describeForecast(files.name, expected));
+    }
+    return withModels(hosts, config, checkpoint ? 'train' : 'start', platform, runOn);
+  }).catch((error: unknown) => {
+    if (error !== loading.signal.reason) throw error;
   });
+  if (!last) {
+    console.error('Stopped while loading. The same command goes on with the download.');
+    process.exitCode = 128 + constants.signals[signal!];
+    return;
+  }
 
   const summary = summaryOf(last);
   if (summary) return console.log(JSON.stringify(summary));

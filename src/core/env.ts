@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { ChatModel } from './chat.ts';
 import type { Random } from './random.ts';
 
 export type Split = 'train' | 'heldOut';
@@ -82,7 +83,11 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
   name: Settings['name'];
   settings: z.ZodObject & z.ZodType<Settings>;
   task(settings: Settings, split: Split, seed: number): T;
-  create(settings: Settings): Env<T>;
+  /** `chat` is given where `needsChat` asks for it. */
+  create(settings: Settings, chat?: ChatModel): Env<T>;
+  needsChat?(settings: Settings): boolean;
+  /** The rules, for a model that reads language. It is the same for every task. */
+  briefing(settings: Settings): string;
   scriptedPlayer(random: Random, settings: Settings): Player;
   view(settings: Settings): CompactView;
   /** If absent, there is one reward function, and a failure scores 0. */

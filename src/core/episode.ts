@@ -24,11 +24,21 @@ export interface Trajectory {
 
 export interface Step extends CreditStep {
   action: string;
+  /** What the policy wrote before it acted. */
+  thought?: string;
   /** What the environment replied. */
   observation: string;
   reward: number;
   milestone?: string;
   valid: boolean;
+}
+
+/** A chat model's judgement of an episode. */
+export interface Verdict {
+  criterion: string;
+  reason: string;
+  /** From 0 to 1. */
+  score: number;
 }
 
 export interface Episode extends Trajectory {
@@ -38,6 +48,7 @@ export interface Episode extends Trajectory {
   rewards?: number[];
   success: boolean;
   mode?: string;
+  verdicts?: Verdict[];
 }
 
 /** A step's action: the tokens from `start` up to `end`. At its targets the policy had a choice. */

@@ -16,7 +16,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** `fetch` says only that it failed, and keeps the reason aside. */
+export function causeOf(error: unknown): string {
+  return messageOf((error instanceof Error && error.cause) || error) || messageOf(error);
+}
+
 /** Quotes untrusted text for a message: short, on one line, and free of terminal control codes. */
-export function quote(text: string): string {
-  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+export function quote(text: string, longest = 60): string {
+  return JSON.stringify(text.length > longest ? `${text.slice(0, longest)}…` : text);
 }

@@ -18,3 +18,8 @@ export function markdownTable(header: readonly string[], rows: readonly (readonl
 export function signed(value: number): string {
   return `${value < 0 ? '−' : value > 0 ? '+' : ''}${Math.abs(value).toFixed(2)}`;
 }
+
+/** In the decimal units that download sizes are given in. */
+export function bytesText(bytes: number): string {
+  return bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+}

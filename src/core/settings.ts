@@ -40,3 +40,18 @@ export function weightList(most: number): z.ZodArray<z.ZodNumber> {
     .max(most, `use at most ${most} weights`)
     .refine((weights) => weights.some((weight) => weight > 0), 'make at least one weight larger than 0');
 }
+
+/** One line, without the spaces that a paste brings along. */
+export function text(
+  fallback: string,
+  title: string,
+  description: string,
+  check = (schema: z.ZodString): z.ZodString => schema,
+): z.ZodDefault<z.ZodString> {
+  const line = z
+    .string('use text')
+    .trim()
+    .max(1000, 'use at most 1000 characters')
+    .regex(/^\P{Cc}*$/u, 'use one line of plain text');
+  return check(line).default(fallback).meta({ title, description });
+}

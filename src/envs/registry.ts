@@ -3,9 +3,10 @@ import { InputError, quote } from '../core/errors.ts';
 import { alfworld } from './alfworld/index.ts';
 import { bandit } from './bandit/index.ts';
 import { maths } from './maths/index.ts';
+import { sorting } from './sorting/index.ts';
 import { twentyQuestions } from './twenty-questions/index.ts';
 
-export const ENVIRONMENTS: readonly Environment[] = [alfworld, twentyQuestions, bandit, maths];
+export const ENVIRONMENTS: readonly Environment[] = [alfworld, twentyQuestions, bandit, maths, sorting];
 
 export function environmentNamed(name: string): Environment {
   const environment = ENVIRONMENTS.find((candidate) => candidate.name === name.toLowerCase());

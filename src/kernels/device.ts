@@ -3,6 +3,18 @@ import type { Arguments, KernelName, Tensor } from './signatures.ts';
 /** WebGPU binds storage at multiples of 256 bytes, so slices start at multiples of this many elements. */
 const ALIGNMENT = 64;
 
+/** WebGPU's default limit on a binding. */
+export const MAX_TENSOR_BYTES = 128 * 2 ** 20;
+/** Spare blocks past this many elements make way for new ones. */
+const SPARE_ELEMENTS = 2 ** 24;
+
+/** Powers of two, with eight steps between the large ones, where rounding up would waste much. */
+function sizeClass(length: number): number {
+  const power = 2 ** Math.ceil(Math.log2(Math.max(length, ALIGNMENT)));
+  const step = power > 2 ** 16 ? power / 16 : power;
+  return Math.max(1, Math.ceil(length / step)) * step;
+}
+
 export function align(elements: number): number {
   return Math.ceil(elements / ALIGNMENT) * ALIGNMENT;
 }
@@ -22,13 +34,19 @@ export abstract class Device {
   /** Blocks are recycled by size class, so a steady loop allocates nothing. */
   readonly #spare = new Map<number, number[]>();
   readonly #sizeInUse = new Map<number, number>();
+  #spareElements = 0;
+  #heldElements = 0;
+  /** The most memory that it has held at once, spare blocks included. */
+  peakBytes = 0;
 
   abstract run<K extends KernelName>(kernel: K, args: Arguments<K>): void;
   abstract write(tensor: Tensor, data: Float32Array | Int32Array): void;
   /** Copies of all the tensors, in one round trip. */
   abstract readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]>;
+  abstract canHold(bytes: number): Promise<boolean>;
   abstract close(): void;
   protected abstract createBlock(elements: number): number;
+  protected abstract destroyBlock(block: number, elements: number): void;
 
   async read(tensor: Tensor): Promise<Float32Array> {
     return new Float32Array((await this.readBytes(tensor))[0]);
@@ -40,8 +58,11 @@ export abstract class Device {
 
   /** The contents are whatever was there before. */
   allocate(length: number): Tensor {
-    const size = 2 ** Math.ceil(Math.log2(Math.max(length, ALIGNMENT)));
-    const block = this.#spare.get(size)?.pop() ?? this.createBlock(size);
+    const least = sizeClass(length);
+    let size = least;
+    while (size < 1.5 * least && !this.#spare.get(size)?.length) size = sizeClass(size + 1);
+    let block = size < 1.5 * least ? this.#takeSpare(size) : undefined;
+    block ??= this.#newBlock((size = least));
     this.#sizeInUse.set(block, size);
     return { block, offset: 0, length };
   }
@@ -51,12 +72,33 @@ export abstract class Device {
     if (size === undefined) throw new Error('A tensor was released twice.');
     this.#sizeInUse.delete(block);
     if (!this.#spare.get(size)?.push(block)) this.#spare.set(size, [block]);
+    this.#spareElements += size;
+  }
+
+  #takeSpare(size: number): number {
+    this.#spareElements -= size;
+    return this.#spare.get(size)!.pop()!;
+  }
+
+  #newBlock(size: number): number {
+    const kept = Math.max(SPARE_ELEMENTS, this.#spareElements - size);
+    for (const [spareSize, blocks] of this.#spare) {
+      while (blocks.length > 0 && this.#spareElements > kept) {
+        this.destroyBlock(this.#takeSpare(spareSize), spareSize);
+        this.#heldElements -= spareSize;
+      }
+    }
+    const block = this.createBlock(size);
+    this.#heldElements += size;
+    this.peakBytes = Math.max(this.peakBytes, 4 * this.#heldElements);
+    return block;
   }
 }
 
 /** Tensors that are released together. */
 export class Arena {
   readonly #tensors: Tensor[] = [];
+  readonly #children: Arena[] = [];
 
   constructor(readonly device: Device) {}
 
@@ -68,6 +110,13 @@ export class Arena {
     } finally {
       arena.release();
     }
+  }
+
+  /** For tensors that can go early. They go with this arena's at the latest. */
+  child(): Arena {
+    const child = new Arena(this.device);
+    this.#children.push(child);
+    return child;
   }
 
   empty(length: number): Tensor {
@@ -97,6 +146,7 @@ export class Arena {
   }
 
   release(): void {
+    for (const child of this.#children.splice(0)) child.release();
     for (const tensor of this.#tensors.splice(0).reverse()) this.device.release(tensor);
   }
 

@@ -14,6 +14,12 @@ export const LOSS_INPUTS = ['weight', 'advantage', 'samplerLogprob', 'referenceL
 /** And writes these. */
 export const LOSS_OUTPUTS = ['logprob', 'entropy', 'loss', 'kl', 'clipped'] as const;
 
+/** How a frozen matrix is stored. The 16-bit kinds lie two to an element, which needs no shader-f16. */
+export const FORMATS = ['F32', 'BF16', 'F16'] as const;
+export type Format = (typeof FORMATS)[number];
+
+const HEADS_SHAPE = { rows: 'int', heads: 'int', kvHeads: 'int', headSize: 'int', epsilon: 'float' } as const;
+
 export const SIGNATURES = {
   fill: { out: 'out', count: 'int', value: 'float' },
 
@@ -21,6 +27,21 @@ export const SIGNATURES = {
 
   /** out[i] = source[indices[i]], by rows. */
   gatherRows: { source: 'in', indices: 'inInts', out: 'out', rows: 'int', width: 'int' },
+
+  /** out[i] = table[ids[i] - first], for the ids among the table's `count` rows. `format` indexes FORMATS. */
+  embed: {
+    table: 'inInts',
+    ids: 'inInts',
+    out: 'out',
+    rows: 'int',
+    width: 'int',
+    first: 'int',
+    count: 'int',
+    format: 'int',
+  },
+
+  /** Adds `bias` to each row. */
+  addBias: { bias: 'in', out: 'out', rows: 'int', width: 'int' },
 
   /** out[targets[i]] += the rows of source in list i. Targets differ, so it needs no atomics and has one order. */
   scatterAddRows: {
@@ -33,10 +54,13 @@ export const SIGNATURES = {
     width: 'int',
   },
 
-  /** out[m, n] = a[m, k] · b[k, n], added to out if `accumulate`. Strides allow either side to be transposed. */
+  /**
+   * out[m, n] = scale · a[m, k] · b[k, n], added to out if `accumulate`. Strides allow either side to be transposed, and
+   * offsets let a and out be some columns of a wider matrix. b is in FORMATS[format].
+   */
   matmul: {
     a: 'in',
-    b: 'in',
+    b: 'inInts',
     out: 'out',
     m: 'int',
     n: 'int',
@@ -46,6 +70,11 @@ export const SIGNATURES = {
     bStrideK: 'int',
     bStrideN: 'int',
     accumulate: 'int',
+    aOffset: 'int',
+    outOffset: 'int',
+    outStride: 'int',
+    format: 'int',
+    scale: 'float',
   },
 
   /** `scale` keeps each row's 1 / rms for the backward pass. */
@@ -56,6 +85,12 @@ export const SIGNATURES = {
 
   /** Adds to dWeight. */
   rmsNormWeightGradient: { x: 'in', scale: 'in', dOut: 'in', dWeight: 'out', rows: 'int', width: 'int' },
+
+  /** RMSNorm of each query and key head; values are copied. `weight` is the queries', then the keys'. */
+  headNorm: { qkv: 'in', weight: 'in', out: 'out', ...HEADS_SHAPE },
+
+  /** Turns the output's gradient into the input's, in place. */
+  headNormBackward: { qkv: 'in', weight: 'in', gradient: 'out', ...HEADS_SHAPE },
 
   /** A row of gateUp is `width` gates, then `width` values. */
   swiglu: { gateUp: 'in', out: 'out', rows: 'int', width: 'int' },

@@ -1,12 +1,13 @@
+/** The tiny model, all of whose weights learn. */
 import { z } from 'zod';
 import { integer } from '../core/settings.ts';
-import { align, slice } from '../kernels/device.ts';
+import { MAX_TENSOR_BYTES } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
+import { FlatLayout, weightAt, type Extent } from './flat-layout.ts';
+import { dense, widthsOf, type Model, type Network, type ProjectionName, type Shape, type Weight } from './model.ts';
 
 export const NORM_EPSILON = 1e-5;
 export const ROPE_THETA = 10000;
-/** As Hugging Face's LlamaForTokenClassification names such a head. */
-export const VALUE_HEAD = 'score';
 
 /** The upper limits keep the flat weights within one 128 MiB binding. */
 export const modelSettings = z
@@ -30,103 +31,73 @@ export const modelSettings = z
 /** A Llama with tied embeddings, and perhaps a value head on its last hidden state. */
 export type Architecture = z.infer<typeof modelSettings> & { vocabulary: number; valueHead?: boolean };
 
-export function derivedSizes({
-  width,
-  heads,
-  kvHeads,
-}: Architecture): Record<'headSize' | 'kvWidth' | 'qkvWidth', number> {
-  const headSize = width / heads;
-  const kvWidth = kvHeads * headSize;
-  return { headSize, kvWidth, qkvWidth: width + 2 * kvWidth };
+export function shapeOf(architecture: Architecture): Shape {
+  return { ...architecture, headSize: architecture.width / architecture.heads, normEpsilon: NORM_EPSILON };
 }
 
-/** A weight as Hugging Face names it, and where it lies in the flat array. */
-export interface NamedWeight {
-  name: string;
-  shape: number[];
-  offset: number;
-  length: number;
-}
-
-export interface Parameters<T> {
-  embedding: T;
-  layers: Record<'attentionNorm' | 'qkv' | 'attentionOut' | 'mlpNorm' | 'gateUp' | 'down', T>[];
-  finalNorm: T;
-  valueHead?: T;
-}
-
-type Extent = Pick<Tensor, 'offset' | 'length'>;
-
-/**
- * All weights lie in one flat array, so that the optimiser is one dispatch. Matrices come first, because only they decay.
- * Query, key and value lie back to back and multiply as one matrix, and so do gate and up.
- */
-export class WeightLayout {
-  readonly named: NamedWeight[] = [];
-  readonly decayed: number;
-  /** Where the value head starts. */
-  readonly policyLength: number;
-  length = 0;
-  readonly #extents: Parameters<Extent>;
+/** Matrices come first, because only they decay. */
+export class WeightLayout extends FlatLayout {
+  readonly #embedding: Extent;
+  readonly #layers: Record<ProjectionName | 'attentionNorm' | 'mlpNorm', Extent>[];
+  readonly #finalNorm: Extent;
+  readonly #valueHead?: Extent;
+  readonly shape: Shape;
 
   constructor(architecture: Architecture) {
+    super();
+    this.shape = shapeOf(architecture);
     const { vocabulary, width, hidden, layers } = architecture;
-    const { kvWidth } = derivedSizes(architecture);
-    const embedding = this.#add('model.', { embed_tokens: [vocabulary, width] });
+    const { kvWidth } = widthsOf(this.shape);
+    this.#embedding = this.add('model.', { embed_tokens: [vocabulary, width] });
     const matrices = Array.from({ length: layers }, (_, i) => {
       const [attention, mlp] = [`model.layers.${i}.self_attn.`, `model.layers.${i}.mlp.`];
       return {
-        qkv: this.#add(attention, { q_proj: [width, width], k_proj: [kvWidth, width], v_proj: [kvWidth, width] }),
-        attentionOut: this.#add(attention, { o_proj: [width, width] }),
-        gateUp: this.#add(mlp, { gate_proj: [hidden, width], up_proj: [hidden, width] }),
-        down: this.#add(mlp, { down_proj: [width, hidden] }),
+        qkv: this.add(attention, { q_proj: [width, width], k_proj: [kvWidth, width], v_proj: [kvWidth, width] }),
+        attentionOut: this.add(attention, { o_proj: [width, width] }),
+        gateUp: this.add(mlp, { gate_proj: [hidden, width], up_proj: [hidden, width] }),
+        down: this.add(mlp, { down_proj: [width, hidden] }),
       };
     });
     this.decayed = this.length;
-    this.#extents = {
-      embedding,
-      layers: matrices.map((layer, i) => ({
-        ...layer,
-        attentionNorm: this.#add(`model.layers.${i}.`, { input_layernorm: [width] }),
-        mlpNorm: this.#add(`model.layers.${i}.`, { post_attention_layernorm: [width] }),
-      })),
-      finalNorm: this.#add('model.', { norm: [width] }),
-    };
-    this.policyLength = this.length;
-    if (architecture.valueHead) this.#extents.valueHead = this.#add('', { [VALUE_HEAD]: [1, width] });
+    this.#layers = matrices.map((layer, i) => ({
+      ...layer,
+      attentionNorm: this.add(`model.layers.${i}.`, { input_layernorm: [width] }),
+      mlpNorm: this.add(`model.layers.${i}.`, { post_attention_layernorm: [width] }),
+    }));
+    this.#finalNorm = this.add('model.', { norm: [width] });
+    this.#valueHead = this.addValueHead(width, architecture.valueHead);
   }
 
-  get parameterCount(): number {
-    return this.named.reduce((total, { length }) => total + length, 0);
-  }
-
-  views(flat: Tensor): Parameters<Tensor> {
-    const view = ({ offset, length }: Extent): Tensor => slice(flat, offset, length);
-    const { embedding, layers, finalNorm, valueHead } = this.#extents;
+  bind(weights: Tensor, gradient?: Tensor): Omit<Model, 'angles'> {
+    const { shape } = this;
+    const weight = (extent: Extent): Weight => weightAt(extent, weights, gradient);
+    const embedding = dense(weight(this.#embedding), shape.width);
     return {
-      embedding: view(embedding),
-      layers: layers.map((layer) => ({
-        attentionNorm: view(layer.attentionNorm),
-        qkv: view(layer.qkv),
-        attentionOut: view(layer.attentionOut),
-        mlpNorm: view(layer.mlpNorm),
-        gateUp: view(layer.gateUp),
-        down: view(layer.down),
+      shape,
+      embedding,
+      layers: this.#layers.map((layer) => ({
+        attentionNorm: weight(layer.attentionNorm),
+        qkv: dense(weight(layer.qkv), shape.width),
+        attentionOut: dense(weight(layer.attentionOut), shape.width),
+        mlpNorm: weight(layer.mlpNorm),
+        gateUp: dense(weight(layer.gateUp), shape.width),
+        down: dense(weight(layer.down), shape.hidden),
       })),
-      finalNorm: view(finalNorm),
-      valueHead: valueHead && view(valueHead),
+      finalNorm: weight(this.#finalNorm),
+      head: embedding,
+      valueHead: this.#valueHead && dense(weight(this.#valueHead), shape.width),
     };
   }
+}
 
-  #add(prefix: string, shapes: Record<string, number[]>): Extent {
-    const start = this.length;
-    let offset = start;
-    for (const [name, shape] of Object.entries(shapes)) {
-      const length = shape.reduce((product, side) => product * side);
-      this.named.push({ name: `${prefix}${name}.weight`, shape, offset, length });
-      offset += length;
-    }
-    this.length = align(offset);
-    return { offset: start, length: offset - start };
-  }
+export function tinyNetwork(architecture: Architecture): Network {
+  const layout = new WeightLayout(architecture);
+  return {
+    shape: layout.shape,
+    layout,
+    sharesPrefixes: false,
+    cacheBytes: MAX_TENSOR_BYTES,
+    bind: (weights, gradient) => layout.bind(weights, gradient),
+    rope: { theta: ROPE_THETA },
+  };
 }

@@ -1,31 +1,7 @@
 /** A tiny model as the folder that `transformers` loads with AutoModelForCausalLM and AutoTokenizer. */
-import { InputError } from '../core/errors.ts';
-import { derivedSizes, NORM_EPSILON, ROPE_THETA, WeightLayout, type Architecture } from './architecture.ts';
-import { writeSafetensors, type Safetensors } from './safetensors.ts';
+import { NORM_EPSILON, ROPE_THETA, shapeOf, WeightLayout, type Architecture } from './architecture.ts';
+import { writeSafetensors } from './safetensors.ts';
 import { END, START, TURN, UNKNOWN } from './tokenizer.ts';
-
-export function namedTensors(layout: WeightLayout, flat: Float32Array, prefix = ''): Safetensors['tensors'] {
-  return new Map(
-    layout.named.map(({ name, shape, offset, length }) => [
-      prefix + name,
-      { shape, values: flat.subarray(offset, offset + length) },
-    ]),
-  );
-}
-
-export function flatWeights(layout: WeightLayout, { tensors }: Safetensors, source: string, prefix = ''): Float32Array {
-  const flat = new Float32Array(layout.length);
-  for (const { name, shape, offset } of layout.named) {
-    const tensor = tensors.get(prefix + name);
-    if (tensor?.shape.join() !== shape.join()) {
-      throw new InputError(
-        `${source} has no ${prefix + name} of shape [${shape}]. Use the file that was saved with this run.`,
-      );
-    }
-    flat.set(tensor.values, offset);
-  }
-  return flat;
-}
 
 function modelConfig(architecture: Architecture): object {
   return {
@@ -37,7 +13,7 @@ function modelConfig(architecture: Architecture): object {
     num_hidden_layers: architecture.layers,
     num_attention_heads: architecture.heads,
     num_key_value_heads: architecture.kvHeads,
-    head_dim: derivedSizes(architecture).headSize,
+    head_dim: shapeOf(architecture).headSize,
     max_position_embeddings: architecture.context,
     hidden_act: 'silu',
     rms_norm_eps: NORM_EPSILON,
@@ -75,7 +51,7 @@ export function modelFiles(
   words: readonly string[],
   weights: Float32Array,
 ): Record<string, Uint8Array> {
-  const tensors = namedTensors(new WeightLayout(architecture), weights);
+  const tensors = new WeightLayout(architecture).namedTensors(weights);
   return {
     'config.json': jsonBytes(modelConfig(architecture)),
     'tokenizer.json': jsonBytes(tokenizerFile(words)),

@@ -1,5 +1,7 @@
 import type { Random } from '../core/random.ts';
-import { derivedSizes, VALUE_HEAD, WeightLayout, type Architecture } from './architecture.ts';
+import { WeightLayout, type Architecture } from './architecture.ts';
+import { VALUE_HEAD } from './flat-layout.ts';
+import { widthsOf } from './model.ts';
 
 /** Standard deviations, times 1 / √(inputs). The customary 0.02 is made for widths in the thousands. */
 function gainOf(name: string): number {
@@ -15,10 +17,10 @@ const COPY_GAIN = 0.5;
  * naming the thing that the task named then needs only the attention to be learned, and not a circuit for every word.
  */
 export function initialWeights(architecture: Architecture, random: Random): Float32Array {
-  const { width, heads, kvHeads } = architecture;
-  const { headSize, kvWidth } = derivedSizes(architecture);
-  const sharing = heads / kvHeads;
   const layout = new WeightLayout(architecture);
+  const { width, heads, kvHeads, headSize } = layout.shape;
+  const { kvWidth } = widthsOf(layout.shape);
+  const sharing = heads / kvHeads;
   const flat = new Float32Array(layout.length);
 
   for (const { name, shape, offset, length } of layout.named) {

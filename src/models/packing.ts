@@ -1,4 +1,4 @@
-import { flattenLists, groupBy, range } from '../core/arrays.ts';
+import { flattenLists, groupBy } from '../core/arrays.ts';
 import type { Arena } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 
@@ -9,24 +9,41 @@ export interface Segment {
   wanted: readonly number[];
   /** When sampling: where the sequence starts in the KV cache, and how many of its tokens are there already. */
   cached?: { firstRow: number; tokens: number };
+  /** How many of its first tokens equal the previous segment's, after an equal past. Those are computed once. */
+  shared?: number;
 }
 
-/** The rows whose attention a layer computes. */
+interface ScatterPlan {
+  targets: Tensor;
+  starts: Tensor;
+  items: Tensor;
+  rows: number;
+}
+
+/** The places whose attention a layer computes. */
 export interface Queries {
   count: number;
   /** For the `attention` kernel. */
   spans: Tensor;
-  rows: number[];
+  places: number[];
 }
 
-/** Segments laid end to end, with no padding. */
+/**
+ * Segments laid end to end, with no padding. Each token has a place there, and a row in the activations, which it may
+ * share with earlier segments' tokens. Attention alone works by places.
+ */
 export interface Packing {
+  /** By row. */
   positions: Tensor;
+  /** The row of each place, where any is shared. */
+  expansion?: { rows: Tensor; plan: ScatterPlan };
+  /** By place. */
   cacheRows?: Tensor;
+  /** A query for each row. */
   all: Queries;
   wanted: Queries;
-  wantedRows: Tensor;
-  /** For each row, the row after its segment. */
+  wantedRows: number[];
+  /** For each place, the place after its segment. */
   ends: number[];
 }
 
@@ -34,55 +51,59 @@ export function pack(arena: Arena, segments: readonly Segment[]): Packing {
   const positions: number[] = [];
   const firstKeys: number[] = [];
   const ends: number[] = [];
-  const wantedRows: number[] = [];
-  for (const { length, wanted, cached } of segments) {
+  const wantedPlaces: number[] = [];
+  const rowAt: number[] = [];
+  const firstPlaces: number[] = [];
+  let previous = 0;
+  for (const { length, wanted, cached, shared = 0 } of segments) {
     const start = positions.length;
-    for (const offset of wanted) wantedRows.push(start + offset);
+    for (const offset of wanted) wantedPlaces.push(start + offset);
     for (let offset = 0; offset < length; offset++) {
       positions.push((cached?.tokens ?? 0) + offset);
       firstKeys.push(cached?.firstRow ?? start);
       ends.push(start + length);
+      rowAt.push(offset < shared ? rowAt[previous + offset] : firstPlaces.push(start + offset) - 1);
     }
+    previous = start;
   }
 
-  function queries(rows: number[]): Queries {
-    const spans = new Int32Array(3 * rows.length);
-    rows.forEach((row, i) => {
-      spans[3 * i] = row;
-      spans[3 * i + 1] = firstKeys[row];
-      spans[3 * i + 2] = positions[row] + 1;
+  function queries(places: number[]): Queries {
+    const spans = new Int32Array(3 * places.length);
+    places.forEach((place, i) => {
+      spans[3 * i] = place;
+      spans[3 * i + 1] = firstKeys[place];
+      spans[3 * i + 2] = positions[place] + 1;
     });
-    return { count: rows.length, spans: arena.ints(spans), rows };
+    return { count: places.length, spans: arena.ints(spans), places };
   }
 
+  const isShared = firstPlaces.length < rowAt.length;
   return {
-    positions: arena.ints(positions),
-    cacheRows: segments[0].cached && arena.ints(positions.map((position, row) => firstKeys[row] + position)),
-    all: queries(range(positions.length)),
-    wanted: queries(wantedRows),
-    wantedRows: arena.ints(wantedRows),
+    positions: arena.ints(firstPlaces.map((place) => positions[place])),
+    expansion: isShared ? { rows: arena.ints(rowAt), plan: scatterPlan(arena, rowAt) } : undefined,
+    cacheRows: segments[0].cached && arena.ints(positions.map((position, place) => firstKeys[place] + position)),
+    all: queries(firstPlaces),
+    wanted: queries(wantedPlaces),
+    wantedRows: wantedPlaces.map((place) => rowAt[place]),
     ends,
   };
 }
 
-/** For the `attentionBackward` kernel: a row is seen by the queries from itself to the end of its segment. */
+/** For the `attentionBackward` kernel: a place is seen by the queries from itself to the end of its segment. */
 export function watchersOf(queries: Queries, ends: readonly number[]): Int32Array {
   const watchers = new Int32Array(2 * ends.length);
   let [first, last] = [0, 0];
-  ends.forEach((end, row) => {
-    while (first < queries.count && queries.rows[first] < row) first++;
-    while (last < queries.count && queries.rows[last] < end) last++;
-    watchers[2 * row] = first;
-    watchers[2 * row + 1] = last;
+  ends.forEach((end, place) => {
+    while (first < queries.count && queries.places[first] < place) first++;
+    while (last < queries.count && queries.places[last] < end) last++;
+    watchers[2 * place] = first;
+    watchers[2 * place + 1] = last;
   });
   return watchers;
 }
 
 /** For the `scatterAddRows` kernel: the inverse of gathering `indices`. */
-export function scatterPlan(
-  arena: Arena,
-  indices: readonly number[],
-): { targets: Tensor; starts: Tensor; items: Tensor; rows: number } {
+export function scatterPlan(arena: Arena, indices: readonly number[]): ScatterPlan {
   const sources = groupBy(indices.keys(), (i) => indices[i]);
   const { starts, items } = flattenLists([...sources.values()]);
   return {

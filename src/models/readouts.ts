@@ -1,101 +1,130 @@
 /** One pass of a micro-batch, and the losses read from it: on the policy's tokens, on predicted tokens and on values. */
-import { range } from '../core/arrays.ts';
-import type { Loss, TrainingRow } from '../core/learner.ts';
-import type { Arena } from '../kernels/device.ts';
+import { chunk, range } from '../core/arrays.ts';
+import type { Loss, TrainingRow, WeightedTarget } from '../core/learner.ts';
+import { Arena } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import type { Parameters } from './architecture.ts';
-import { gatherRows, linear } from './operations.ts';
+import { linear } from './linear.ts';
+import type { Model, Shape } from './model.ts';
+import { gatherRows } from './operations.ts';
 import { pack } from './packing.ts';
+import type { Member } from './passes.ts';
 import { tokenLoss, tokenResults, type TokenResult } from './token-loss.ts';
-import { forward, logitsOf, type Model } from './transformer.ts';
+import { forward, infer } from './transformer.ts';
 
-type Places = readonly { position: number }[];
+export const LOGIT_BYTES = 32 * 2 ** 20;
 
-/** In the order of the rows, and within each of its list. */
+/** Logits exist for this many positions at a time. */
+export const logitRows = ({ vocabulary }: Shape): number => Math.max(1, Math.floor(LOGIT_BYTES / (4 * vocabulary)));
+
+/** A row, every position that something is read before, in rising order, and the tokens that those depend on. */
+export interface PreparedRow extends TrainingRow {
+  positions: number[];
+  input: readonly number[];
+}
+
+/** Each list is in the order of the row's own. */
 export interface Readings {
   targets: TokenResult[];
   predictions: TokenResult[];
   values: { value: number; loss: number }[];
 }
 
-/** Every position that something is read before, in rising order. */
-export function positionsOf({ targets, predictions = [], values = [] }: TrainingRow): number[] {
-  const positions = [...targets, ...predictions, ...values].map(({ position }) => position);
-  return positions.length === targets.length ? positions : [...new Set(positions)].sort((a, b) => a - b);
+export function prepare(row: TrainingRow): PreparedRow {
+  const { tokens, targets, predictions = [], values = [] } = row;
+  const all = [...targets, ...predictions, ...values].map(({ position }) => position);
+  const positions = all.length === targets.length ? all : [...new Set(all)].sort((a, b) => a - b);
+  return { tokens, targets, predictions, values, positions, input: tokens.slice(0, positions.at(-1) ?? 0) };
 }
 
-/** Adds to `gradients`, if they are given. Nothing after a row's last position can change a result, so it is cut. */
+/** A row's readings each. If it `learns`, it adds to the model's gradients. */
 export async function readOut(
   arena: Arena,
   model: Model,
-  rows: readonly TrainingRow[],
+  members: readonly Member<PreparedRow>[],
   loss: Loss,
-  gradients?: Parameters<Tensor>,
-): Promise<Readings> {
+  learns: boolean,
+): Promise<Readings[]> {
   const { device } = arena;
-  const { width } = model.architecture;
-  const positions = rows.map(positionsOf);
-  const segments = positions.map((own) => ({ length: own.at(-1)!, wanted: own.map((position) => position - 1) }));
-  const ids = rows.flatMap(({ tokens }, i) => tokens.slice(0, segments[i].length));
-  const pass = forward(arena, model, arena.ints(ids), pack(arena, segments));
-  const dHidden = gradients && arena.zeros(pass.hidden.length);
+  const { width } = model.shape;
+  const rows = members.map(({ item }) => item);
+  const segments = members.map(({ item: { input, positions }, shared }) => ({
+    length: input.length,
+    wanted: positions.map((position) => position - 1),
+    shared,
+  }));
+  const ids = members.flatMap(({ item, shared }) => item.input.slice(shared));
+  const inputs = [arena, model, arena.ints(ids), pack(arena, segments)] as const;
+  const pass = learns ? forward(...inputs) : undefined;
+  const hidden = pass?.hidden ?? infer(...inputs);
+  const dHidden = pass && arena.zeros(hidden.length);
 
-  /** The hidden states at these places, and the way back for their gradient. */
-  function select(lists: readonly Places[]): { hidden: Tensor; backward(source: Tensor): void } {
+  /** For each entry of this list of every row, its row of `hidden`. */
+  function locate(list: keyof Readings): number[] {
     let first = 0;
-    const found = lists.flatMap((places, i) => {
-      const start = (first += positions[i - 1]?.length ?? 0);
+    return rows.flatMap(({ positions, [list]: places = [] }, i) => {
+      const start = (first += rows[i - 1]?.positions.length ?? 0);
       let index = 0;
-      return places.map(({ position }) => start + (index = positions[i].indexOf(position, index)));
+      return places.map(({ position }) => start + (index = positions.indexOf(position, index)));
     });
-    const targets = arena.ints(found);
+  }
+
+  /** Those rows of `hidden`, and the way back for their gradient. */
+  function select(scratch: Arena, found: readonly number[]): { hidden: Tensor; backward(source: Tensor): void } {
+    const targets = scratch.ints(found);
     return {
-      hidden: gatherRows(arena, pass.hidden, targets, width),
+      hidden: gatherRows(scratch, hidden, targets, width),
       backward(source) {
-        const order = arena.ints(range(found.length + 1));
+        const order = scratch.ints(range(found.length + 1));
         const plan = { targets, starts: order, items: order, rows: found.length };
         device.run('scatterAddRows', { ...plan, source, out: dHidden!, width });
       },
     };
   }
 
-  function readTokens(list: 'targets' | 'predictions', tokensLoss: Loss): Tensor {
-    const lists = rows.map((row) => row[list] ?? []);
-    const tokens = lists.flatMap((targets, i) => targets.map(({ position }) => rows[i].tokens[position]));
-    if (tokens.length === 0) return arena.empty(0);
-    const selected = select(lists);
-    const logits = logitsOf(arena, model, selected.hidden);
-    const { outputs, dLogits } = tokenLoss(arena, logits.out, tokens, lists.flat(), tokensLoss);
-    if (gradients) selected.backward(logits.backward(dLogits, gradients.embedding));
-    return outputs;
+  function readTokens(list: 'targets' | 'predictions', tokensLoss: Loss): Tensor[] {
+    const found = locate(list);
+    const targets = rows.flatMap((row): readonly WeightedTarget[] => row[list] ?? []);
+    const tokens = rows.flatMap((row) => (row[list] ?? []).map(({ position }) => row.tokens[position]));
+    return chunk(range(found.length), logitRows(model.shape)).map((part) =>
+      Arena.scoped(device, (scratch) => {
+        const own = <T>(all: readonly T[]): T[] => all.slice(part[0], part[0] + part.length);
+        const selected = select(scratch, own(found));
+        const logits = linear(scratch, selected.hidden, model.head);
+        const { outputs, dLogits } = tokenLoss(scratch, logits.out, own(tokens), own(targets), tokensLoss);
+        if (learns) selected.backward(logits.backward(dLogits));
+        return arena.clone(outputs);
+      }),
+    );
   }
 
   function readValues(): Tensor[] {
-    const lists = rows.map(({ values = [] }) => values);
-    const inputs = lists.flat().flatMap(({ weight, target, old, clip }) => [weight, target, old, clip]);
-    const count = inputs.length / 4;
-    const [losses, dValues] = [arena.empty(count), arena.empty(count)];
-    if (count === 0) return [losses, losses];
-    if (!model.weights.valueHead) throw new Error('This model has no value head.');
-    const selected = select(lists);
-    const values = linear(arena, selected.hidden, model.weights.valueHead, width);
-    device.run('valueLoss', { values: values.out, inputs: arena.floats(inputs), losses, dValues, rows: count });
-    if (gradients) selected.backward(values.backward(dValues, gradients.valueHead!));
+    const wanted = rows.flatMap(({ values = [] }) => values);
+    const inputs = wanted.flatMap(({ weight, target, old, clip }) => [weight, target, old, clip]);
+    const [losses, dValues] = [arena.empty(wanted.length), arena.empty(wanted.length)];
+    if (wanted.length === 0) return [losses, losses];
+    if (!model.valueHead) throw new Error('This model has no value head.');
+    const selected = select(arena, locate('values'));
+    const values = linear(arena, selected.hidden, model.valueHead);
+    device.run('valueLoss', { values: values.out, inputs: arena.floats(inputs), losses, dValues, rows: wanted.length });
+    if (learns) selected.backward(values.backward(dValues));
     return [values.out, losses];
   }
 
-  const outputs = [
-    readTokens('targets', loss),
-    readTokens('predictions', { kind: 'crossEntropy', temperature: 1 }),
-    ...readValues(),
+  const tokenOutputs = [
+    ...readTokens('targets', loss),
+    ...readTokens('predictions', { kind: 'crossEntropy', temperature: 1 }),
   ];
-  if (gradients) pass.backward(dHidden!, gradients, ids);
-  const [targets, predictions, values, losses] = (await device.readBytes(...outputs)).map(
-    (bytes) => new Float32Array(bytes),
-  );
-  return {
-    targets: tokenResults(targets),
-    predictions: tokenResults(predictions),
-    values: Array.from(values, (value, i) => ({ value, loss: losses[i] })),
-  };
+  const valueOutputs = readValues();
+  pass?.backward(dHidden!, ids);
+  const bytes = await device.readBytes(...valueOutputs, ...tokenOutputs);
+  const [values, losses, ...parts] = bytes.map((buffer) => new Float32Array(buffer));
+
+  const results = parts.flatMap(tokenResults);
+  let [token, value] = [0, 0];
+  const targets = rows.map((row) => row.targets.map(() => results[token++]));
+  return rows.map((row, i) => ({
+    targets: targets[i],
+    predictions: (row.predictions ?? []).map(() => results[token++]),
+    values: (row.values ?? []).map(() => ({ value: values[value], loss: losses[value++] })),
+  }));
 }

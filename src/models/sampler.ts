@@ -1,25 +1,28 @@
-import { chunk, flattenLists, range } from '../core/arrays.ts';
+import { flattenLists, range } from '../core/arrays.ts';
 import { notFinite, RunError } from '../core/errors.ts';
 import type { Reply, Sampler, SampleRequest } from '../core/learner.ts';
-import { Arena, slice, type Device } from '../kernels/device.ts';
+import { Arena, MAX_TENSOR_BYTES, slice, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import { derivedSizes, type Architecture } from './architecture.ts';
+import { linear } from './linear.ts';
+import { widthsOf, type Model, type Network, type Shape } from './model.ts';
 import { pack } from './packing.ts';
-import { forward, logitsOf, type Model } from './transformer.ts';
+import { commonPrefix, dividePasses, type Member, type PassLimits } from './passes.ts';
+import { infer } from './transformer.ts';
 import { TrieTable } from './trie.ts';
 
-/** Also one binding's limit, so that a one-layer model's cache fits. */
-const CACHE_BYTES = 128 * 2 ** 20;
 /** New prompt tokens per pass, which bounds the activations. */
-const PREFILL_TOKENS = 4096;
+export const PREFILL_TOKENS = 4096;
 /** Free text is read back this often, to drop the sequences that have stopped. */
 const FREE_BURST = 8;
 
-const cacheElements = (architecture: Architecture): number =>
-  architecture.context * 2 * derivedSizes(architecture).kvWidth;
+/** Of one slot in one layer. */
+export const cacheElements = (shape: Shape): number => shape.context * 2 * widthsOf(shape).kvWidth;
 
-export function maxSlots(architecture: Architecture): number {
-  return Math.max(1, Math.floor(CACHE_BYTES / (4 * architecture.layers * cacheElements(architecture))));
+/** Each layer's cache is one tensor, and so are the logits of all slots. */
+export function maxSlots({ shape, cacheBytes }: Pick<Network, 'shape' | 'cacheBytes'>): number {
+  const perLayer = Math.min(cacheBytes / shape.layers, MAX_TENSOR_BYTES);
+  const slots = Math.min(perLayer / cacheElements(shape), MAX_TENSOR_BYTES / shape.vocabulary) / 4;
+  return Math.max(1, Math.floor(slots));
 }
 
 /** One request on its way. */
@@ -62,9 +65,10 @@ export class BatchSampler implements Sampler {
     private readonly device: Device,
     private readonly model: Model,
     slots: number,
+    private readonly limits: PassLimits,
   ) {
     this.#memory = new Arena(device);
-    this.#caches = model.weights.layers.map(() => this.#memory.empty(slots * cacheElements(model.architecture)));
+    this.#caches = model.layers.map(() => this.#memory.empty(slots * cacheElements(model.shape)));
     this.#held = range(slots).map(() => []);
   }
 
@@ -73,9 +77,14 @@ export class BatchSampler implements Sampler {
     const jobs = requests.map((request) => this.#plan(request, tries));
     const unfinished = (job: Job): boolean => job.drawn.length < job.limit && stopIndex(job) < 0;
     for (let active = jobs.filter(unfinished); active.length; active = active.filter(unfinished)) {
-      for (const batch of chunk(active, PREFILL_TOKENS, (job) => this.#uncached(job).length)) {
-        await this.#burst(batch, tries, temperature);
-      }
+      // Longest first, so that the sequences still drawing are always the first rows.
+      const passes = dividePasses(
+        active.toSorted((a, b) => burstLength(b) - burstLength(a)),
+        this.limits,
+        (job) => this.#uncached(job).length,
+        (previous, job) => this.#sharedBy(previous, job),
+      );
+      for (const members of passes) await this.#burst(members, tries, temperature);
     }
     return jobs.map((job) => replyOf(job, tries));
   }
@@ -88,7 +97,7 @@ export class BatchSampler implements Sampler {
     const { reply, prompt, slot } = request;
     const { root, draws } =
       'choices' in reply ? tries.add(reply.choices) : { root: TrieTable.FREE, draws: reply.maxTokens };
-    const { context } = this.model.architecture;
+    const { context } = this.model.shape;
     if (prompt.length === 0 || prompt.length + draws > context) {
       throw new RunError(`A prompt of ${prompt.length} tokens and its reply do not fit a context of ${context}.`);
     }
@@ -105,12 +114,18 @@ export class BatchSampler implements Sampler {
     return [...prompt.slice(held), ...drawn.slice(Math.max(0, held - prompt.length))];
   }
 
-  async #burst(batch: readonly Job[], tries: TrieTable, temperature: number): Promise<void> {
-    // Longest first, so that the sequences still drawing are always the first rows.
-    const jobs = batch.toSorted((a, b) => burstLength(b) - burstLength(a));
+  /** Of the tokens that neither has cached yet. */
+  #sharedBy(previous: Job, job: Job): number {
+    const [cachedBefore, cached] = [previous, job].map(({ request }) => this.#held[request.slot].length);
+    const [before, tokens] = [previous, job].map(({ request, drawn }) => [...request.prompt, ...drawn]);
+    return cachedBefore === cached ? Math.max(0, commonPrefix(before, tokens) - cached) : 0;
+  }
+
+  async #burst(members: readonly Member<Job>[], tries: TrieTable, temperature: number): Promise<void> {
+    const jobs = members.map(({ item }) => item);
     const lengths = jobs.map(burstLength);
     const results = await Arena.scoped(this.device, (arena) =>
-      this.device.readBytes(...this.#drawTokens(arena, jobs, lengths, tries, temperature)),
+      this.device.readBytes(...this.#drawTokens(arena, members, lengths, tries, temperature)),
     );
 
     for (let depth = 0; depth < lengths[0]; depth++) {
@@ -127,13 +142,14 @@ export class BatchSampler implements Sampler {
   /** Returns the tokens and the log-probabilities of each depth in turn. */
   #drawTokens(
     arena: Arena,
-    jobs: readonly Job[],
+    members: readonly Member<Job>[],
     lengths: readonly number[],
     tries: TrieTable,
     temperature: number,
   ): Tensor[] {
     const { device, model } = this;
-    const { context, vocabulary } = model.architecture;
+    const { context, vocabulary } = model.shape;
+    const jobs = members.map(({ item }) => item);
     const edges = flattenLists(tries.tokens);
     const walk = {
       starts: arena.ints(edges.starts),
@@ -146,21 +162,22 @@ export class BatchSampler implements Sampler {
     jobs.forEach(({ request }, i) => this.#held[request.slot].push(...fresh[i]));
 
     const results: Tensor[] = [];
-    let ids = arena.ints(flattenLists(fresh).items);
+    let ids = arena.ints(flattenLists(members.map(({ shared }, i) => fresh[i].slice(shared))).items);
     for (let depth = 0; depth < lengths[0]; depth++) {
       const drawing = jobs.filter((_, i) => depth < lengths[i]);
       const rows = drawing.length;
       const segments = drawing.map(({ request }, i) => {
         const length = depth === 0 ? fresh[i].length : 1;
         const tokens = heldBefore[i] + fresh[i].length + depth - length;
-        return { length, wanted: [length - 1], cached: { firstRow: request.slot * context, tokens } };
+        const shared = depth === 0 ? members[i].shared : 0;
+        return { length, shared, wanted: [length - 1], cached: { firstRow: request.slot * context, tokens } };
       });
       const tokens = arena.empty(rows);
       const draws = arena.floats(drawing.map(({ request }) => request.random.uniform()));
       Arena.scoped(device, (scratch) => {
         const input = depth === 0 ? ids : slice(ids, 0, rows);
-        const { hidden } = forward(scratch, model, input, pack(scratch, segments), this.#caches);
-        const logits = logitsOf(scratch, model, hidden).out;
+        const hidden = infer(scratch, model, input, pack(scratch, segments), this.#caches);
+        const logits = linear(scratch, hidden, model.head).out;
         device.run('sampleToken', { ...walk, logits, tokens, draws, rows, vocabulary, temperature });
       });
       results.push(tokens, draws);

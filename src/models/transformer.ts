@@ -1,145 +1,151 @@
-/** The Llama forward and backward pass, written once against the kernel interface. */
-import type { Arena } from '../kernels/device.ts';
+/** The forward and backward pass of the Llama family, written once against the kernel interface. */
+import { Arena } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import { derivedSizes, ROPE_THETA, type Architecture, type Parameters } from './architecture.ts';
-import { gatherRows, linear, rmsNorm, swiglu, type Differentiable } from './operations.ts';
+import { linear } from './linear.ts';
+import { widthsOf, type Model } from './model.ts';
+import { embed, gatherRows, headNorm, rmsNorm, swiglu, type Differentiable } from './operations.ts';
 import { scatterPlan, watchersOf, type Packing, type Queries } from './packing.ts';
+import { activationBytes } from './passes.ts';
 
-type Layer = Parameters<Tensor>['layers'][number];
-
-export interface Model {
-  architecture: Architecture;
-  weights: Parameters<Tensor>;
-  /** From `ropeAngles`. */
-  angles: Tensor;
-}
+/** Of activations that wait for the backward pass. The layers that do not fit are computed again. */
+export const KEPT_BYTES = 384 * 2 ** 20;
 
 export interface Pass {
   /** A row per wanted position. */
   hidden: Tensor;
-  /** Adds to `gradients`. `tokens` are the ids that went in. Only for a pass without a cache. */
-  backward(dHidden: Tensor, gradients: Parameters<Tensor>, tokens: readonly number[]): void;
-}
-
-/** Computed here, because WGSL promises little precision for the sine of a large angle. */
-export function ropeAngles(architecture: Architecture): Float32Array {
-  const { headSize } = derivedSizes(architecture);
-  const angles = new Float32Array(architecture.context * headSize);
-  for (let position = 0; position < architecture.context; position++) {
-    for (let i = 0; i < headSize / 2; i++) {
-      const angle = position / ROPE_THETA ** ((2 * i) / headSize);
-      angles[position * headSize + i] = Math.cos(angle);
-      angles[position * headSize + headSize / 2 + i] = Math.sin(angle);
-    }
-  }
-  return angles;
+  /** `tokens` are the ids that went in. */
+  backward(dHidden: Tensor, tokens: readonly number[]): void;
 }
 
 function attend(
   arena: Arena,
-  model: Model,
+  { shape, angles }: Model,
   qkv: Tensor,
   packing: Packing,
   queries: Queries,
   cache?: Tensor,
-): Differentiable<void> {
+): Differentiable {
   const { device } = arena;
-  const { heads, kvHeads, width } = model.architecture;
-  const { headSize, kvWidth, qkvWidth: stride } = derivedSizes(model.architecture);
-  const { positions, cacheRows } = packing;
-  const rows = packing.all.count;
-  const rotation = { angles: model.angles, positions, rows, stride, heads: heads + kvHeads, headSize };
-  const [out, logSumExp] = [arena.empty(queries.count * width), arena.empty(queries.count * heads)];
-  const shared = { qkv, spans: queries.spans, logSumExp, queries: queries.count, heads, kvHeads, headSize };
+  const { heads, kvHeads, headSize } = shape;
+  const { queryWidth, kvWidth, qkvWidth: stride } = widthsOf(shape);
+  const { positions, cacheRows, expansion } = packing;
+  const places = packing.ends.length;
+  const rotation = { angles, positions, rows: packing.all.count, stride, heads: heads + kvHeads, headSize };
+  const [out, logSumExp] = [arena.empty(queries.count * queryWidth), arena.empty(queries.count * heads)];
+  const shared = { spans: queries.spans, logSumExp, queries: queries.count, heads, kvHeads, headSize };
+  const byPlace = (scratch: Arena): Tensor => (expansion ? gatherRows(scratch, qkv, expansion.rows, stride) : qkv);
 
   device.run('rope', { ...rotation, x: qkv, direction: 1 });
-  if (cache && cacheRows) device.run('storeKeys', { qkv, cacheRows, cache, rows, stride, width: 2 * kvWidth });
-  device.run('attention', { ...shared, keys: cache ?? qkv, keyStride: cache ? 2 * kvWidth : stride, out });
+  Arena.scoped(device, (scratch) => {
+    const placed = byPlace(scratch);
+    if (cache && cacheRows) {
+      device.run('storeKeys', { qkv: placed, cacheRows, cache, rows: places, stride, width: 2 * kvWidth });
+    }
+    device.run('attention', {
+      ...shared,
+      qkv: placed,
+      keys: cache ?? placed,
+      keyStride: cache ? 2 * kvWidth : stride,
+      out,
+    });
+  });
   return {
     out,
     backward(dOut) {
-      const watchers = arena.ints(watchersOf(queries, packing.ends));
       const dQkv = arena.zeros(qkv.length);
-      device.run('attentionBackward', { ...shared, watchers, attended: out, dOut, dQkv, rows });
+      Arena.scoped(device, (scratch) => {
+        const watchers = scratch.ints(watchersOf(queries, packing.ends));
+        const dPlaced = expansion ? scratch.zeros(places * stride) : dQkv;
+        const tensors = { qkv: byPlace(scratch), watchers, attended: out, dOut, dQkv: dPlaced };
+        device.run('attentionBackward', { ...shared, ...tensors, rows: places });
+        if (expansion) device.run('scatterAddRows', { ...expansion.plan, source: dPlaced, out: dQkv, width: stride });
+      });
       device.run('rope', { ...rotation, x: dQkv, direction: -1 });
       return dQkv;
     },
   };
 }
 
-function block(
-  arena: Arena,
-  model: Model,
-  index: number,
-  x: Tensor,
-  packing: Packing,
-  cache?: Tensor,
-): Differentiable<Layer> {
-  const { width, hidden, layers } = model.architecture;
-  const weights = model.weights.layers[index];
+/** Its backward pass works in place, except in the last layer. */
+function block(arena: Arena, model: Model, index: number, x: Tensor, packing: Packing, cache?: Tensor): Differentiable {
+  const { shape } = model;
+  const { width, normEpsilon } = shape;
+  const layer = model.layers[index];
   // Past the last layer's keys and values, nothing reads the rows whose logits are not wanted.
-  const narrows = index === layers - 1;
+  const narrows = index === shape.layers - 1;
 
-  const attentionNorm = rmsNorm(arena, x, weights.attentionNorm);
-  const qkv = linear(arena, attentionNorm.out, weights.qkv, width);
-  const attention = attend(arena, model, qkv.out, packing, narrows ? packing.wanted : packing.all, cache);
-  const residual = narrows ? gatherRows(arena, x, packing.wantedRows, width) : x;
-  const attentionOut = linear(arena, attention.out, weights.attentionOut, width, residual);
+  const attentionNorm = rmsNorm(arena, x, layer.attentionNorm, normEpsilon);
+  const qkv = linear(arena, attentionNorm.out, layer.qkv);
+  const normed = headNorm(arena, qkv.out, shape, layer.headNorm);
+  const attention = attend(arena, model, normed.out, packing, narrows ? packing.wanted : packing.all, cache);
+  const residual = narrows ? gatherRows(arena, x, arena.ints(packing.wantedRows), width) : x;
+  const attentionOut = linear(arena, attention.out, layer.attentionOut, residual);
 
-  const mlpNorm = rmsNorm(arena, attentionOut.out, weights.mlpNorm);
-  const gateUp = linear(arena, mlpNorm.out, weights.gateUp, width);
-  const gated = swiglu(arena, gateUp.out, hidden);
-  const down = linear(arena, gated.out, weights.down, hidden, attentionOut.out);
+  const mlpNorm = rmsNorm(arena, attentionOut.out, layer.mlpNorm, normEpsilon);
+  const gateUp = linear(arena, mlpNorm.out, layer.gateUp);
+  const gated = swiglu(arena, gateUp.out, shape.hidden);
+  const down = linear(arena, gated.out, layer.down, attentionOut.out);
 
   return {
     out: down.out,
-    backward(dOut, gradients) {
-      const dGateUp = gated.backward(down.backward(dOut, gradients.down));
-      const dResidual = mlpNorm.backward(gateUp.backward(dGateUp, gradients.gateUp), gradients.mlpNorm, dOut);
-      const dQkv = attention.backward(attentionOut.backward(dResidual, gradients.attentionOut));
+    backward(dOut) {
+      const dResidual = mlpNorm.backward(gateUp.backward(gated.backward(down.backward(dOut))), dOut);
+      const dQkv = normed.backward(attention.backward(attentionOut.backward(dResidual)));
       const dx = narrows ? arena.zeros(x.length) : dResidual;
       if (narrows) {
-        arena.device.run('scatterAddRows', {
-          source: dResidual,
-          out: dx,
-          width,
-          ...scatterPlan(arena, packing.wanted.rows),
-        });
+        const plan = scatterPlan(arena, packing.wantedRows);
+        arena.device.run('scatterAddRows', { ...plan, source: dResidual, out: dx, width });
       }
-      return attentionNorm.backward(qkv.backward(dQkv, gradients.qkv), gradients.attentionNorm, dx);
+      return attentionNorm.backward(qkv.backward(dQkv), dx);
     },
   };
 }
 
-/** `caches` has a tensor per layer, and is given when sampling. */
-export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packing, caches?: readonly Tensor[]): Pass {
-  const {
-    weights,
-    architecture: { width },
-  } = model;
-  let x = gatherRows(arena, weights.embedding, ids, width);
-  const blocks = weights.layers.map((_, index) => {
-    const result = block(arena, model, index, x, packing, caches?.[index]);
-    x = result.out;
-    return result;
+/** Leaves the layer's output in place of its input. Nothing is kept for a way back. */
+function advance(arena: Arena, model: Model, index: number, x: Tensor, packing: Packing, cache?: Tensor): void {
+  Arena.scoped(arena.device, (scratch) => {
+    const { out: source } = block(scratch, model, index, x, packing, cache);
+    arena.device.run('copy', { source, out: x, count: x.length });
   });
-  const norm = rmsNorm(arena, x, weights.finalNorm);
+}
+
+/** The last hidden state at each wanted position. `caches` has a tensor per layer, and is given when sampling. */
+export function infer(arena: Arena, model: Model, ids: Tensor, packing: Packing, caches?: readonly Tensor[]): Tensor {
+  const last = model.shape.layers - 1;
+  const x = embed(arena, model.embedding, ids);
+  for (let index = 0; index < last; index++) advance(arena, model, index, x, packing, caches?.[index]);
+  const { out } = block(arena, model, last, x, packing, caches?.[last]);
+  return rmsNorm(arena, out, model.finalNorm, model.shape.normEpsilon).out;
+}
+
+/** As `infer`, with a way back that adds to the gradients of the model's weights. */
+export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packing, keptBytes = KEPT_BYTES): Pass {
+  const { layers, width, normEpsilon } = model.shape;
+  const firstKept = layers - Math.max(1, Math.floor(keptBytes / (ids.length * activationBytes(model.shape))));
+  let x = embed(arena, model.embedding, ids);
+  const stages = model.layers.map((_, index) => {
+    const [input, memory] = [x, arena.child()];
+    const kept = index >= firstKept ? block(memory, model, index, input, packing) : undefined;
+    x = kept?.out ?? arena.clone(input);
+    if (!kept) advance(arena, model, index, x, packing);
+    return { input, memory, kept };
+  });
+  const norm = rmsNorm(arena, x, model.finalNorm, normEpsilon);
 
   return {
     hidden: norm.out,
-    backward(dHidden, gradients, tokens) {
-      const dLast = norm.backward(dHidden, gradients.finalNorm, arena.zeros(x.length));
-      const dFirst = blocks.reduceRight((dOut, layer, index) => layer.backward(dOut, gradients.layers[index]), dLast);
-      arena.device.run('scatterAddRows', {
-        source: dFirst,
-        out: gradients.embedding,
-        width,
-        ...scatterPlan(arena, tokens),
-      });
+    backward(dHidden, tokens) {
+      const dFirst = stages.reduceRight(
+        (dOut, { input, memory, kept }, index) => {
+          const dx = (kept ?? block(memory, model, index, input, packing)).backward(dOut);
+          if (dx === dOut) memory.release();
+          return dx;
+        },
+        norm.backward(dHidden, arena.zeros(x.length)),
+      );
+      const [{ gradient }] = model.embedding.pieces;
+      if (!gradient) return;
+      arena.device.run('scatterAddRows', { ...scatterPlan(arena, tokens), source: dFirst, out: gradient, width });
     },
   };
-}
-
-export function logitsOf(arena: Arena, { weights, architecture }: Model, hidden: Tensor): Differentiable {
-  return linear(arena, hidden, weights.embedding, architecture.width);
 }

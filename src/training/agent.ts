@@ -1,117 +1,166 @@
-import { algorithmNamed } from '../algorithms/registry.ts';
 import { sum } from '../core/arrays.ts';
 import type { EnvSettings, Observation, Task } from '../core/env.ts';
-import type { Episode } from '../core/episode.ts';
+import type { Episode, Rollout } from '../core/episode.ts';
+import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed, taskFilesOf } from '../envs/registry.ts';
-import type { Device } from '../kernels/device.ts';
-import type { Architecture } from '../models/architecture.ts';
-import { initialWeights } from '../models/initial-weights.ts';
-import { TinyLearner } from '../models/tiny-learner.ts';
+import { tinyNetwork } from '../models/architecture.ts';
+import { DeviceLearner } from '../models/learner.ts';
+import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
 import { heldOutBatch } from './batches.ts';
+import { decideByChat, playChat } from './chat-player.ts';
+import { ChatPrompter } from './chat-prompter.ts';
 import type { Config } from './config.ts';
-import type { EnvBatch } from './env-batch.ts';
+import type { Counsel } from './deliberation.ts';
+import type { Hosts } from './hosts.ts';
 import { detailedOutcome, type Outcome } from './outcome.ts';
-import { Prompter } from './prompter.ts';
-import { playPolicy, type Assignment, type Stage } from './rollouts.ts';
-import { Transcript } from './transcript.ts';
+import { adapterLayoutOf, architectureOf, type Policy } from './policy.ts';
+import type { Prompter } from './prompter.ts';
+import { policyKind } from './roles.ts';
+import { playPolicy, type Assignment, type Speaker } from './rollouts.ts';
+import { WordPrompter } from './word-prompter.ts';
 
-/** Where an agent thinks and where it acts. */
-export interface Hosts {
-  device: Device;
-  envs: EnvBatch;
+export function counselOf({ chat, report }: Hosts, config: Config): Counsel {
+  if (!chat) throw new Error('No chat model was opened.');
+  return { chat, report, thinking: config.chat.thinking };
 }
 
-/** All that an agent needs in order to play. */
-export interface Policy {
-  config: Config;
-  vocabulary: readonly string[];
-  weights: Float32Array;
-}
+/** A policy, wired to its environment. */
+export abstract class Agent {
+  constructor(
+    protected readonly hosts: Hosts,
+    protected readonly config: Config,
+  ) {}
 
-export function architectureOf({ config, vocabulary }: Omit<Policy, 'weights'>): Architecture {
-  return {
-    ...config.model,
-    vocabulary: vocabulary.length,
-    valueHead: algorithmNamed(config.algorithm.name).needsValueHead,
-  };
-}
+  abstract play(assignments: readonly Assignment[], temperature: number, settings?: EnvSettings): Promise<Rollout[]>;
 
-export function untrainedPolicy(config: Config): Policy {
-  const vocabulary = WordTokenizer.over(environmentNamed(config.env.name).view(config.env).words).words;
-  return {
-    config,
-    vocabulary,
-    weights: initialWeights(architectureOf({ config, vocabulary }), new Random(config.seed, 'weights')),
-  };
-}
-
-/** A policy on a device, wired to its environment. */
-export class Agent implements Stage {
-  readonly envs: EnvBatch;
-  readonly settings: EnvSettings;
-  readonly learner: TinyLearner;
-  readonly prompter: Prompter;
-  readonly tokenizer: WordTokenizer;
-  readonly #config: Config;
-
-  constructor({ device, envs }: Hosts, policy: Policy) {
-    const { config, vocabulary, weights } = policy;
-    this.#config = config;
-    this.envs = envs;
-    this.settings = config.env;
-    this.learner = new TinyLearner(device, architectureOf(policy), weights);
-    this.tokenizer = new WordTokenizer(vocabulary);
-    this.prompter = new Prompter(environmentNamed(config.env.name).view(config.env), this.tokenizer, config.rollout);
-  }
+  /** The next action of an episode that is played elsewhere. There is one observation more than there are actions. */
+  abstract act(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<string>;
 
   async evaluate(): Promise<Outcome> {
-    const assignments = heldOutBatch(this.#config);
-    const outcome = detailedOutcome(await this.#play(assignments, this.settings), this.settings);
-    if (environmentNamed(this.settings.name).stateless) outcome.policy = await this.#probabilities(assignments[0].task);
-    return outcome;
+    return detailedOutcome(await this.#test(heldOutBatch(this.config)), this.config.env);
   }
 
   /** Tasks from files, at their customary step limit. Each plays the same whichever others come with it. */
   playFiles(tasks: readonly Task[]): Promise<Episode[]> {
-    const { maxSteps } = taskFilesOf(this.settings.name);
+    const { env, seed } = this.config;
     const assignments = tasks.map((task, i) => ({
       task,
       group: String(i),
-      random: new Random(this.#config.seed, 'evaluation', JSON.stringify(task)),
+      random: new Random(seed, 'evaluation', JSON.stringify(task)),
     }));
-    const settings = { ...this.settings, maxSteps };
-    return this.#play(assignments, settings);
+    const settings = { ...env, maxSteps: taskFilesOf(env.name).maxSteps };
+    return this.#test(assignments, settings);
   }
 
-  /** The next action of an episode that is played elsewhere. There is one observation more than there are actions. */
+  async #test(assignments: readonly Assignment[], settings?: EnvSettings): Promise<Episode[]> {
+    return (await this.play(assignments, this.config.evaluation.temperature, settings)).map(({ episode }) => episode);
+  }
+}
+
+function tinySpeaker({ device }: Hosts, policy: Policy): { learner: DeviceLearner; prompter: Prompter } {
+  const { config, vocabulary, weights } = policy;
+  const view = environmentNamed(config.env.name).view(config.env);
+  return {
+    learner: new DeviceLearner(device, tinyNetwork(architectureOf(policy)), weights),
+    prompter: new WordPrompter(view, new WordTokenizer(vocabulary), config.rollout),
+  };
+}
+
+function pretrainedSpeaker(
+  { device, base }: Hosts,
+  { config, adapter, weights }: Policy,
+): ReturnType<typeof tinySpeaker> {
+  if (!base || !adapter) throw new Error('No base model was loaded.');
+  const { env, rollout, pretrained } = config;
+  if (JSON.stringify(adapterShape(adapter, base.config.shape).base) !== JSON.stringify(adapter.base)) {
+    throw new InputError(
+      `${base.name} is not the model that this run was trained on: its sizes differ. Restore that model.`,
+    );
+  }
+  const briefing = environmentNamed(env.name).briefing(env);
+  return {
+    learner: new DeviceLearner(
+      device,
+      loraNetwork(base, adapterLayoutOf(config, adapter), pretrained.context),
+      weights,
+    ),
+    prompter: new ChatPrompter(base.tokenizer, briefing, { ...rollout, listActions: pretrained.listActions }),
+  };
+}
+
+/** Its weights are on the device. */
+export class LearningAgent extends Agent implements Speaker {
+  readonly learner: DeviceLearner;
+  readonly prompter: Prompter;
+
+  constructor(hosts: Hosts, policy: Policy) {
+    super(hosts, policy.config);
+    ({ learner: this.learner, prompter: this.prompter } = (policy.adapter ? pretrainedSpeaker : tinySpeaker)(
+      hosts,
+      policy,
+    ));
+  }
+
+  play(assignments: readonly Assignment[], temperature: number, settings = this.config.env): Promise<Rollout[]> {
+    return playPolicy({ envs: this.hosts.envs, settings }, this, assignments, temperature);
+  }
+
+  override async evaluate(): Promise<Outcome> {
+    const outcome = await super.evaluate();
+    const { env } = this.config;
+    const environment = environmentNamed(env.name);
+    if (environment.stateless) outcome.policy = await this.#probabilities(environment.task(env, 'heldOut', 0));
+    return outcome;
+  }
+
   async act(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<string> {
-    const transcript = new Transcript(this.learner.context);
+    const transcript = this.prompter.begin(this.learner.context);
     actions.forEach((action, t) => transcript.answer(this.prompter.ask(transcript, observations[t]).replyFor(action)));
-    const { prompt, reply, actionOf } = this.prompter.ask(transcript, observations[actions.length]);
+    const { prompt, reply, decisionOf } = this.prompter.ask(transcript, observations[actions.length]);
     const sampler = this.learner.sampler(1);
     try {
-      const [drawn] = await sampler.sample([{ slot: 0, prompt, reply, random }], this.#config.evaluation.temperature);
-      return actionOf(drawn);
+      const [drawn] = await sampler.sample([{ slot: 0, prompt, reply, random }], this.config.evaluation.temperature);
+      return decisionOf(drawn).action;
     } finally {
       sampler.close();
     }
   }
 
-  async #play(assignments: readonly Assignment[], settings: EnvSettings): Promise<Episode[]> {
-    const rollouts = await playPolicy({ ...this, settings }, assignments, this.#config.evaluation.temperature);
-    return rollouts.map(({ episode }) => episode);
-  }
-
   /** Exact, and at the temperature that training samples at. */
   async #probabilities(task: Task): Promise<number[]> {
-    const [observation] = await this.envs.reset(this.settings, [task]);
-    const { prompt, replyFor } = this.prompter.ask(new Transcript(this.learner.context), observation);
+    const [observation] = await this.hosts.envs.reset(this.config.env, [task]);
+    const { prompt, replyFor } = this.prompter.ask(this.prompter.begin(this.learner.context), observation);
     const rows = observation.actions
-      .map(replyFor)
+      .map((action) => replyFor(action))
       .map(({ tokens, targets }) => ({ tokens: [...prompt, ...tokens], targets }));
-    const logprobs = await this.learner.score(rows, this.#config.rollout.temperature);
+    const logprobs = await this.learner.score(rows, this.config.rollout.temperature);
     return logprobs.map((row) => Math.exp(sum(row)));
   }
+}
+
+/** The chat model plays. Its episodes have no tokens to learn from. */
+class ChatAgent extends Agent {
+  async play(assignments: readonly Assignment[], temperature: number, settings = this.config.env): Promise<Rollout[]> {
+    const { hosts, config } = this;
+    const sampling = { actions: config.rollout.actions, temperature };
+    const episodes = await playChat({ envs: hosts.envs, settings }, counselOf(hosts, config), sampling, assignments);
+    return episodes.map((episode) => ({ episode, sequences: [] }));
+  }
+
+  async act(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<string> {
+    const { env, rollout, evaluation } = this.config;
+    const manner = {
+      briefing: environmentNamed(env.name).briefing(env),
+      actions: rollout.actions,
+      temperature: evaluation.temperature,
+    };
+    const past = { texts: observations.map(({ text }) => text), actions };
+    return (await decideByChat(counselOf(this.hosts, this.config), manner, past, observations.at(-1)!, random)).action;
+  }
+}
+
+export function createAgent(hosts: Hosts, policy: Policy): Agent {
+  return policyKind(policy.config) === 'chat' ? new ChatAgent(hosts, policy.config) : new LearningAgent(hosts, policy);
 }

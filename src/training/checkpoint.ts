@@ -2,19 +2,22 @@
 import { z } from 'zod';
 import { InputError } from '../core/errors.ts';
 import { checkFormat, parseJson, validate } from '../core/parse.ts';
-import { WeightLayout } from '../models/architecture.ts';
-import { flatWeights, namedTensors } from '../models/hugging-face.ts';
+import type { LearnerState } from '../models/learner.ts';
+import { adapterShapeSchema } from '../models/pretrained/lora.ts';
 import { readSafetensors, writeSafetensors } from '../models/safetensors.ts';
-import type { LearnerState } from '../models/tiny-learner.ts';
-import { architectureOf, type Policy } from './agent.ts';
 import { configSchema } from './config.ts';
 import { metricsSchema } from './metrics.ts';
 import { outcomeSchema } from './outcome.ts';
+import { layoutOf, type Policy } from './policy.ts';
+import { policyKind } from './roles.ts';
 
-const CHECKPOINT_FORMAT = 1;
+/** Format 1 holds a tiny model, and is still written for one. Format 2 holds an adapter, or no weights at all. */
+const CHECKPOINT_FORMAT = 2;
 
 const historySchema = z.object({
   warmSteps: z.int(),
+  /** Of a chat model as the teacher. */
+  teacherWins: z.int().optional(),
   before: outcomeSchema.optional(),
   metrics: z.array(metricsSchema),
   after: outcomeSchema.optional(),
@@ -24,9 +27,10 @@ const historySchema = z.object({
 export type History = z.infer<typeof historySchema>;
 
 const recordSchema = z.object({
-  format: z.literal(CHECKPOINT_FORMAT),
+  format: z.literal([1, CHECKPOINT_FORMAT]),
   config: configSchema,
   vocabulary: z.array(z.string()),
+  adapter: adapterShapeSchema.optional(),
   device: z.enum(['gpu', 'cpu']),
   history: historySchema,
   optimizerSteps: z.int(),
@@ -39,14 +43,18 @@ export interface Checkpoint extends Policy, LearnerState {
 }
 
 export function encodeCheckpoint({ weights, moment1, moment2, copies, ...rest }: Checkpoint): Uint8Array {
-  const layout = new WeightLayout(architectureOf(rest));
+  const layout = layoutOf(rest);
   const tensors = new Map([
-    ...namedTensors(layout, weights),
-    ...namedTensors(layout, moment1, 'moment1/'),
-    ...namedTensors(layout, moment2, 'moment2/'),
-    ...Object.entries(copies).flatMap(([name, flat]) => [...namedTensors(layout, flat, `copy/${name}/`)]),
+    ...layout.namedTensors(weights),
+    ...layout.namedTensors(moment1, 'moment1/'),
+    ...layout.namedTensors(moment2, 'moment2/'),
+    ...Object.entries(copies).flatMap(([name, flat]) => [...layout.namedTensors(flat, `copy/${name}/`)]),
   ]);
-  const record = { format: CHECKPOINT_FORMAT, ...rest, copies: Object.keys(copies) };
+  const record = {
+    format: policyKind(rest.config) === 'tiny' ? 1 : CHECKPOINT_FORMAT,
+    ...rest,
+    copies: Object.keys(copies),
+  };
   return writeSafetensors({ tensors, metadata: { gymlet: JSON.stringify(record) } });
 }
 
@@ -55,12 +63,13 @@ export function decodeCheckpoint(bytes: Uint8Array, source: string): Checkpoint 
   if (!file.metadata.gymlet) throw new InputError(`${source} is not a Gymlet checkpoint. Restore the run's own file.`);
   const json = parseJson(file.metadata.gymlet, source);
   checkFormat(json, CHECKPOINT_FORMAT, source);
-  const { config, vocabulary, device, history, optimizerSteps, copies } = validate(recordSchema, json, source);
-  const layout = new WeightLayout(architectureOf({ config, vocabulary }));
-  const flat = (prefix: string): Float32Array => flatWeights(layout, file, source, prefix);
+  const { config, vocabulary, adapter, device, history, optimizerSteps, copies } = validate(recordSchema, json, source);
+  const layout = layoutOf({ config, vocabulary, adapter });
+  const flat = (prefix: string): Float32Array => layout.flatten(file, source, prefix);
   return {
     config,
     vocabulary,
+    adapter,
     device,
     history,
     optimizerSteps,

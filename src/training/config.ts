@@ -3,9 +3,13 @@ import { ALGORITHMS } from '../algorithms/registry.ts';
 import { dynamicsSettings, lossSettings, updateSettings } from '../algorithms/settings.ts';
 import type { EnvSettings } from '../core/env.ts';
 import { checkFormat, isRecord, validate } from '../core/parse.ts';
-import { integer, real, word } from '../core/settings.ts';
+import { flag, integer, real, text, word } from '../core/settings.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { modelSettings } from '../models/architecture.ts';
+import { chatSettings } from '../models/chat/settings.ts';
+import { MAX_CONTEXT } from '../models/model.ts';
+import { MAX_RANK } from '../models/pretrained/lora.ts';
+import { MODULES } from '../models/pretrained/tensor-names.ts';
 import { withRecipe } from './config-edits.ts';
 
 const CONFIG_FORMAT = 1;
@@ -27,7 +31,11 @@ function oneOf<T>(registry: readonly { name: string; settings: z.ZodObject }[], 
 }
 
 const warmStartSettings = z.strictObject({
-  steps: integer([0, 1e6], 30, 'Steps', 'Of imitating the scripted player. Kept short, to leave RL something to show.'),
+  steps: integer([0, 1e6], 30, 'Steps', 'Of imitating the teacher. Kept short, to leave RL something to show.'),
+  teacher: word(['script', 'chat']).default('script').meta({
+    title: 'Teacher',
+    description: 'The scripted player, or the chat model, of whose episodes only the successful ones count.',
+  }),
   episodes: integer([1, MAX_EPISODES], 16, 'Episodes', 'Per step.'),
   learningRate: real([0, Infinity], 3e-3, 'Learning rate', 'During the warm start.'),
   observations: real([0, 100], 0, 'Observations', 'Weight of predicting them too. State prediction needs this first.'),
@@ -53,12 +61,51 @@ const rolloutSettings = z
     actions: word(['constrained', 'free'])
       .default('constrained')
       .meta({ title: 'Actions', description: 'Choose among the admissible commands, or write freely.' }),
-    maxReplyTokens: integer([1, 256], 8, 'Reply limit', 'Tokens in a free action.'),
+    maxReplyTokens: integer(
+      [1, 2048],
+      8,
+      'Reply limit',
+      'Tokens in a free reply, with a pretrained model’s reasoning.',
+    ),
   })
   .refine(
     ({ tasks, groupSize }) => tasks * groupSize <= MAX_EPISODES,
     `tasks × groupSize must be at most ${MAX_EPISODES}. Lower one`,
   );
+
+const pretrainedSettings = z.strictObject({
+  model: text('', 'Base model', 'A Hugging Face id or a folder, to train with LoRA. Empty trains the tiny model.'),
+  adapter: text('', 'Starting adapter', 'A PEFT adapter to go on from. It brings its own rank, α and projections.'),
+  rank: integer([1, MAX_RANK], 8, 'Rank', 'Of each LoRA update.'),
+  alpha: real([1e-3, 1e4], 16, 'α', 'Updates are scaled by α ÷ rank.'),
+  targets: z
+    .array(word(MODULES), 'use a list, such as ["q_proj","v_proj"]')
+    .min(1, 'choose at least one projection')
+    .default([...MODULES])
+    .meta({ title: 'Projections', description: 'Those that get an update, in every layer.' }),
+  context: integer([16, MAX_CONTEXT], 1024, 'Context', 'Tokens in view. Past it, the oldest steps are cut.'),
+  listActions: flag(
+    false,
+    'List the actions',
+    'Write the admissible ones after each observation. It costs many tokens.',
+  ),
+});
+
+const MAX_JUDGES = 8;
+
+const judgeSettings = z.strictObject({
+  criteria: z
+    .array(
+      z.string('use text').trim().min(1, 'write a criterion').max(1000),
+      'use a list, such as ["The task got done."]',
+    )
+    .max(MAX_JUDGES, `use at most ${MAX_JUDGES} criteria`)
+    .default([])
+    .meta({
+      title: 'Criteria',
+      description: 'For each, the chat model scores every episode. The scores replace the environment’s rewards.',
+    }),
+});
 
 const budgetSettings = z.strictObject({
   episodes: integer([0, 1e12], 0, 'Episodes', 'The run ends early once it has spent this many. 0 is no limit.'),
@@ -90,6 +137,9 @@ export const configSchema = z.strictObject({
   optimizer: updateSettings.prefault({}).meta({ title: 'Optimiser' }),
   warmStart: warmStartSettings.prefault({}).meta({ title: 'Warm start' }),
   model: modelSettings.prefault({}).meta({ title: 'Model' }),
+  pretrained: pretrainedSettings.prefault({}).meta({ title: 'Pretrained model' }),
+  chat: chatSettings.prefault({}).meta({ title: 'Chat model' }),
+  judges: judgeSettings.prefault({}).meta({ title: 'Chat judges' }),
   evaluation: evaluationSettings.prefault({}).meta({ title: 'Evaluation' }),
   budget: budgetSettings.prefault({}).meta({ title: 'Budget' }),
 });

@@ -1,3 +1,4 @@
+import type { ChatModel } from '../core/chat.ts';
 import type { Env, EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
 import { environmentNamed } from '../envs/registry.ts';
 
@@ -17,8 +18,10 @@ export interface EnvBatch {
 export class LocalEnvBatch implements EnvBatch {
   #envs: Env[] = [];
 
+  constructor(private readonly chat?: ChatModel) {}
+
   async reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]> {
-    this.#envs = tasks.map(() => environmentNamed(settings.name).create(settings));
+    this.#envs = tasks.map(() => environmentNamed(settings.name).create(settings, this.chat));
     return Promise.all(tasks.map((task, slot) => this.#envs[slot].reset(task)));
   }
 

@@ -1,8 +1,8 @@
-/** What a model that learns state prediction expects to see, for showing beside what it saw. */
+/** What a tiny model that learns state prediction expects to see, for showing beside what it saw. */
 import type { Rollout } from '../core/episode.ts';
+import type { Learner } from '../core/learner.ts';
 import { Random } from '../core/random.ts';
-import { TURN } from '../models/tokenizer.ts';
-import type { Agent } from './agent.ts';
+import { TURN, type WordTokenizer } from '../models/tokenizer.ts';
 
 /** Both in the compact view, which is all that the model reads and writes. */
 export interface Prediction {
@@ -15,7 +15,8 @@ const NEARLY_GREEDY = 0.01;
 
 /** A prediction for each step of each episode. The reply to a sequence's last step is not in it, so that has none. */
 export async function predictObservations(
-  { learner, tokenizer }: Agent,
+  learner: Learner,
+  tokenizer: WordTokenizer,
   rollouts: readonly Rollout[],
 ): Promise<(Prediction | undefined)[][]> {
   const transitions = rollouts.map(({ sequences }) =>

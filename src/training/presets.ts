@@ -120,6 +120,48 @@ export const PRESETS: Record<string, Preset> = {
     ...mathsPreset('noisy', 'Sums, and five judges who are often wrong.', 1e-3),
     tuned: { rosa: { 'optimizer.learningRate': 3e-4 } },
   },
+  'smollm-lora': {
+    description: 'SmolLM2-135M learns to sort words, with LoRA and no warm start. It downloads 270 MB.',
+    algorithm: 'grpo',
+    settings: {
+      iterations: 20,
+      checkpointEvery: 5,
+      env: { name: 'sorting' },
+      pretrained: { model: 'HuggingFaceTB/SmolLM2-135M-Instruct', context: 512 },
+      rollout: { tasks: 12, groupSize: 8, maxReplyTokens: 48 },
+      loss: { entropy: 0.05 },
+      optimizer: { learningRate: 5e-4, minibatches: 1 },
+      warmStart: { steps: 0, episodes: 8, learningRate: 5e-4 },
+      evaluation: { episodes: 48, every: 5 },
+    },
+  },
+  'webllm-policy': {
+    description: 'A chat model plays, with a thought before each action. Nothing is trained.',
+    algorithm: 'react',
+    settings: {
+      iterations: 5,
+      checkpointEvery: 1,
+      env: { size: 'tiny', maxSteps: 15 },
+      rollout: { tasks: 1, groupSize: 2, temperature: 0.7 },
+      evaluation: { episodes: 6, every: 0 },
+    },
+  },
+  'webllm-critic': {
+    description: 'A chat model reads each episode of a tiny agent, and its score is the only reward.',
+    algorithm: 'grpo',
+    settings: {
+      iterations: 40,
+      checkpointEvery: 5,
+      env: { size: 'tiny', kinds: ['look'], maxSteps: 8 },
+      judges: { criteria: ['The agent completed its task, or came close to it.'] },
+      chat: { thinking: 48 },
+      rollout: { tasks: 4, groupSize: 6 },
+      optimizer: { learningRate: 1e-3, minibatches: 2 },
+      warmStart: { steps: 8 },
+      model: { ...SMALL_MODEL, context: 128 },
+      evaluation: { episodes: 100, every: 5 },
+    },
+  },
 };
 
 export const DEFAULT_PRESET = 'alfworld-small';

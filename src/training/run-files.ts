@@ -1,16 +1,18 @@
 /** The files of a run folder, which the command line writes and the page offers as a download. */
-import { WeightLayout } from '../models/architecture.ts';
 import { jsonBytes, modelFiles } from '../models/hugging-face.ts';
-import { architectureOf } from './agent.ts';
+import { adapterFiles } from '../models/pretrained/peft.ts';
 import { encodeCheckpoint, type Checkpoint } from './checkpoint.ts';
 import type { Metrics } from './metrics.ts';
 import type { Outcome } from './outcome.ts';
+import { architectureOf, layoutOf } from './policy.ts';
+import { policyKind } from './roles.ts';
 
 export const CONFIG_FILE = 'config.json';
 export const CHECKPOINT_FILE = 'checkpoint.safetensors';
 export const METRICS_FILE = 'metrics.jsonl';
 export const SUMMARY_FILE = 'summary.json';
 export const MODEL_FOLDER = 'model';
+export const ADAPTER_FOLDER = 'adapter';
 
 type Rates = Pick<Outcome, 'success' | 'byKind'>;
 
@@ -35,7 +37,7 @@ export function summaryOf(checkpoint: Checkpoint): Summary | undefined {
     format: 1,
     device: checkpoint.device,
     seconds,
-    parameters: new WeightLayout(architectureOf(checkpoint)).parameterCount,
+    parameters: layoutOf(checkpoint).parameterCount,
     maxLogprobGap: metrics.reduce((gap, { logprobGap }) => Math.max(gap, logprobGap), 0),
     iterations: metrics.length,
     before: { success: before.success, byKind: before.byKind },
@@ -46,15 +48,27 @@ export function summaryOf(checkpoint: Checkpoint): Summary | undefined {
 
 export const metricsLine = (metrics: Metrics): string => `${JSON.stringify(metrics)}\n`;
 
+function within(folder: string, files: Record<string, Uint8Array>): Record<string, Uint8Array> {
+  return Object.fromEntries(Object.entries(files).map(([name, bytes]) => [`${folder}/${name}`, bytes]));
+}
+
+/** What other programs load. */
+function weightFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
+  const { config, vocabulary, adapter, weights } = checkpoint;
+  if (adapter) return within(ADAPTER_FOLDER, adapterFiles({ shape: adapter, weights }, config.pretrained.model));
+  return policyKind(config) === 'chat'
+    ? {}
+    : within(MODEL_FOLDER, modelFiles(architectureOf(checkpoint), vocabulary, weights));
+}
+
 /** By path, in the order to write them: the checkpoint first, since all the rest can be made again from it. */
 export function runFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
-  const model = modelFiles(architectureOf(checkpoint), checkpoint.vocabulary, checkpoint.weights);
   const summary = summaryOf(checkpoint);
   return {
     [CHECKPOINT_FILE]: encodeCheckpoint(checkpoint),
     [CONFIG_FILE]: jsonBytes(checkpoint.config),
     [METRICS_FILE]: new TextEncoder().encode(checkpoint.history.metrics.map(metricsLine).join('')),
-    ...Object.fromEntries(Object.entries(model).map(([name, bytes]) => [`${MODEL_FOLDER}/${name}`, bytes])),
+    ...weightFiles(checkpoint),
     ...(summary && { [SUMMARY_FILE]: jsonBytes(summary) }),
   };
 }

@@ -7,26 +7,38 @@ import { updateSettings } from '../algorithms/settings.ts';
 import { KL_REFERENCE, type IterationResult, type MethodContext } from '../algorithms/types.ts';
 import { scoringOf } from '../core/env.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
+import { RunError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
-import { Agent, untrainedPolicy, type Hosts } from './agent.ts';
+import type { LearnerState } from '../models/learner.ts';
+import { counselOf, createAgent, LearningAgent, type Agent } from './agent.ts';
 import { playInRounds, trainingBatch } from './batches.ts';
+import { playChat } from './chat-player.ts';
 import type { Checkpoint, History } from './checkpoint.ts';
 import type { Config } from './config.ts';
+import type { Hosts } from './hosts.ts';
+import { judge, judgedScoring } from './judges.ts';
 import { metricsOf, type Metrics } from './metrics.ts';
 import type { Outcome } from './outcome.ts';
-import { demonstrate, playPolicy } from './rollouts.ts';
+import { untrainedPolicy, type Policy } from './policy.ts';
+import { warmStepsOf } from './roles.ts';
+import { demonstrate, type Assignment } from './rollouts.ts';
 
 export type RunEvent =
   | { phase: 'warmStart'; step: number; loss: number }
   | { phase: 'before' | 'after'; outcome: Outcome }
   | { phase: 'learning'; metrics: Metrics; result: IterationResult; tokensPerSecond: number };
 
+const NONE = new Float32Array();
+const NO_WEIGHTS: LearnerState = { weights: NONE, moment1: NONE, moment2: NONE, copies: {}, optimizerSteps: 0 };
+
 /** Moves in small steps, and can be saved between any two. */
 export class Run {
   readonly history: History;
   readonly agent: Agent;
-  readonly #vocabulary: readonly string[];
+  /** The agent, unless it is a chat model. */
+  readonly trainee?: LearningAgent;
+  readonly #outline: Pick<Policy, 'vocabulary' | 'adapter'>;
   readonly #spent = { episodes: 0, steps: 0 };
   /** Seconds for the whole run at the speed of the last iterations. */
   #pace?: number;
@@ -37,10 +49,11 @@ export class Run {
     readonly config: Config,
     checkpoint?: Checkpoint,
   ) {
-    const policy = checkpoint ?? untrainedPolicy(config);
-    this.#vocabulary = policy.vocabulary;
-    this.agent = new Agent(hosts, policy);
-    if (checkpoint) this.agent.learner.load(checkpoint);
+    const policy = checkpoint ?? untrainedPolicy(config, hosts);
+    this.#outline = { vocabulary: policy.vocabulary, adapter: policy.adapter };
+    this.agent = createAgent(hosts, policy);
+    if (this.agent instanceof LearningAgent) this.trainee = this.agent;
+    if (checkpoint) this.trainee?.learner.load(checkpoint);
     this.history = structuredClone(checkpoint?.history) ?? { warmSteps: 0, metrics: [], seconds: 0 };
     for (const metrics of this.history.metrics) this.#charge(metrics);
     if (this.progress < 1) delete this.history.after;
@@ -56,7 +69,7 @@ export class Run {
   /** What `advance` will do next. */
   get phase(): RunEvent['phase'] | 'finished' {
     const { warmSteps, before, after } = this.history;
-    if (warmSteps < this.config.warmStart.steps) return 'warmStart';
+    if (warmSteps < warmStepsOf(this.config)) return 'warmStart';
     if (!before) return 'before';
     if (this.progress < 1) return 'learning';
     return after ? 'finished' : 'after';
@@ -93,8 +106,8 @@ export class Run {
 
   async checkpoint(): Promise<Checkpoint> {
     const history = { ...this.history, metrics: [...this.history.metrics] };
-    const state = await this.agent.learner.save();
-    return { config: this.config, vocabulary: this.#vocabulary, device: this.hosts.device.kind, history, ...state };
+    const state = (await this.trainee?.learner.save()) ?? NO_WEIGHTS;
+    return { config: this.config, ...this.#outline, device: this.hosts.device.kind, history, ...state };
   }
 
   #charge({ episodes = 0, envSteps }: Metrics): void {
@@ -102,44 +115,84 @@ export class Run {
     this.#spent.steps += envSteps;
   }
 
+  /** Only a method that plays by chat has no trainee, and it uses none of this. */
+  #lent(): Pick<MethodContext, 'learner' | 'inverseRows' | 'maxReplyTokens'> {
+    const { learner, prompter } = this.trainee ?? ({} as LearningAgent);
+    return {
+      learner,
+      inverseRows: (sequence, episode) => prompter.inverseRows(sequence, episode, learner.context),
+      maxReplyTokens: this.config.rollout.maxReplyTokens,
+    };
+  }
+
+  /** All of the scripted player's episodes, or the chat model's successful ones. Every one played is added to `log`. */
+  async #demonstrate(assignments: readonly Assignment[], log: Episode[] = []): Promise<Rollout[]> {
+    const { hosts, config } = this;
+    const byChat = config.warmStart.teacher === 'chat';
+    const sampling = { actions: config.rollout.actions, temperature: config.evaluation.temperature };
+    const rollouts = await demonstrate(
+      { envs: hosts.envs, settings: config.env },
+      this.trainee!,
+      assignments,
+      byChat ? (stage, ...rest) => playChat(stage, counselOf(hosts, config), sampling, ...rest) : undefined,
+    );
+    log.push(...episodesOf(rollouts));
+    return rollouts.filter(({ episode }) => !byChat || episode.success);
+  }
+
+  /** The policy plays, and any judges replace its rewards. */
+  async #play(assignments: readonly Assignment[], log: Episode[]): Promise<Rollout[]> {
+    const { hosts, config } = this;
+    const rollouts = await this.agent.play(assignments, config.rollout.temperature);
+    log.push(...episodesOf(rollouts));
+    if (config.judges.criteria.length === 0) return rollouts;
+    const judged = await judge(counselOf(hosts, config), config.judges.criteria, episodesOf(rollouts));
+    return rollouts.map((rollout, i) => ({ ...rollout, episode: judged[i] }));
+  }
+
   async #warmUp(): Promise<RunEvent> {
-    const { seed, warmStart, rollout } = this.config;
+    const { seed, warmStart } = this.config;
     const step = this.history.warmSteps + 1;
     const assignments = trainingBatch(this.config, 'warmStart', step, { tasks: warmStart.episodes, groupSize: 1 });
     // Apart from config.optimizer, so that runs which differ only in their RL settings share one warm start.
     const optimizer = updateSettings.parse({ learningRate: warmStart.learningRate, minibatches: 1 });
     const random = new Random(seed, 'warmStart', step);
-    const { loss } = await imitate(
-      { learner: this.agent.learner, random, optimizer, maxReplyTokens: rollout.maxReplyTokens },
-      await demonstrate(this.agent, assignments),
-      { state: warmStart.observations, inverse: warmStart.inverse },
-    );
+    const lessons = await this.#demonstrate(assignments);
+    const { loss } = await imitate({ ...this.#lent(), random, optimizer }, lessons, {
+      state: warmStart.observations,
+      inverse: warmStart.inverse,
+    });
+    if (warmStart.teacher === 'chat') this.history.teacherWins = (this.history.teacherWins ?? 0) + lessons.length;
+    if (step === warmStart.steps && this.history.teacherWins === 0) {
+      throw new RunError(
+        `The chat model won none of its ${step * warmStart.episodes} episodes, so it taught nothing. ` +
+          'Choose a stronger one or easier tasks, or set warmStart.teacher to script.',
+      );
+    }
     this.history.warmSteps = step;
     return { phase: 'warmStart', step, loss };
   }
 
   async #measure(phase: 'before' | 'after'): Promise<RunEvent> {
     if (phase === 'before') {
-      this.agent.learner.copyWeights(KL_REFERENCE);
-      this.agent.learner.resetOptimizer();
+      this.trainee?.learner.copyWeights(KL_REFERENCE);
+      this.trainee?.learner.resetOptimizer();
     }
-    const outcome = this.history.metrics.at(-1)?.heldOut ?? (await this.agent.evaluate());
+    // A chat policy has not changed, and is slow to measure.
+    const known = this.trainee ? this.history.metrics.at(-1)?.heldOut : this.history.before;
+    const outcome = known ?? (await this.agent.evaluate());
     this.history[phase] = outcome;
     return { phase, outcome };
   }
 
   /** Whatever the method plays is added to `log`. */
   #methodContext(iteration: number, log: Record<'played' | 'demonstrated', Episode[]>): MethodContext {
-    const { agent, config, progress } = this;
-    const { seed, env, rollout, loss, dynamics, optimizer } = config;
-    const { tasks, groupSize, temperature, maxReplyTokens } = rollout;
+    const { config, progress } = this;
+    const { seed, env, rollout, loss, dynamics, optimizer, judges } = config;
+    const { tasks, groupSize, temperature } = rollout;
     const rateShare = optimizer.schedule === 'cosine' ? cosineDecay(progress) : 1;
-    function logged(list: Episode[], rollouts: Rollout[]): Rollout[] {
-      list.push(...episodesOf(rollouts));
-      return rollouts;
-    }
     return {
-      learner: agent.learner,
+      ...this.#lent(),
       device: this.hosts.device,
       random: new Random(seed, 'update', iteration),
       loss,
@@ -148,21 +201,16 @@ export class Run {
         state: dynamics.stateWeight * cosineDecay(progress, dynamics.stateDecay),
         inverse: dynamics.inverseWeight * cosineDecay(progress, dynamics.inverseDecay),
       },
-      scoring: scoringOf(environmentNamed(env.name), env),
+      scoring: judges.criteria.length ? judgedScoring(judges.criteria) : scoringOf(environmentNamed(env.name), env),
       temperature,
-      maxReplyTokens,
       batch: { tasks, groupSize },
       rollout: (batch = rollout) =>
-        playInRounds(config, iteration, batch, async (assignments) =>
-          logged(log.played, await playPolicy(agent, assignments, temperature)),
+        playInRounds(config, iteration, batch, (assignments) => this.#play(assignments, log.played)),
+      demonstrate: () =>
+        this.#demonstrate(
+          trainingBatch(config, 'demonstration', iteration, { tasks: tasks * groupSize, groupSize: 1 }),
+          log.demonstrated,
         ),
-      async demonstrate() {
-        const assignments = trainingBatch(config, 'demonstration', iteration, {
-          tasks: tasks * groupSize,
-          groupSize: 1,
-        });
-        return logged(log.demonstrated, await demonstrate(agent, assignments));
-      },
     };
   }
 

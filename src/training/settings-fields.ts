@@ -9,7 +9,7 @@ export interface Field {
   path: string;
   title: string;
   description: string;
-  type: 'number' | 'integer' | 'boolean' | 'choice' | 'choices' | 'numbers';
+  type: 'number' | 'integer' | 'boolean' | 'choice' | 'choices' | 'numbers' | 'text' | 'texts';
   options: string[];
 }
 
@@ -23,9 +23,10 @@ const SCHEMA = z.toJSONSchema(configSchema);
 const propertiesOf = (schema: JsonSchema): [string, JsonSchema][] =>
   Object.entries(schema.properties ?? {}) as [string, JsonSchema][];
 
-function typeOf({ type }: JsonSchema, options: string[]): Field['type'] {
-  if (type === 'array') return options.length ? 'choices' : 'numbers';
-  if (options.length) return 'choice';
+function typeOf({ type, items }: JsonSchema, options: string[]): Field['type'] {
+  if (options.length) return type === 'array' ? 'choices' : 'choice';
+  if (type === 'array') return (items as JsonSchema).type === 'string' ? 'texts' : 'numbers';
+  if (type === 'string') return 'text';
   return type === 'integer' || type === 'boolean' ? type : 'number';
 }
 

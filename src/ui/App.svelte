@@ -5,6 +5,7 @@
   import { TABLE_EXTENSIONS, tables } from './state/tables.svelte.ts';
   import { theme } from './state/theme.svelte.ts';
   import { training } from './state/training.svelte.ts';
+  import Chat from './views/Chat.svelte';
   import Dashboard from './views/Dashboard.svelte';
   import PlayByHand from './views/PlayByHand.svelte';
   import RealGames from './views/RealGames.svelte';
@@ -15,6 +16,7 @@
     { hash: '#play', label: 'Play by hand', View: PlayByHand },
     { hash: '#games', label: 'Real games', View: RealGames },
     { hash: '#questions', label: '20 Questions', View: TwentyQuestions },
+    { hash: '#chat', label: 'Chat', View: Chat },
   ];
 
   let hash = $state(location.hash);

@@ -48,6 +48,11 @@ const SCENES: Record<string, Scene> = {
     success: 'Success is a right sum, whatever the judges say.',
     headline: ({ intro }) => intro,
   },
+  sorting: {
+    invitation: 'Teach a language model to sort words.',
+    success: 'No held-out word occurs in training.',
+    headline: ({ intro }) => intro,
+  },
 };
 
 export const sceneOf = ({ name }: EnvSettings): Scene => SCENES[name];

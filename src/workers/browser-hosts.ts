@@ -1,23 +1,32 @@
 import type { Device } from '../kernels/device.ts';
 import { openDevice, type DeviceChoice } from '../kernels/open-device.ts';
-import type { Hosts } from '../training/agent.ts';
+import type { Hosts } from '../training/hosts.ts';
 import { EnvPool } from './env-pool.ts';
 
-export function openBrowserDevice(choice: DeviceChoice): Promise<Device> {
+function openBrowserDevice(choice: DeviceChoice): Promise<Device> {
   return openDevice(choice, async () => navigator.gpu);
 }
 
-export async function withBrowserHosts<T>(choice: DeviceChoice, work: (hosts: Hosts) => Promise<T>): Promise<T> {
+export async function withBrowserDevice<T>(choice: DeviceChoice, work: (device: Device) => Promise<T>): Promise<T> {
   const device = await openBrowserDevice(choice);
-  const envs = new EnvPool(navigator.hardwareConcurrency, (onFailure) => {
-    const worker = new Worker(new URL('./env.worker.ts', import.meta.url), { type: 'module' });
-    worker.onerror = (event) => onFailure(event.message ?? 'it could not be loaded');
-    return { endpoint: worker, terminate: () => worker.terminate() };
-  });
   try {
-    return await work({ device, envs });
+    return await work(device);
   } finally {
-    envs.close();
     device.close();
   }
+}
+
+export function withBrowserHosts<T>(choice: DeviceChoice, work: (hosts: Hosts) => Promise<T>): Promise<T> {
+  return withBrowserDevice(choice, async (device) => {
+    const envs = new EnvPool(navigator.hardwareConcurrency, (onFailure) => {
+      const worker = new Worker(new URL('./env.worker.ts', import.meta.url), { type: 'module' });
+      worker.onerror = (event) => onFailure(event.message ?? 'it could not be loaded');
+      return { endpoint: worker, terminate: () => worker.terminate() };
+    });
+    try {
+      return await work({ device, envs });
+    } finally {
+      envs.close();
+    }
+  });
 }

@@ -3,6 +3,7 @@ import { groupBy } from '../core/arrays.ts';
 import type { Episode } from '../core/episode.ts';
 import { predictObservations, type Prediction } from '../training/foresight.ts';
 import type { Run } from '../training/run.ts';
+import { WordPrompter } from '../training/word-prompter.ts';
 
 const MAX_SHOWN = 32;
 
@@ -20,7 +21,11 @@ export async function groupToShow(run: Run, { rollouts, credit }: IterationResul
   const candidates = [credited, mixed, groups].find(({ length }) => length > 0)!;
   const members = candidates[run.history.metrics.length % candidates.length].slice(0, MAX_SHOWN);
   const shown = members.map((i) => rollouts[i]);
-  const predictions = run.config.dynamics.stateWeight > 0 ? await predictObservations(run.agent, shown) : [];
+  const { trainee, config } = run;
+  const predictions =
+    config.dynamics.stateWeight > 0 && trainee?.prompter instanceof WordPrompter
+      ? await predictObservations(trainee.learner, trainee.prompter.tokenizer, shown)
+      : [];
   return shown.map(({ episode }, i) => ({
     ...episode,
     advantages: credit?.advantages[members[i]],

@@ -3,16 +3,22 @@ import type { Observation, Task } from '../core/env.ts';
 import type { Episode } from '../core/episode.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import { checkSize, decodeText } from '../core/parse.ts';
+import type { Activity } from '../core/progress.ts';
 import { Random } from '../core/random.ts';
 import { taskFilesOf } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/open-device.ts';
-import { Agent } from '../training/agent.ts';
+import type { Adapter } from '../models/pretrained/lora.ts';
+import { createAgent, type Agent } from '../training/agent.ts';
 import type { Checkpoint } from '../training/checkpoint.ts';
 import type { Config } from '../training/config.ts';
 import { LocalEnvBatch } from '../training/env-batch.ts';
+import { withModels } from '../training/hosts.ts';
+import { policyKind } from '../training/roles.ts';
 import { runFiles } from '../training/run-files.ts';
 import { Run, type RunEvent } from '../training/run.ts';
-import { openBrowserDevice, withBrowserHosts } from './browser-hosts.ts';
+import { withBrowserDevice, withBrowserHosts } from './browser-hosts.ts';
+import { browserPlatform, type Access } from './browser-platform.ts';
+import { Resident } from './resident.ts';
 import { groupToShow, type CreditedEpisode } from './shown-group.ts';
 
 type Learning = Extract<RunEvent, { phase: 'learning' }>;
@@ -20,9 +26,12 @@ type Learning = Extract<RunEvent, { phase: 'learning' }>;
 export type TrainerEvent =
   | Exclude<RunEvent, { phase: 'learning' }>
   | (Omit<Learning, 'result'> & { group: CreditedEpisode[]; progress: number; secondsLeft?: number })
+  | { phase: 'busy'; activity: Activity }
   | { phase: 'started'; device: string }
   | { phase: 'saved'; iteration: number }
   | { phase: 'paused' };
+
+type Report = (event: TrainerEvent) => void | Promise<void>;
 
 /** `step` runs to the end of the next iteration, and then pauses. */
 export type Pace = 'run' | 'step' | 'pause' | 'stop';
@@ -33,55 +42,35 @@ export class Trainer {
   #wake?: () => void;
   /** On the CPU side, so it outlives a lost device. */
   #saved?: Checkpoint;
+  /** Cuts short a download or a chat model's call, either of which can take minutes. */
+  #stopping = new AbortController();
+  readonly #player = new Resident<Agent>();
 
-  async describeDevice(choice: DeviceChoice): Promise<{ kind: 'gpu' | 'cpu'; description: string }> {
-    const device = await openBrowserDevice(choice);
-    device.close();
-    return { kind: device.kind, description: device.description };
+  describeDevice(choice: DeviceChoice): Promise<{ kind: 'gpu' | 'cpu'; description: string }> {
+    return withBrowserDevice(choice, async ({ kind, description }) => ({ kind, description }));
   }
 
   /** Settles when the run has ended, and the page has taken its last event. */
-  train(
-    config: Config,
-    choice: DeviceChoice,
-    pace: Pace,
-    report: (event: TrainerEvent) => void | Promise<void>,
-  ): Promise<void> {
+  async train(config: Config, choice: DeviceChoice, access: Access, pace: Pace, report: Report): Promise<void> {
     this.#pace = pace;
-    return withBrowserHosts(choice, async (hosts) => {
-      const run = new Run(hosts, config);
-      const save = async (): Promise<void> => {
-        this.#saved = await run.checkpoint();
-        await report({ phase: 'saved', iteration: run.history.metrics.length });
-      };
-
-      await report({ phase: 'started', device: hosts.device.description });
-      while (run.phase !== 'finished' && this.#pace !== 'stop') {
-        if (this.#pace === 'pause' && run.phase !== 'after') {
-          const woken = new Promise<void>((resolve) => (this.#wake = resolve));
-          if (run.history.before) await save();
-          await report({ phase: 'paused' });
-          await woken;
-          continue;
-        }
-        const event = await run.advance();
-        if (event.phase === 'learning') {
-          if (this.#pace === 'step') this.#pace = 'pause';
-          const { result, ...rest } = event;
-          const group = await groupToShow(run, result);
-          await report({ ...rest, group, progress: run.progress, secondsLeft: run.secondsLeft });
-        } else {
-          await report(event);
-        }
-        if (run.wantsCheckpoint(event)) await save();
-      }
-      // A run stopped in its warm start must not replace the agent of the run before.
-      if (run.history.before) await save();
-    });
+    this.#player.release();
+    const { signal } = (this.#stopping = new AbortController());
+    const platform = browserPlatform(access, { signal, report: (activity) => report({ phase: 'busy', activity }) });
+    try {
+      await withBrowserHosts(choice, (bare) =>
+        withModels(bare, config, 'start', platform, async (hosts) => {
+          await report({ phase: 'started', device: hosts.device.description });
+          await this.#drive(new Run(hosts, config), report);
+        }),
+      );
+    } catch (error) {
+      if (!signal.aborted || error !== signal.reason) throw error;
+    }
   }
 
   setPace(pace: Pace): void {
     this.#pace = pace;
+    if (pace === 'stop') this.#stopping.abort();
     this.#wake?.();
   }
 
@@ -105,21 +94,66 @@ export class Trainer {
   }
 
   /** The agent of the last checkpoint plays, on hosts of its own, so that training can go on beside it. */
-  playFiles(tasks: Task[]): Promise<Episode[]> {
+  playFiles(tasks: Task[], access: Access): Promise<Episode[]> {
     const checkpoint = this.#lastCheckpoint();
-    return withBrowserHosts(checkpoint.device, (hosts) => new Agent(hosts, checkpoint).playFiles(tasks));
+    return withBrowserHosts(checkpoint.device, (bare) =>
+      withModels(bare, checkpoint.config, 'play', browserPlatform(access), (hosts) =>
+        createAgent(hosts, checkpoint).playFiles(tasks),
+      ),
+    );
   }
 
-  /** What the agent of the last checkpoint does next. One decision is too little work for a GPU. */
-  async act(observations: Observation[], actions: string[], seed: number): Promise<string> {
+  /** What the agent of the last checkpoint does next. A tiny model's decision is too little work for a GPU. */
+  async act(observations: Observation[], actions: string[], seed: number, access: Access): Promise<string> {
     const checkpoint = this.#lastCheckpoint();
-    const agent = new Agent({ device: await openBrowserDevice('cpu'), envs: new LocalEnvBatch() }, checkpoint);
+    const { config } = checkpoint;
+    const agent = await this.#player.get(checkpoint, (use) =>
+      withBrowserDevice(policyKind(config) === 'tiny' ? 'cpu' : checkpoint.device, (device) =>
+        withModels({ device, envs: new LocalEnvBatch() }, config, 'play', browserPlatform(access), (hosts) =>
+          use(createAgent(hosts, checkpoint)),
+        ),
+      ),
+    );
     return agent.act(observations, actions, new Random(seed, actions.length));
+  }
+
+  /** Undefined unless the last checkpoint is of a pretrained model. */
+  adapter(): Adapter | undefined {
+    const { adapter: shape, weights } = this.#lastCheckpoint();
+    return shape && { shape, weights };
   }
 
   /** The folder that `gymlet train` would have written. */
   zipRun(): Uint8Array<ArrayBuffer> {
     return zipSync(runFiles(this.#lastCheckpoint()), { level: 0 }) as Uint8Array<ArrayBuffer>;
+  }
+
+  async #drive(run: Run, report: Report): Promise<void> {
+    const save = async (): Promise<void> => {
+      this.#saved = await run.checkpoint();
+      await report({ phase: 'saved', iteration: run.history.metrics.length });
+    };
+    while (run.phase !== 'finished' && this.#pace !== 'stop') {
+      if (this.#pace === 'pause' && run.phase !== 'after') {
+        const woken = new Promise<void>((resolve) => (this.#wake = resolve));
+        if (run.history.before) await save();
+        await report({ phase: 'paused' });
+        await woken;
+        continue;
+      }
+      const event = await run.advance();
+      if (event.phase === 'learning') {
+        if (this.#pace === 'step') this.#pace = 'pause';
+        const { result, ...rest } = event;
+        const group = await groupToShow(run, result);
+        await report({ ...rest, group, progress: run.progress, secondsLeft: run.secondsLeft });
+      } else {
+        await report(event);
+      }
+      if (run.wantsCheckpoint(event)) await save();
+    }
+    // A run stopped in its warm start must not replace the agent of the run before.
+    if (run.history.before) await save();
   }
 
   #lastCheckpoint(): Checkpoint {

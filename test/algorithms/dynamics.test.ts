@@ -1,11 +1,12 @@
 import { expect, it, vi } from 'vitest';
 import { inverseRow, observationTargets } from '../../src/algorithms/dynamics.ts';
 import { sum } from '../../src/core/arrays.ts';
-import { TinyLearner } from '../../src/models/tiny-learner.ts';
+import { DeviceLearner } from '../../src/models/learner.ts';
 import { START, WordTokenizer } from '../../src/models/tokenizer.ts';
 import { trainingBatch } from '../../src/training/batches.ts';
+import { LocalEnvBatch } from '../../src/training/env-batch.ts';
 import { predictObservations } from '../../src/training/foresight.ts';
-import { Prompter } from '../../src/training/prompter.ts';
+import { WordPrompter } from '../../src/training/word-prompter.ts';
 import { demonstrate } from '../../src/training/rollouts.ts';
 import { Transcript } from '../../src/training/transcript.ts';
 import { open } from '../support/devices.ts';
@@ -16,7 +17,7 @@ const tokenizer = WordTokenizer.over('task heat go shelf done egg'.split(' '));
 
 function sequenceOf(...turns) {
   const view = { observation: (text) => text, actions: (actions) => actions };
-  const prompter = new Prompter(view, tokenizer, { actions: 'constrained' });
+  const prompter = new WordPrompter(view, tokenizer, { actions: 'constrained' });
   const transcript = new Transcript(64);
   for (const [text, action] of turns) {
     transcript.answer(prompter.ask(transcript, { text, actions: ['heat', 'go shelf'] }).replyFor(action));
@@ -65,7 +66,7 @@ it.each(['envrl', 'beacon', 'ppo', 'rft'])('gives each loss its own cosine, on t
   const dynamics = { stateWeight: 0.4, stateDecay: 0.5, inverseWeight: 0.2, inverseDecay: 0 };
   const run = startRun(device, minimalConfig({ algorithm, dynamics, 'optimizer.minibatches': 1 }));
   while (run.phase !== 'learning') await run.advance();
-  const spy = vi.spyOn(TinyLearner.prototype, 'forwardBackward');
+  const spy = vi.spyOn(DeviceLearner.prototype, 'forwardBackward');
   await finish(run);
   const totals = (kind, list) =>
     spy.mock.calls
@@ -81,8 +82,8 @@ it('learns to predict observations, and reports them beside the real ones', asyn
   async function hitRate(observations) {
     const run = startRun(device, minimalConfig({ ...changes, 'warmStart.observations': observations }));
     await finish(run);
-    const rollouts = await demonstrate(run.agent, trainingBatch(run.config, 'test', 0, { tasks: 20, groupSize: 1 }));
-    const picks = (await predictObservations(run.agent, rollouts)).flat().filter((step) => step?.real === 'pick');
+    const rollouts = await demonstrate({ envs: new LocalEnvBatch(), settings: run.config.env }, run.agent, trainingBatch(run.config, 'test', 0, { tasks: 20, groupSize: 1 }));
+    const picks = (await predictObservations(run.agent.learner, run.agent.prompter.tokenizer, rollouts)).flat().filter((step) => step?.real === 'pick');
     return picks.filter(({ predicted }) => predicted === 'pick').length / picks.length;
   }
   expect(await hitRate(0)).toBeLessThan(0.1);

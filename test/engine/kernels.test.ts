@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena, slice } from '../../src/kernels/device.ts';
+import { multiply } from '../../src/models/linear.ts';
 import { swiglu } from '../../src/models/operations.ts';
 import { onEachDevice } from '../support/devices.ts';
 
@@ -33,7 +34,7 @@ onEachDevice('kernels', (on) => {
           const actual = await Arena.scoped(on.device, (arena) => {
             const padded = arena.floats(before);
             const tensors = { a: arena.floats(a), b: arena.floats(b), out: slice(padded, 0, m * n) };
-            on.device.run('matmul', {
+            multiply(on.device, {
               ...tensors,
               m,
               n,

@@ -2,10 +2,9 @@ import { describe, expect, it, vi } from 'vitest';
 import { mean, range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { WeightLayout } from '../../src/models/architecture.ts';
-import { TinyLearner } from '../../src/models/tiny-learner.ts';
 import { available } from '../support/available.ts';
 import { onEachDevice, open } from '../support/devices.ts';
-import { ADAM, CLIPPED, CROSS_ENTROPY, ODD, randomLearner, randomTokens, randomWeights } from '../support/models.ts';
+import { ADAM, CLIPPED, CROSS_ENTROPY, ODD, randomLearner, randomTokens, randomWeights, tinyLearner } from '../support/models.ts';
 
 /** Sparse targets, half of them masked, with ratios inside the clip range and well outside it. */
 async function policyRows(learner, temperature) {
@@ -47,7 +46,7 @@ async function withReadouts(learner, rows) {
 
 onEachDevice('the learner', (on) => {
   async function measure(weights, rows, loss, architecture = ODD) {
-    const learner = new TinyLearner(on.device, architecture, weights);
+    const learner = tinyLearner(on.device, architecture, weights);
     const report = await learner.forwardBackward(rows, loss);
     const gradient = await on.device.read(learner.gradient);
     learner.close();
@@ -58,7 +57,7 @@ onEachDevice('the learner', (on) => {
     const loss = { ...CLIPPED, temperature: 0.7, entropy: 0.3, kl: 0.4 };
     const head = new WeightLayout(CRITIC).policyLength;
     const weights = randomWeights(CRITIC).map((weight, i) => (i < head ? weight : 0.3 * Math.sin(i)));
-    const learner = new TinyLearner(on.device, CRITIC, weights);
+    const learner = tinyLearner(on.device, CRITIC, weights);
     const rows = await withReadouts(learner, await policyRows(learner, loss.temperature));
     const { gradient, clipFraction, valueLoss } = await measure(weights, rows, loss, CRITIC);
     // Every value misses by 1, and the loss takes the clipped value's miss where that is larger.

@@ -1,23 +1,18 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { range, sum } from '../../src/core/arrays.ts';
-import { Arena } from '../../src/kernels/device.ts';
-import { WeightLayout } from '../../src/models/architecture.ts';
-import { flatWeights } from '../../src/models/hugging-face.ts';
-import { pack } from '../../src/models/packing.ts';
+import { tinyNetwork, WeightLayout } from '../../src/models/architecture.ts';
 import { readSafetensors } from '../../src/models/safetensors.ts';
-import { TinyLearner } from '../../src/models/tiny-learner.ts';
-import { forward, logitsOf, ropeAngles } from '../../src/models/transformer.ts';
 import { fixture } from '../support/available.ts';
 import { onEachDevice } from '../support/devices.ts';
-import { CROSS_ENTROPY } from '../support/models.ts';
+import { CROSS_ENTROPY, logitsOf, tinyLearner } from '../support/models.ts';
 
 onEachDevice("against Hugging Face's Llama in PyTorch", (on) => {
   describe.each(readdirSync(fixture('llama')))('%s', (name) => {
     const file = readSafetensors(readFileSync(fixture(`llama/${name}`)), name);
     const { architecture, rows: sequences, optimizer, steps } = JSON.parse(file.metadata.case);
     const layout = new WeightLayout(architecture);
-    const stored = (prefix) => flatWeights(layout, file, name, prefix);
+    const stored = (prefix) => layout.flatten(file, name, prefix);
     const weight = 1 / sum(sequences.map((tokens) => tokens.length - 1));
     const rows = sequences.map((tokens) => ({
       tokens,
@@ -25,27 +20,18 @@ onEachDevice("against Hugging Face's Llama in PyTorch", (on) => {
     }));
 
     it('gives the same logits', async () => {
-      const logits = await Arena.scoped(on.device, (arena) => {
-        const model = {
-          architecture,
-          weights: layout.views(arena.floats(stored(''))),
-          angles: arena.floats(ropeAngles(architecture)),
-        };
-        const segments = sequences.map(({ length }) => ({ length, wanted: range(length - 1) }));
-        const { hidden } = forward(arena, model, arena.ints(sequences.flat()), pack(arena, segments));
-        return on.device.read(logitsOf(arena, model, hidden).out);
-      });
+      const logits = await logitsOf(on.device, tinyNetwork(architecture), stored(''), sequences, ({ length }) => range(length - 1));
       expect(logits).toBeAllClose(file.tensors.get('logits').values, 5e-5);
     });
 
     it('gives the same gradients', async () => {
-      const learner = new TinyLearner(on.device, architecture, stored(''));
+      const learner = tinyLearner(on.device, architecture, stored(''));
       await learner.forwardBackward(rows, CROSS_ENTROPY);
       expect(await on.device.read(learner.gradient)).toBeAllClose(stored('gradient/'), 1e-5);
     });
 
     it('reaches the same weights by AdamW with clipping and decay', async () => {
-      const learner = new TinyLearner(on.device, architecture, stored(''));
+      const learner = tinyLearner(on.device, architecture, stored(''));
       for (let step = 0; step < steps; step++) {
         await learner.forwardBackward(rows, CROSS_ENTROPY);
         expect(await learner.optimStep(optimizer)).toBeGreaterThan(optimizer.maxGradNorm);

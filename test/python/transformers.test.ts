@@ -2,7 +2,6 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { RunFolder } from '../../src/cli/run-folder.ts';
-import { TinyLearner } from '../../src/models/tiny-learner.ts';
 import { WordTokenizer } from '../../src/models/tokenizer.ts';
 import { architectureOf } from '../../src/training/agent.ts';
 import { scratchFolder } from '../support/available.ts';
@@ -25,7 +24,7 @@ it("transformers loads a run's model, and agrees on tokens and log-probabilities
 
   const policy = new RunFolder(folder).readPolicy();
   const tokens = new WordTokenizer(policy.vocabulary).encode(TEXT);
-  const learner = new TinyLearner(await open('cpu'), architectureOf(policy), policy.weights);
+  const learner = tinyLearner(await open('cpu'), architectureOf(policy), policy.weights);
   const [logprobs] = await learner.score(
     [{ tokens, targets: tokens.slice(1).map((_, i) => ({ position: i + 1 })) }],
     1,

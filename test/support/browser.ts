@@ -4,6 +4,9 @@ import { preview } from 'vite';
 import { QUIET_FLAGS } from '../../scripts/find-chromium.ts';
 import { available } from './available.ts';
 
+/** Any other host fails to resolve, unless a test answers for it. */
+export const LOOPBACK_ONLY = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1';
+
 /** Serves the built site under a sub-path, as a static host would, and opens Chromium with or without WebGPU. */
 export async function openSite({ webgpu }) {
   const outDir = join(import.meta.dirname, '../../dist/site');
@@ -14,7 +17,7 @@ export async function openSite({ webgpu }) {
     preview: { port: 0 },
     appType: 'mpa',
   });
-  const args = [...QUIET_FLAGS, ...(webgpu ? ['--enable-unsafe-webgpu'] : ['--disable-gpu'])];
+  const args = [...QUIET_FLAGS, LOOPBACK_ONLY, ...(webgpu ? ['--enable-unsafe-webgpu'] : ['--disable-gpu'])];
   const browser = await chromium.launch({ executablePath: available.chromium, args });
   return {
     async visit(options = {}) {

@@ -1,7 +1,13 @@
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
+import { Arena } from '../../src/kernels/device.ts';
+import { tinyNetwork } from '../../src/models/architecture.ts';
 import { initialWeights } from '../../src/models/initial-weights.ts';
-import { TinyLearner } from '../../src/models/tiny-learner.ts';
+import { DeviceLearner } from '../../src/models/learner.ts';
+import { linear } from '../../src/models/linear.ts';
+import { pack } from '../../src/models/packing.ts';
+import { ropeAngles } from '../../src/models/rope.ts';
+import { infer } from '../../src/models/transformer.ts';
 
 export const ODD = { vocabulary: 11, width: 12, layers: 2, heads: 2, kvHeads: 1, hidden: 9, context: 32 };
 
@@ -13,8 +19,20 @@ export function randomWeights(architecture = ODD) {
   return initialWeights(architecture, new Random('test'));
 }
 
+export const tinyLearner = (device, architecture, weights) => new DeviceLearner(device, tinyNetwork(architecture), weights);
+
 export const randomLearner = (device, architecture = ODD) =>
-  new TinyLearner(device, architecture, randomWeights(architecture));
+  tinyLearner(device, architecture, randomWeights(architecture));
 
 export const randomTokens = (random, length, architecture = ODD) =>
   range(length).map(() => random.between(0, architecture.vocabulary - 1));
+
+/** At the `wanted` offsets of each sequence. */
+export function logitsOf(device, network, weights, sequences, wanted) {
+  return Arena.scoped(device, (arena) => {
+    const model = { ...network.bind(arena.floats(weights)), angles: arena.floats(ropeAngles(network.shape, network.rope)) };
+    const segments = sequences.map((tokens) => ({ length: tokens.length, wanted: wanted(tokens) }));
+    const hidden = infer(arena, model, arena.ints(sequences.flat()), pack(arena, segments));
+    return device.read(linear(arena, hidden, model.head).out);
+  });
+}

@@ -3,7 +3,7 @@ import { expect, it, vi } from 'vitest';
 import { optimalPolicy } from '../../src/algorithms/rosa-optimum.ts';
 import { scoreOf } from '../../src/algorithms/pools.ts';
 import { groupBy, mean, shares, sum } from '../../src/core/arrays.ts';
-import { TinyLearner } from '../../src/models/tiny-learner.ts';
+import { DeviceLearner } from '../../src/models/learner.ts';
 import { withSettings } from '../../src/training/config-edits.ts';
 import { parseConfig } from '../../src/training/config.ts';
 import { presetConfig } from '../../src/training/presets.ts';
@@ -31,7 +31,7 @@ it('DAPO fills its batch with groups that differ, and is charged for those it di
 });
 
 it('RFT trains on its successes alone, and takes no step without one', async () => {
-  const spy = vi.spyOn(TinyLearner.prototype, 'forwardBackward');
+  const spy = vi.spyOn(DeviceLearner.prototype, 'forwardBackward');
   const [{ result }] = await iterationsOf(minimalConfig({ algorithm: 'rft', ...EASY, iterations: 1 }));
   const trained = spy.mock.calls.flatMap(([rows, { kind }]) =>
     kind === 'clipped' ? rows.map(({ tokens }) => tokens) : [],

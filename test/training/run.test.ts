@@ -2,7 +2,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { episodesOf } from '../../src/algorithms/policy-gradient.ts';
 import { ALGORITHMS } from '../../src/algorithms/registry.ts';
 import { groupBy } from '../../src/core/arrays.ts';
-import { TinyLearner } from '../../src/models/tiny-learner.ts';
+import { DeviceLearner } from '../../src/models/learner.ts';
 import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/checkpoint.ts';
 import { onEachDevice, open } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
@@ -50,8 +50,8 @@ describe('a run', async () => {
     );
 
   it('would show a gap if the trainer forgot the mask', async () => {
-    const original = TinyLearner.prototype.forwardBackward;
-    const spy = vi.spyOn(TinyLearner.prototype, 'forwardBackward').mockImplementation(function (rows, loss) {
+    const original = DeviceLearner.prototype.forwardBackward;
+    const spy = vi.spyOn(DeviceLearner.prototype, 'forwardBackward').mockImplementation(function (rows, loss) {
       const unmasked = rows.map((row) => ({
         ...row,
         targets: row.targets.map((target) => ({ ...target, allowed: undefined })),
@@ -64,7 +64,7 @@ describe('a run', async () => {
   });
 
   it('trains on the advantages that it reports', async () => {
-    const spy = vi.spyOn(TinyLearner.prototype, 'forwardBackward');
+    const spy = vi.spyOn(DeviceLearner.prototype, 'forwardBackward');
     const { result } = await firstIteration({ 'rollout.groupSize': 16 });
     const trained = spy.mock.calls.flatMap(([rows, loss]) =>
       loss.kind === 'clipped' ? rows.flatMap(({ targets }) => targets) : [],
@@ -96,7 +96,8 @@ describe('a run', async () => {
 
   it('starts every algorithm from one warm start, which each then changes in its own way', async () => {
     const ends = [];
-    for (const { name } of ALGORITHMS) {
+    const learning = ALGORITHMS.filter(({ playsByChat }) => !playsByChat);
+    for (const { name } of learning) {
       const shared = {
         'rollout.groupSize': 16,
         'env.maxSteps': 40,
@@ -110,7 +111,7 @@ describe('a run', async () => {
     }
     expect(new Set(ends.map(({ copies }) => copies.reference.slice(0, ends[0].weights.length).join())).size).toBe(1);
     // With one reward function, the pessimistic ensemble is plain policy gradient.
-    expect(new Set(ends.map(({ weights }) => weights.join())).size).toBe(ALGORITHMS.length - 1);
+    expect(new Set(ends.map(({ weights }) => weights.join())).size).toBe(learning.length - 1);
   });
 
   it('differs with the seed', async () => {
@@ -121,14 +122,11 @@ describe('a run', async () => {
   it('plays the same episodes in waves as all at once', async () => {
     const whole = await firstIteration();
     const config = minimalConfig({ iterations: 1 });
-    const original = TinyLearner.prototype.sampler;
-    const spy = vi.spyOn(TinyLearner.prototype, 'sampler').mockImplementation(function (slots) {
-      this.maxSlots = 5;
-      return original.call(this, slots);
-    });
-    const events = await finish(startRun(device, config));
-    expect(spy.mock.calls.slice(1, 4)).toEqual([[5], [5], [2]]);
-    spy.mockRestore();
+    const run = startRun(device, config);
+    run.agent.learner.maxSlots = 3;
+    const spy = vi.spyOn(run.agent.learner, 'sampler');
+    const events = await finish(run);
+    expect(spy.mock.calls).toEqual([[3], [3], [3]]);
     expect(events.find(({ phase }) => phase === 'learning').result.rollouts).toEqual(whole.result.rollouts);
   });
 });

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { END, START, TURN, WordTokenizer } from '../../src/models/tokenizer.ts';
-import { Prompter } from '../../src/training/prompter.ts';
+import { WordPrompter } from '../../src/training/word-prompter.ts';
 import { Transcript } from '../../src/training/transcript.ts';
 
 const plainView = { words: [], observation: (text) => text, actions: (actions) => [...actions] };
 const tokenizer = WordTokenizer.over(['a', 'b', 'c']);
 const [a, b, c] = tokenizer.encode('a b c');
 const ask = (mode, actions, transcript = new Transcript(32)) =>
-  new Prompter(plainView, tokenizer, { actions: mode, maxReplyTokens: 4 }).ask(transcript, { text: 'c', actions });
+  new WordPrompter(plainView, tokenizer, { actions: mode, maxReplyTokens: 4 }).ask(transcript, { text: 'c', actions });
 
 it('separates turns, and scores the replies alone', () => {
   const transcript = new Transcript(32);
@@ -25,9 +25,9 @@ it('keeps the sampled ids even where their text would encode differently', () =>
   const twoForms = new WordTokenizer([...tokenizer.words, 'a']);
   expect(twoForms.encode(twoForms.decode([a]))).not.toEqual([a]);
   const transcript = new Transcript(32);
-  const prompter = new Prompter(plainView, twoForms, { actions: 'free', maxReplyTokens: 4 });
+  const prompter = new WordPrompter(plainView, twoForms, { actions: 'free', maxReplyTokens: 4 });
   const reply = { tokens: [a, END], targets: [] };
-  expect(prompter.ask(transcript, { text: 'c', actions: ['a'] }).actionOf(reply)).toBe('a');
+  expect(prompter.ask(transcript, { text: 'c', actions: ['a'] }).decisionOf(reply).action).toBe('a');
   transcript.answer(reply);
   expect(prompter.ask(transcript, { text: 'c', actions: ['a'] }).prompt).toEqual([START, c, TURN, a, END, c, TURN]);
 });
@@ -35,7 +35,7 @@ it('keeps the sampled ids even where their text would encode differently', () =>
 it('ends only the choices that start another, and merges those that read alike', () => {
   const question = ask('constrained', ['a', 'a b', 'c', 'unheard', 'unseen']);
   expect(question.reply.choices).toEqual([[a, END], [a, b], [c], [0]]);
-  expect(question.actionOf({ choice: 3 })).toBe('unheard');
+  expect(question.decisionOf({ choice: 3 }).action).toBe('unheard');
   expect(question.replyFor('a b').targets).toEqual([
     { position: 3, allowed: [a, c, 0] },
     { position: 4, allowed: [END, b] },

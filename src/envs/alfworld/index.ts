@@ -38,11 +38,21 @@ export const GAME_FILES: TaskFiles<Game> = {
   read: readGameFile,
 };
 
+function briefing({ dialect }: AlfworldSettings): string {
+  return (
+    'You do a household task in a text game, one command at a time. Go to a place before you use it, and open it if it ' +
+    'is closed. You can hold one object. The commands are: go to PLACE, open PLACE, close PLACE, take OBJECT from PLACE, ' +
+    `${dialect === 'new' ? 'move OBJECT to PLACE' : 'put OBJECT in/on PLACE'}, clean OBJECT with PLACE, ` +
+    'heat OBJECT with PLACE, cool OBJECT with PLACE, use OBJECT, look, inventory.'
+  );
+}
+
 export const alfworld: Environment<AlfworldSettings, Game> = {
   name: 'alfworld',
   settings,
   task: generateGame,
   create: ({ maxSteps }) => new AlfworldEnv(maxSteps),
+  briefing,
   scriptedPlayer,
   view: () => compactView,
   horizon: shortestSolution,

@@ -32,6 +32,7 @@ export const bandit: Environment<BanditSettings, Round> = {
   name: 'bandit',
   settings,
   stateless: true,
+  briefing: (chosen) => `One arm pays, and you are not told which. The arms are: ${armsOf(chosen).join(', ')}.`,
   task: ({ weights }, split, seed) => ({
     kind: 'pull',
     trueFunction: new Random('bandit', split, seed).weighted(range(weights.length), (k) => weights[k]),

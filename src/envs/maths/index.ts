@@ -61,6 +61,10 @@ export const maths: Environment<Settings, Problem> = {
   name: 'maths',
   settings,
   task,
+  briefing(chosen) {
+    const forms = Object.values(PANELS[chosen.judges].styles).map((style) => `"${style}NUMBER"`);
+    return `Add the numbers. Answer as ${forms.join(' or ')}.`;
+  },
   create(chosen) {
     const { answers, actions } = answerSheet(chosen);
     const { judges }: Panel = PANELS[chosen.judges];

@@ -1,6 +1,7 @@
-/** LMRL-Gym's rules, with a table in place of its language model as the oracle. */
+/** LMRL-Gym's rules, with a table as the oracle. A language model may answer what the table cannot. */
 import { range } from '../../core/arrays.ts';
 import type { Env, Observation, StepResult, Task } from '../../core/env.ts';
+import type { Oracle } from './oracle.ts';
 import { keyOf, type Table } from './table.ts';
 
 export interface Secret extends Task {
@@ -71,6 +72,7 @@ export class TwentyQuestionsEnv implements Env<Secret> {
   constructor(
     private readonly quiz: Quiz,
     private readonly maxSteps: number,
+    private readonly oracle?: Oracle,
   ) {}
 
   reset({ object }: Secret): Observation {
@@ -80,11 +82,19 @@ export class TwentyQuestionsEnv implements Env<Secret> {
     return { text: OPENING, stateKey: this.#candidates.join(), actions: this.quiz.actions };
   }
 
-  step(action: string): StepResult {
+  step(action: string): StepResult | Promise<StepResult> {
     const question = action.trim();
     const understood = this.quiz.understand(question);
-    const yes = understood?.holds(this.#secret) ?? false;
-    const success = yes && understood!.isGuess;
+    if (understood) return this.#answer(question, understood.holds(this.#secret), true, understood.isGuess);
+    if (!this.oracle || !question) return this.#answer(question, false, false);
+    return this.oracle(this.quiz.table.objects[this.#secret], question).then((yes) =>
+      this.#answer(question, yes, true),
+    );
+  }
+
+  /** Only the table can confirm a guess, so no oracle can be talked into a win. */
+  #answer(question: string, yes: boolean, valid: boolean, isGuess = false): StepResult {
+    const success = yes && isGuess;
     const halvings = this.#halvings();
     this.#candidates = this.quiz.narrow(this.#candidates, question, yes);
     return {
@@ -93,7 +103,7 @@ export class TwentyQuestionsEnv implements Env<Secret> {
       done: success,
       truncated: ++this.#asked >= this.maxSteps && !success,
       success,
-      valid: understood !== undefined,
+      valid,
       milestone: success ? 'guessed' : this.#halvings() > halvings ? `${this.#candidates.length} left` : undefined,
     };
   }

@@ -2,9 +2,10 @@ import { z } from 'zod';
 import { range } from '../../core/arrays.ts';
 import type { CompactView, Environment, Player, Split } from '../../core/env.ts';
 import { deriveSeed, type Random } from '../../core/random.ts';
-import { integer } from '../../core/settings.ts';
+import { integer, word } from '../../core/settings.ts';
 import { BUILT_IN } from './built-in.ts';
 import { Quiz, readReply, TwentyQuestionsEnv, type Secret } from './game.ts';
+import { chatOracle } from './oracle.ts';
 import { readTable } from './table-file.ts';
 import { keyOf, LIMITS, tableSchema } from './table.ts';
 
@@ -12,6 +13,10 @@ const settings = z.strictObject({
   name: z.literal('twenty-questions'),
   objects: integer([0, LIMITS.objects], 0, 'Objects', 'How many to play with, spread over the table. 0 takes all.'),
   maxSteps: integer([1, 100], 20, 'Question limit', 'A guess counts as a question.'),
+  oracle: word(['table', 'chat']).default('table').meta({
+    title: 'Oracle',
+    description: 'Who answers a question that is not in the table: nobody, which counts as no, or the chat model.',
+  }),
   /** A person's own, in place of the built-in one. */
   table: tableSchema.optional(),
 });
@@ -80,7 +85,15 @@ export const twentyQuestions: Environment<QuizSettings, Secret> = {
   name: 'twenty-questions',
   settings,
   task,
-  create: (chosen) => new TwentyQuestionsEnv(quizOf(chosen), chosen.maxSteps),
+  create: (chosen, chat) =>
+    new TwentyQuestionsEnv(
+      quizOf(chosen),
+      chosen.maxSteps,
+      chosen.oracle === 'chat' ? chat && chatOracle(chat) : undefined,
+    ),
+  needsChat: ({ oracle }) => oracle === 'chat',
+  briefing: ({ maxSteps }) =>
+    `Find the secret object with at most ${maxSteps} yes-or-no questions, one at a time. To guess it, ask "Is it the OBJECT?"`,
   scriptedPlayer,
   view,
   scoring: ({ maxSteps }) => ({ floor: -maxSteps, weights: [1] }),

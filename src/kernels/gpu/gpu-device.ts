@@ -1,6 +1,6 @@
-import { sum } from '../../core/arrays.ts';
+import { range, sum } from '../../core/arrays.ts';
 import { messageOf, RunError } from '../../core/errors.ts';
-import { Device } from '../device.ts';
+import { Device, MAX_TENSOR_BYTES } from '../device.ts';
 import type { Arguments, Tensor } from '../signatures.ts';
 import { bindingsOf, LAUNCHES, shaderSource, WORKGROUP_SIZE, type ShaderName } from './shaders.ts';
 
@@ -8,6 +8,8 @@ import { bindingsOf, LAUNCHES, shaderSource, WORKGROUP_SIZE, type ShaderName } f
 const DISPATCHES_PER_SUBMISSION = 128;
 const UNIFORM_WORDS = 64;
 const MAX_GROUPS_PER_AXIS = 65535;
+/** A driver may grant any amount and then swap, so more than this is never asked for. */
+const MAX_PROBE_BYTES = 12 * 2 ** 30;
 
 export function isSoftware({ info }: GPUAdapter): boolean {
   const names = `${info.architecture} ${info.device} ${info.description}`;
@@ -20,7 +22,8 @@ export class GpuDevice extends Device {
   readonly kind = 'gpu';
   readonly tokenBudget = 4096;
 
-  readonly #blocks: GPUBuffer[] = [];
+  readonly #blocks = new Map<number, GPUBuffer>();
+  #nextBlock = 0;
   readonly #programs = new Map<string, Program>();
   readonly #uniformInts = new Int32Array(DISPATCHES_PER_SUBMISSION * UNIFORM_WORDS);
   readonly #uniformFloats = new Float32Array(this.#uniformInts.buffer);
@@ -52,7 +55,7 @@ export class GpuDevice extends Device {
     const groups = Math.ceil(LAUNCHES[kernel].threads(args) / WORKGROUP_SIZE);
     if (groups === 0) return;
     const scalar = args as Record<string, number>;
-    const { pipeline, layout, scalars, tensors } = this.#program(kernel, scalar.headSize ?? 1);
+    const { pipeline, layout, scalars, tensors } = this.#program(kernel, scalar.headSize ?? 1, scalar.format ?? 0);
     const recording = this.#record();
 
     const slot = recording.dispatches * UNIFORM_WORDS;
@@ -62,7 +65,7 @@ export class GpuDevice extends Device {
     const resources: GPUBufferBinding[] = [{ buffer: this.#uniforms, offset: 4 * slot, size: 4 * UNIFORM_WORDS }];
     for (const [name] of tensors) {
       const { block, offset, length } = (args as Record<string, Tensor>)[name];
-      resources.push({ buffer: this.#blocks[block], offset: 4 * offset, size: 4 * Math.max(length, 1) });
+      resources.push({ buffer: this.#blocks.get(block)!, offset: 4 * offset, size: 4 * Math.max(length, 1) });
       this.#pendingBlocks.add(block);
     }
     const entries = resources.map((resource, binding) => ({ binding, resource }));
@@ -77,7 +80,7 @@ export class GpuDevice extends Device {
   write({ block, offset }: Tensor, data: Float32Array | Int32Array): void {
     if (data.length === 0) return;
     if (this.#pendingBlocks.has(block)) this.#submit();
-    this.gpu.queue.writeBuffer(this.#blocks[block], 4 * offset, data.buffer, data.byteOffset, data.byteLength);
+    this.gpu.queue.writeBuffer(this.#blocks.get(block)!, 4 * offset, data.buffer, data.byteOffset, data.byteLength);
   }
 
   async readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]> {
@@ -86,7 +89,7 @@ export class GpuDevice extends Device {
     const ends = [0];
     this.#submit((encoder) => {
       tensors.forEach(({ block, offset, length }, i) => {
-        encoder.copyBufferToBuffer(this.#blocks[block], 4 * offset, staging, ends[i], 4 * length);
+        encoder.copyBufferToBuffer(this.#blocks.get(block)!, 4 * offset, staging, ends[i], 4 * length);
         ends.push(ends[i] + 4 * length);
       });
     });
@@ -109,6 +112,17 @@ export class GpuDevice extends Device {
     }
   }
 
+  /** WebGPU does not tell how much memory there is, so this asks for it and gives it back. */
+  async canHold(bytes: number): Promise<boolean> {
+    if (bytes > MAX_PROBE_BYTES) return false;
+    const piece = { size: MAX_TENSOR_BYTES, usage: GPUBufferUsage.STORAGE };
+    this.gpu.pushErrorScope('out-of-memory');
+    const buffers = range(Math.ceil(bytes / piece.size)).map(() => this.gpu.createBuffer(piece));
+    const error = await this.gpu.popErrorScope();
+    for (const buffer of buffers) buffer.destroy();
+    return !error;
+  }
+
   close(): void {
     this.gpu.destroy();
   }
@@ -119,7 +133,14 @@ export class GpuDevice extends Device {
       throw new RunError(`A tensor is over the GPU's limit of ${limit / 2 ** 20} MiB. Use a smaller model or batch.`);
     }
     const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
-    return this.#blocks.push(this.gpu.createBuffer({ size: 4 * elements, usage })) - 1;
+    this.#blocks.set(this.#nextBlock, this.gpu.createBuffer({ size: 4 * elements, usage }));
+    return this.#nextBlock++;
+  }
+
+  protected destroyBlock(block: number): void {
+    if (this.#pendingBlocks.has(block)) this.#submit();
+    this.#blocks.get(block)!.destroy();
+    this.#blocks.delete(block);
   }
 
   #watchErrors(): void {
@@ -127,11 +148,11 @@ export class GpuDevice extends Device {
     this.gpu.pushErrorScope('out-of-memory');
   }
 
-  #program(kernel: ShaderName, headSize: number): Program {
-    const label = `${kernel}/${headSize}`;
+  #program(kernel: ShaderName, headSize: number, format: number): Program {
+    const label = `${kernel}/${headSize}/${format}`;
     let program = this.#programs.get(label);
     if (!program) {
-      const module = this.gpu.createShaderModule({ label, code: shaderSource(kernel, headSize) });
+      const module = this.gpu.createShaderModule({ label, code: shaderSource(kernel, headSize, format) });
       const pipeline = this.gpu.createComputePipeline({ label, layout: 'auto', compute: { module } });
       program = { ...bindingsOf(kernel), pipeline, layout: pipeline.getBindGroupLayout(0) };
       this.#programs.set(label, program);

@@ -23,16 +23,22 @@ const perElement = ({ count }: { count: number }): number => count;
 const perRow = ({ rows }: { rows: number }): number => rows;
 const perRun = ({ runs }: { runs: number }): number => runs;
 const perCell = ({ rows, width }: { rows: number; width: number }): number => rows * width;
+const perHead = ({ rows, heads, kvHeads }: Record<'rows' | 'heads' | 'kvHeads', number>): number =>
+  rows * (heads + 2 * kvHeads);
 
 export const LAUNCHES: { [K in ShaderName]: Launch<K> } = {
   fill: { threads: perElement },
   copy: { threads: perElement },
   gatherRows: { threads: perCell },
+  embed: { threads: perCell, uses: ['stored'] },
+  addBias: { threads: perCell },
   scatterAddRows: { threads: perCell },
-  matmul: { threads: ({ m, n }) => Math.ceil(m / 4) * Math.ceil(n / 4) },
+  matmul: { threads: ({ m, n }) => Math.ceil(m / 4) * Math.ceil(n / 4), uses: ['stored'] },
   rmsNorm: { threads: perRow },
   rmsNormBackward: { threads: perRow },
   rmsNormWeightGradient: { threads: ({ width }) => width * WORKGROUP_SIZE, uses: ['reduce'] },
+  headNorm: { threads: perHead },
+  headNormBackward: { threads: perHead },
   swiglu: { threads: perCell, uses: ['sigmoid'] },
   swigluBackward: { threads: perCell, uses: ['sigmoid'] },
   rope: { threads: ({ rows, heads, headSize }) => (rows * heads * headSize) / 2 },
@@ -62,14 +68,15 @@ export function bindingsOf(name: ShaderName): Record<'scalars' | 'tensors', [nam
 
 /**
  * wgsl/NAME.wgsl defines `kernel(thread)`. This adds its tensors by name, its scalars as `args`, the entry point, and
- * HEAD_SIZE as a constant, because WGSL sizes arrays at compile time.
+ * two constants: HEAD_SIZE, because WGSL sizes arrays at compile time, and FORMAT, to keep a branch out of inner loops.
  */
-export function shaderSource(name: ShaderName, headSize: number): string {
+export function shaderSource(name: ShaderName, headSize: number, format: number): string {
   const { scalars, tensors } = bindingsOf(name);
   const uses = LAUNCHES[name].uses ?? [];
   return [
     `const LANES = ${WORKGROUP_SIZE};`,
     `const HEAD_SIZE = ${headSize};`,
+    `const FORMAT = ${format};`,
     `struct Args { ${scalars.map(([field, kind]) => `${field}: ${kind === 'int' ? 'i32' : 'f32'}`).join(', ')} }`,
     '@group(0) @binding(0) var<uniform> args: Args;',
     ...tensors.map(([tensor, kind], i) => {

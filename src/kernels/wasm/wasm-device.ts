@@ -2,15 +2,19 @@ import binary from 'virtual:wasm-kernels';
 import { RunError } from '../../core/errors.ts';
 import { Device } from '../device.ts';
 import { SIGNATURES, type Arguments, type KernelName, type Tensor } from '../signatures.ts';
+import { Heap } from './heap.ts';
 
 const PAGE_BYTES = 65536;
-/** 2 GiB, so that every address is a positive i32. */
-const MAX_PAGES = 32768;
+/** 4 GiB, which is all that a 32-bit address reaches. */
+const MAX_PAGES = 65536;
 
 type Exports = Record<KernelName, (...args: number[]) => void> & { heapStart(): number };
 
 /** A block is its byte address in the module's memory. */
 const addressOf = (tensor: Tensor): number => tensor.block + 4 * tensor.offset;
+
+/** The extra cache line keeps power-of-two blocks from all falling on the same cache sets. */
+const blockBytes = (elements: number): number => 4 * elements + 64;
 
 export class WasmDevice extends Device {
   readonly kind = 'cpu';
@@ -18,14 +22,14 @@ export class WasmDevice extends Device {
   /** Small enough that activations stay in cache. */
   readonly tokenBudget = 512;
 
-  #top: number;
+  readonly #heap: Heap;
 
   private constructor(
     private readonly exports: Exports,
     private readonly memory: WebAssembly.Memory,
   ) {
     super();
-    this.#top = exports.heapStart();
+    this.#heap = new Heap(exports.heapStart());
   }
 
   static async open(): Promise<WasmDevice> {
@@ -52,20 +56,27 @@ export class WasmDevice extends Device {
     return tensors.map((tensor) => this.memory.buffer.slice(addressOf(tensor), addressOf(tensor) + 4 * tensor.length));
   }
 
+  async canHold(bytes: number): Promise<boolean> {
+    return bytes < MAX_PAGES * PAGE_BYTES;
+  }
+
   /** The garbage collector takes the memory. */
   close(): void {}
 
   protected createBlock(elements: number): number {
-    // The extra cache line keeps power-of-two blocks from all falling on the same cache sets.
-    const end = this.#top + 4 * elements + 64;
+    const block = this.#heap.take(blockBytes(elements));
+    const end = block + blockBytes(elements);
     const missing = Math.ceil((end - this.memory.buffer.byteLength) / PAGE_BYTES);
     try {
       if (missing > 0) this.memory.grow(missing);
     } catch {
-      throw new RunError('The CPU engine ran out of memory. Use a smaller model or a shorter model.context.');
+      this.destroyBlock(block, elements);
+      throw new RunError('The CPU engine ran out of memory. Use a smaller model or a shorter context.');
     }
-    const block = this.#top;
-    this.#top = end;
     return block;
+  }
+
+  protected destroyBlock(block: number, elements: number): void {
+    this.#heap.free(block, blockBytes(elements));
   }
 }

@@ -8,7 +8,11 @@
   const { run }: { run?: RunRecord } = $props();
 
   const [first, last] = $derived([run?.heldOut[0]?.outcome, run?.heldOut.at(-1)?.outcome]);
-  const kinds = $derived(valueAt(run?.config ?? settings.draft, 'env.kinds') as string[] | undefined);
+  const measured = $derived(Object.keys(last?.byKind ?? {}));
+  const kinds = $derived(
+    (valueAt(run?.config ?? settings.draft, 'env.kinds') as string[] | undefined) ??
+      (measured.length > 1 ? measured : undefined),
+  );
 
   const passes = (outcome?: Outcome): Record<string, number> =>
     Object.fromEntries(Object.entries(outcome?.passAtK ?? {}).map(([k, rate]) => [`pass@${k}`, rate]));
@@ -30,7 +34,7 @@
     {@render bars('Solved within k tries', passes)}
     <p class="note">
       {#if last?.modesCovered !== undefined}A task’s samples cover {last.modesCovered.toFixed(1)} modes.{/if}
-      Ticks: after the warm start.
+      Ticks: before the first iteration.
     </p>
   </section>
 {/if}

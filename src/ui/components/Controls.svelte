@@ -12,6 +12,7 @@
   let settingsOpen = $state(false);
   const underWay = $derived(training.pace !== undefined);
   const paused = $derived(training.pace === 'pause');
+  const activity = $derived(training.current?.activity);
   const fault = $derived(settings.checked.fault ?? training.fault);
 </script>
 
@@ -57,6 +58,7 @@
       <button aria-expanded={settingsOpen} onclick={() => (settingsOpen = !settingsOpen)}>Settings</button>
     </div>
   </div>
+  {#if activity}<p class="note activity" data-testid="activity">{activity.text}</p>{/if}
   {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
   {#if settingsOpen}<SettingsForm disabled={underWay} />{/if}
 </section>
@@ -70,6 +72,12 @@
     flex-wrap: wrap;
     align-items: center;
     gap: 0.8rem 1.75rem;
+  }
+  /* A chat model's words change every second, and the page must not jump. */
+  .activity {
+    overflow: hidden;
+    text-overflow: ellipsis;
+    white-space: nowrap;
   }
   .status {
     flex: 1 1 16rem;

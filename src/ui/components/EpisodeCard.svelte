@@ -5,6 +5,7 @@
   import { heldOutBatch } from '../../training/batches.ts';
   import type { Config } from '../../training/config.ts';
   import { LocalEnvBatch } from '../../training/env-batch.ts';
+  import { warmStepsOf } from '../../training/roles.ts';
   import { playScript } from '../../training/rollouts.ts';
   import { sceneOf } from '../scenes.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
@@ -12,6 +13,7 @@
   import { training } from '../state/training.svelte.ts';
   import EpisodePlayer from './EpisodePlayer.svelte';
   import GroupTable from './GroupTable.svelte';
+  import Verdicts from './Verdicts.svelte';
 
   const { run }: { run?: RunRecord } = $props();
 
@@ -89,11 +91,12 @@
   {:else if display}
     <GroupTable group={display.group} {scale} />
   {/if}
+  {#if shown?.group[member]?.verdicts}<Verdicts verdicts={shown.group[member].verdicts ?? []} />{/if}
   <p class="row note">
     {#if shown?.group[0].advantages}
       <span><i style:background="var(--gain)"></i> positive advantage</span>
       <span><i style:background="var(--loss)"></i> negative</span>
-    {:else if !shown}
+    {:else if !shown && warmStepsOf(settings.usable) > 0 && settings.usable.warmStart.teacher === 'script'}
       <span>The warm start imitates this player.</span>
     {/if}
     <span>{isReplay ? '★ milestone' : 'R: a reward function'}</span>

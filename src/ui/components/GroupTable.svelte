@@ -20,7 +20,11 @@
     <tbody>
       {#each group as { steps, rewards = [], advantages, success }, i (i)}
         <tr style:background={tint(advantages?.[0], scale)}>
-          <th scope="row">{success ? '✓' : '✕'} {steps[0].action}</th>
+          <th scope="row">
+            {success ? '✓' : '✕'}
+            {steps[0].action}
+            {#if steps[0].thought}<em>{steps[0].thought}</em>{/if}
+          </th>
           {#each rewards as reward, k (k)}<td>{String(reward).replace('-', '−')}</td>{/each}
           {#if advantages}<td><b>{signed(advantages[0])}</b></td>{/if}
         </tr>
@@ -49,6 +53,11 @@
   th:first-child {
     width: 45%;
     text-align: left;
+  }
+  em {
+    display: block;
+    font-size: 0.8rem;
+    font-weight: 400;
   }
   thead th {
     color: var(--muted);

@@ -1,12 +1,16 @@
 <script lang="ts">
   import type { StepResult } from '../../core/env.ts';
+  import { messageOf } from '../../core/errors.ts';
   import { environmentNamed } from '../../envs/registry.ts';
   import { sceneOf } from '../scenes.ts';
+  import { HandOracle } from '../state/oracle.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import StepList from './StepList.svelte';
 
   let seed = $state(Math.floor(Math.random() * 1e6));
   let typed = $state('');
+  let fault = $state<string>();
+  const oracle = new HandOracle();
 
   // As text, so that a change to any other setting does not end the game.
   const chosen = $derived(JSON.stringify(settings.usable.env));
@@ -16,7 +20,7 @@
   const { Picture } = $derived(sceneOf(env));
 
   async function replay(taken: string[]) {
-    const world = environmentNamed(env.name).create(env);
+    const world = environmentNamed(env.name).create(env, oracle);
     const opening = await world.reset(task);
     const results: StepResult[] = [];
     for (const action of taken) results.push(await world.step(action));
@@ -29,15 +33,27 @@
   }
 
   let game = $state.raw<Awaited<ReturnType<typeof replay>>>();
-  $effect(() => void replay(actions).then((played) => (game = played)));
+  $effect(() => {
+    const taken = actions;
+    replay(taken).then(
+      (played) => taken === actions && (game = played),
+      (error) => {
+        fault = messageOf(error);
+        // The question goes back to its field, unanswered.
+        [typed, actions] = [taken.at(-1)!, taken.slice(0, -1)];
+      },
+    );
+  });
 
   const over = $derived(game?.last?.done || game?.last?.truncated);
   const offered = $derived(over ? [] : ((game?.last?.observation ?? game?.opening)?.actions ?? []));
   const matching = $derived(offered.filter((action) => action.toLowerCase().includes(typed.trim().toLowerCase())));
 
   function act(action: string): void {
+    if (oracle.activity) return;
     if (!over && action.trim()) actions = [...actions, action.trim()];
     typed = '';
+    fault = undefined;
   }
 </script>
 
@@ -57,13 +73,15 @@
         <input type="text" aria-label="Your move" placeholder="Type or search" maxlength="200" bind:value={typed} />
         <button>Send</button>
       </form>
+      {#if oracle.activity}<p class="note">{oracle.activity.text}</p>{/if}
+      {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
       <div class="row choices" role="group" aria-label="Choices">
         {#each matching as action (action)}<button class="small" onclick={() => act(action)}>{action}</button>{/each}
       </div>
     </section>
     <section class="card" aria-labelledby="text-log-title">
       <h2 id="text-log-title">Your moves</h2>
-      <p class="note">The agent has the same choices, and reads the same text in a shorter form.</p>
+      <p class="note">The agent has the same choices. A tiny one reads this text in a shorter form.</p>
       <StepList steps={game.steps} at={game.steps.length} />
     </section>
   </div>

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { duration } from '../../core/format.ts';
   import { PRESETS } from '../../training/presets.ts';
+  import { warmStepsOf } from '../../training/roles.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 
@@ -9,7 +10,7 @@
   const status = $derived.by(() => {
     const run = training.current;
     if (!run) return { headline: 'Ready', detail: PRESETS[settings.preset].description, share: 0 };
-    const { iterations, warmStart } = run.config;
+    const [{ iterations }, warmSteps] = [run.config, warmStepsOf(run.config)];
     const winding = {
       run: undefined,
       step: undefined,
@@ -17,12 +18,15 @@
       stop: 'Stopping',
     };
     const state = run.ending ? ENDINGS[run.ending] : winding[training.pace ?? 'run'];
+    if (!run.device) return { headline: 'Loading', detail: state ?? '', share: run.activity?.share ?? 0 };
     if (run.heldOut.length === 0) {
-      const doing = run.warmSteps < warmStart.steps ? 'Imitating the scripted player' : 'Measuring on held-out tasks';
+      if (warmSteps === 0) return { headline: 'Measuring', detail: state ?? 'on held-out tasks', share: 0 };
+      const teacher = run.config.warmStart.teacher === 'chat' ? 'chat model' : 'scripted player';
+      const doing = run.warmSteps < warmSteps ? `Imitating the ${teacher}` : 'Measuring on held-out tasks';
       return {
         headline: `Warm start ${run.warmSteps}`,
-        detail: `of ${warmStart.steps} · ${state ?? doing}`,
-        share: run.warmSteps / (warmStart.steps + 1),
+        detail: `of ${warmSteps} · ${state ?? doing}`,
+        share: run.warmSteps / (warmSteps + 1),
       };
     }
     const left = run.secondsLeft === undefined ? 'Playing' : `${duration(run.secondsLeft)} left`;

@@ -34,6 +34,25 @@
         </label>
       {/each}
     </div>
+  {:else if field.type === 'text'}
+    <input
+      {id}
+      class="wide"
+      aria-describedby="{id}-help"
+      type="text"
+      spellcheck="false"
+      {value}
+      onchange={({ currentTarget }) => change(currentTarget.value)}
+    />
+  {:else if field.type === 'texts'}
+    <textarea
+      {id}
+      class="wide"
+      aria-describedby="{id}-help"
+      placeholder="One on each line"
+      value={(value as string[]).join('\n')}
+      onchange={({ currentTarget }) => change(currentTarget.value.split('\n').filter((line) => line.trim()))}
+    ></textarea>
   {:else if field.type === 'numbers'}
     <input
       {id}
@@ -84,6 +103,10 @@
     height: 1.15rem;
     margin: 0;
     vertical-align: -0.22rem;
+  }
+  .field .wide {
+    grid-column: 1 / -1;
+    width: 100%;
   }
   .options {
     grid-column: 1 / -1;

@@ -5,7 +5,7 @@
   import { tint } from '../tint.ts';
 
   interface Props {
-    steps: Pick<Step, 'action' | 'observation' | 'milestone'>[];
+    steps: Pick<Step, 'action' | 'thought' | 'observation' | 'milestone'>[];
     advantages?: number[];
     predictions?: (Prediction | undefined)[];
     /** The advantage that gets the strongest colour. */
@@ -33,7 +33,7 @@
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (a list that scrolls must be reachable by keyboard) -->
 <ol class={{ steady: select }} bind:this={list} aria-label="Steps" tabindex="0">
-  {#each steps as { action, observation, milestone }, t (t)}
+  {#each steps as { action, thought, observation, milestone }, t (t)}
     <!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_noninteractive_element_interactions (the slider does the same by keyboard) -->
     <li
       class={{ current: select && t === at - 1, selectable: select }}
@@ -42,6 +42,7 @@
     >
       <span class="number">{t + 1}</span>
       <span>
+        {#if thought}<em class="reply">{thought}</em>{/if}
         <strong>{action}</strong>
         {#if milestone}<mark>★ {milestone}</mark>{/if}
         <span class="reply">

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { percent } from '../../core/format.ts';
+  import { policyKind, warmStepsOf } from '../../training/roles.ts';
   import { sceneOf } from '../scenes.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { runColour } from '../state/theme.svelte.ts';
@@ -8,6 +9,21 @@
 
   const [first, last] = $derived([training.current?.heldOut[0], training.current?.heldOut.at(-1)]);
   const scene = $derived(sceneOf(settings.draft.env));
+  const start = $derived(
+    training.current && warmStepsOf(training.current.config) === 0 ? 'at the start' : 'after the warm start',
+  );
+  const invitations = $derived({
+    tiny: [
+      scene.invitation,
+      'It copies a scripted player for a few seconds, then learns from its own wins and losses. All of it happens in this tab.',
+    ],
+    pretrained: [
+      'Teach a real language model.',
+      'It is downloaded once, and a small adapter learns from its wins and losses, in this tab.',
+    ],
+    chat: ['Watch a chat model play.', 'It reads the game’s text, thinks, and acts. Its weights do not change.'],
+  });
+  const [invitation, promise] = $derived(invitations[policyKind(settings.draft)]);
   const iterations = $derived(
     training.runs.length
       ? Math.max(...training.runs.map(({ config, ending, metrics }) => (ending ? metrics.length : config.iterations)))
@@ -21,10 +37,11 @@
       <h2 id="success-title">Success rate</h2>
       <p class="note">
         {#if first && first === last}
-          On held-out tasks, after the warm start.
+          On held-out tasks, {start}.
         {:else if first && last}
-          On held-out tasks, at iteration {last.iteration}. After the warm start it was
-          <span data-testid="success-before">{percent(first.outcome.success)}</span>.
+          On held-out tasks, at iteration {last.iteration}. It was
+          <span data-testid="success-before">{percent(first.outcome.success)}</span>
+          {start}.
         {:else}
           On held-out tasks, by iteration.
         {/if}
@@ -38,9 +55,8 @@
     <SuccessChart runs={training.runs} {iterations} />
     {#if training.runs.length === 0}
       <p class="invitation">
-        <strong>{scene.invitation}</strong>
-        It copies a scripted player for a few seconds, then learns from its own wins and losses. All of it happens in this
-        tab.
+        <strong>{invitation}</strong>
+        {promise}
       </p>
     {/if}
   </div>

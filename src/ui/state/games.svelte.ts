@@ -4,6 +4,7 @@ import { isTaskFileName } from '../../core/parse.ts';
 import type { Game } from '../../envs/alfworld/game.ts';
 import { alfworld, GAME_FILES } from '../../envs/alfworld/index.ts';
 import type { PickedFile } from '../dropped-files.ts';
+import { access } from './access.svelte.ts';
 import { trainer } from './trainer.ts';
 import { training } from './training.svelte.ts';
 
@@ -56,7 +57,10 @@ class Games {
     const agent = training.agentFor(alfworld.name);
     if (!agent || this.busy) return;
     await this.#work('The agent is playing…', async () => {
-      const episodes = await trainer.playFiles(this.loaded.map(({ game }) => game));
+      const episodes = await trainer.playFiles(
+        this.loaded.map(({ game }) => game),
+        access.plain,
+      );
       this.loaded = this.loaded.map((entry, i) => ({ ...entry, episode: episodes[i] }));
       this.player = `run ${agent.run.title}, at iteration ${agent.iteration}`;
     });

@@ -1,12 +1,16 @@
 import { algorithmNamed } from '../../algorithms/registry.ts';
+import type { Activity } from '../../core/progress.ts';
 import type { Config } from '../../training/config.ts';
 import type { Metrics } from '../../training/metrics.ts';
 import type { Outcome } from '../../training/outcome.ts';
+import { policyKind } from '../../training/roles.ts';
 import type { CreditedEpisode } from '../../workers/shown-group.ts';
 
 /** What the page remembers of a run. */
 export class RunRecord {
   device = $state('');
+  /** A download, or what a chat model last said. */
+  activity = $state.raw<Activity>();
   warmSteps = $state(0);
   metrics = $state.raw<Metrics[]>([]);
   /** By iteration; 0 is the warm start. */
@@ -24,6 +28,10 @@ export class RunRecord {
     /** Its preset, and what was changed. */
     readonly detail: string,
   ) {}
+
+  get kind(): ReturnType<typeof policyKind> {
+    return policyKind(this.config);
+  }
 
   get title(): string {
     return `${this.id} · ${algorithmNamed(this.config.algorithm.name).title}`;

@@ -26,9 +26,9 @@ class Settings {
     }
   });
 
-  /** The preset as it is for the chosen algorithm. */
+  /** The preset as it is for the chosen algorithm and environment. */
   get baseline(): Config {
-    return presetConfig(this.preset, this.draft.algorithm.name);
+    return this.#presetFor(this.draft.algorithm.name, this.draft.env.name);
   }
 
   /** The settings as typed, or the preset's while they are not valid. */
@@ -51,12 +51,20 @@ class Settings {
   /** Keeps what a person has changed outside the algorithm's own settings. */
   chooseAlgorithm(name: string): void {
     const edits = differences(this.draft, this.baseline).filter(({ path }) => !path.startsWith('algorithm.'));
-    this.draft = presetConfig(this.preset, name);
+    this.draft = this.#presetFor(name, this.draft.env.name);
     for (const { path, value } of edits) this.set(path, value);
+  }
+
+  chooseEnvironment(name: string): void {
+    this.set('env', this.#presetFor(this.draft.algorithm.name, name).env);
   }
 
   set(path: string, value: unknown): void {
     this.draft = withSetting(this.draft, path, value) as Config;
+  }
+
+  #presetFor(algorithm: string, env: string): Config {
+    return parseConfig(withSetting(presetConfig(this.preset, algorithm), 'env.name', env), 'Settings');
   }
 }
 

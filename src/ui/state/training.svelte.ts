@@ -3,6 +3,8 @@ import { messageOf } from '../../core/errors.ts';
 import { differences } from '../../training/settings-fields.ts';
 import type { Pace, TrainerEvent } from '../../workers/trainer.ts';
 import { saveFile } from '../save-file.ts';
+import { access } from './access.svelte.ts';
+import { restDesks } from './desks.ts';
 import { RunRecord } from './run-record.svelte.ts';
 import { settings } from './settings.svelte.ts';
 import { trainer, trainerWorker } from './trainer.ts';
@@ -46,10 +48,12 @@ class Training {
     this.#all = [...this.#all, run];
     this.pace = pace;
     this.fault = undefined;
+    restDesks();
     try {
       await trainer.train(
         config,
         settings.device,
+        access.plain,
         pace,
         proxy((event: TrainerEvent) => this.#take(run, event)),
       );
@@ -60,6 +64,7 @@ class Training {
       this.fault = messageOf(error) + kept;
     } finally {
       this.pace = undefined;
+      run.activity = undefined;
     }
   }
 
@@ -80,8 +85,12 @@ class Training {
 
   #take(run: RunRecord, event: TrainerEvent): void {
     switch (event.phase) {
+      case 'busy':
+        if (!run.ending) run.activity = event.activity;
+        break;
       case 'started':
         run.device = event.device;
+        run.activity = undefined;
         break;
       case 'warmStart':
         run.warmSteps = event.step;

@@ -3,6 +3,7 @@
   import { OPENING, type Reply } from '../../envs/twenty-questions/game.ts';
   import { quizOf, type QuizSettings } from '../../envs/twenty-questions/index.ts';
   import StepList from '../components/StepList.svelte';
+  import { access } from '../state/access.svelte.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { trainer } from '../state/trainer.ts';
   import Candidates from './Candidates.svelte';
@@ -32,7 +33,7 @@
     ];
     const asked = replies.map((reply) => reply.question);
     let isCurrent = true;
-    trainer.act(observations, asked, round).then(
+    trainer.act(observations, asked, round, access.plain).then(
       (action) => isCurrent && (question = action),
       (error) => (fault = messageOf(error)),
     );

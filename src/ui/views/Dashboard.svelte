@@ -1,12 +1,14 @@
 <script lang="ts">
   import { bandit } from '../../envs/bandit/index.ts';
   import { twentyQuestions } from '../../envs/twenty-questions/index.ts';
+  import { policyKind } from '../../training/roles.ts';
   import OptimumCard from '../bandit/OptimumCard.svelte';
   import BreakdownCard from '../components/BreakdownCard.svelte';
   import Controls from '../components/Controls.svelte';
   import EpisodeCard from '../components/EpisodeCard.svelte';
   import HealthCard from '../components/HealthCard.svelte';
   import SuccessCard from '../components/SuccessCard.svelte';
+  import ModelsCard from '../models/ModelsCard.svelte';
   import { sceneOf } from '../scenes.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
@@ -19,18 +21,22 @@
 
 <div class="stack">
   <Controls />
+  <ModelsCard />
   <div class="columns">
     <div class="stack">
       {#if env === bandit.name}<OptimumCard {run} />{/if}
       <SuccessCard />
       <div class="pair">
         {#if !isOneStep}<BreakdownCard {run} />{/if}
-        <HealthCard {run} />
+        {#if policyKind(run?.config ?? settings.draft) !== 'chat'}<HealthCard {run} />{/if}
       </div>
     </div>
     <div class="stack">
       {#key run}<EpisodeCard {run} />{/key}
       {#if isOneStep}<BreakdownCard {run} />{/if}
+      {#if training.agentFor(env)?.run.kind === 'pretrained'}
+        <p class="card"><a href="#chat">Chat with it beside the base model, or take it away</a></p>
+      {/if}
       {#if env === twentyQuestions.name && training.agentFor(env)}
         <p class="card"><a href="#questions">Think of an object, and let this agent guess it</a></p>
       {/if}

@@ -1,9 +1,14 @@
 // A thread keeps 4 × 4 outputs in registers. Past an edge it reads the last row or column again and stores nothing.
 
-fn storeRow(row: i32, column: i32, values: vec4f) {
+fn bAt(index: i32) -> f32 {
+  return widen(b[wordOf(index)], index);
+}
+
+fn storeRow(row: i32, column: i32, sums: vec4f) {
   if (row >= args.m) { return; }
+  let values = args.scale * sums;
   for (var i = 0; i < min(4, args.n - column); i++) {
-    let cell = row * args.n + column + i;
+    let cell = args.outOffset + row * args.outStride + column + i;
     out[cell] = select(values[i], values[i] + out[cell], args.accumulate != 0);
   }
 }
@@ -14,14 +19,14 @@ fn kernel(tile: i32) {
   let column = 4 * (tile % tilesAcross);
   if (row >= args.m) { return; }
 
-  var fromA = min(row + vec4i(0, 1, 2, 3), vec4i(args.m - 1)) * args.aStrideM;
+  var fromA = args.aOffset + min(row + vec4i(0, 1, 2, 3), vec4i(args.m - 1)) * args.aStrideM;
   var fromB = min(column + vec4i(0, 1, 2, 3), vec4i(args.n - 1)) * args.bStrideN;
   var row0 = vec4f();
   var row1 = vec4f();
   var row2 = vec4f();
   var row3 = vec4f();
   for (var k = 0; k < args.k; k++) {
-    let across = vec4f(b[fromB.x], b[fromB.y], b[fromB.z], b[fromB.w]);
+    let across = vec4f(bAt(fromB.x), bAt(fromB.y), bAt(fromB.z), bAt(fromB.w));
     row0 += a[fromA.x] * across;
     row1 += a[fromA.y] * across;
     row2 += a[fromA.z] * across;

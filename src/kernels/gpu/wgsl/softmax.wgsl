@@ -1,6 +1,9 @@
 // The sampler and the loss both use this file, so they cannot disagree about the mask or the temperature.
 // Tokens that are not allowed are never visited, which needs no infinite mask.
 
+// One running total would lose the small terms of a large vocabulary.
+const SUM_BLOCK = 4096;
+
 struct Softmax {
   row: i32,
   first: i32,
@@ -24,7 +27,11 @@ fn softmax(row: i32, list: i32) -> Softmax {
   var top = logprobOf(s, tokenAt(s, 0));
   for (var i = 1; i < s.count; i++) { top = max(top, logprobOf(s, tokenAt(s, i))); }
   var total = 0.0;
-  for (var i = 0; i < s.count; i++) { total += exp(logprobOf(s, tokenAt(s, i)) - top); }
+  for (var start = 0; start < s.count; start += SUM_BLOCK) {
+    var part = 0.0;
+    for (var i = start; i < min(s.count, start + SUM_BLOCK); i++) { part += exp(logprobOf(s, tokenAt(s, i)) - top); }
+    total += part;
+  }
   s.normaliser = top + log(total);
   return s;
 }

@@ -1,9 +1,17 @@
 // AssemblyScript twins of the WGSL kernels. ../../signatures.ts says what each does. Tensors are byte addresses.
 export { attention, attentionBackward, rope, storeKeys } from './attention';
-export { rmsNorm, rmsNormBackward, rmsNormWeightGradient, swiglu, swigluBackward } from './layers';
+export {
+  headNorm,
+  headNormBackward,
+  rmsNorm,
+  rmsNormBackward,
+  rmsNormWeightGradient,
+  swiglu,
+  swigluBackward,
+} from './layers';
 export { matmul } from './matmul';
 export { adamW, sumSquares } from './optimizer';
-export { copy, fill, gatherRows, scatterAddRows } from './rows';
+export { addBias, copy, embed, fill, gatherRows, scatterAddRows } from './rows';
 export { sampleToken, tokenLoss, valueLoss } from './tokens';
 
 export function heapStart(): usize {

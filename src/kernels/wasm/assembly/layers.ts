@@ -1,5 +1,8 @@
 import { addAt, addScaled, at, dot, exp4, floatAt, fourAt, multiplyAdd, sumLanes } from './vectors';
 
+/** `headNorm` has no use for the scale that `rmsNorm` leaves. */
+const HEAD_SCALE = memory.data(4, 4);
+
 /** Stores the first `count` lanes, so that one vector formula also serves the end of a row. */
 function storeLanes(out: usize, lanes: v128, count: i32): void {
   if (count >= 4) {
@@ -62,6 +65,57 @@ export function rmsNormWeightGradient(
     for (let i = 0; i < width; i += 4) {
       const normed = f32x4.mul(fourAt(x, i), factor);
       storeLanes(at(dWeight, i), multiplyAdd(normed, fourAt(dOut, i), fourAt(dWeight, i)), width - i);
+    }
+  }
+}
+
+export function headNorm(
+  qkv: usize,
+  weight: usize,
+  out: usize,
+  rows: i32,
+  heads: i32,
+  kvHeads: i32,
+  headSize: i32,
+  epsilon: f32,
+): void {
+  const perRow = heads + 2 * kvHeads;
+  memory.copy(out, qkv, 4 * rows * perRow * headSize);
+  for (let row = 0; row < rows; row++) {
+    for (let head = 0; head < heads + kvHeads; head++) {
+      const start = (row * perRow + head) * headSize;
+      rmsNorm(
+        at(qkv, start),
+        at(weight, head < heads ? 0 : headSize),
+        at(out, start),
+        HEAD_SCALE,
+        1,
+        headSize,
+        epsilon,
+      );
+    }
+  }
+}
+
+export function headNormBackward(
+  qkv: usize,
+  weight: usize,
+  gradient: usize,
+  rows: i32,
+  heads: i32,
+  kvHeads: i32,
+  headSize: i32,
+  epsilon: f32,
+): void {
+  for (let row = 0; row < rows; row++) {
+    for (let head = 0; head < heads + kvHeads; head++) {
+      const start = (row * (heads + 2 * kvHeads) + head) * headSize;
+      const x = at(qkv, start);
+      const own = at(weight, head < heads ? 0 : headSize);
+      const slopes = at(gradient, start);
+      const factor: f32 = 1 / sqrt<f32>(dot(x, x, headSize) / (headSize as f32) + epsilon);
+      for (let i = 0; i < headSize; i++) store<f32>(at(slopes, i), floatAt(slopes, i) * floatAt(own, i) * factor);
+      addScaled(slopes, x, (-dot(slopes, x, headSize) * factor * factor) / (headSize as f32), headSize);
     }
   }
 }

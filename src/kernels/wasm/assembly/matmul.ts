@@ -1,23 +1,52 @@
-import { at, floatAt, multiplyAdd } from './vectors';
+import { loadFour, loadOne, storedAt } from './stored';
+import { at, floatAt, fourAt, multiplyAdd } from './vectors';
 
 // A tile of 4 × 8 outputs lives in eight vector registers while it runs down a panel of b, 8 wide and DEPTH deep.
 const DEPTH = 256;
 const PANEL = memory.data(DEPTH * 8 * 4, 64);
 const EDGE_TILE = memory.data(4 * 8 * 4, 64);
 
-function packPanel(b: usize, depth: i32, columns: i32, strideK: i32, strideN: i32): void {
+/** Four rows of b become four columns of the panel. */
+function packTransposed(panel: usize, b: usize, step: usize, depth: i32, format: i32): void {
+  for (let k = 0; k < depth; k += 4, panel += 128, b = storedAt(b, 4, format)) {
+    const p = inline.always(loadFour(b, format)),
+      q = inline.always(loadFour(b + step, format)),
+      r = inline.always(loadFour(b + 2 * step, format)),
+      s = inline.always(loadFour(b + 3 * step, format));
+    const pqLow = f32x4.shuffle(p, q, 0, 4, 1, 5),
+      rsLow = f32x4.shuffle(r, s, 0, 4, 1, 5),
+      pqHigh = f32x4.shuffle(p, q, 2, 6, 3, 7),
+      rsHigh = f32x4.shuffle(r, s, 2, 6, 3, 7);
+    v128.store(panel, f32x4.shuffle(pqLow, rsLow, 0, 1, 4, 5));
+    v128.store(panel, f32x4.shuffle(pqLow, rsLow, 2, 3, 6, 7), 32);
+    v128.store(panel, f32x4.shuffle(pqHigh, rsHigh, 0, 1, 4, 5), 64);
+    v128.store(panel, f32x4.shuffle(pqHigh, rsHigh, 2, 3, 6, 7), 96);
+  }
+}
+
+function packPanel(b: usize, depth: i32, columns: i32, strideK: i32, strideN: i32, format: i32): void {
   if (columns == 8 && strideN == 1) {
-    for (let k = 0; k < depth; k++) {
-      v128.store(at(PANEL, 8 * k), v128.load(at(b, k * strideK)));
-      v128.store(at(PANEL, 8 * k), v128.load(at(b, k * strideK), 16), 16);
+    for (let k = 0; k < depth; k++, b = storedAt(b, strideK, format)) {
+      v128.store(at(PANEL, 8 * k), inline.always(loadFour(b, format)));
+      v128.store(at(PANEL, 8 * k), inline.always(loadFour(storedAt(b, 4, format), format)), 16);
     }
-    return;
+  } else if (columns == 8 && strideK == 1 && depth % 4 == 0) {
+    const step = storedAt(0, strideN, format);
+    packTransposed(PANEL, b, step, depth, format);
+    packTransposed(at(PANEL, 4), b + 4 * step, step, depth, format);
+  } else {
+    for (let column = 0; column < 8; column++) {
+      // Past the edge the last column repeats; those results are never stored.
+      const source = storedAt(b, min(column, columns - 1) * strideN, format);
+      for (let k = 0; k < depth; k++) {
+        store<f32>(at(PANEL, 8 * k + column), loadOne(storedAt(source, k * strideK, format), format));
+      }
+    }
   }
-  for (let column = 0; column < 8; column++) {
-    // Past the edge the last column repeats; those results are never stored.
-    const source = at(b, min(column, columns - 1) * strideN);
-    for (let k = 0; k < depth; k++) store<f32>(at(PANEL, 8 * k + column), floatAt(source, k * strideK));
-  }
+}
+
+function scalePanel(depth: i32, scale: f32): void {
+  for (let i = 0; i < 8 * depth; i += 4) v128.store(at(PANEL, i), f32x4.mul(fourAt(PANEL, i), f32x4.splat(scale)));
 }
 
 function storeRow(out: usize, left: v128, right: v128, add: bool): void {
@@ -94,22 +123,28 @@ export function matmul(
   bStrideK: i32,
   bStrideN: i32,
   accumulate: i32,
+  aOffset: i32,
+  outOffset: i32,
+  outStride: i32,
+  format: i32,
+  scale: f32,
 ): void {
   for (let done = 0; done < k; done += DEPTH) {
     const depth = min(DEPTH, k - done);
     const add = accumulate != 0 || done > 0;
     for (let column = 0; column < n; column += 8) {
       const columns = min(8, n - column);
-      packPanel(at(b, done * bStrideK + column * bStrideN), depth, columns, bStrideK, bStrideN);
+      packPanel(storedAt(b, done * bStrideK + column * bStrideN, format), depth, columns, bStrideK, bStrideN, format);
+      if (scale != 1) scalePanel(depth, scale);
       for (let row = 0; row < m; row += 4) {
         const rows = min(4, m - row);
-        const source = at(a, row * aStrideM + done * aStrideK);
-        const target = at(out, row * n + column);
+        const source = at(a, aOffset + row * aStrideM + done * aStrideK);
+        const target = at(out, outOffset + row * outStride + column);
         if (rows == 4 && columns == 8) {
-          multiplyTile(source, 4, aStrideM, aStrideK, depth, target, n, add);
+          multiplyTile(source, 4, aStrideM, aStrideK, depth, target, outStride, add);
         } else {
           multiplyTile(source, rows, aStrideM, aStrideK, depth, EDGE_TILE, 8, false);
-          storeEdge(target, n, rows, columns, add);
+          storeEdge(target, outStride, rows, columns, add);
         }
       }
     }

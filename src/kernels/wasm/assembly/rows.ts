@@ -1,3 +1,4 @@
+import { loadOne, storedAt } from './stored';
 import { addScaled, at, intAt } from './vectors';
 
 export function fill(out: usize, count: i32, value: f32): void {
@@ -13,6 +14,27 @@ export function copy(source: usize, out: usize, count: i32): void {
 
 export function gatherRows(source: usize, indices: usize, out: usize, rows: i32, width: i32): void {
   for (let row = 0; row < rows; row++) copy(at(source, intAt(indices, row) * width), at(out, row * width), width);
+}
+
+export function embed(
+  table: usize,
+  ids: usize,
+  out: usize,
+  rows: i32,
+  width: i32,
+  first: i32,
+  count: i32,
+  format: i32,
+): void {
+  for (let row = 0; row < rows; row++, out = at(out, width)) {
+    const index = intAt(ids, row) - first;
+    if (index < 0 || index >= count) continue;
+    for (let i = 0; i < width; i++) store<f32>(at(out, i), loadOne(storedAt(table, index * width + i, format), format));
+  }
+}
+
+export function addBias(bias: usize, out: usize, rows: i32, width: i32): void {
+  for (let row = 0; row < rows; row++) addScaled(at(out, row * width), bias, 1, width);
 }
 
 export function scatterAddRows(

@@ -1,5 +1,8 @@
 import { at, floatAt, intAt } from './vectors';
 
+// One running total would lose the small terms of a large vocabulary.
+const SUM_BLOCK = 4096;
+
 /** The i-th token of a list of allowed tokens; 0 for a list stands for the whole vocabulary. */
 function tokenAt(list: usize, i: i32): i32 {
   return list ? intAt(list, i) : i;
@@ -9,7 +12,12 @@ function logSumExp(logits: usize, list: usize, count: i32, temperature: f32): f3
   let top = floatAt(logits, tokenAt(list, 0));
   for (let i = 1; i < count; i++) top = max(top, floatAt(logits, tokenAt(list, i)));
   let total: f32 = 0;
-  for (let i = 0; i < count; i++) total += Mathf.exp((floatAt(logits, tokenAt(list, i)) - top) / temperature);
+  for (let start = 0; start < count; start += SUM_BLOCK) {
+    let part: f32 = 0;
+    const end = min(count, start + SUM_BLOCK);
+    for (let i = start; i < end; i++) part += Mathf.exp((floatAt(logits, tokenAt(list, i)) - top) / temperature);
+    total += part;
+  }
   return top / temperature + Mathf.log(total);
 }
 

@@ -1,16 +1,20 @@
-import { chunk, mean, range, sum } from '../core/arrays.ts';
+import { mean, range, sum } from '../core/arrays.ts';
 import { notFinite, RunError } from '../core/errors.ts';
 import type { Learner, Loss, LossReport, OptimizerSettings, Row, Sampler, TrainingRow } from '../core/learner.ts';
 import { Arena, slice, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import { WeightLayout, type Architecture } from './architecture.ts';
-import { positionsOf, readOut, type Readings } from './readouts.ts';
-import { BatchSampler, maxSlots } from './sampler.ts';
-import { ropeAngles, type Model } from './transformer.ts';
+import type { FlatLayout } from './flat-layout.ts';
+import type { Model, Network } from './model.ts';
+import { commonPrefix, dividePasses, passLimits } from './passes.ts';
+import { prepare, readOut, type PreparedRow, type Readings } from './readouts.ts';
+import { ropeAngles } from './rope.ts';
+import { BatchSampler, maxSlots, PREFILL_TOKENS } from './sampler.ts';
 
 const NORM_PARTS = 1024;
+/** Tokens in the check for a ruined model. */
+const PROBE_TOKENS = 16;
 
-/** Flat arrays in the order of `WeightLayout`. */
+/** Flat arrays in the order of the network's layout. */
 export interface LearnerState {
   weights: Float32Array;
   moment1: Float32Array;
@@ -19,7 +23,11 @@ export interface LearnerState {
   optimizerSteps: number;
 }
 
-const inputLength = (row: TrainingRow): number => positionsOf(row).at(-1) ?? 0;
+/** Puts rows that start alike side by side. */
+function byTokens({ input: a }: PreparedRow, { input: b }: PreparedRow): number {
+  const fork = commonPrefix(a, b);
+  return (a[fork] ?? -1) - (b[fork] ?? -1);
+}
 
 function weightedLoss(weighted: readonly { weight: number }[], results: readonly { loss: number }[]): number {
   return sum(weighted.map(({ weight }, i) => weight * results[i].loss));
@@ -29,9 +37,9 @@ function meanLoss(results: readonly { loss: number }[]): number | undefined {
   return results.length ? mean(results.map(({ loss }) => loss)) : undefined;
 }
 
-/** Trains all the weights of a small model, with AdamW. */
-export class TinyLearner implements Learner {
-  readonly layout: WeightLayout;
+/** Trains the open part of a network with AdamW: all of a tiny model, or a pretrained one's adapter. */
+export class DeviceLearner implements Learner {
+  readonly layout: FlatLayout;
   readonly context: number;
   readonly maxSlots: number;
   readonly gradient: Tensor;
@@ -46,14 +54,14 @@ export class TinyLearner implements Learner {
 
   constructor(
     private readonly device: Device,
-    readonly architecture: Architecture,
+    private readonly network: Network,
     weights: Float32Array,
   ) {
-    this.layout = new WeightLayout(architecture);
-    this.context = architecture.context;
-    this.maxSlots = maxSlots(architecture);
+    this.layout = network.layout;
+    this.context = network.shape.context;
+    this.maxSlots = maxSlots(network);
     this.#memory = new Arena(device);
-    this.#angles = this.#memory.floats(ropeAngles(architecture));
+    this.#angles = this.#memory.floats(ropeAngles(network.shape, network.rope));
     this.#weights = this.#memory.floats(weights);
     this.gradient = this.#memory.zeros(weights.length);
     this.#moment1 = this.#memory.zeros(weights.length);
@@ -61,7 +69,7 @@ export class TinyLearner implements Learner {
   }
 
   sampler(slots: number): Sampler {
-    return new BatchSampler(this.device, this.#model(), slots);
+    return new BatchSampler(this.device, this.#model(), slots, passLimits(this.network, PREFILL_TOKENS));
   }
 
   async score(rows: readonly Row[], temperature: number, copy?: string): Promise<number[][]> {
@@ -70,8 +78,7 @@ export class TinyLearner implements Learner {
       targets: targets.map(({ position, allowed }) => ({ position, allowed, weight: 0 })),
     }));
     const readings = await this.#read(this.#model(copy), weightless, { kind: 'crossEntropy', temperature });
-    let next = 0;
-    return rows.map(({ targets }) => targets.map(() => readings.targets[next++].logprob));
+    return readings.map(({ targets }) => targets.map(({ logprob }) => logprob));
   }
 
   async values(rows: readonly Row[]): Promise<number[][]> {
@@ -80,13 +87,14 @@ export class TinyLearner implements Learner {
       targets: [],
       values: targets.map(({ position }) => ({ position, weight: 0, target: 0, old: 0, clip: 0 })),
     }));
-    const { values } = await this.#read(this.#model(), weightless, { kind: 'crossEntropy', temperature: 1 });
-    let next = 0;
-    return rows.map(({ targets }) => targets.map(() => values[next++].value));
+    const readings = await this.#read(this.#model(), weightless, { kind: 'crossEntropy', temperature: 1 });
+    return readings.map(({ values }) => values.map(({ value }) => value));
   }
 
   async forwardBackward(rows: readonly TrainingRow[], loss: Loss): Promise<LossReport> {
-    const { targets: results, predictions, values } = await this.#read(this.#model(), rows, loss, this.gradient);
+    const readings = await this.#read(this.#model(), rows, loss, true);
+    const results = readings.flatMap(({ targets }) => targets);
+    const [predictions, values] = [readings.flatMap((row) => row.predictions), readings.flatMap((row) => row.values)];
     const targets = rows.flatMap((row) => row.targets);
     const [predicted, valued] = [rows.flatMap((row) => row.predictions ?? []), rows.flatMap((row) => row.values ?? [])];
     const total = weightedLoss(targets, results) + weightedLoss(predicted, predictions) + weightedLoss(valued, values);
@@ -153,7 +161,7 @@ export class TinyLearner implements Learner {
   async save(): Promise<LearnerState> {
     const bytes = await this.device.readBytes(this.#weights, this.#moment1, this.#moment2, ...this.#copies.values());
     const [weights, moment1, moment2, ...copied] = bytes.map((buffer) => new Float32Array(buffer));
-    const tokens = range(Math.min(this.context, this.architecture.vocabulary));
+    const tokens = range(Math.min(PROBE_TOKENS, this.context, this.network.shape.vocabulary));
     const [probe] = await this.score([{ tokens, targets: tokens.slice(1).map((position) => ({ position })) }], 1);
     const overflows = (weight: number): boolean => !Number.isFinite(Math.fround(weight * weight));
     if (!probe.every(Number.isFinite) || weights.some(overflows)) throw notFinite('The model');
@@ -181,24 +189,28 @@ export class TinyLearner implements Learner {
   #model(copy?: string): Model {
     const flat = copy === undefined ? this.#weights : this.#copies.get(copy);
     if (!flat) throw new Error(`There is no copy of the weights named ${copy}.`);
-    return { architecture: this.architecture, weights: this.layout.views(flat), angles: this.#angles };
+    return { ...this.network.bind(flat, this.gradient), angles: this.#angles };
   }
 
   /** Micro-batches are all queued before any is awaited. */
-  async #read(model: Model, rows: readonly TrainingRow[], loss: Loss, gradient?: Tensor): Promise<Readings> {
-    if (rows.map(positionsOf).some((positions) => positions[0] < 1 || positions.at(-1)! >= this.context)) {
+  async #read(model: Model, rows: readonly TrainingRow[], loss: Loss, learns = false): Promise<Readings[]> {
+    const { device, network } = this;
+    const prepared = rows.map(prepare);
+    if (prepared.some(({ positions }) => positions[0] < 1 || positions.at(-1)! >= this.context)) {
       throw new RunError(`A row has a target at its first token or past the context of ${this.context} tokens.`);
     }
-    const gradients = gradient && this.layout.views(gradient);
-    const readings = await Promise.all(
-      chunk(rows.filter(inputLength), this.device.tokenBudget, inputLength).map((batch) =>
-        Arena.scoped(this.device, (arena) => readOut(arena, model, batch, loss, gradients)),
-      ),
+    const needed = prepared.filter(({ input }) => input.length > 0);
+    if (network.sharesPrefixes) needed.sort(byTokens);
+    const passes = dividePasses(
+      needed,
+      passLimits(network, device.tokenBudget),
+      ({ input }) => input.length,
+      (previous, row) => commonPrefix(previous.input, row.input),
     );
-    return {
-      targets: readings.flatMap(({ targets }) => targets),
-      predictions: readings.flatMap(({ predictions }) => predictions),
-      values: readings.flatMap(({ values }) => values),
-    };
+    const readings = await Promise.all(
+      passes.map((members) => Arena.scoped(device, (arena) => readOut(arena, model, members, loss, learns))),
+    );
+    const byRow = new Map(readings.flat().map((reading, i) => [needed[i], reading]));
+    return prepared.map((row) => byRow.get(row) ?? { targets: [], predictions: [], values: [] });
   }
 }

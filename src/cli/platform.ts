@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { InputError, quote } from '../core/errors.ts';
+import { percent } from '../core/format.ts';
+import type { Activity } from '../core/progress.ts';
+import { hubFiles, HUGGING_FACE } from '../models/pretrained/hub.ts';
+import { isModelId } from '../models/pretrained/model-cache.ts';
+import { ADAPTER_CONFIG_FILE } from '../models/pretrained/peft.ts';
+import type { Platform } from '../training/hosts.ts';
+import { ADAPTER_FOLDER, CHECKPOINT_FILE, MODEL_FOLDER } from '../training/run-files.ts';
+import { cacheFolder, diskCache, folderFiles, isFolder } from './disk-models.ts';
+
+const REPORT_MILLISECONDS = 3000;
+
+/** A line every few seconds, for work that has an end. A quick one stays silent. */
+function reporter(): (activity: Activity) => void {
+  let last = performance.now();
+  return ({ text, share }) => {
+    if (performance.now() - last < REPORT_MILLISECONDS) return;
+    last = performance.now();
+    const line = text.replace(/[\s\p{Cc}]+/gu, ' ').slice(0, 100);
+    console.error(share === undefined ? line : `${percent(share).padStart(4)} ${line}`);
+  };
+}
+
+/** A run's folder stands for its model or adapter. */
+function innermost(folder: string): string {
+  const isRun = existsSync(join(folder, CHECKPOINT_FILE)) && !existsSync(join(folder, ADAPTER_CONFIG_FILE));
+  return (isRun && [ADAPTER_FOLDER, MODEL_FOLDER].map((inner) => join(folder, inner)).find(isFolder)) || folder;
+}
+
+/** So that a run resumes from any working folder. Ids stay as they are. */
+export function anchored(name: string, from = '.'): string {
+  return name && isFolder(resolve(from, name)) ? resolve(from, name) : name;
+}
+
+export function nodePlatform(signal?: AbortSignal): Platform {
+  const { HF_ENDPOINT, HF_TOKEN, GYMLET_API_KEY } = process.env;
+  const watch = { report: reporter(), signal };
+  const hub = {
+    ...watch,
+    storage: diskCache(cacheFolder(), watch),
+    endpoint: HF_ENDPOINT || HUGGING_FACE,
+    token: HF_TOKEN,
+  };
+  return {
+    ...watch,
+    apiKey: GYMLET_API_KEY,
+    locate(name) {
+      if (isFolder(name)) return folderFiles(innermost(name));
+      if (isModelId(name) && !existsSync(name)) return hubFiles(name, hub);
+      throw new InputError(
+        `${quote(name, 200)} is neither a folder nor a Hugging Face id. Name a model's folder, or an id such as HuggingFaceTB/SmolLM2-135M-Instruct.`,
+      );
+    },
+  };
+}

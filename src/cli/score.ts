@@ -1,0 +1,56 @@
+import { range, sum } from '../core/arrays.ts';
+import { InputError } from '../core/errors.ts';
+import type { DeviceChoice } from '../kernels/open-device.ts';
+import { readBaseConfig } from '../models/pretrained/base-config.ts';
+import { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
+import { openInference } from '../models/pretrained/inference.ts';
+import { readAdapter } from '../models/pretrained/peft.ts';
+import { loadPretrained } from '../models/pretrained/pretrained.ts';
+import { checkFit } from '../training/forecast.ts';
+import { withDevice } from './hosts.ts';
+import { nodePlatform } from './platform.ts';
+
+interface ScoreOptions {
+  model: string;
+  adapter?: string;
+  text: string;
+  json?: boolean;
+  device: DeviceChoice;
+}
+
+export async function score({ model, text, json, ...options }: ScoreOptions): Promise<void> {
+  const platform = nodePlatform();
+  const files = platform.locate(model);
+  const { shape } = await readBaseConfig(files);
+  const adapter =
+    options.adapter === undefined ? undefined : await readAdapter(platform.locate(options.adapter), shape);
+  const tokenizer = await ChatTokenizer.read(files, shape.vocabulary);
+  const tokens = tokenizer.encode(text);
+  if (tokens.length === 0) throw new InputError('--text has no tokens. Give some text to score.');
+  if (tokens.length > shape.context) {
+    throw new InputError(
+      `--text has ${tokens.length} tokens, and the context of ${model} is ${shape.context}. Score it in parts.`,
+    );
+  }
+
+  const logprobs = await withDevice(options.device, async (device) => {
+    await checkFit(device, files, { context: tokens.length, episodes: 1, trainedParameters: 0 });
+    const learner = openInference(
+      device,
+      await loadPretrained(device, files, platform, tokenizer),
+      tokens.length,
+      adapter,
+    );
+    const targets = range(tokens.length - 1).map((i) => ({ position: i + 1 }));
+    return (await learner.score([{ tokens, targets }], 1))[0];
+  });
+  if (!logprobs.every(Number.isFinite))
+    throw new InputError(`${model} gives numbers that are not finite. Get a fresh copy of it.`);
+
+  if (json) return console.log(JSON.stringify({ tokens, logprobs }));
+  tokens.forEach((token, i) => {
+    const piece = JSON.stringify(tokenizer.decode([token]));
+    console.log(`${String(token).padStart(7)} ${(logprobs[i - 1]?.toFixed(4) ?? '').padStart(9)}  ${piece}`);
+  });
+  console.log(`${'total'.padStart(7)} ${sum(logprobs).toFixed(4).padStart(9)}`);
+}

@@ -1,0 +1,62 @@
+/** What a long wait is spent on, for people. */
+export interface Activity {
+  text: string;
+  /** From 0 to 1, where that is known. */
+  share?: number;
+}
+
+/** How slow work says what it is doing, and learns that it is no longer wanted. */
+export interface Watch {
+  report?(activity: Activity): void;
+  signal?: AbortSignal;
+}
+
+/** Even 0 lets messages and signals in, which the CPU engine's awaits do not. */
+export function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const timer = setTimeout(() => {
+      signal?.removeEventListener('abort', cancel);
+      resolve();
+    }, milliseconds);
+    function cancel(): void {
+      clearTimeout(timer);
+      reject(signal!.reason);
+    }
+    signal?.addEventListener('abort', cancel, { once: true });
+  });
+}
+
+/** Its signal aborts when `outer` does, or once `seconds` have passed without a call of `feed`. */
+export class Watchdog {
+  readonly #controller = new AbortController();
+  readonly #follow = (): void => this.#controller.abort(this.outer!.reason);
+  #timer?: ReturnType<typeof setTimeout>;
+  expired = false;
+
+  constructor(
+    private readonly seconds: number,
+    private readonly outer?: AbortSignal,
+  ) {
+    outer?.throwIfAborted();
+    outer?.addEventListener('abort', this.#follow);
+    this.feed();
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  feed(): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      this.expired = true;
+      this.#controller.abort(new Error(`no answer in ${this.seconds} s`));
+    }, 1000 * this.seconds);
+  }
+
+  stop(): void {
+    clearTimeout(this.#timer);
+    this.outer?.removeEventListener('abort', this.#follow);
+  }
+}

@@ -1,0 +1,3 @@
+fn kernel(cell: i32) {
+  if (cell < args.rows * args.width) { out[cell] += bias[cell % args.width]; }
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { integer, text, word } from '../../core/settings.ts';
+
+export const PROVIDERS = ['webllm', 'engine', 'openai'] as const;
+type Provider = (typeof PROVIDERS)[number];
+
+/** WebLLM's is small enough for most laptops, and needs no shader-f16. A server with one model ignores the name. */
+export const DEFAULT_MODELS: Record<Provider, string> = {
+  webllm: 'Qwen2.5-1.5B-Instruct-q4f32_1-MLC',
+  engine: 'HuggingFaceTB/SmolLM2-135M-Instruct',
+  openai: 'default',
+};
+
+/** The config is stored and shared, so its address may hold nothing that could be a secret. */
+function isPlainAddress(address: string): boolean {
+  if (!URL.canParse(address)) return false;
+  const { protocol, username, password, search, hash } = new URL(address);
+  return /^https?:$/.test(protocol) && !(username || password || search || hash);
+}
+
+export const chatSettings = z.strictObject({
+  provider: word(PROVIDERS).default('webllm').meta({
+    title: 'Provider',
+    description: 'WebLLM, which runs in the page only; Gymlet’s own engine; or an OpenAI-compatible server.',
+  }),
+  model: text(
+    '',
+    'Chat model name',
+    'A WebLLM id, a Hugging Face id or folder, or the server’s name for it. Empty takes a default.',
+  ),
+  url: text(
+    'http://localhost:8080/v1',
+    'Server address',
+    'Up to /v1. Its key is never a setting: GYMLET_API_KEY, or the field in the page.',
+    (schema) =>
+      schema.refine(
+        isPlainAddress,
+        'use an address such as http://localhost:11434/v1, with no user, password or query. A key goes in GYMLET_API_KEY, or in the field in the page',
+      ),
+  ),
+  timeout: integer(
+    [1, 86400],
+    120,
+    'Timeout',
+    'Seconds of silence from WebLLM or the server before a call counts as failed.',
+  ),
+  retries: integer([0, 10], 2, 'Retries', 'Of a call that failed.'),
+  thinking: integer([0, 2048], 64, 'Thinking', 'Tokens of reasoning before an action or a score. 0 answers at once.'),
+  context: integer([64, 8192], 2048, 'Engine context', 'Tokens in view, for Gymlet’s own engine.'),
+});
+export type ChatSettings = z.infer<typeof chatSettings>;
+
+export const chatModelName = ({ provider, model }: Pick<ChatSettings, 'provider' | 'model'>): string =>
+  model || DEFAULT_MODELS[provider];

@@ -1,0 +1,110 @@
+import type { Arena, Device } from '../kernels/device.ts';
+import { FORMATS, type Arguments, type Tensor } from '../kernels/signatures.ts';
+import type { LowRank, Piece, Projection } from './model.ts';
+import type { Differentiable } from './operations.ts';
+
+/** Rows of `width` numbers. A product reads or writes only the columns that its piece covers. */
+interface Wide {
+  tensor: Tensor;
+  width: number;
+}
+
+type Product = Omit<Arguments<'matmul'>, 'aOffset' | 'outOffset' | 'outStride' | 'format' | 'scale'>;
+
+export function multiply(device: Device, product: Product & Partial<Arguments<'matmul'>>): void {
+  device.run('matmul', { aOffset: 0, outOffset: 0, outStride: product.n, format: 0, scale: 1, ...product });
+}
+
+/** out[:, piece] = scale · x · pieceᵀ */
+function apply(device: Device, x: Wide, piece: Piece, out: Wide, accumulate: boolean, scale = 1): void {
+  multiply(device, {
+    a: x.tensor,
+    b: piece.values,
+    out: out.tensor,
+    m: x.tensor.length / x.width,
+    n: piece.count,
+    k: x.width,
+    aStrideM: x.width,
+    aStrideK: 1,
+    bStrideK: 1,
+    bStrideN: x.width,
+    outOffset: piece.first,
+    outStride: out.width,
+    format: FORMATS.indexOf(piece.format),
+    accumulate: Number(accumulate),
+    scale,
+  });
+}
+
+/** The way back through `apply`: into dx, and into the piece's gradient if it has one. */
+function applyBackward(
+  device: Device,
+  x: Wide,
+  piece: Piece,
+  dOut: Wide,
+  dx: Tensor,
+  accumulate: boolean,
+  scale = 1,
+): void {
+  const rows = x.tensor.length / x.width;
+  const shared = { a: dOut.tensor, aOffset: piece.first, n: x.width, bStrideK: x.width, bStrideN: 1, scale };
+  multiply(device, {
+    ...shared,
+    b: piece.values,
+    format: FORMATS.indexOf(piece.format),
+    out: dx,
+    m: rows,
+    k: piece.count,
+    aStrideM: dOut.width,
+    aStrideK: 1,
+    accumulate: Number(accumulate),
+  });
+  if (!piece.gradient) return;
+  multiply(device, {
+    ...shared,
+    b: x.tensor,
+    out: piece.gradient,
+    m: piece.count,
+    k: rows,
+    aStrideM: 1,
+    aStrideK: dOut.width,
+    accumulate: 1,
+  });
+}
+
+/** Adds the update's part to `out`, and returns the function that adds its part to dx. */
+function applyLowRank(arena: Arena, x: Wide, update: LowRank, out: Wide): (dOut: Wide, dx: Tensor) => void {
+  const { device } = arena;
+  const rank = update.down.values.length / x.width;
+  const down: Piece = { ...update.down, format: 'F32', first: 0, count: rank };
+  const up: Piece = { ...update.up, format: 'F32', first: update.first, count: update.count };
+  const narrow = { tensor: arena.empty((x.tensor.length / x.width) * rank), width: rank };
+  apply(device, x, down, narrow, false);
+  apply(device, narrow, up, out, true, update.scale);
+  return (dOut, dx) => {
+    const dNarrow = { tensor: arena.empty(narrow.tensor.length), width: rank };
+    applyBackward(device, narrow, up, dOut, dNarrow.tensor, false, update.scale);
+    applyBackward(device, x, down, dNarrow, dx, true);
+  };
+}
+
+/** `residual` is added to the result. */
+export function linear(arena: Arena, input: Tensor, projection: Projection, residual?: Tensor): Differentiable {
+  const { device } = arena;
+  const { inputs, outputs, pieces, bias, updates = [] } = projection;
+  const rows = input.length / inputs;
+  const x = { tensor: input, width: inputs };
+  const out = { tensor: residual ? arena.clone(residual) : arena.empty(rows * outputs), width: outputs };
+  for (const piece of pieces) apply(device, x, piece, out, residual !== undefined);
+  if (bias) device.run('addBias', { bias, out: out.tensor, rows, width: outputs });
+  const updatesBackward = updates.map((update) => applyLowRank(arena, x, update, out));
+  return {
+    out: out.tensor,
+    backward(tensor) {
+      const [dOut, dx] = [{ tensor, width: outputs }, arena.empty(input.length)];
+      pieces.forEach((piece, i) => applyBackward(device, x, piece, dOut, dx, i > 0));
+      for (const backward of updatesBackward) backward(dOut, dx);
+      return dx;
+    },
+  };
+}

@@ -1,0 +1,80 @@
+/** What a model will take, from its config alone. */
+import { Arena, type Device } from '../../kernels/device.ts';
+import { linear } from '../linear.ts';
+import { widthsOf, type Projection } from '../model.ts';
+import { activationBytes, passLimits } from '../passes.ts';
+import { LOGIT_BYTES } from '../readouts.ts';
+import { cacheElements, maxSlots, PREFILL_TOKENS } from '../sampler.ts';
+import { KEPT_BYTES } from '../transformer.ts';
+import type { BaseConfig } from './base-config.ts';
+import { keepsF32 } from './frozen.ts';
+import { outlineOf } from './lora.ts';
+import { parametersOf } from './tensor-names.ts';
+
+/** For blocks that are rounded up or lie spare. */
+const SLACK = { share: 1.1, bytes: 100e6 };
+/** Weights, gradient, two moments and the KL reference. */
+const ADAPTER_COPIES = 5;
+const PROBE_ROWS = 128;
+const PROBE_MILLISECONDS = 60;
+
+export interface Use {
+  context: number;
+  /** Sequences that would play at once, if memory allowed. */
+  episodes: number;
+  /** 0 for a model that only reads and writes. */
+  trainedParameters: number;
+}
+
+export function downloadBytes(config: BaseConfig): number {
+  return parametersOf(config) * (config.storedInF32 ? 4 : 2);
+}
+
+/** The most device memory that it should need. */
+export function memoryBytes(device: Device, config: BaseConfig, { context, episodes, trainedParameters }: Use): number {
+  const outline = outlineOf(config, context);
+  const { shape } = outline;
+  const layerBytes = (budget: number): number => {
+    const { rows, places = 0 } = passLimits(outline, budget);
+    return rows * activationBytes(shape) + 4 * Math.min(places, episodes * shape.context) * widthsOf(shape).qkvWidth;
+  };
+  const slots = Math.min(episodes, maxSlots(outline));
+  const sampling = 4 * slots * (shape.layers * cacheElements(shape) + shape.vocabulary) + layerBytes(PREFILL_TOKENS);
+  const { rows } = passLimits(outline, device.tokenBudget);
+  const kept =
+    Math.min(KEPT_BYTES, shape.layers * rows * activationBytes(shape)) + 4 * shape.layers * rows * shape.width;
+  const training = trainedParameters ? kept + 2 * layerBytes(device.tokenBudget) + 2 * LOGIT_BYTES : 0;
+  const weights = keepsF32(config) ? downloadBytes(config) : 2 * parametersOf(config);
+  return SLACK.share * (weights + 4 * ADAPTER_COPIES * trainedParameters + Math.max(sampling, training)) + SLACK.bytes;
+}
+
+/** Times a matrix product of this model's size on the device, and scales that to one token's forward pass. */
+export async function secondsPerToken(device: Device, config: BaseConfig): Promise<number> {
+  const { width, hidden, vocabulary } = config.shape;
+  const outputs = Math.min(hidden, 2048);
+  const memory = new Arena(device);
+  try {
+    const values = memory.zeros(Math.ceil((outputs * width) / 2));
+    const matrix: Projection = {
+      inputs: width,
+      outputs,
+      pieces: [{ values, format: 'BF16', first: 0, count: outputs }],
+    };
+    const x = memory.zeros(PROBE_ROWS * width);
+    async function time(products: number): Promise<number> {
+      const start = performance.now();
+      for (let i = 0; i < products; i++) Arena.scoped(device, (scratch) => linear(scratch, x, matrix));
+      await device.read(memory.zeros(1));
+      return performance.now() - start;
+    }
+    // The first products compile the kernel, or let the JavaScript engine optimise it.
+    await time(2);
+    let products = 1;
+    let milliseconds = await time(products);
+    while (milliseconds < PROBE_MILLISECONDS && products < 512) milliseconds = await time((products *= 2));
+    const multiplied = parametersOf(config) - (config.tied ? 0 : vocabulary * width);
+    return (milliseconds / 1000 / (products * PROBE_ROWS * outputs * width)) * multiplied;
+  } finally {
+    memory.release();
+  }
+}

@@ -1,0 +1,93 @@
+/** WebLLM's engine, as its worker exposes it. Errors cross with their names, by which `WebLlmChat` sorts them. */
+import type { MLCEngine, ModelRecord } from '@mlc-ai/web-llm';
+import { InputError, quote } from '../../core/errors.ts';
+import type { Activity } from '../../core/progress.ts';
+import { elementsOf } from '../safetensors.ts';
+import { checkRoom, readIndex, uncachedBytes } from './cache.ts';
+import {
+  catalogueOf,
+  isChatModel,
+  largestTensorBytes,
+  misfitOf,
+  tooLarge,
+  type CatalogueEntry,
+  type Gpu,
+} from './catalogue.ts';
+import { completionRequest, withoutThought, type PlainRequest } from './requests.ts';
+
+type Library = Pick<typeof import('@mlc-ai/web-llm'), 'MLCEngine' | 'prebuiltAppConfig'>;
+
+/** WebLLM's own name for it. */
+export const OVERFLOW = 'ContextWindowSizeExceededError';
+
+async function findGpu(): Promise<Gpu | null | undefined> {
+  return navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' });
+}
+
+/** All that can be known before the weights are downloaded. */
+async function checkFirst(record: ModelRecord): Promise<void> {
+  const gpu = await findGpu();
+  const misfit = misfitOf(record, gpu);
+  if (misfit) throw new InputError(misfit);
+  // A record with a manifest keeps its index elsewhere.
+  if (record.model_manifest) return;
+  const shards = await readIndex(record);
+  const tensors = shards.flatMap(({ records }) => records);
+  const largest = Math.max(...tensors.map(({ shape, dtype }) => elementsOf(shape) * (dtype.endsWith('16') ? 2 : 4)));
+  if (largest > largestTensorBytes(gpu!)) throw new InputError(tooLarge(record.model_id, largest, gpu!));
+  await checkRoom(await uncachedBytes(record, shards), record.model_id);
+}
+
+export class WebLlmEngine {
+  #loaded?: { engine: MLCEngine; id: string };
+
+  constructor(private readonly library: Library) {}
+
+  async catalogue(): Promise<CatalogueEntry[]> {
+    return catalogueOf(this.library.prebuiltAppConfig.model_list, await findGpu());
+  }
+
+  /** Refuses one that this browser cannot run. */
+  async recordOf(id: string): Promise<ModelRecord> {
+    const record = this.library.prebuiltAppConfig.model_list
+      .filter(isChatModel)
+      .find(({ model_id }) => model_id.toLowerCase() === id.toLowerCase());
+    if (!record) throw new InputError(`WebLLM has no chat model ${quote(id)}. Choose one from its list.`);
+    const misfit = misfitOf(record, await findGpu());
+    if (misfit) throw new InputError(misfit);
+    return record;
+  }
+
+  async load(model: string | ModelRecord, report: (activity: Activity) => void): Promise<void> {
+    const record = typeof model === 'string' ? await this.recordOf(model) : model;
+    const id = record.model_id;
+    await checkFirst(record);
+    const engine = new this.library.MLCEngine({
+      appConfig: { model_list: [record] },
+      initProgressCallback: ({ progress }) => report({ text: `Loading ${id}`, share: progress }),
+    });
+    await engine.reload(id);
+    this.#loaded = { engine, id };
+  }
+
+  /** The stream is always read to its end, because an abandoned one keeps the model locked. */
+  async complete(request: PlainRequest, onText: (text: string) => void): Promise<string> {
+    const { engine, id } = this.#loaded!;
+    const asked = completionRequest(id, request);
+    let [text, ending, written] = ['', '', Infinity];
+    for await (const { choices, usage } of await engine.chat.completions.create(asked)) {
+      text += choices[0]?.delta.content ?? '';
+      ending = choices[0]?.finish_reason ?? ending;
+      written = usage?.completion_tokens ?? written;
+      onText(withoutThought(text));
+    }
+    const reply = withoutThought(text);
+    const isWhole = request.choices?.includes(reply);
+    // WebLLM does not count the token that the prefill gives.
+    if (ending === 'length' && written < asked.max_tokens - 1 && !isWhole) {
+      throw Object.assign(new Error('The context filled up during the reply.'), { name: OVERFLOW });
+    }
+    if (isWhole === false) throw new Error(`It wrote ${quote(reply)}, which its grammar forbids.`);
+    return reply;
+  }
+}

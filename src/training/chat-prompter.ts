@@ -1,0 +1,96 @@
+import type { Observation } from '../core/env.ts';
+import type { Episode, Sequence } from '../core/episode.ts';
+import type { Row } from '../core/learner.ts';
+import type { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
+import type { Config } from './config.ts';
+import { listActions, readDecision, systemPrompt, writeDecision } from './free-replies.ts';
+import { chosenReply, writtenReply, type Prompter, type Question } from './prompter.ts';
+import { Transcript } from './transcript.ts';
+
+/** The template supplies every marker. */
+const FRAMING = { start: [], cue: [], contextSetting: 'pretrained.context' };
+const HINDSIGHT = 'You are told what happened next. Name the action that caused it.';
+const MAX_MENUS = 1024;
+
+/** An episode as a conversation in a pretrained model's chat template. Replies stay the very ids that were sampled. */
+export class ChatPrompter implements Prompter {
+  readonly #menus = new Map<string, ReturnType<ChatTokenizer['menu']>>();
+
+  constructor(
+    private readonly tokenizer: ChatTokenizer,
+    private readonly briefing: string,
+    private readonly settings: Pick<Config['rollout'], 'actions' | 'maxReplyTokens'> &
+      Pick<Config['pretrained'], 'listActions'>,
+  ) {}
+
+  begin(context: number): Transcript {
+    return new Transcript(context, FRAMING);
+  }
+
+  ask(transcript: Transcript, { text, actions }: Observation): Question {
+    const { settings, tokenizer } = this;
+    const system = systemPrompt(this.briefing, settings.actions);
+    const seen = this.#turn(transcript, system, settings.listActions ? `${text}\n${listActions(actions)}` : text);
+    if (settings.actions === 'constrained') return this.#askForChoice(transcript, seen, actions);
+
+    const { maxReplyTokens: maxTokens } = settings;
+    const prompt = transcript.prompt(seen, maxTokens);
+    const stop = tokenizer.stops;
+    return {
+      prompt,
+      reply: { stop, maxTokens },
+      decisionOf: ({ tokens }) =>
+        readDecision(tokenizer.decode(tokens.filter((token) => !stop.includes(token))), actions),
+      replyFor: (action, thought) => {
+        const reasoned = this.#closed(writeDecision({ action, thought }));
+        const tokens = reasoned.length <= maxTokens ? reasoned : this.#closed(writeDecision({ action }));
+        return writtenReply(tokens.slice(0, maxTokens), prompt.length);
+      },
+    };
+  }
+
+  /** Another conversation, in which each observation comes before the action that caused it. */
+  inverseRows({ replies }: Sequence, { intro, steps }: Episode, context: number): Row[] {
+    const transcript = this.begin(context);
+    replies.forEach(({ step }, i) => {
+      const { action, observation } = steps[step];
+      const seen = this.#turn(transcript, HINDSIGHT, `${i === 0 ? `${intro}\n` : ''}Next: ${observation}`);
+      const tokens = this.#closed(action);
+      transcript.answer(writtenReply(tokens, transcript.prompt(seen, tokens.length).length));
+    });
+    return transcript.sequences.map(({ tokens, replies }) => ({
+      tokens,
+      targets: replies.flatMap(({ targets }) => targets),
+    }));
+  }
+
+  #askForChoice(transcript: Transcript, seen: number[], actions: readonly string[]): Question {
+    const key = actions.join('\n');
+    if (this.#menus.size === MAX_MENUS) this.#menus.clear();
+    if (!this.#menus.has(key)) this.#menus.set(key, this.tokenizer.menu(actions));
+    const { choices, texts } = this.#menus.get(key)!;
+    const prompt = transcript.prompt(seen, Math.max(...choices.map(({ length }) => length)));
+    return {
+      prompt,
+      reply: { choices },
+      decisionOf: ({ choice }) => ({ action: texts[choice!] }),
+      replyFor: (action) => chosenReply(choices, texts.indexOf(action), prompt.length),
+    };
+  }
+
+  #closed(text: string): number[] {
+    return [...this.tokenizer.encode(text), this.tokenizer.endOfTurn];
+  }
+
+  /** The tokens from the transcript's end up to the next reply. A reply that was cut short gets its end marker here. */
+  #turn({ lastToken }: Transcript, system: string, content: string): number[] {
+    const { tokenizer } = this;
+    if (lastToken !== undefined) return tokenizer.afterReply(content).slice(Number(lastToken === tokenizer.endOfTurn));
+    return tokenizer.encode(
+      tokenizer.prompt([
+        { role: 'system', content: system },
+        { role: 'user', content },
+      ]),
+    );
+  }
+}

@@ -1,0 +1,103 @@
+/** Whether a pretrained model fits a device and how fast it will train, from its config.json alone. */
+import { mean, sum } from '../core/arrays.ts';
+import { InputError } from '../core/errors.ts';
+import { bytesText, duration } from '../core/format.ts';
+import { environmentNamed } from '../envs/registry.ts';
+import type { Device } from '../kernels/device.ts';
+import { longestOnGpu } from '../models/passes.ts';
+import { readBaseConfig, type BaseConfig } from '../models/pretrained/base-config.ts';
+import { downloadBytes, memoryBytes, secondsPerToken, type Use } from '../models/pretrained/cost.ts';
+import { keepsF32 } from '../models/pretrained/frozen.ts';
+import { AdapterLayout, adapterShape } from '../models/pretrained/lora.ts';
+import type { ModelFiles } from '../models/pretrained/model-files.ts';
+import { parametersOf } from '../models/pretrained/tensor-names.ts';
+import { trainingBatch } from './batches.ts';
+import type { Config } from './config.ts';
+import { LocalEnvBatch } from './env-batch.ts';
+import { listActions } from './free-replies.ts';
+import { playTogether } from './rollouts.ts';
+
+const CHARACTERS_PER_TOKEN = 3.5;
+/** A template's markers around one turn. */
+const TURN_TOKENS = 9;
+const SAMPLE_EPISODES = 8;
+
+export interface Forecast {
+  /** Why it cannot run here, if it cannot. */
+  misfit?: string;
+  parameters: number;
+  downloadBytes: number;
+  memoryBytes: number;
+  secondsPerIteration: number;
+  roundsWeights: boolean;
+}
+
+export function trainingUse({ pretrained, rollout, evaluation }: Config, { shape }: BaseConfig): Use {
+  return {
+    context: pretrained.context,
+    episodes: Math.max(rollout.tasks * rollout.groupSize, evaluation.episodes * evaluation.samples),
+    trainedParameters: new AdapterLayout(adapterShape(pretrained, shape)).length,
+  };
+}
+
+async function misfitOf(device: Device, name: string, base: BaseConfig, use: Use): Promise<string | undefined> {
+  const [bytes, longest] = [memoryBytes(device, base, use), longestOnGpu(base.shape)];
+  if (!(await device.canHold(bytes))) {
+    return `${name} needs about ${bytesText(bytes)}, which ${device.description} cannot give. Choose a smaller model, or a shorter context.`;
+  }
+  if (device.kind === 'gpu' && Math.min(use.context, base.shape.context) > longest) {
+    return `On a GPU, ${name} can read at most ${longest} tokens at once. Choose a shorter context, or the device "cpu".`;
+  }
+}
+
+export async function checkFit(device: Device, files: ModelFiles, use: Use): Promise<void> {
+  const misfit = await misfitOf(device, files.name, await readBaseConfig(files), use);
+  if (misfit) throw new InputError(misfit);
+}
+
+/** Of an episode by a player who acts at random, as an untrained one nearly does. A group shares the opening. */
+async function episodeTokens(config: Config): Promise<{ opening: number; rest: number }> {
+  const { env, rollout, pretrained } = config;
+  const assignments = trainingBatch(config, 'forecast', 0, { tasks: SAMPLE_EPISODES, groupSize: 1 });
+  const tokensIn = (text: string): number => text.length / CHARACTERS_PER_TOKEN;
+  const [openings, rest] = [[] as number[], [] as number[]];
+  await playTogether({ envs: new LocalEnvBatch(), settings: env }, assignments, (turns) =>
+    turns.map(({ slot, observation: { text, actions } }) => {
+      const action = assignments[slot].random.pick(actions);
+      const read = TURN_TOKENS + tokensIn(text) + (pretrained.listActions ? tokensIn(listActions(actions)) : 0);
+      (openings.length < assignments.length ? openings : rest).push(read);
+      rest.push(rollout.actions === 'free' ? rollout.maxReplyTokens : tokensIn(action) / 2);
+      return { action };
+    }),
+  );
+  const briefing = tokensIn(environmentNamed(env.name).briefing(env)) / rollout.tasks;
+  return { opening: briefing + mean(openings), rest: sum(rest) / assignments.length };
+}
+
+export async function forecast(device: Device, files: ModelFiles, config: Config): Promise<Forecast> {
+  const base = await readBaseConfig(files);
+  const use = trainingUse(config, base);
+  const { rollout, optimizer, loss, dynamics } = config;
+  const { opening, rest } = await episodeTokens(config);
+  const tokens = rollout.tasks * (opening + rollout.groupSize * rest);
+  // A training pass goes forward, forward again where activations were not kept, and back.
+  const passes = 1 + optimizer.epochs * (2.5 * (dynamics.inverseWeight > 0 ? 2 : 1) + Number(loss.kl > 0));
+  return {
+    misfit: await misfitOf(device, files.name, base, use),
+    parameters: parametersOf(base),
+    downloadBytes: downloadBytes(base),
+    memoryBytes: memoryBytes(device, base, use),
+    secondsPerIteration: tokens * passes * (await secondsPerToken(device, base)),
+    roundsWeights: base.storedInF32 && !keepsF32(base),
+  };
+}
+
+export function describeForecast(name: string, { misfit, parameters, secondsPerIteration, ...rest }: Forecast): string {
+  if (misfit) return misfit;
+  const seconds = Math.max(1, Number(secondsPerIteration.toPrecision(2)));
+  return (
+    `${name} fits: ${(parameters / 1e6).toFixed(parameters < 1e7 ? 2 : 0)}M parameters in ${bytesText(rest.downloadBytes)} of files, ` +
+    `and up to ${bytesText(rest.memoryBytes)} of memory. An iteration takes roughly ${duration(seconds)}.` +
+    (rest.roundsWeights ? ' Its f32 weights are rounded to f16.' : '')
+  );
+}

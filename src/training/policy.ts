@@ -1,0 +1,54 @@
+/** A policy as data: a tiny model's weights, a pretrained model's adapter, or for a chat model nothing but the config. */
+import { algorithmNamed } from '../algorithms/registry.ts';
+import { Random } from '../core/random.ts';
+import { environmentNamed } from '../envs/registry.ts';
+import { WeightLayout, type Architecture } from '../models/architecture.ts';
+import { FlatLayout } from '../models/flat-layout.ts';
+import { initialWeights } from '../models/initial-weights.ts';
+import { AdapterLayout, adapterShape, freshAdapter, type AdapterShape } from '../models/pretrained/lora.ts';
+import { WordTokenizer } from '../models/tokenizer.ts';
+import type { Config } from './config.ts';
+import type { Hosts } from './hosts.ts';
+import { policyKind } from './roles.ts';
+
+export interface Policy {
+  config: Config;
+  /** A tiny model's words. */
+  vocabulary: readonly string[];
+  adapter?: AdapterShape;
+  weights: Float32Array;
+}
+
+type Outline = Omit<Policy, 'weights'>;
+
+const hasValueHead = ({ algorithm }: Config): boolean | undefined => algorithmNamed(algorithm.name).needsValueHead;
+
+export function architectureOf({ config, vocabulary }: Outline): Architecture {
+  return { ...config.model, vocabulary: vocabulary.length, valueHead: hasValueHead(config) };
+}
+
+export const adapterLayoutOf = (config: Config, adapter: AdapterShape): AdapterLayout =>
+  new AdapterLayout(adapter, hasValueHead(config));
+
+export function layoutOf(policy: Outline): FlatLayout {
+  if (policy.adapter) return adapterLayoutOf(policy.config, policy.adapter);
+  return policyKind(policy.config) === 'chat' ? new FlatLayout() : new WeightLayout(architectureOf(policy));
+}
+
+export function untrainedPolicy(config: Config, { base, startingAdapter }: Partial<Hosts> = {}): Policy {
+  const random = new Random(config.seed, 'weights');
+  switch (policyKind(config)) {
+    case 'chat':
+      return { config, vocabulary: [], weights: new Float32Array() };
+    case 'pretrained': {
+      const start = startingAdapter ?? freshAdapter(adapterShape(config.pretrained, base!.config.shape), random);
+      const weights = new Float32Array(adapterLayoutOf(config, start.shape).length);
+      weights.set(start.weights);
+      return { config, vocabulary: [], adapter: start.shape, weights };
+    }
+    case 'tiny': {
+      const vocabulary = WordTokenizer.over(environmentNamed(config.env.name).view(config.env).words).words;
+      return { config, vocabulary, weights: initialWeights(architectureOf({ config, vocabulary }), random) };
+    }
+  }
+}

@@ -1,0 +1,67 @@
+<script lang="ts">
+  import { messageOf } from '../../core/errors.ts';
+  import { bytesText } from '../../core/format.ts';
+  import type { Download } from '../../workers/model-desk.ts';
+  import { conversation } from '../state/conversation.svelte.ts';
+  import { desks } from '../state/desks.ts';
+  import { training } from '../state/training.svelte.ts';
+
+  let downloads = $state.raw<Download[]>();
+  let fault = $state<string>();
+  const inUse = $derived(conversation.busy || training.pace !== undefined);
+
+  async function refresh(unwanted?: Download): Promise<void> {
+    try {
+      if (unwanted) await desks().models.deleteDownload(unwanted);
+      downloads = await desks().models.downloads();
+      fault = undefined;
+    } catch (error) {
+      fault = messageOf(error);
+    }
+  }
+
+  // Work that has just ended may have downloaded something.
+  $effect(() => {
+    void inUse;
+    void refresh();
+  });
+</script>
+
+<section class="card" aria-labelledby="downloads-title">
+  <h2 id="downloads-title">Downloaded models</h2>
+  {#if downloads?.length === 0}<p class="note">None yet. A model is downloaded once, and kept in this browser.</p>{/if}
+  <ul>
+    {#each downloads ?? [] as download (download.engine + download.id)}
+      <li>
+        <span>
+          <strong>{download.id}</strong>
+          <span class="note">
+            {bytesText(download.bytes)}, for {download.engine}{download.whole ? '' : ', partial'}
+          </span>
+        </span>
+        <button class="small" disabled={inUse} aria-label="Delete {download.id}" onclick={() => refresh(download)}>
+          Delete
+        </button>
+      </li>
+    {/each}
+  </ul>
+  {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
+</section>
+
+<style>
+  ul {
+    display: grid;
+    gap: 0.6rem;
+  }
+  li {
+    display: flex;
+    align-items: center;
+    justify-content: space-between;
+    gap: 0.8rem;
+  }
+  strong {
+    display: block;
+    font-weight: 600;
+    overflow-wrap: anywhere;
+  }
+</style>

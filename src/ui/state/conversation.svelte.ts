@@ -1,0 +1,155 @@
+import { proxy } from 'comlink';
+import type { Message } from '../../core/chat.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Activity } from '../../core/progress.ts';
+import { DEFAULT_MODELS } from '../../models/chat/settings.ts';
+import { isModelId } from '../../models/pretrained/model-cache.ts';
+import type { Subject, Voice } from '../../workers/adapter-desk.ts';
+import { saveFile } from '../save-file.ts';
+import { access } from './access.svelte.ts';
+import { desks } from './desks.ts';
+import { settings } from './settings.svelte.ts';
+import { trainer } from './trainer.ts';
+import { training } from './training.svelte.ts';
+
+export interface Exchange {
+  said: string;
+  replies: Partial<Record<Voice, { text: string; prompt?: string; tokens?: number }>>;
+}
+
+/** The Chat view: one conversation, held with a base model and with its adapter side by side. */
+class Conversation {
+  /** The last checkpoint, if it is of a pretrained model. */
+  readonly agent = $derived(training.agent?.run.kind === 'pretrained' ? training.agent : undefined);
+  /** A PEFT adapter's folder. It takes the place of the run's adapter. */
+  loaded = $state<string>();
+  readonly #trainedModel = $derived(this.agent?.run.config.pretrained.model);
+  model = $derived(this.#trainedModel ?? DEFAULT_MODELS.engine);
+  readonly #subjectKey = $derived(
+    JSON.stringify([this.model, this.loaded ?? [this.agent?.run.id, this.agent?.iteration]]),
+  );
+  /** What WebLLM was last given. */
+  #webLlmKey = $state<string>();
+
+  system = $state('');
+  temperature = $state(0);
+  maxTokens = $state(64);
+  /** If there are any, each reply is one of them. */
+  choices = $state.raw<string[]>();
+  exchanges = $state<Exchange[]>([]);
+  busy = $state(false);
+  activity = $state.raw<Activity>();
+  fault = $state<string>();
+  #cancelled = false;
+
+  get hasAdapter(): boolean {
+    return Boolean(this.loaded || this.agent);
+  }
+
+  get inWebLlm(): boolean {
+    return this.#webLlmKey === this.#subjectKey;
+  }
+
+  get voices(): Voice[] {
+    return [
+      'base' as const,
+      ...(this.hasAdapter ? ['adapted' as const] : []),
+      ...(this.inWebLlm ? ['webllm' as const] : []),
+    ];
+  }
+
+  loadAdapter(name: string): Promise<unknown> {
+    return this.#work(async () => {
+      const base = await desks().adapters.baseOf(name, access.plain);
+      this.loaded = name;
+      // A path on someone else's disk is of no use here.
+      if (base && isModelId(base) && !access.plain.folders.has(this.model)) this.model = base;
+    });
+  }
+
+  /** Each voice goes on from its own earlier replies. Says whether all of them answered. */
+  async say(said: string): Promise<boolean> {
+    const earlier = [...this.exchanges];
+    const exchange = this.exchanges[this.exchanges.push({ said, replies: {} }) - 1];
+    const answered = await this.#work(async (subject, report) => {
+      for (const voice of this.voices) {
+        const messages: Message[] = [
+          ...(this.system.trim() ? [{ role: 'system' as const, content: this.system }] : []),
+          ...earlier.flatMap(({ said: content, replies: { [voice]: reply } }): Message[] =>
+            reply
+              ? [
+                  { role: 'user', content },
+                  { role: 'assistant', content: reply.text },
+                ]
+              : [],
+          ),
+          { role: 'user', content: said },
+        ];
+        const request = {
+          messages,
+          choices: this.choices,
+          maxTokens: this.maxTokens,
+          temperature: this.temperature,
+          seed: Date.now(),
+        };
+        const hear = (part: object): void => {
+          exchange.replies[voice] = { text: '', ...exchange.replies[voice], ...part };
+          this.activity = undefined;
+        };
+        hear({ text: await desks().adapters.reply(subject, voice, request, report, proxy(hear)) });
+      }
+    });
+    if (!Object.values(exchange.replies).some(({ text }) => text) && !answered) this.exchanges = earlier;
+    return answered;
+  }
+
+  save(what: 'adapter' | 'merged'): Promise<unknown> {
+    return this.#work(async (subject, report) => {
+      const zip = await desks().adapters[what === 'adapter' ? 'zipAdapter' : 'zipMerged'](subject, report);
+      saveFile(`gymlet-${what}.zip`, zip, 'application/zip');
+    });
+  }
+
+  startWebLlm(): Promise<unknown> {
+    return this.#work(async (subject, report) => {
+      const key = this.#subjectKey;
+      this.#webLlmKey = undefined;
+      await desks().adapters.startWebLlm(subject, report);
+      this.#webLlmKey = key;
+    });
+  }
+
+  cancel(): void {
+    this.#cancelled = true;
+    void desks().adapters.cancel();
+  }
+
+  async #work(work: (subject: Subject, report: (activity: Activity) => void) => Promise<void>): Promise<boolean> {
+    this.busy = true;
+    this.fault = undefined;
+    this.#cancelled = false;
+    try {
+      const adapter = this.loaded ?? (this.agent && (await trainer.adapter()));
+      const subject = {
+        model: this.model.trim(),
+        adapter,
+        device: settings.device,
+        access: access.plain,
+        settings: settings.usable.chat,
+      };
+      await work(
+        subject,
+        proxy((activity) => (this.activity = activity)),
+      );
+      return true;
+    } catch (error) {
+      if (!this.#cancelled) this.fault = messageOf(error);
+      return false;
+    } finally {
+      this.busy = false;
+      this.activity = undefined;
+    }
+  }
+}
+
+export const conversation = new Conversation();

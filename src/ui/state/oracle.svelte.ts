@@ -1,0 +1,32 @@
+import { proxy } from 'comlink';
+import type { ChatModel, ChatRequest } from '../../core/chat.ts';
+import type { Activity } from '../../core/progress.ts';
+import { access } from './access.svelte.ts';
+import { desks } from './desks.ts';
+import { settings } from './settings.svelte.ts';
+
+/** The chat model of the settings, for a game played by hand. The game is replayed at every move, so it remembers. */
+export class HandOracle implements ChatModel {
+  activity = $state.raw<Activity>();
+  readonly #answers: Record<string, string> = {};
+
+  async reply(request: ChatRequest): Promise<string> {
+    const key = JSON.stringify(request);
+    if (key in this.#answers) return this.#answers[key];
+    this.activity = { text: 'Asking the chat model…' };
+    try {
+      const report = proxy((activity: Activity) => (this.activity = activity));
+      return (this.#answers[key] = await desks().models.ask(
+        settings.usable.chat,
+        settings.device,
+        access.plain,
+        request,
+        report,
+      ));
+    } finally {
+      this.activity = undefined;
+    }
+  }
+
+  close(): void {}
+}

@@ -1,0 +1,103 @@
+<script lang="ts">
+  import { environmentNamed } from '../../envs/registry.ts';
+  import { systemPrompt } from '../../training/free-replies.ts';
+  import AdapterCard from '../models/AdapterCard.svelte';
+  import Downloads from '../models/Downloads.svelte';
+  import Exchanges from '../models/Exchanges.svelte';
+  import { conversation } from '../state/conversation.svelte.ts';
+
+  let hash = $state(location.hash);
+  let typed = $state('');
+  let example = 0;
+  const { busy, activity } = $derived(conversation);
+
+  /** As the run's agent is asked, on a task that it was not trained on. */
+  async function useTask(): Promise<void> {
+    const { env, rollout } = conversation.agent!.run.config;
+    const environment = environmentNamed(env.name);
+    const { text, actions } = await environment.create(env).reset(environment.task(env, 'heldOut', example++));
+    conversation.exchanges = [];
+    conversation.system = systemPrompt(environment.briefing(env), rollout.actions);
+    conversation.choices = rollout.actions === 'constrained' ? actions : undefined;
+    typed = text;
+  }
+
+  async function send(): Promise<void> {
+    const said = typed;
+    if (busy || !said.trim()) return;
+    typed = '';
+    if (!(await conversation.say(said))) typed ||= said;
+  }
+
+  function sendOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    event.currentTarget.form?.requestSubmit();
+  }
+</script>
+
+<svelte:window onhashchange={() => (hash = location.hash)} />
+
+<div class="columns">
+  <section class="card" aria-labelledby="chat-title">
+    <div class="row spread">
+      <h2 id="chat-title">
+        {conversation.hasAdapter ? 'The base model beside your adapter' : 'Chat with a pretrained model'}
+      </h2>
+      <div class="row">
+        {#if conversation.agent}<button class="small" disabled={busy} onclick={useTask}>
+            Use a held-out task
+          </button>{/if}
+        <button class="small" disabled={busy} onclick={() => (conversation.exchanges = [])}>Clear</button>
+      </div>
+    </div>
+    <form class="stack" onsubmit={(event) => (event.preventDefault(), send())}>
+      <div class="fields">
+        <label class="labelled grows">
+          System message <input type="text" placeholder="The model’s own" bind:value={conversation.system} />
+        </label>
+        <label class="labelled">
+          Temperature <input type="number" required min="0" max="2" step="any" bind:value={conversation.temperature} />
+        </label>
+        <label class="labelled">
+          Longest reply <input type="number" required min="1" max="1024" bind:value={conversation.maxTokens} />
+        </label>
+      </div>
+      <Exchanges exchanges={conversation.exchanges} />
+      {#if conversation.choices}
+        <p class="row note">
+          Replies are held to the task’s {conversation.choices.length} actions, as in training.
+          <button type="button" class="small" onclick={() => (conversation.choices = undefined)}>
+            Let them write freely
+          </button>
+        </p>
+      {/if}
+      {#if busy}
+        <p class="row note" data-testid="chat-activity">
+          <progress value={activity?.share ?? 0} hidden={activity?.share === undefined} aria-label="Share done"
+          ></progress>
+          {activity?.text ?? 'Working…'}
+        </p>
+      {/if}
+      {#if conversation.fault}<p class="alert" role="alert">{conversation.fault}</p>{/if}
+      <div class="fields">
+        <label class="labelled grows">
+          Message <textarea rows="2" bind:value={typed} onkeydown={sendOnEnter}></textarea>
+        </label>
+        {#if busy}<button type="button" onclick={() => conversation.cancel()}>Cancel</button>
+        {:else}<button class="primary">Ask</button>{/if}
+      </div>
+    </form>
+  </section>
+  <div class="stack">
+    <AdapterCard />
+    <!-- It starts a worker and opens storage, which a visit to the other views should not. -->
+    {#if hash === '#chat'}<Downloads />{/if}
+  </div>
+</div>
+
+<style>
+  input[type='number'] {
+    width: 6.5rem;
+  }
+</style>

@@ -1,0 +1,164 @@
+/** What the page does with a base model and an adapter: chat with both, save them, and hand them to WebLLM. */
+import { Zip, ZipPassThrough } from 'fflate';
+import type { ChatModel } from '../core/chat.ts';
+import { InputError } from '../core/errors.ts';
+import { bytesText } from '../core/format.ts';
+import type { Watch } from '../core/progress.ts';
+import type { Device } from '../kernels/device.ts';
+import type { DeviceChoice } from '../kernels/open-device.ts';
+import { EngineChat } from '../models/chat/engine-chat.ts';
+import type { ChatSettings } from '../models/chat/settings.ts';
+import { readBaseConfig } from '../models/pretrained/base-config.ts';
+import { adapterShape, type Adapter } from '../models/pretrained/lora.ts';
+import { mergedFiles, MergedModel, type MergedFile } from '../models/pretrained/merge.ts';
+import { missing, readOptional } from '../models/pretrained/model-files.ts';
+import { adapterFiles, readAdapter, readPeftConfig } from '../models/pretrained/peft.ts';
+import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
+import { parametersOf } from '../models/pretrained/tensor-names.ts';
+import { storeMerged } from '../models/webllm/cache.ts';
+import type { PlainRequest } from '../models/webllm/requests.ts';
+import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
+import { libraryModelOf } from '../models/webllm/weights.ts';
+import { checkFit } from '../training/forecast.ts';
+import type { Platform } from '../training/hosts.ts';
+import { withBrowserDevice } from './browser-hosts.ts';
+import { browserPlatform, type Access } from './browser-platform.ts';
+import { Resident } from './resident.ts';
+import { askWebLlm, spawnWebLlm } from './webllm-worker.ts';
+
+/** fflate writes no Zip64. */
+const MAX_ZIP_BYTES = 4e9;
+
+export interface Subject {
+  model: string;
+  /** A run's, or the name of a PEFT adapter. */
+  adapter?: Adapter | string;
+  device: DeviceChoice;
+  access: Access;
+  settings: ChatSettings;
+}
+
+export type Voice = 'base' | 'adapted' | 'webllm';
+
+type Report = Watch['report'];
+
+async function zipped(files: Iterable<MergedFile>): Promise<Blob> {
+  // A Blob each, so that the browser can move them out of memory.
+  const parts: Blob[] = [];
+  const zip = new Zip((error, bytes) => {
+    if (error) throw error;
+    parts.push(new Blob([bytes as BlobPart]));
+  });
+  for (const [name, contents] of files) {
+    const entry = new ZipPassThrough(name);
+    zip.add(entry);
+    for await (const bytes of contents) entry.push(bytes);
+    entry.push(new Uint8Array(), true);
+  }
+  zip.end();
+  return new Blob(parts);
+}
+
+async function adapterOf({ model, adapter }: Subject, platform: Platform): Promise<Adapter> {
+  const { shape } = await readBaseConfig(platform.locate(model));
+  if (typeof adapter === 'string') return readAdapter(platform.locate(adapter), shape);
+  if (!adapter) throw new InputError('There is no adapter. Train one with the preset smollm-lora, or load one.');
+  if (JSON.stringify(adapterShape(adapter.shape, shape)) === JSON.stringify(adapter.shape)) return adapter;
+  throw new InputError(`The run's adapter does not fit ${model}. Name the model that it was trained on.`);
+}
+
+/** It does one thing at a time. */
+export class AdapterDesk {
+  readonly #base = new Resident<{ device: Device; base: Pretrained }>();
+  #webLlm?: ChatModel;
+  #work = new AbortController();
+
+  /** The model that a PEFT adapter names. */
+  async baseOf(adapter: string, access: Access): Promise<string | undefined> {
+    return (await readPeftConfig(browserPlatform(access).locate(adapter))).base_model_name_or_path ?? undefined;
+  }
+
+  /** `hear` gets the exact prompt and its number of tokens, and then the reply as it grows. */
+  async reply(
+    subject: Subject,
+    voice: Voice,
+    request: PlainRequest,
+    report: Report,
+    hear: (part: { prompt?: string; tokens?: number; text?: string }) => void,
+  ): Promise<string> {
+    const platform = this.#begin(subject, report);
+    const streamed = { ...request, signal: platform.signal, onText: (text: string) => void hear({ text }) };
+    if (voice === 'webllm') return this.#webLlm!.reply(streamed);
+
+    const adapter = voice === 'adapted' ? await adapterOf(subject, platform) : undefined;
+    const { device, base } = await this.#load(subject, platform);
+    const prompt = base.tokenizer.prompt(request.messages);
+    hear({ prompt, tokens: base.tokenizer.encode(prompt).length });
+    const chat = new EngineChat(device, base, subject.settings.context, adapter);
+    return chat.reply(streamed).finally(() => chat.close());
+  }
+
+  async zipAdapter(subject: Subject, report: Report): Promise<Blob> {
+    const files = adapterFiles(await adapterOf(subject, this.#begin(subject, report)), subject.model);
+    return zipped(Object.entries(files).map(([name, bytes]) => [name, [bytes]]));
+  }
+
+  async zipMerged(subject: Subject, report: Report): Promise<Blob> {
+    const platform = this.#begin(subject, report);
+    const files = platform.locate(subject.model);
+    const bytes = 4 * parametersOf(await readBaseConfig(files));
+    if (bytes > MAX_ZIP_BYTES) {
+      throw new InputError(
+        `Merged, it is ${bytesText(bytes)}, and the page saves at most 4 GB. Save the adapter, and use \`gymlet merge\`.`,
+      );
+    }
+    return zipped(await mergedFiles(files, await adapterOf(subject, platform), 'float32', platform));
+  }
+
+  /** Afterwards the voice `webllm` can reply. */
+  async startWebLlm(subject: Subject, report: Report): Promise<void> {
+    const platform = this.#begin(subject, report);
+    const files = platform.locate(subject.model);
+    const id = libraryModelOf(await readBaseConfig(files));
+    const library = await askWebLlm((engine) => engine.recordOf(id));
+    const merged = await MergedModel.open(files, await adapterOf(subject, platform), platform);
+    const tokenizer = await readOptional(files, 'tokenizer.json');
+    if (!tokenizer) throw missing(files, 'tokenizer.json');
+    this.rest();
+    this.#webLlm = await WebLlmChat.open(
+      spawnWebLlm,
+      await storeMerged(merged, tokenizer, library),
+      subject.settings,
+      platform,
+    );
+  }
+
+  cancel(): void {
+    this.#work.abort();
+  }
+
+  /** Gives back the device's memory. WebLLM loads again from its cache when it is next asked. */
+  rest(): void {
+    this.#base.release();
+    this.#webLlm?.close();
+  }
+
+  #begin({ access }: Subject, report: Report): Platform {
+    this.#work = new AbortController();
+    return browserPlatform(access, { report, signal: this.#work.signal });
+  }
+
+  #load(
+    { model, device: choice, access, settings }: Subject,
+    platform: Platform,
+  ): Promise<{ device: Device; base: Pretrained }> {
+    const versions = access.folders.get(model)?.map(({ size, lastModified }) => [size, lastModified]);
+    return this.#base.get(JSON.stringify([model, choice, versions]), (use) =>
+      withBrowserDevice(choice, async (device) => {
+        const files = platform.locate(model);
+        await checkFit(device, files, { context: settings.context, episodes: 1, trainedParameters: 0 });
+        return use({ device, base: await loadPretrained(device, files, platform) });
+      }),
+    );
+  }
+}

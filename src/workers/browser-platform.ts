@@ -1,0 +1,57 @@
+import { InputError, quote } from '../core/errors.ts';
+import type { Activity, Watch } from '../core/progress.ts';
+import { chatModelName } from '../models/chat/settings.ts';
+import { hubFiles, HUGGING_FACE } from '../models/pretrained/hub.ts';
+import { isModelId } from '../models/pretrained/model-cache.ts';
+import { blobFile, type ModelFiles } from '../models/pretrained/model-files.ts';
+import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
+import type { Platform } from '../training/hosts.ts';
+import { browserCache } from './browser-cache.ts';
+import { spawnWebLlm } from './webllm-worker.ts';
+
+/** What a person has handed the page. It lives in memory, and no config holds any of it. */
+export interface Access {
+  /** The files of each chosen folder, by its name. */
+  folders: Map<string, File[]>;
+  apiKey: string;
+  hubToken: string;
+}
+
+const REPORT_MILLISECONDS = 100;
+
+/** A download reports every few kilobytes. New words always get through. */
+function throttled(report: Watch['report']): (activity: Activity) => void {
+  let last = { text: '', time: 0 };
+  return (activity) => {
+    if (activity.text === last.text && performance.now() - last.time < REPORT_MILLISECONDS) return;
+    last = { text: activity.text, time: performance.now() };
+    void report?.(activity);
+  };
+}
+
+function chosenFolder(name: string, files: readonly File[]): ModelFiles {
+  return {
+    name,
+    async open(wanted) {
+      const file = files.find((candidate) => candidate.name === wanted);
+      return file && blobFile(file, `${name}/${wanted}`);
+    },
+  };
+}
+
+export function browserPlatform({ folders, apiKey, hubToken }: Access, { report, signal }: Watch = {}): Platform {
+  const watch = { report: throttled(report), signal };
+  return {
+    ...watch,
+    apiKey,
+    locate(name) {
+      if (folders.has(name)) return chosenFolder(name, folders.get(name)!);
+      if (isModelId(name))
+        return hubFiles(name, { ...watch, storage: browserCache, endpoint: HUGGING_FACE, token: hubToken });
+      throw new InputError(
+        `${quote(name)} is neither a chosen folder nor a Hugging Face id. Choose its folder, or type an id such as HuggingFaceTB/SmolLM2-135M-Instruct.`,
+      );
+    },
+    openWebLlm: (settings) => WebLlmChat.open(spawnWebLlm, chatModelName(settings), settings, watch),
+  };
+}
