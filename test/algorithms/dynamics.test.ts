@@ -82,8 +82,14 @@ it('learns to predict observations, and reports them beside the real ones', asyn
   async function hitRate(observations) {
     const run = startRun(device, minimalConfig({ ...changes, 'warmStart.observations': observations }));
     await finish(run);
-    const rollouts = await demonstrate({ envs: new LocalEnvBatch(), settings: run.config.env }, run.agent, trainingBatch(run.config, 'test', 0, { tasks: 20, groupSize: 1 }));
-    const picks = (await predictObservations(run.agent.learner, run.agent.prompter.tokenizer, rollouts)).flat().filter((step) => step?.real === 'pick');
+    const rollouts = await demonstrate(
+      { envs: new LocalEnvBatch(), settings: run.config.env },
+      run.agent,
+      trainingBatch(run.config, 'test', 0, { tasks: 20, groupSize: 1 }),
+    );
+    const picks = (await predictObservations(run.agent.learner, run.agent.prompter.tokenizer, rollouts))
+      .flat()
+      .filter((step) => step?.real === 'pick');
     return picks.filter(({ predicted }) => predicted === 'pick').length / picks.length;
   }
   expect(await hitRate(0)).toBeLessThan(0.1);

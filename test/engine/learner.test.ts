@@ -4,7 +4,16 @@ import { Random } from '../../src/core/random.ts';
 import { WeightLayout } from '../../src/models/architecture.ts';
 import { available } from '../support/available.ts';
 import { onEachDevice, open } from '../support/devices.ts';
-import { ADAM, CLIPPED, CROSS_ENTROPY, ODD, randomLearner, randomTokens, randomWeights, tinyLearner } from '../support/models.ts';
+import {
+  ADAM,
+  CLIPPED,
+  CROSS_ENTROPY,
+  ODD,
+  randomLearner,
+  randomTokens,
+  randomWeights,
+  tinyLearner,
+} from '../support/models.ts';
 
 /** Sparse targets, half of them masked, with ratios inside the clip range and well outside it. */
 async function policyRows(learner, temperature) {

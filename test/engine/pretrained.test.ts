@@ -15,7 +15,14 @@ import { ropeAngles } from '../../src/models/rope.ts';
 import { forward } from '../../src/models/transformer.ts';
 import { onEachDevice } from '../support/devices.ts';
 import { CROSS_ENTROPY, logitsOf } from '../support/models.ts';
-import { expectedOf, FAMILIES, loadFixture, modelFolder, REAL_SHAPES, writeRandomModel } from '../support/pretrained.ts';
+import {
+  expectedOf,
+  FAMILIES,
+  loadFixture,
+  modelFolder,
+  REAL_SHAPES,
+  writeRandomModel,
+} from '../support/pretrained.ts';
 
 const rowOf = (tokens) => ({
   tokens,
@@ -42,7 +49,8 @@ onEachDevice('a pretrained model', (on) => {
   describe.each(FAMILIES)('%s, against transformers and PEFT', (name) => {
     const expected = expectedOf(name);
     const lastFour = ({ length }) => range(4).map((i) => length - 4 + i);
-    const logits = (model, used) => logitsOf(on.device, networkOf(model, used), used.weights, [expected.tokens], lastFour);
+    const logits = (model, used) =>
+      logitsOf(on.device, networkOf(model, used), used.weights, [expected.tokens], lastFour);
     let base, adapter;
     beforeAll(async () => void ({ base, adapter } = await loadFixture(on.device, name)));
     afterAll(() => base.close());
@@ -110,7 +118,10 @@ onEachDevice('a pretrained model', (on) => {
         targets: targets.map((target) => ({ ...target, weight: 1 })),
       }));
       let report;
-      const trained = await rowsComputed(on.device, async () => (report = await learner.forwardBackward(rows, CROSS_ENTROPY)));
+      const trained = await rowsComputed(
+        on.device,
+        async () => (report = await learner.forwardBackward(rows, CROSS_ENTROPY)),
+      );
       expect(trained).toBe(30 + 2 * new Set(replies.map(({ choice }) => choice)).size);
       expect(report.logprobGap).toBeLessThan(1e-5);
     });
@@ -135,8 +146,17 @@ onEachDevice('a pretrained model', (on) => {
     });
 
     it('scores a vocabulary whose logits would not fit a binding, a chunk at a time', async () => {
-      const sizes = { hidden_size: 4, intermediate_size: 4, num_hidden_layers: 1, num_attention_heads: 1, num_key_value_heads: 1 };
-      const wide = await loadPretrained(on.device, folderFiles(writeRandomModel({ ...REAL_SHAPES['Qwen2.5-0.5B'], ...sizes })));
+      const sizes = {
+        hidden_size: 4,
+        intermediate_size: 4,
+        num_hidden_layers: 1,
+        num_attention_heads: 1,
+        num_key_value_heads: 1,
+      };
+      const wide = await loadPretrained(
+        on.device,
+        folderFiles(writeRandomModel({ ...REAL_SHAPES['Qwen2.5-0.5B'], ...sizes })),
+      );
       const learner = openInference(on.device, wide, 256);
       const tokens = range(230).map((i) => (i * 659) % 151936);
       const [all] = await learner.score([rowOf(tokens)], 1);

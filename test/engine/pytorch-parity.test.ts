@@ -20,7 +20,9 @@ onEachDevice("against Hugging Face's Llama in PyTorch", (on) => {
     }));
 
     it('gives the same logits', async () => {
-      const logits = await logitsOf(on.device, tinyNetwork(architecture), stored(''), sequences, ({ length }) => range(length - 1));
+      const logits = await logitsOf(on.device, tinyNetwork(architecture), stored(''), sequences, ({ length }) =>
+        range(length - 1),
+      );
       expect(logits).toBeAllClose(file.tensors.get('logits').values, 5e-5);
     });
 

@@ -41,7 +41,10 @@ async function modelFolder() {
 }
 
 /** Older releases give the index of the weights another name. */
-const renameIndex = () => ({ name: 'rename-index', transform: (code) => code.replaceAll('ndarray-cache.json', 'tensor-cache.json') });
+const renameIndex = () => ({
+  name: 'rename-index',
+  transform: (code) => code.replaceAll('ndarray-cache.json', 'tensor-cache.json'),
+});
 
 let server, browser, page, expected;
 
@@ -49,7 +52,10 @@ beforeAll(async () => {
   const [folder, device, random] = [await modelFolder(), await open('cpu'), new Random('adapter')];
   const base = await loadPretrained(device, folderFiles(folder));
   const shape = adapterShape({ rank: 2, alpha: 2, targets: MODULES }, base.config.shape);
-  const adapter = { shape, weights: Float32Array.from({ length: new AdapterLayout(shape).length }, () => 0.04 * random.normal()) };
+  const adapter = {
+    shape,
+    weights: Float32Array.from({ length: new AdapterLayout(shape).length }, () => 0.04 * random.normal()),
+  };
   for (const [name, bytes] of Object.entries(adapterFiles(adapter, 'base'))) writeFileSync(join(folder, name), bytes);
   const rows = CANDIDATES.map((token) => ({ tokens: [...TOKENS, token], targets: [{ position: TOKENS.length }] }));
   const scoreWith = (used) => openInference(device, base, 16, used).score(rows, 1);
@@ -68,7 +74,12 @@ beforeAll(async () => {
   // A profile on disk, because a private one has too little storage.
   browser = await chromium.launchPersistentContext(scratchFolder(), {
     executablePath: available.chromium,
-    args: [...QUIET_FLAGS, '--enable-unsafe-webgpu', '--disable-gpu-watchdog', ...(olderRelease ? [LOOPBACK_ONLY] : [])],
+    args: [
+      ...QUIET_FLAGS,
+      '--enable-unsafe-webgpu',
+      '--disable-gpu-watchdog',
+      ...(olderRelease ? [LOOPBACK_ONLY] : []),
+    ],
   });
   if (olderRelease) {
     await browser.route('**/mlc-chat-config.json', (route) => route.fulfill({ json: CHAT_CONFIG }));
@@ -90,19 +101,28 @@ const largestGap = (a, b) => Math.max(...a.map((value, i) => Math.abs(value - b[
 it('gives a merged adapter the log-probabilities that our engine does', { timeout: HOUR }, async () => {
   expect(await call('convert')).toBe(true);
   const logprobs = await call('logprobs', TOKENS, CANDIDATES);
-  console.log(`Largest gap: ${largestGap(logprobs, expected.adapted)}; to the bare base: ${largestGap(logprobs, expected.base)}`);
+  console.log(
+    `Largest gap: ${largestGap(logprobs, expected.adapted)}; to the bare base: ${largestGap(logprobs, expected.base)}`,
+  );
   expect(logprobs).toBeAllClose(expected.adapted, 2e-3);
   expect(largestGap(logprobs, expected.base)).toBeGreaterThan(0.1);
 });
 
-const MODELS = [['the merged model', undefined], ...(olderRelease ? [] : [['a model of its catalogue', 'SmolLM2-360M-Instruct-q4f32_1-MLC']])];
+const MODELS = [
+  ['the merged model', undefined],
+  ...(olderRelease ? [] : [['a model of its catalogue', 'SmolLM2-360M-Instruct-q4f32_1-MLC']]),
+];
 
 it.each(MODELS)('takes an action under a grammar, and gives a verdict, with %s', { timeout: HOUR }, async (_, id) => {
   await call('open', id);
   const decision = await call('act', 'You see a desk.', ACTIONS);
   console.log(decision);
   expect(ACTIONS).toContain(decision.action);
-  const verdict = await call('judge', { intro: 'Look.', steps: [{ action: 'look', observation: 'You see a desk.' }] }, 'It looked.');
+  const verdict = await call(
+    'judge',
+    { intro: 'Look.', steps: [{ action: 'look', observation: 'You see a desk.' }] },
+    'It looked.',
+  );
   console.log(verdict);
   expect(range(11).map((score) => score / 10)).toContain(verdict.score);
 });

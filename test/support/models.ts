@@ -19,7 +19,8 @@ export function randomWeights(architecture = ODD) {
   return initialWeights(architecture, new Random('test'));
 }
 
-export const tinyLearner = (device, architecture, weights) => new DeviceLearner(device, tinyNetwork(architecture), weights);
+export const tinyLearner = (device, architecture, weights) =>
+  new DeviceLearner(device, tinyNetwork(architecture), weights);
 
 export const randomLearner = (device, architecture = ODD) =>
   tinyLearner(device, architecture, randomWeights(architecture));
@@ -30,7 +31,10 @@ export const randomTokens = (random, length, architecture = ODD) =>
 /** At the `wanted` offsets of each sequence. */
 export function logitsOf(device, network, weights, sequences, wanted) {
   return Arena.scoped(device, (arena) => {
-    const model = { ...network.bind(arena.floats(weights)), angles: arena.floats(ropeAngles(network.shape, network.rope)) };
+    const model = {
+      ...network.bind(arena.floats(weights)),
+      angles: arena.floats(ropeAngles(network.shape, network.rope)),
+    };
     const segments = sequences.map((tokens) => ({ length: tokens.length, wanted: wanted(tokens) }));
     const hidden = infer(arena, model, arena.ints(sequences.flat()), pack(arena, segments));
     return device.read(linear(arena, hidden, model.head).out);

@@ -34,12 +34,22 @@ export function copyOf(folder) {
 /** A copy of the folder, with these keys changed in one of its JSON files. */
 export function edited(folder, file, changes) {
   const copy = copyOf(folder);
-  writeFileSync(join(copy, file), JSON.stringify({ ...JSON.parse(readFileSync(join(copy, file), 'utf8')), ...changes }));
+  writeFileSync(
+    join(copy, file),
+    JSON.stringify({ ...JSON.parse(readFileSync(join(copy, file), 'utf8')), ...changes }),
+  );
   return copy;
 }
 
 const shared = { tie_word_embeddings: true, max_position_embeddings: 8192, torch_dtype: 'bfloat16' };
-const sizes = (vocab_size, hidden_size, intermediate_size, num_hidden_layers, num_attention_heads, num_key_value_heads) => ({
+const sizes = (
+  vocab_size,
+  hidden_size,
+  intermediate_size,
+  num_hidden_layers,
+  num_attention_heads,
+  num_key_value_heads,
+) => ({
   ...shared,
   ...{ vocab_size, hidden_size, intermediate_size, num_hidden_layers, num_attention_heads, num_key_value_heads },
 });

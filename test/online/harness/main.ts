@@ -30,7 +30,11 @@ window.harness = {
   /** Of these candidates for the next token. */
   async logprobs(tokens, candidates) {
     let logits;
-    const processor = { processLogits: (seen) => ((logits = seen.slice()), seen), processSampledToken() {}, resetState() {} };
+    const processor = {
+      processLogits: (seen) => ((logits = seen.slice()), seen),
+      processSampledToken() {},
+      resetState() {},
+    };
     const logitProcessorRegistry = new Map([[record.model_id, processor]]);
     const engine = new MLCEngine({ appConfig: { model_list: [record] }, logitProcessorRegistry });
     await engine.reload(record.model_id);
