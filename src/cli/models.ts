@@ -7,7 +7,8 @@ export async function models(options: { delete?: string; json?: boolean }): Prom
   if (options.delete !== undefined) await deleteModel(storage, options.delete);
   const cached = await listModels(storage);
   if (options.json) return console.log(JSON.stringify(cached));
-  for (const { id, bytes, whole } of cached)
+  for (const { id, bytes, whole } of cached) {
     console.log(`${bytesText(bytes).padStart(8)}  ${id}${whole ? '' : '  (partial)'}`);
+  }
   console.error(`${cached.length} downloaded, in ${cacheFolder()}`);
 }

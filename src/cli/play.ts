@@ -21,8 +21,9 @@ function setUp(name: string, { game, seed, set = [] }: PlayOptions): { config: C
   const environment = environmentNamed(name);
   const changes = set.map(readAssignment);
   const foreign = changes.find(([path]) => !/^(env|chat)\.(?!name$)/.test(path));
-  if (foreign)
+  if (foreign) {
     throw new InputError(`${quote(foreign[0])} is not a setting of the environment. Set only env.… and chat.… here.`);
+  }
 
   const { content } = environment;
   const files = game === undefined || content ? undefined : taskFilesOf(name);

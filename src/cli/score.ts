@@ -44,8 +44,9 @@ export async function score({ model, text, json, ...options }: ScoreOptions): Pr
     const targets = range(tokens.length - 1).map((i) => ({ position: i + 1 }));
     return (await learner.score([{ tokens, targets }], 1))[0];
   });
-  if (!logprobs.every(Number.isFinite))
+  if (!logprobs.every(Number.isFinite)) {
     throw new InputError(`${model} gives numbers that are not finite. Get a fresh copy of it.`);
+  }
 
   if (json) return console.log(JSON.stringify({ tokens, logprobs }));
   tokens.forEach((token, i) => {

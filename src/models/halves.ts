@@ -43,7 +43,8 @@ export function narrow(values: Float32Array, format: Format): Uint8Array {
   if (format === 'F32') return new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
   const words = new Uint32Array(values.buffer, values.byteOffset, values.length);
   const halves = new Uint16Array(values.length);
-  for (let i = 0; i < values.length; i++)
+  for (let i = 0; i < values.length; i++) {
     halves[i] = format === 'BF16' ? roundOff(words[i], 16) : toF16(words[i], values[i]);
+  }
   return new Uint8Array(halves.buffer);
 }

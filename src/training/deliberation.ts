@@ -25,8 +25,9 @@ export async function deliberate(
     ...history,
     { role: 'user', content: `${situation}\n\n${question}` },
   ];
-  if (thinking === 0)
+  if (thinking === 0) {
     return { answer: await chat.reply({ ...sampling, messages: asking(answer), choices, maxTokens }) };
+  }
   const thought = await chat.reply({ ...sampling, messages: asking(think), maxTokens: thinking });
   const messages: Message[] = [
     ...asking(think),

@@ -4,6 +4,7 @@ import type { ChatModel } from '../core/chat.ts';
 import { InputError } from '../core/errors.ts';
 import { bytesText } from '../core/format.ts';
 import type { Watch } from '../core/progress.ts';
+import { pour } from '../core/streams.ts';
 import type { Device } from '../kernels/device.ts';
 import type { DeviceChoice } from '../kernels/open-device.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
@@ -42,22 +43,26 @@ export type Voice = 'base' | 'adapted' | 'webllm';
 
 type Report = Watch['report'];
 
-async function zipped(files: Iterable<MergedFile>): Promise<Blob> {
-  // A Blob each, so that the browser can move them out of memory.
-  const parts: Blob[] = [];
+async function* zipParts(files: Iterable<MergedFile>): AsyncGenerator<Uint8Array> {
+  const made: Uint8Array[] = [];
   const zip = new Zip((error, bytes) => {
     if (error) throw error;
-    parts.push(new Blob([bytes as BlobPart]));
+    made.push(bytes);
   });
   for (const [name, contents] of files) {
     const entry = new ZipPassThrough(name);
     zip.add(entry);
-    for await (const bytes of contents) entry.push(bytes);
+    for await (const bytes of contents) {
+      entry.push(bytes);
+      yield* made.splice(0);
+    }
     entry.push(new Uint8Array(), true);
   }
   zip.end();
-  return new Blob(parts);
+  yield* made;
 }
+
+const zipped = (files: Iterable<MergedFile>): Promise<Blob> => pour(zipParts(files), (response) => response.blob());
 
 async function adapterOf({ model, adapter }: Subject, platform: Platform): Promise<Adapter> {
   const { shape } = await readBaseConfig(platform.locate(model));

@@ -46,8 +46,9 @@ export function browserPlatform({ folders, apiKey, hubToken }: Access, { report,
     apiKey,
     locate(name) {
       if (folders.has(name)) return chosenFolder(name, folders.get(name)!);
-      if (isModelId(name))
+      if (isModelId(name)) {
         return hubFiles(name, { ...watch, storage: browserCache, endpoint: HUGGING_FACE, token: hubToken });
+      }
       throw new InputError(
         `${quote(name)} is neither a chosen folder nor a Hugging Face id. Choose its folder, or type an id such as HuggingFaceTB/SmolLM2-135M-Instruct.`,
       );

@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { mean, range, sum } from '../../src/core/arrays.ts';
+import { groupBy, mean, range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { bandit } from '../../src/envs/bandit/index.ts';
 import { maths } from '../../src/envs/maths/index.ts';
+import { sorting } from '../../src/envs/sorting/index.ts';
 
 function answer(environment, changes, task, action) {
   const env = environment.create(environment.settings.parse({ name: environment.name, ...changes }));
@@ -78,5 +79,25 @@ describe('maths', () => {
       return env.step(maths.scriptedPlayer(new Random(i))(env.reset(task))).mode;
     });
     expect(new Set(modes)).toEqual(new Set(['short', 'medium', 'long']));
+  });
+});
+
+describe('sorting', () => {
+  const cards = (split, count) => range(count).map((seed) => sorting.task({}, split, seed));
+
+  it('holds out 48 words, 8 of each kind, that training never shows', () => {
+    const [trained, heldOut] = [new Set(cards('train', 3000).map(({ word }) => word)), cards('heldOut', 48)];
+    expect([trained.size, new Set(heldOut.map(({ word }) => word)).size]).toEqual([144, 48]);
+    expect(heldOut.filter(({ word }) => trained.has(word))).toEqual([]);
+    expect([...groupBy(heldOut, ({ kind }) => kind).values()].map(({ length }) => length)).toEqual(Array(6).fill(8));
+  });
+
+  it('pays for the right kind alone', () => {
+    const sort = (action) => answer(sorting, {}, { word: 'cat', kind: 'animal' }, action);
+    expect(['Animal', 'tool', 'cat'].map(sort)).toMatchObject([
+      { reward: 1, success: true },
+      { reward: 0, valid: true },
+      { reward: 0, valid: false },
+    ]);
   });
 });

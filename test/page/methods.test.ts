@@ -1,34 +1,20 @@
 /** The views that belong to one method or environment. */
-import axe from 'axe-core';
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { available } from '../support/available.ts';
-import { changeSettings, openSite, press, progressReads } from '../support/browser.ts';
+import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
 import { fileWith } from '../support/program.ts';
 
 describe.runIf(available.chromium)('the page', () => {
-  let site, page, errors;
-  beforeAll(async () => void (site = await openSite({ webgpu: false })));
-  afterAll(() => site?.close());
-  beforeEach(async () => void ({ page, errors } = await site.visit()));
-  afterEach(async () => {
-    await page.close();
-    expect(errors).toEqual([]);
-  });
+  let page;
+  withEachPage((opened) => (page = opened));
 
-  const open = (view) => page.getByRole('link', { name: view, exact: true }).click();
+  const open = (view) => openView(page, view);
 
   async function train(changes) {
     if (changes) await changeSettings(page, changes);
     await press(page, 'Train');
     await progressReads(page, /Finished|Failed/);
-  }
-
-  async function expectAccessible() {
-    await page.evaluate(axe.source);
-    await page.setViewportSize({ width: 360, height: 800 });
-    const { violations } = await page.evaluate(() => window.axe.run());
-    expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
   }
 
   it('moves the bandit’s optimum with its sliders, and learns it', async () => {
@@ -45,7 +31,7 @@ describe.runIf(available.chromium)('the page', () => {
     expect(await page.getByRole('group', { name: 'Answers and their rewards' }).getByRole('row').count()).toBe(3);
     await page.getByRole('slider', { name: 'Set size n' }).fill('8');
     expect(await page.getByTestId('optimum-gap').innerText()).toMatch(/with other settings/);
-    await expectAccessible();
+    await expectAccessible(page);
   });
 
   it('shows EnvRL’s predictions beside the real observations, and PPO’s value loss', async () => {
@@ -71,7 +57,7 @@ describe.runIf(available.chromium)('the page', () => {
     const question = await page.getByRole('heading', { name: /^What is/ }).innerText();
     await press(page, `it is ${question.match(/\d+/g).reduce((total, term) => total + Number(term), 0)}`);
     await page.getByText('You won.').waitFor();
-    await expectAccessible();
+    await expectAccessible(page);
 
     await open('Dashboard');
     await page.getByLabel('Preset').selectOption('alfworld-quick');
@@ -101,6 +87,6 @@ describe.runIf(available.chromium)('the page', () => {
     }
     expect(await page.getByTestId('question').innerText()).toMatch(/^Got it, in [1-4] q/);
     expect(await candidates.allInnerTexts()).toEqual(['<b>cup']);
-    await expectAccessible();
+    await expectAccessible(page);
   });
 });

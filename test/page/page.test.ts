@@ -1,43 +1,27 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import axe from 'axe-core';
-import { unzipSync } from 'fflate';
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { available, fixture, scratchFolder } from '../support/available.ts';
-import { changeSettings, openSite, press, progressReads } from '../support/browser.ts';
+import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { downloadFolder, openView, withEachPage } from '../support/page-checks.ts';
 import { gymletJson } from '../support/program.ts';
 
 const KITCHEN = fixture('games/kitchen/game.tw-pddl');
 
 describe.runIf(available.chromium)('the page', () => {
-  let site, page, errors;
-  beforeAll(async () => void (site = await openSite({ webgpu: false })));
-  afterAll(() => site?.close());
-  beforeEach(async () => void ({ page, errors } = await site.visit()));
-  afterEach(async () => {
-    await page.close();
-    expect(errors).toEqual([]);
-  });
+  let page;
+  withEachPage((opened) => (page = opened));
 
   const status = () => page.getByRole('status').innerText();
   const statusReads = (text) => page.getByRole('status').filter({ hasText: text }).waitFor();
-  const open = (view) => page.getByRole('link', { name: view, exact: true }).click();
+  const open = (view) => openView(page, view);
 
   async function trainBriefly(changes = {}) {
     await page.getByLabel('Preset').selectOption('alfworld-quick');
     await changeSettings(page, { 'Run/Iterations': 3, ...changes });
     await press(page, 'Train');
     await progressReads(page, /Finished|Failed/);
-  }
-
-  async function downloadRun() {
-    const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Download')]);
-    const folder = scratchFolder();
-    for (const [name, bytes] of Object.entries(unzipSync(readFileSync(await download.path())))) {
-      mkdirSync(dirname(join(folder, name)), { recursive: true });
-      writeFileSync(join(folder, name), bytes);
-    }
-    return folder;
   }
 
   it('trains the default preset from the keyboard, and pauses, steps and stops', async () => {
@@ -90,7 +74,7 @@ describe.runIf(available.chromium)('the page', () => {
   it('offers a download that the command line resumes', async () => {
     await trainBriefly();
     const shown = parseInt(await page.getByTestId('success').innerText());
-    const folder = await downloadRun();
+    const folder = await downloadFolder(page, 'Download');
     expect(100 * (await gymletJson(['eval', folder, '--json', '--device', 'cpu'])).success).toBeAllClose(shown, 1.01);
     expect((await gymletJson(['train', '--resume', folder, '--iterations', 4])).iterations).toBe(4);
   });
@@ -108,7 +92,9 @@ describe.runIf(available.chromium)('the page', () => {
       .getByRole('alert')
       .getByText(/not finite.*checkpoint of iteration 0 is kept/)
       .waitFor();
-    expect((await gymletJson(['eval', await downloadRun(), '--json', '--device', 'cpu'])).episodes).toBe(100);
+    expect(
+      (await gymletJson(['eval', await downloadFolder(page, 'Download'), '--json', '--device', 'cpu'])).episodes,
+    ).toBe(100);
   });
 
   it('takes a dropped folder, shows its text as text, and lets a person win a game by hand', async () => {
@@ -154,7 +140,7 @@ describe.runIf(available.chromium)('the page', () => {
       await trainBriefly();
       const { success } = await gymletJson([
         'eval',
-        await downloadRun(),
+        await downloadFolder(page, 'Download'),
         '--games',
         games,
         '--json',

@@ -1,34 +1,107 @@
+/** The program against `transformers` and PEFT, on a run's exports and on the real SmolLM2. */
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
-import { RunFolder } from '../../src/cli/run-folder.ts';
-import { WordTokenizer } from '../../src/models/tokenizer.ts';
-import { architectureOf } from '../../src/training/agent.ts';
-import { scratchFolder } from '../support/available.ts';
-import { open } from '../support/devices.ts';
-import { fileWith, gymletJson } from '../support/program.ts';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { nodePlatform } from '../../src/cli/platform.ts';
+import { ChatTokenizer } from '../../src/models/pretrained/chat-tokenizer.ts';
+import { ChatPrompter } from '../../src/training/chat-prompter.ts';
+import { available, scratchFolder } from '../support/available.ts';
+import { FAMILIES, modelFolder, REAL_SHAPES, writeRandomModel } from '../support/pretrained.ts';
+import { fileWith, gymlet, gymletJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
 
 const PYTHON = process.env.GYMLET_PYTHON ?? 'python3';
-const TEXT = '<s> heat egg fridge <act> cabinet 12 closed <act> open cabinet 12 zeppelin </act>';
+const REAL_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+const TEXT = 'Zoë’s café sold 1,204 naïve 🍎s.\n\n\tif (x != 3.5) {  }\r\n東京 <|im_end|> is the capital of Japan';
 
-it("transformers loads a run's model, and agrees on tokens and log-probabilities", async () => {
+function theirs(model, text, ...flags) {
+  const args = ['python/score_with_transformers.py', model, text, ...flags];
+  return JSON.parse(execFileSync(PYTHON, args, { encoding: 'utf8', stdio: 'pipe' }));
+}
+
+const ours = (model, text, ...flags) => gymletJson(['score', '--model', model, '--text', text, '--json', ...flags]);
+
+const largestGap = (a, b) => Math.max(...a.logprobs.map((logprob, i) => Math.abs(logprob - b.logprobs[i])));
+
+function expectSame(label, found, expected, tolerance) {
+  console.log(`${label}: the largest gap is ${largestGap(found, expected).toExponential(1)}`);
+  expect(expected).toMatchObject({ tokens: found.tokens, unmatched: [] });
+  expect(found.logprobs).toBeAllClose(expected.logprobs, tolerance);
+}
+
+/** Two steps of imitation, large enough to tell the adapter from none. */
+async function trainAdapter(model) {
+  const folder = scratchFolder();
+  const config = {
+    iterations: 0,
+    env: 'sorting',
+    pretrained: { model },
+    warmStart: { steps: 2, episodes: 2, learningRate: 2e-3 },
+    evaluation: { episodes: 1 },
+  };
+  await gymletJson(['train', '--config', fileWith(config), '--device', 'cpu', '--out', folder]);
+  return join(folder, 'adapter');
+}
+
+it('transformers loads a tiny model, and agrees on tokens and log-probabilities', async () => {
+  const text = '<s> heat egg fridge <act> cabinet 12 closed <act> open cabinet 12 zeppelin </act>';
   const folder = scratchFolder();
   await gymletJson(['train', '--config', fileWith(MINIMAL), '--device', 'cpu', '--out', folder]);
-  const theirs = JSON.parse(
-    execFileSync(PYTHON, ['python/score_with_transformers.py', join(folder, 'model'), TEXT], {
-      encoding: 'utf8',
-      stdio: 'pipe',
-    }),
+  expectSame('Tiny', await ours(folder, text), theirs(join(folder, 'model'), text), 1e-4);
+});
+
+it.each(FAMILIES)('PEFT loads an adapter trained on %s, and transformers the merged model', async (name) => {
+  const [model, merged] = [modelFolder(name), scratchFolder()];
+  const adapter = await trainAdapter(model);
+  const adapted = await ours(model, TEXT, '--adapter', adapter);
+  expect(largestGap(adapted, await ours(model, TEXT))).toBeGreaterThan(0.01);
+  expectSame(`${name} in PEFT`, adapted, theirs(model, TEXT, '--adapter', adapter), 1e-4);
+  await gymlet(['merge', adapter, '--out', merged]);
+  expectSame(`${name} merged`, adapted, theirs(merged, TEXT), 1e-4);
+});
+
+describe(REAL_MODEL, () => {
+  const user = (content) => ({ role: 'user', content });
+  const EPISODE = [
+    { role: 'system', content: 'Play.' },
+    user('A room.'),
+    { role: 'assistant', content: 'go to desk 1' },
+    user('A desk.'),
+  ];
+  const CONVERSATIONS = [EPISODE, [user(' Without a system message,\nand {{ braces }} ')]];
+  let model, expected;
+
+  beforeAll(async () => {
+    const { code, stderr } = await gymlet(['score', '--model', REAL_MODEL, '--text', 'a']);
+    const isOutOfReach = code !== 0 && /Cannot download|The hub did not give/.test(stderr);
+    if (isOutOfReach) console.warn(`${stderr}A RANDOM MODEL OF ITS SHAPE IS USED INSTEAD.`);
+    model = isOutOfReach ? writeRandomModel(REAL_SHAPES['SmolLM2-135M']) : REAL_MODEL;
+    expected = theirs(model, TEXT, '--chat', JSON.stringify(CONVERSATIONS));
+  }, 900_000);
+
+  it.each(available.gpu ? ['cpu', 'gpu'] : ['cpu'])(
+    'has the same ids and log-probabilities on the %s',
+    async (device) => {
+      expectSame(`${model} on the ${device}`, await ours(model, TEXT, '--device', device), expected, 2e-3);
+    },
   );
 
-  const policy = new RunFolder(folder).readPolicy();
-  const tokens = new WordTokenizer(policy.vocabulary).encode(TEXT);
-  const learner = tinyLearner(await open('cpu'), architectureOf(policy), policy.weights);
-  const [logprobs] = await learner.score(
-    [{ tokens, targets: tokens.slice(1).map((_, i) => ({ position: i + 1 })) }],
-    1,
-  );
-  expect(theirs).toMatchObject({ tokens, unmatched: [] });
-  expect(logprobs).toBeAllClose(theirs.logprobs, 1e-4);
+  it('has the same chat prompts, also when an episode builds one turn by turn', async () => {
+    const tokenizer = await ChatTokenizer.read(nodePlatform().locate(model), 49152);
+    const texts = CONVERSATIONS.map((messages) => tokenizer.prompt(messages));
+    expect(texts.map((text) => ({ text, tokens: tokenizer.encode(text) }))).toEqual(expected.prompts);
+
+    const [system, first, action, second] = EPISODE.map(({ content }) => content);
+    const prompter = new ChatPrompter(tokenizer, system, { actions: 'constrained' });
+    const transcript = prompter.begin(512);
+    transcript.answer(prompter.ask(transcript, { text: first, actions: [action] }).replyFor(action));
+    expect(prompter.ask(transcript, { text: second, actions: [action] }).prompt).toEqual(expected.prompts[0].tokens);
+  });
+
+  it('gives the same log-probabilities in PEFT with an adapter trained here', async () => {
+    const adapter = await trainAdapter(model);
+    const adapted = await ours(model, TEXT, '--adapter', adapter, '--device', 'cpu');
+    expect(largestGap(adapted, expected)).toBeGreaterThan(0.05);
+    expectSame(`${model} in PEFT`, adapted, theirs(model, TEXT, '--adapter', adapter), 2e-3);
+  });
 });

@@ -14,6 +14,8 @@ export const FAMILIES = readdirSync(fixture('pretrained'));
 
 export const modelFolder = (name = 'smollm') => fixture(`pretrained/${name}`);
 
+export const adapterFolder = (name) => join(modelFolder(name), 'adapter');
+
 /** What `transformers` and PEFT computed. */
 export function expectedOf(name) {
   const file = readSafetensors(readFileSync(join(modelFolder(name), 'expected.safetensors')), name);
@@ -22,7 +24,7 @@ export function expectedOf(name) {
 
 export async function loadFixture(device, name = 'smollm') {
   const base = await loadPretrained(device, folderFiles(modelFolder(name)));
-  return { base, adapter: await readAdapter(folderFiles(join(modelFolder(name), 'adapter')), base.config.shape) };
+  return { base, adapter: await readAdapter(folderFiles(adapterFolder(name)), base.config.shape) };
 }
 
 export function copyOf(folder) {

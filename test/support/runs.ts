@@ -20,8 +20,8 @@ export function minimalConfig(changes = {}) {
   return parseConfig(withSettings(MINIMAL, Object.entries(changes)), 'test');
 }
 
-export const startRun = (device, config, checkpoint) =>
-  new Run({ device, envs: new LocalEnvBatch() }, config, checkpoint);
+export const startRun = (device, config, checkpoint, models = {}) =>
+  new Run({ device, envs: new LocalEnvBatch(), ...models }, config, checkpoint);
 
 export async function finish(run) {
   const events = [];

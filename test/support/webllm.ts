@@ -22,3 +22,8 @@ export const CHAT_CONFIG = {
     stop_token_ids: [2],
   },
 };
+
+/** A tensor-cache.json with one tensor of this size. */
+export const indexOf = (nbytes = 400) => ({
+  records: [{ dataPath: 'params_shard_0.bin', nbytes, records: [{ shape: [nbytes / 4], dtype: 'float32' }] }],
+});

@@ -47,8 +47,9 @@ export class EngineChat implements ChatModel {
     const shared = { slot: 0, random: new Random('chat', seed) };
     const menu = choices && tokenizer.menu(choices);
     const room = this.#learner.context - prompt.length;
-    if (room < (menu ? Math.max(...menu.choices.map(({ length }) => length)) : maxTokens))
+    if (room < (menu ? Math.max(...menu.choices.map(({ length }) => length)) : maxTokens)) {
       throw new ContextOverflow(name);
+    }
     await pause(0, signal);
     if (menu) {
       const [{ choice }] = await this.#sampler.sample(

@@ -73,8 +73,9 @@ export class OpenAiChat implements ChatModel {
     this.#url = `${address.origin}${path}/chat/completions`;
     this.#key = key.trim();
     // `fetch` would refuse the header, and quote it.
-    if (/[^!-~]/.test(this.#key))
+    if (/[^!-~]/.test(this.#key)) {
       throw new InputError('The API key has a space or an unusual character. Paste it again.');
+    }
   }
 
   async reply(request: ChatRequest): Promise<string> {
@@ -132,12 +133,14 @@ export class OpenAiChat implements ChatModel {
     const body = await readBody(response);
     if (!response.ok) throw this.#refusal(response, this.#hidingKey(body), model);
     const completion = completionSchema.safeParse(parsed(body));
-    if (!completion.success)
+    if (!completion.success) {
       throw new Passing(`it answered ${quote(this.#hidingKey(body))}, which is no chat completion`);
+    }
     const text = completion.data.choices[0].message.content ?? '';
     const reply = choices ? readChoice(text, choices) : text;
-    if (reply === undefined)
+    if (reply === undefined) {
       throw new Passing(`its model wrote ${quote(this.#hidingKey(text))}, which is none of the choices`);
+    }
     return reply;
   }
 
@@ -149,8 +152,9 @@ export class OpenAiChat implements ChatModel {
     }
     if (status < 500 && /context[ _](size|length|window)/i.test(body)) return new ContextOverflow(model);
     const said = `status ${status}, ${quote(body, 200)}`;
-    if (status === 408 || status === 429 || status >= 500)
+    if (status === 408 || status === 429 || status >= 500) {
       return new Passing(said, 1000 * Number(headers.get('retry-after')) || 0);
+    }
     return new InputError(`${this.#url} refused the request (${said}). Check chat.url and chat.model.`);
   }
 }

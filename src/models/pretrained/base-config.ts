@@ -68,8 +68,9 @@ function familyOf(json: Record<string, unknown>, source: string): BaseConfig['fa
     const names = [named, json.model_type].filter(Boolean).map((name) => quote(String(name)));
     throw unsupported(source, names.length ? `the architecture ${names.join(', of type ')}` : 'no model_type');
   }
-  if (json.quantization_config)
+  if (json.quantization_config) {
     throw unsupported(source, 'a quantization_config', 'Use the bf16, f16 or f32 original.');
+  }
   if (!['silu', 'swish'].includes(String(json.hidden_act ?? 'silu'))) {
     throw unsupported(source, `the hidden_act ${quote(String(json.hidden_act))}`);
   }
@@ -80,13 +81,15 @@ function scalingOf(config: RawConfig, rope: z.infer<typeof ropeSchema>, source: 
   const kind = rope.rope_type ?? rope.type ?? 'default';
   const factor = rope.factor ?? 1;
   const original = rope.original_max_position_embeddings ?? config.max_position_embeddings;
-  if ((rope.partial_rotary_factor ?? config.partial_rotary_factor ?? 1) !== 1)
+  if ((rope.partial_rotary_factor ?? config.partial_rotary_factor ?? 1) !== 1) {
     throw unsupported(source, 'a partial_rotary_factor');
+  }
   // Dynamic scaling starts only past max_position_embeddings.
   if (kind === 'default' || kind === 'dynamic') return;
   if (kind === 'linear') return { kind, factor };
-  if (kind === 'llama3')
+  if (kind === 'llama3') {
     return { kind, factor, original, low: rope.low_freq_factor ?? 1, high: rope.high_freq_factor ?? 4 };
+  }
   if (kind === 'yarn' && !rope.mscale && rope.truncate !== false) {
     const gain = rope.attention_factor ?? 1 + 0.1 * Math.log(Math.max(1, factor));
     return { kind, factor, original, fast: rope.beta_fast ?? 32, slow: rope.beta_slow ?? 1, gain };

@@ -76,8 +76,9 @@ class Download {
     const { storage } = this.hub;
     const token = this.hub.token?.trim();
     // `fetch` would refuse the header, and quote it.
-    if (token && /[^!-~]/.test(token))
+    if (token && /[^!-~]/.test(token)) {
       throw new InputError('The Hugging Face token has an unusual character. Paste it again.');
+    }
     const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
     const record = await readRecord(storage, this.#folder, this.file);
     const kept = (record && (await this.#stored())?.size) ?? 0;

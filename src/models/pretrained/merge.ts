@@ -45,8 +45,9 @@ export class MergedModel {
     });
     for (let first = 0; first < rows; first += step) {
       const values = await readFloats(stored, first, Math.min(step, rows - first));
-      if (update)
+      if (update) {
         this.#addUpdate(values, inputs, update.down.offset, update.up.offset + first * this.adapter.shape.rank);
+      }
       yield values;
       await pause(0, this.watch.signal);
     }

@@ -95,12 +95,14 @@ export async function readAdapter(files: ModelFiles, base: Shape): Promise<Adapt
         `Use an adapter of this model on: ${MODULES.join(', ')}.`,
       );
     }
-    if (found.join() !== slot.shape.join())
+    if (found.join() !== slot.shape.join()) {
       throw refuse(`has ${name} of shape [${found}], where rank ${config.r} on this model needs [${slot.shape}]`);
+    }
     const partner = name.replace(/lora_([AB])\.weight$/, (_, side) => `lora_${side === 'A' ? 'B' : 'A'}.weight`);
     if (!tensors.has(partner)) throw refuse(`has no ${partner}`, 'Save the adapter again.');
-    if (!values.every(Number.isFinite))
+    if (!values.every(Number.isFinite)) {
       throw refuse(`has numbers that are not finite in ${name}`, 'Use an earlier checkpoint.');
+    }
     weights.set(values, slot.offset);
   }
   const choosesLayers =

@@ -3,8 +3,9 @@ import type { ModelRecord } from '@mlc-ai/web-llm';
 import { groupBy, sum } from '../../core/arrays.ts';
 import { causeOf, InputError } from '../../core/errors.ts';
 import { bytesText } from '../../core/format.ts';
+import { pour } from '../../core/streams.ts';
 import { jsonBytes } from '../hugging-face.ts';
-import type { MergedModel } from '../pretrained/merge.ts';
+import type { MergedFile, MergedModel } from '../pretrained/merge.ts';
 import type { CachedModel } from '../pretrained/model-cache.ts';
 import { shardsOf, type ShardRecord } from './weights.ts';
 
@@ -85,17 +86,13 @@ export async function storeMerged(
   const records = shards.map(({ record }) => record);
   const folder = `${location.origin}/${TRAINED}/resolve/${crypto.randomUUID()}/`;
   const [weights, configs] = await Promise.all([MODEL_SCOPE, CONFIG_SCOPE].map((scope) => caches.open(scope)));
-  const put = (cache: Cache, file: string, parts: Uint8Array[]): Promise<void> =>
-    cache.put(folder + file, new Response(new Blob(parts as BlobPart[])));
+  const put = (cache: Cache, file: string, parts: MergedFile[1]): Promise<void> =>
+    pour(parts, (response) => cache.put(folder + file, response));
 
   await deleteWebLlmModel(TRAINED);
   await checkRoom(sum(records.map(({ nbytes }) => nbytes)), 'the merged model');
   try {
-    for (const { record, parts } of shards) {
-      const made: Uint8Array[] = [];
-      for await (const part of parts()) made.push(part);
-      await put(weights, record.dataPath, made);
-    }
+    for (const { record, parts } of shards) await put(weights, record.dataPath, parts());
     await put(weights, 'tokenizer.json', [tokenizer]);
     await put(configs, CONFIG_FILE, [jsonBytes({ ...(config as object), tokenizer_files: ['tokenizer.json'] })]);
     await put(weights, INDEX_FILE, [

@@ -41,8 +41,9 @@ export function misfitOf(record: ModelRecord, gpu?: Gpu | null): string | undefi
   }
   for (const [limit, needed] of Object.entries(NEEDS)) {
     const offered = gpu.limits[limit as keyof typeof NEEDS];
-    if (offered < needed)
+    if (offered < needed) {
       return `WebLLM needs ${limit} ${needed}, and this GPU offers ${offered}. Try Chrome, or another provider.`;
+    }
   }
   const lacking = [...(/-q\df16/.test(id) ? ['shader-f16'] : []), ...features].find((name) => !gpu.features.has(name));
   if (lacking) return `${id} needs ${lacking}, which this GPU does not offer. Choose a model with f32 in its name.`;

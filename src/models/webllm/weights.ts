@@ -51,8 +51,9 @@ function stacksOf(config: BaseConfig): Map<string, string[]> {
     modulesOf(config.shape, layer),
   )) {
     if (projection !== 'qkv' && projection !== 'gateUp') continue;
-    for (const kind of ['weight', 'bias'])
+    for (const kind of ['weight', 'bias']) {
       renamed.set(`${path}.${kind}`, `${path.replace(name, fused[projection])}.${kind}`);
+    }
   }
   const stacks = new Map<string, string[]>();
   for (const name of tensorsOf(config).keys()) {

@@ -10,7 +10,6 @@ class AccessState {
   hubToken = $state('');
 
   get plain(): Access {
-    // eslint-disable-next-line svelte/prefer-svelte-reactivity -- a copy for a worker
     return { folders: new Map(this.#folders), apiKey: this.apiKey, hubToken: this.hubToken };
   }
 

@@ -1,0 +1,164 @@
+/** The hub is answered from fixtures, and any other host fails to resolve. */
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'vite';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { available, scratchFolder } from '../support/available.ts';
+import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { chooseFolder, downloadFolder, expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
+import { adapterFolder, edited, modelFolder } from '../support/pretrained.ts';
+import { gymletJson } from '../support/program.ts';
+import { serveChat } from '../support/servers.ts';
+import { CHAT_CONFIG, indexOf } from '../support/webllm.ts';
+
+let page;
+const MISSING_FILES = { expected: /Failed to load resource/ };
+
+async function answerHub(folder) {
+  const asked = [];
+  await page.context().route('https://huggingface.co/**', (route) => {
+    const file = route.request().url().split('/').at(-1);
+    asked.push(file);
+    const json = { 'tensor-cache.json': indexOf(), 'mlc-chat-config.json': CHAT_CONFIG }[file];
+    if (json) return route.fulfill({ json });
+    return route.fulfill(folder && existsSync(join(folder, file)) ? { path: join(folder, file) } : { status: 404 });
+  });
+  return asked;
+}
+
+async function train(changes) {
+  if (changes) await changeSettings(page, changes);
+  await press(page, 'Train');
+  await progressReads(page, /Finished|Failed/);
+}
+
+async function ask(message) {
+  await page.getByRole('textbox', { name: 'Message', exact: true }).fill(message);
+  await press(page, 'Ask');
+  await page.getByRole('button', { name: 'Ask', exact: true }).waitFor();
+  return page
+    .getByRole('list', { name: 'Conversation' })
+    .getByRole('listitem')
+    .last()
+    .getByTestId('reply')
+    .allInnerTexts();
+}
+
+const reads = (id, text) => page.getByTestId(id).filter({ hasText: text }).waitFor();
+const alerts = (text) => page.getByRole('alert').filter({ hasText: text }).waitFor();
+const BRIEFLY = { 'Run/Iterations': 1, 'Evaluation/Episodes': 2 };
+
+describe.runIf(available.chromium)('a pretrained model in the page', () => {
+  withEachPage((opened) => (page = opened), MISSING_FILES);
+
+  it('is forecast, downloaded once, trained, compared with its base, saved and deleted', async () => {
+    const asked = await answerHub(modelFolder());
+    await page.getByLabel('Preset').selectOption('smollm-lora');
+    await reads('forecast', /SmolLM2-135M-Instruct fits: .* An iteration takes roughly/);
+    expect(asked).toEqual(['config.json']);
+    await train({ 'Run/Iterations': 3, 'Rollouts/Temperature': 4, 'Optimiser/Learning rate': 0.05 });
+    const fetched = asked.length;
+
+    await openView(page, 'Chat');
+    const [base, adapted] = await ask('<i>Hello');
+    expect(adapted).not.toBe(base);
+    await page.getByText('The exact prompt').first().click();
+    expect(await page.locator('pre:visible').innerText()).toBe('<|start|>user\n<i>Hello<|end|>\n<|start|>assistant\n');
+    await press(page, 'Use a held-out task');
+    expect(await ask('Sort the word "dog".')).toEqual(Array(2).fill(expect.stringMatching(/^[a-z]{4,8}$/)));
+
+    const score = async (...flags) => (await gymletJson(['score', '--text', 'Hello', '--json', ...flags])).logprobs;
+    const withAdapter = await score('--model', modelFolder(), '--adapter', await downloadFolder(page, 'Save for PEFT'));
+    expect(await score('--model', await downloadFolder(page, 'Save merged'))).toBeAllClose(withAdapter, 1e-4);
+    expect(await score('--model', modelFolder())).not.toBeAllClose(withAdapter, 1e-2);
+    expect(asked.length).toBe(fetched);
+
+    await expectAccessible(page);
+    await press(page, 'Delete HuggingFaceTB/SmolLM2-135M-Instruct');
+    await page.getByText('None yet.').waitFor();
+  });
+
+  it('comes from a folder, and is refused by name if it is of another kind', async () => {
+    await page.getByLabel('Preset').selectOption('smollm-lora');
+    await reads('forecast', /Cannot download/);
+    await chooseFolder(page, 'Choose a folder', edited(modelFolder(), 'config.json', { model_type: 'phi3' }));
+    await reads('forecast', /"phi3", which Gymlet does not support/);
+    await chooseFolder(page, 'Choose a folder', modelFolder('llama3'));
+    await reads('forecast', /llama3 fits/);
+    await chooseFolder(page, 'Go on from an adapter', adapterFolder('llama3'));
+    await train(BRIEFLY);
+    await progressReads(page, 'Finished');
+    await expectAccessible(page);
+  });
+
+  it('has a server play, and keeps its key out of the run, the link and storage', async () => {
+    const { url, requests } = await serveChat('<b>Hm.');
+    await page.getByLabel('Preset').selectOption('webllm-policy');
+    await reads('webllm-fit', /needs WebGPU/);
+    await page.getByLabel('The policy runs on').selectOption('openai');
+    await page.getByLabel('Address', { exact: true }).fill(url);
+    await page.getByLabel('Key', { exact: true }).fill('sk-secret');
+    await train(BRIEFLY);
+    expect(await page.getByRole('list', { name: 'Steps' }).innerText()).toContain('<b>Hm.');
+    expect(requests[0].headers.authorization).toBe('Bearer sk-secret');
+    const run = await downloadFolder(page, 'Download');
+    const files = ['config.json', 'checkpoint.safetensors'].map((file) => readFileSync(join(run, file), 'utf8'));
+    const kept = JSON.stringify([files, page.url(), await page.context().storageState({ indexedDB: true })]);
+    expect([kept.includes(url), kept.includes('sk-secret')]).toEqual([true, false]);
+  });
+});
+
+describe.runIf(available.chromium)('WebLLM in the page', () => {
+  withEachPage((opened) => (page = opened), { ...MISSING_FILES, webgpu: true });
+
+  it('is fetched on demand, lists its own catalogue, and explains a refused download', async () => {
+    const scripts = [];
+    page.context().on('request', (request) => scripts.push(request.url()));
+    await page.reload({ waitUntil: 'networkidle' });
+    expect(scripts.join()).not.toMatch(/webllm/);
+
+    const asked = await answerHub();
+    await page.getByLabel('Preset').selectOption('webllm-policy');
+    await reads('webllm-fit', /has the features that it needs: about \d+ MB to download, 1\.\d GB of GPU memory/);
+    expect(await page.getByLabel('WebLLM model').getByRole('option').count()).toBeGreaterThan(100);
+    await train({ 'Chat model/Retries': 0 });
+    await alerts(/WebLLM failed once .* Check that huggingface.co and raw.githubusercontent.com can be reached/);
+    // Only the real engine asks for this.
+    expect(asked).toContain('mlc-chat-config.json');
+    await expectAccessible(page);
+  });
+
+  describe('with a double of its engine', () => {
+    const outDir = available.chromium && scratchFolder();
+    beforeAll(() => {
+      const lib = {
+        entry: join(import.meta.dirname, '../support/webllm-double.worker.ts'),
+        formats: ['es'],
+        fileName: 'worker',
+      };
+      return build({ configFile: false, logLevel: 'error', publicDir: false, build: { outDir, lib, minify: false } });
+    });
+
+    async function useDouble(preset) {
+      await page
+        .context()
+        .route('**/webllm.worker-*.js', (route) => route.fulfill({ path: join(outDir, 'worker.js') }));
+      await answerHub();
+      if (preset) await page.getByLabel('Preset').selectOption(preset);
+    }
+
+    it.each(['alfworld', 'twenty-questions'])('plays %s', async (env) => {
+      await useDouble('webllm-policy');
+      await page.getByLabel('It plays').selectOption(env);
+      await train(BRIEFLY);
+      expect(await page.getByRole('list', { name: 'Steps' }).innerText()).toContain('<b>Let me see.');
+    });
+
+    it('judges the episodes of a tiny agent', async () => {
+      await useDouble('webllm-critic');
+      await train(BRIEFLY);
+      expect(await page.getByRole('main').innerText()).toMatch(/\d+ of 10[^]*<b>Let me see\./);
+      await expectAccessible(page);
+    });
+  });
+});

@@ -1,0 +1,46 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import axe from 'axe-core';
+import { unzipSync } from 'fflate';
+import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest';
+import { scratchFolder } from './available.ts';
+import { openSite, press } from './browser.ts';
+
+/** Gives `take` a fresh page before each test, and fails a test whose page logged an error other than `expected`. */
+export function withEachPage(take, { webgpu = false, expected = /^$/ } = {}) {
+  let site, visit;
+  beforeAll(async () => void (site = await openSite({ webgpu })));
+  afterAll(() => site?.close());
+  beforeEach(async () => void take((visit = await site.visit()).page));
+  afterEach(async () => {
+    await visit.page.close();
+    expect(visit.errors.filter((error) => !expected.test(error))).toEqual([]);
+  });
+}
+
+export const openView = (page, name) => page.getByRole('link', { name, exact: true }).click();
+
+/** By axe's rules, and on a phone's width. */
+export async function expectAccessible(page) {
+  await page.evaluate(axe.source);
+  await page.setViewportSize({ width: 360, height: 800 });
+  const { violations } = await page.evaluate(() => window.axe.run());
+  expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
+}
+
+/** Presses the button, and unpacks the zip that it saves. */
+export async function downloadFolder(page, button) {
+  const [download] = await Promise.all([page.waitForEvent('download'), press(page, button)]);
+  const folder = scratchFolder();
+  for (const [name, bytes] of Object.entries(unzipSync(readFileSync(await download.path())))) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), bytes);
+  }
+  return folder;
+}
+
+export async function chooseFolder(page, button, folder) {
+  const [chooser] = await Promise.all([page.waitForEvent('filechooser'), press(page, button)]);
+  await chooser.setFiles(folder);
+}

@@ -1,0 +1,50 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { onTestFinished } from 'vitest';
+
+/** On loopback, until the test ends. `answer` gets the request with its body, the response, and the count before it. */
+export async function serve(answer) {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    response
+      .setHeader('Access-Control-Allow-Origin', '*')
+      .setHeader('Access-Control-Allow-Headers', 'authorization, *');
+    if (request.method === 'OPTIONS') return response.end();
+    const body = await text(request);
+    const seen = { url: request.url, headers: request.headers, body: body && JSON.parse(body) };
+    answer(seen, response, requests.push(seen) - 1);
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => (server.closeAllConnections(), void server.close()));
+  return { url: `http://127.0.0.1:${server.address().port}`, requests };
+}
+
+/** Serves `folder` as every repository. With `cutAfter`, no response carries more of the weights than that. */
+export function serveHub(folder, options = {}) {
+  return serve(({ url, headers }, response) => {
+    const { cutAfter = Infinity, etag = '"one"', ranges = true, hangs = false } = options;
+    const path = join(folder, url.split('/').at(-1));
+    if (!existsSync(path)) return response.writeHead(404).end();
+    const start = ranges ? Number(/bytes=(\d+)-/.exec(headers.range)?.[1] ?? 0) : 0;
+    const bytes = readFileSync(path).subarray(start);
+    response.writeHead(start ? 206 : 200, { etag, 'content-length': bytes.length });
+    if (bytes.length <= cutAfter || !path.endsWith('.safetensors')) return response.end(bytes);
+    // The wait lets the client read what was sent.
+    response.write(bytes.subarray(0, cutAfter), () => hangs || setTimeout(() => response.destroy(), 50));
+  });
+}
+
+export const complete = (response, content) => response.end(JSON.stringify({ choices: [{ message: { content } }] }));
+
+export const choicesIn = (body) => body.response_format?.json_schema.schema.properties.answer.enum;
+
+/** An OpenAI-compatible server whose model always thinks the same, and picks a choice by the seed. */
+export function serveChat(thought = 'Let me see.') {
+  return serve(({ body }, response) => {
+    const choices = choicesIn(body);
+    const pick = body.seed + JSON.stringify(body.messages).length;
+    complete(response, choices ? JSON.stringify({ answer: choices[pick % choices.length] }) : thought);
+  });
+}
