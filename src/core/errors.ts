@@ -12,8 +12,9 @@ export function notFinite(what: string): RunError {
   return new RunError(`${what} is not finite: training has diverged. Train again with a lower learning rate.`);
 }
 
+/** Emscripten throws plain objects. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return String((error as Partial<Error> | undefined)?.message ?? error);
 }
 
 /** `fetch` says only that it failed, and keeps the reason aside. */

@@ -40,10 +40,17 @@ async function modelFolder() {
   return folder;
 }
 
-/** Older releases give the index of the weights another name. */
-const renameIndex = () => ({
-  name: 'rename-index',
-  transform: (code) => code.replaceAll('ndarray-cache.json', 'tensor-cache.json'),
+/**
+ * Two changes make release 0.2.79 load weights as ours does: the index has its present name, and a raw tensor goes straight
+ * to the GPU, because copies of a 519 MB embedding do not fit its Wasm heap.
+ */
+const moderniseLoader = () => ({
+  name: 'modernise-loader',
+  transform: (code) =>
+    code
+      .replaceAll('ndarray-cache.json', 'tensor-cache.json')
+      .replace('this.ctx.arrayDecodeStorage(cpu_arr, new Uint8Array(recSource), rec.format, rec.dtype);', '')
+      .replace('gpu_arr.copyFrom(cpu_arr);', 'gpu_arr.copyFromRawBytes(new Uint8Array(recSource));'),
 });
 
 let server, browser, page, expected;
@@ -61,7 +68,7 @@ beforeAll(async () => {
   const scoreWith = (used) => openInference(device, base, 16, used).score(rows, 1);
   expected = { adapted: (await scoreWith(adapter)).flat(), base: (await scoreWith()).flat() };
 
-  const plugins = () => [wasmKernels(), olderRelease && renameIndex()];
+  const plugins = () => [wasmKernels(), olderRelease && moderniseLoader()];
   const site = {
     configFile: false,
     logLevel: 'error',

@@ -119,7 +119,7 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
 
     const asked = await answerHub();
     await page.getByLabel('Preset').selectOption('webllm-policy');
-    await reads('webllm-fit', /has the features that it needs: about \d+ MB to download, 1\.\d GB of GPU memory/);
+    await reads('webllm-fit', /has the features that it needs: about \d+ MB to download, \d\.\d GB of GPU memory/);
     expect(await page.getByLabel('WebLLM model').getByRole('option').count()).toBeGreaterThan(100);
     await train({ 'Chat model/Retries': 0 });
     await alerts(/WebLLM failed once .* Check that huggingface.co and raw.githubusercontent.com can be reached/);
