@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'vite';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { available, scratchFolder } from '../support/available.ts';
 import { changeSettings, press, progressReads } from '../support/browser.ts';
 import { chooseFolder, downloadFolder, expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
@@ -109,17 +109,23 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
 });
 
 describe.runIf(available.chromium)('WebLLM in the page', () => {
-  withEachPage((opened) => (page = opened), { ...MISSING_FILES, webgpu: true });
+  let fetches, double;
+  function middleware(request, response, next) {
+    if (!request.url.includes('webllm.worker')) return next();
+    fetches++;
+    return double ? response.setHeader('content-type', 'text/javascript').end(double) : next();
+  }
+  beforeEach(() => void ([fetches, double] = [0, undefined]));
+  withEachPage((opened) => (page = opened), { ...MISSING_FILES, webgpu: true, middleware });
 
   it('is fetched on demand, lists its own catalogue, and explains a refused download', async () => {
-    const scripts = [];
-    page.context().on('request', (request) => scripts.push(request.url()));
-    await page.reload({ waitUntil: 'networkidle' });
-    expect(scripts.join()).not.toMatch(/webllm/);
+    await page.waitForLoadState('networkidle');
+    expect(fetches).toBe(0);
 
     const asked = await answerHub();
     await page.getByLabel('Preset').selectOption('webllm-policy');
     await reads('webllm-fit', /has the features that it needs: about \d+ MB to download, \d\.\d GB of GPU memory/);
+    expect(fetches).toBeGreaterThan(0);
     expect(await page.getByLabel('WebLLM model').getByRole('option').count()).toBeGreaterThan(100);
     await train({ 'Chat model/Retries': 0 });
     await alerts(/WebLLM failed once .* Check that huggingface.co and raw.githubusercontent.com can be reached/);
@@ -140,11 +146,9 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
     });
 
     async function useDouble(preset) {
-      await page
-        .context()
-        .route('**/webllm.worker-*.js', (route) => route.fulfill({ path: join(outDir, 'worker.js') }));
+      double = readFileSync(join(outDir, 'worker.js'));
       await answerHub();
-      if (preset) await page.getByLabel('Preset').selectOption(preset);
+      await page.getByLabel('Preset').selectOption(preset);
     }
 
     it.each(['alfworld', 'twenty-questions'])('plays %s', async (env) => {
@@ -157,7 +161,7 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
     it('judges the episodes of a tiny agent', async () => {
       await useDouble('webllm-critic');
       await train(BRIEFLY);
-      expect(await page.getByRole('main').innerText()).toMatch(/\d+ of 10[^]*<b>Let me see\./);
+      expect(await page.getByRole('list', { name: 'Verdicts' }).innerText()).toMatch(/^\d\.\d[^]*<b>Let me see\./);
       await expectAccessible(page);
     });
   });

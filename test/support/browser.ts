@@ -7,8 +7,11 @@ import { available } from './available.ts';
 /** Any other host fails to resolve, unless a test answers for it. */
 export const LOOPBACK_ONLY = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1';
 
-/** Serves the built site under a sub-path, as a static host would, and opens Chromium with or without WebGPU. */
-export async function openSite({ webgpu }) {
+/**
+ * Serves the built site under a sub-path, as a static host would, and opens Chromium with or without WebGPU.
+ * `middleware` sees every request, even for the script of a worker's worker, which Playwright does not.
+ */
+export async function openSite({ webgpu, middleware = (request, response, next) => next() }) {
   const outDir = join(import.meta.dirname, '../../dist/site');
   const server = await preview({
     configFile: false,
@@ -16,6 +19,7 @@ export async function openSite({ webgpu }) {
     build: { outDir },
     preview: { port: 0 },
     appType: 'mpa',
+    plugins: [{ name: 'test', configurePreviewServer: ({ middlewares }) => void middlewares.use(middleware) }],
   });
   const args = [...QUIET_FLAGS, LOOPBACK_ONLY, ...(webgpu ? ['--enable-unsafe-webgpu'] : ['--disable-gpu'])];
   const browser = await chromium.launch({ executablePath: available.chromium, args });

@@ -7,9 +7,9 @@ import { scratchFolder } from './available.ts';
 import { openSite, press } from './browser.ts';
 
 /** Gives `take` a fresh page before each test, and fails a test whose page logged an error other than `expected`. */
-export function withEachPage(take, { webgpu = false, expected = /^$/ } = {}) {
+export function withEachPage(take, { expected = /^$/, ...options } = {}) {
   let site, visit;
-  beforeAll(async () => void (site = await openSite({ webgpu })));
+  beforeAll(async () => void (site = await openSite(options)));
   afterAll(() => site?.close());
   beforeEach(async () => void take((visit = await site.visit()).page));
   afterEach(async () => {

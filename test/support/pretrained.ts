@@ -43,25 +43,7 @@ export function edited(folder, file, changes) {
   return copy;
 }
 
-const shared = { tie_word_embeddings: true, max_position_embeddings: 8192, torch_dtype: 'bfloat16' };
-const sizes = (
-  vocab_size,
-  hidden_size,
-  intermediate_size,
-  num_hidden_layers,
-  num_attention_heads,
-  num_key_value_heads,
-) => ({
-  ...shared,
-  ...{ vocab_size, hidden_size, intermediate_size, num_hidden_layers, num_attention_heads, num_key_value_heads },
-});
-
-export const REAL_SHAPES = {
-  'SmolLM2-135M': { model_type: 'llama', ...sizes(49152, 576, 1536, 30, 9, 3), rope_theta: 1e5, rms_norm_eps: 1e-5 },
-  'Qwen2.5-0.5B': { model_type: 'qwen2', ...sizes(151936, 896, 4864, 24, 14, 2), rope_theta: 1e6 },
-  'Qwen3-0.6B': { model_type: 'qwen3', ...sizes(151936, 1024, 3072, 28, 16, 8), head_dim: 128, rope_theta: 1e6 },
-  'Llama-3.2-1B': { model_type: 'llama', ...sizes(128256, 2048, 8192, 16, 32, 8), rope_theta: 5e5 },
-};
+export { REAL_SHAPES } from '../../bench/real-shapes.ts';
 
 /** Random bf16 weights for any config, with the tokenizer of a fixture. */
 export function writeRandomModel(config, folder = scratchFolder()) {

@@ -4,6 +4,7 @@ import { Device, MAX_TENSOR_BYTES } from '../device.ts';
 import type { Arguments, Tensor } from '../signatures.ts';
 import { bindingsOf, LAUNCHES, shaderSource, WORKGROUP_SIZE, type ShaderName } from './shaders.ts';
 
+export const GPU_TOKEN_BUDGET = 4096;
 /** Short submissions keep the desktop responsive and stay clear of driver watchdogs. */
 const DISPATCHES_PER_SUBMISSION = 128;
 const UNIFORM_WORDS = 64;
@@ -20,7 +21,7 @@ type Program = ReturnType<typeof bindingsOf> & { pipeline: GPUComputePipeline; l
 
 export class GpuDevice extends Device {
   readonly kind = 'gpu';
-  readonly tokenBudget = 4096;
+  readonly tokenBudget = GPU_TOKEN_BUDGET;
 
   readonly #blocks = new Map<number, GPUBuffer>();
   #nextBlock = 0;
