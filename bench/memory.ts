@@ -8,7 +8,6 @@ import { bytesText } from '../src/core/format.ts';
 import { Random } from '../src/core/random.ts';
 import { GPU_TOKEN_BUDGET } from '../src/kernels/gpu/gpu-device.ts';
 import { withDevice } from '../src/cli/hosts.ts';
-import { jsonBytes } from '../src/models/hugging-face.ts';
 import { parseBaseConfig } from '../src/models/pretrained/base-config.ts';
 import { blobFile, type ModelFiles } from '../src/models/pretrained/model-files.ts';
 import { parametersOf, tensorsOf } from '../src/models/pretrained/tensor-names.ts';
@@ -39,7 +38,7 @@ function zeroModel(name: keyof typeof REAL_SHAPES): ModelFiles {
   return {
     name,
     async open(file) {
-      if (file === 'config.json') return blobFile(new Blob([jsonBytes(REAL_SHAPES[name])]), file);
+      if (file === 'config.json') return blobFile(new Blob([JSON.stringify(REAL_SHAPES[name])]), file);
       if (file === 'model.safetensors') return { size: header.length + 2 * parametersOf(base), read };
       return nodePlatform().locate(config.pretrained.model).open(file);
     },

@@ -14,12 +14,13 @@ import torch
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast, Qwen2Tokenizer
 
 FOLDER = Path(__file__).parent.parent / "test/fixtures/pretrained"
 SPECIAL_TOKENS = ["<|text|>", "<|start|>", "<|end|>"]
 CORPUS = """You do a household task in a text game, one command at a time. You are in the middle of a room. Looking
-quickly around you, you see a cabinet 1, a drawer 2, a shelf, and a desk. Your task is to: look at it under the desklamp.
+quickly around you, you see a cabinet 1, a drawer 2, a shelf, and a desk. Your task is to: look at it under the \
+desklamp.
 go to open close take from move clean heat cool with use PLACE OBJECT You arrive at On the nothing. Is it the Yes No
 Sort each word as one of: animal, food, clothing, vehicle, tool, place. Action: system user assistant"""
 TEXT = "You see a café 🙂, and  12 drawers.\n<|end|>go to shelf"
@@ -111,21 +112,25 @@ CASES = {
 }
 
 
-def make_tokenizer(template: str) -> PreTrainedTokenizerFast:
+def make_tokenizer(case: Case) -> PreTrainedTokenizerFast:
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
     alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(vocab_size=420, special_tokens=SPECIAL_TOKENS, initial_alphabet=alphabet)
     tokenizer.train_from_iterator([CORPUS], trainer)
+    if case.family == "qwen2":
+        # `transformers` gives every Qwen2 these rules, whatever its file says.
+        rules = Qwen2Tokenizer().backend_tokenizer
+        tokenizer.normalizer, tokenizer.pre_tokenizer = rules.normalizer, rules.pre_tokenizer
     return PreTrainedTokenizerFast(
-        tokenizer_object=tokenizer, bos_token="<|text|>", eos_token="<|end|>", chat_template=template
+        tokenizer_object=tokenizer, bos_token="<|text|>", eos_token="<|end|>", chat_template=case.template
     )
 
 
 def write(folder: Path, case: Case) -> None:
     torch.manual_seed(0)
-    tokenizer = make_tokenizer(case.template)
+    tokenizer = make_tokenizer(case)
     tokenizer.save_pretrained(folder)
     compact = json.dumps(json.loads((folder / "tokenizer.json").read_text()), separators=(",", ":"))
     (folder / "tokenizer.json").write_text(compact)

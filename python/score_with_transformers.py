@@ -26,7 +26,9 @@ def main(name: str, text: str, adapter: str | None, chat: str) -> None:
     result = {
         "tokens": tokens.tolist(),
         "logprobs": logits[:-1].log_softmax(-1).gather(1, tokens[1:, None])[:, 0].tolist(),
-        "prompts": [{"text": prompt, "tokens": tokenizer.encode(prompt, add_special_tokens=False)} for prompt in prompts],
+        "prompts": [
+            {"text": prompt, "tokens": tokenizer.encode(prompt, add_special_tokens=False)} for prompt in prompts
+        ],
         "unmatched": [*loading["missing_keys"], *loading["unexpected_keys"]],
     }
     print(json.dumps(result))
