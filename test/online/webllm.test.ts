@@ -93,7 +93,6 @@ beforeAll(async () => {
     await browser.route('**/*-webgpu.wasm', (route) => route.fulfill({ path: library }));
   }
   page = await browser.newPage();
-  page.on('console', (message) => console.error(message.text()));
   await page.goto(server.resolvedUrls.local[0]);
   await page.locator('input').setInputFiles(folder);
 }, HOUR);
