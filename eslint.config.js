@@ -16,6 +16,7 @@ const MAY_IMPORT = {
   algorithms: ['core', 'kernels', 'models'],
   training: [...ENGINE, 'envs'],
   workers: [...ENGINE, 'envs', 'training'],
+  library: [...ENGINE, 'envs', 'training'],
   ui: LIBRARY,
   cli: LIBRARY,
 };

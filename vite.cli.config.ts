@@ -10,7 +10,7 @@ export default defineConfig({
     target: 'node20',
     outDir: 'dist/cli',
     rolldownOptions: {
-      input: { gymlet: 'src/cli/main.ts', 'env-thread': 'src/cli/env-thread.ts' },
+      input: { gymlet: 'src/cli/main.ts', 'env-thread': 'src/cli/env-thread.ts', library: 'src/library/index.ts' },
       // One flat folder, so that any chunk finds env-thread.js beside itself.
       output: { chunkFileNames: '[name]-[hash].js' },
     },

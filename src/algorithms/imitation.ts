@@ -2,15 +2,14 @@
 import { z } from 'zod';
 import type { Rollout } from '../core/episode.ts';
 import type { Algorithm, DynamicsWeights, UpdateReport } from './types.ts';
-import { update, type UpdateContext } from './update.ts';
+import { CROSS_ENTROPY, update, type UpdateContext } from './update.ts';
 
 export function imitate(
   context: UpdateContext,
   demonstrations: readonly Rollout[],
   dynamics: DynamicsWeights,
 ): Promise<UpdateReport> {
-  const loss = { kind: 'crossEntropy', temperature: 1 } as const;
-  return update(context, demonstrations, { loss, aggregation: 'token-mean', dynamics });
+  return update(context, demonstrations, { loss: CROSS_ENTROPY, aggregation: 'token-mean', dynamics });
 }
 
 export const imitation: Algorithm<{ name: 'imitation' }> = {

@@ -50,11 +50,16 @@ const estimator: Estimator<Params> = {
 };
 
 async function estimateValues(learner: Learner, rollouts: readonly Rollout[]): Promise<PerStep> {
-  const rows = rollouts
-    .flatMap(({ sequences }) => sequences)
-    .map(({ tokens, replies }) => ({ tokens, targets: replies.map(({ start }) => ({ position: start })) }));
-  const steps = rollouts.map(({ episode }) => episode.steps);
-  return shapedLike(steps, (await learner.values(rows)).flat());
+  const all = rollouts.flatMap(({ sequences }, episode) => sequences.map((sequence) => ({ ...sequence, episode })));
+  const rows = all.map(({ tokens, replies }) => ({
+    tokens,
+    targets: replies.map(({ start }) => ({ position: start })),
+  }));
+  const values = rollouts.map(({ episode }) => episode.steps.map(() => 0));
+  (await learner.values(rows)).forEach((row, i) =>
+    row.forEach((value, j) => (values[all[i].episode][all[i].replies[j].step] = value)),
+  );
+  return values;
 }
 
 export const ppo: Algorithm<Params> = {

@@ -6,8 +6,11 @@ import { envrl } from './envrl.ts';
 import { gigpo } from './gigpo.ts';
 import { grpo } from './grpo.ts';
 import { imitation } from './imitation.ts';
+import { langmarl, langmarlGlobal } from './langmarl/index.ts';
+import { nlac } from './nlac/index.ts';
 import { ppo } from './ppo.ts';
 import { react } from './react.ts';
+import { reflexion } from './reflexion.ts';
 import { rft } from './rft.ts';
 import { rloo } from './rloo.ts';
 import { pessimistic, pg, pgEntropy } from './rosa-baselines.ts';
@@ -28,7 +31,11 @@ export const ALGORITHMS: readonly Algorithm[] = [
   pg,
   pgEntropy,
   pessimistic,
+  nlac,
   imitation,
+  langmarl,
+  langmarlGlobal,
+  reflexion,
   react,
 ];
 

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Role } from '../core/chat.ts';
 import type { Scoring } from '../core/env.ts';
 import type { Episode, Rollout, Sequence, Trajectory } from '../core/episode.ts';
 import type { Learner, LossReport, Row } from '../core/learner.ts';
@@ -7,6 +8,9 @@ import type { Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 import type { Diagnostics } from './diagnostics.ts';
 import type { GpuSteps } from './gpu-steps.ts';
+import type { Revision, Team } from './langmarl/team.ts';
+import type { ShownReview } from './nlac/review.ts';
+import type { Roles } from './nlac/roles.ts';
 import type { LossSettings, UpdateSettings } from './settings.ts';
 
 /** A number for each step of each trajectory. */
@@ -40,6 +44,8 @@ export interface DynamicsWeights {
 
 /** What the training loop lends a method for one iteration. */
 export interface MethodContext {
+  /** From 1. */
+  iteration: number;
   learner: Learner;
   device: Device;
   random: Random;
@@ -58,6 +64,9 @@ export interface MethodContext {
   rollout(batch?: MethodContext['batch']): Promise<Rollout[]>;
   /** The teacher plays as many episodes as `rollout` would, each on a task of its own. */
   demonstrate(): Promise<Rollout[]>;
+  nlacRoles(): Roles;
+  /** For a method that plays by chat. */
+  team(): Team;
 }
 
 export interface UpdateReport extends Omit<LossReport, 'kl' | 'predictionLoss'> {
@@ -66,20 +75,30 @@ export interface UpdateReport extends Omit<LossReport, 'kl' | 'predictionLoss'> 
   /** Mean cross-entropies of EnvRL's two tasks, while they have weight. */
   stateLoss?: number;
   inverseLoss?: number;
+  /** NLAC's: the critic's loss, and the share of reviewed actions that were changed. */
+  successorLoss?: number;
+  refinedShare?: number;
+  /** LangMARL's: the share of episodes whose credit could be read. */
+  creditsParsed?: number;
   gradNorm: number;
   /** In the rows that were trained on, prompts included. */
   tokens: number;
 }
 
-export interface IterationResult {
+export interface IterationResult<Memory = unknown> {
   /** The policy's own. */
   rollouts: Rollout[];
   credit?: Credit;
   diagnostics?: Diagnostics;
   update: UpdateReport;
+  /** Comes back in the next iteration. */
+  memory?: Memory;
+  /** The reasoning of a method that learns in language. A revision that is kept replaces the policies. */
+  reviews?: ShownReview[];
+  revision?: Revision;
 }
 
-export interface Algorithm<Params extends { name: string } = { name: string }> {
+export interface Algorithm<Params extends { name: string } = { name: string }, Memory = unknown> {
   name: Params['name'];
   title: string;
   settings: z.ZodObject & z.ZodType<Params>;
@@ -89,7 +108,13 @@ export interface Algorithm<Params extends { name: string } = { name: string }> {
   /** The chat model is the policy. There are then no weights, and no learner. */
   playsByChat?: boolean;
   estimator?: Estimator<Params>;
-  iterate(context: MethodContext, params: Params): Promise<IterationResult>;
+  /** How a checkpoint holds its memory. */
+  memory?: z.ZodType<Memory>;
+  /** Those that it gives to a chat model, beside the policy. */
+  chatRoles?(params: Params): Role[];
+  /** The most calls and further episodes that it needs to learn from so many episodes. */
+  cost?(params: Params, episodes: number, agents: number): { calls: number; episodes: number };
+  iterate(context: MethodContext, params: Params, memory?: Memory): Promise<IterationResult<Memory>>;
 }
 
 /** The copy of the weights, taken after the warm start, that the KL term pulls towards. */

@@ -32,6 +32,17 @@ function shareOut<T extends Target>(lists: readonly (readonly T[])[], weight: nu
   return lists.map((list) => list.map((target) => ({ ...target, weight: each })));
 }
 
+export const CROSS_ENTROPY: Loss = { kind: 'crossEntropy', temperature: 1 };
+
+/** Gives `weight` to the mean over all the rows' targets. */
+export function evenlyWeighted(rows: readonly Row[], weight: number): TrainingRow[] {
+  const targets = shareOut(
+    rows.map((row) => row.targets),
+    weight,
+  );
+  return rows.map(({ tokens }, i) => ({ tokens, targets: targets[i] }));
+}
+
 function policyTargets(examples: readonly Example[], lesson: Lesson, maxReplyTokens: number): WeightedTarget[][] {
   const kept = examples.map(({ episode, replies }) => (lesson.rejected?.[episode] ? [] : replies));
   const lengths = kept.flat().map(({ targets }) => targets.length);
@@ -81,12 +92,7 @@ async function addReferenceLogprobs(
 
 /** Its rows are reordered, so it needs a pass of its own. Returns the weighted loss. */
 async function addInverseGradient(learner: Learner, rows: readonly Row[], weight: number): Promise<number> {
-  const targets = shareOut(
-    rows.map((row) => row.targets),
-    weight,
-  );
-  const weighted = rows.map(({ tokens }, i) => ({ tokens, targets: targets[i] }));
-  return (await learner.forwardBackward(weighted, { kind: 'crossEntropy', temperature: 1 })).loss;
+  return (await learner.forwardBackward(evenlyWeighted(rows, weight), CROSS_ENTROPY)).loss;
 }
 
 async function step(

@@ -6,6 +6,7 @@ import { ENVIRONMENTS } from '../envs/registry.ts';
 import { nameOf, valueAt, withSetting, withSettings, type Change } from '../training/config-edits.ts';
 import { parseConfig, type Config } from '../training/config.ts';
 import { presetConfig } from '../training/presets.ts';
+import { MAX_POLICIES_BYTES, readPolicies } from '../training/text-policies.ts';
 import { readJson, readText } from './files.ts';
 import { anchored } from './platform.ts';
 
@@ -15,6 +16,7 @@ export interface ConfigFlags {
   algorithm?: string;
   iterations?: number;
   seed?: number;
+  policies?: string;
   set?: string[];
 }
 
@@ -41,8 +43,13 @@ function withContent(config: object, folder?: string): object {
 /** Makes the folders of models absolute. */
 function withAnchors(config: Config, folder?: string): Config {
   const { pretrained, chat } = config;
+  const cast = Object.entries(config.cast).map(([role, own]) => [
+    role,
+    (own.provider ?? chat.provider) === 'engine' && own.model ? { ...own, model: anchored(own.model, folder) } : own,
+  ]);
   return {
     ...config,
+    cast: Object.fromEntries(cast),
     pretrained: {
       ...pretrained,
       model: anchored(pretrained.model, folder),
@@ -56,8 +63,12 @@ export function withChanges(config: object, changes: readonly Change[]): Config 
   return withAnchors(parseConfig(withContent(withSettings(config, changes)), 'The command line'));
 }
 
-export function withFlags(config: Config, { algorithm, iterations, seed, set = [] }: ConfigFlags): Config {
-  const named = Object.entries({ 'algorithm.name': algorithm, iterations, seed }).filter(
+export function withFlags(
+  config: Config,
+  { algorithm, iterations, seed, policies: file, set = [] }: ConfigFlags,
+): Config {
+  const policies = file === undefined ? undefined : readPolicies(readText(file, MAX_POLICIES_BYTES), file);
+  const named = Object.entries({ 'algorithm.name': algorithm, iterations, seed, policies }).filter(
     ([, value]) => value !== undefined,
   );
   return withChanges(config, [...named, ...set.map(readAssignment)]);

@@ -42,7 +42,7 @@ function readTasks(folder: string, files: TaskFiles<Task>, skipUnplayable = fals
 
 function withTestSettings(config: Config, assignments: readonly string[]): Config {
   const changes = assignments.map(readAssignment);
-  const fixed = changes.find(([path]) => !/^(env|evaluation|chat)\.(?!name$)|^pretrained\.model$/.test(path));
+  const fixed = changes.find(([path]) => !/^(env|evaluation|chat|cast)\.(?!name$)|^pretrained\.model$/.test(path));
   if (fixed) {
     throw new InputError(
       `${quote(fixed[0])} is fixed once a run is trained. Set only env.…, evaluation.…, chat.… and pretrained.model here.`,
@@ -76,6 +76,7 @@ export async function evaluate(path: string, options: EvaluateOptions): Promise<
   const episodes = tasks ? count : count * config.evaluation.samples;
   if (json) return console.log(JSON.stringify({ episodes, success, byKind }));
   console.log(`Success on ${count} ${tasks ? 'games' : 'held-out tasks'}: ${percent(success)}`);
+  if (outcome.score !== undefined) console.log(`Mean score: ${outcome.score.toFixed(2)}`);
   printRates(byKind);
   printRates(outcome.byLength, (length) => `${length} third`);
   printRates(outcome.passAtK, (k) => `pass@${k}`);

@@ -79,8 +79,12 @@ program
   .option('--iterations <n>', 'iterations in all', wholeNumber)
   .option('--seed <n>', 'seed of the run', wholeNumber)
   .option('--set <path=value>', 'change a setting; may be repeated', collect)
+  .option('--policies <file>', 'start a chat policy from these instructions, such as a run’s policies.json')
   .option('--out <dir>', 'folder for the run')
-  .option('--dry-run', 'say whether the pretrained model fits and how fast it trains, and download no weights')
+  .option(
+    '--dry-run',
+    'say whether a pretrained model fits and how fast it trains, or how many calls a chat policy will make',
+  )
   .addOption(
     new Option('--resume <dir>', 'go on from the last checkpoint').conflicts([
       'preset',
@@ -88,6 +92,7 @@ program
       'algorithm',
       'seed',
       'set',
+      'policies',
       'out',
       'dryRun',
     ]),
@@ -107,6 +112,7 @@ program
   .option('--iterations <n>', 'budget: the episodes of this many iterations', positiveNumber)
   .addOption(new Option('--steps <n>', 'budget: environment steps').argParser(positiveNumber).conflicts('iterations'))
   .option('--set <path=value>', 'change a setting for all; may be repeated', collect)
+  .option('--policies <file>', 'start chat policies from these instructions')
   .option('--jobs <n>', 'runs at a time (default: one per core)', positiveNumber)
   .requiredOption('--out <dir>', 'folder for the runs, the CSV files and the chart')
   .addOption(deviceOption())

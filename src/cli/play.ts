@@ -3,7 +3,7 @@ import type { Env, Observation, StepResult, Task } from '../core/env.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { environmentNamed, taskFilesOf } from '../envs/registry.ts';
 import type { Config } from '../training/config.ts';
-import { openChat } from '../training/hosts.ts';
+import { openRole } from '../training/hosts.ts';
 import { readAssignment, withChanges } from './config-flags.ts';
 import { readText } from './files.ts';
 import { withDevice } from './hosts.ts';
@@ -37,10 +37,11 @@ function setUp(name: string, { game, seed, set = [] }: PlayOptions): { config: C
 }
 
 async function converse(world: Env, task: Task, options: PlayOptions): Promise<void> {
-  function print({ text, actions }: Observation, result?: StepResult): void {
+  function print({ text, actions, agent }: Observation, result?: StepResult): void {
     const done = Boolean(result?.done || result?.truncated);
     const ending = result?.success ? 'You won.' : result?.truncated ? 'Out of steps.' : 'You lost.';
-    if (options.json) console.log(JSON.stringify({ observation: text, reward: result?.reward ?? 0, done, actions }));
+    if (options.json)
+      console.log(JSON.stringify({ observation: text, reward: result?.reward ?? 0, done, actions, agent }));
     else console.log(`${text}\n\n${done ? ending : `You can: ${actions.join(', ')}`}`);
   }
 
@@ -59,7 +60,7 @@ export async function play(name: string, options: PlayOptions): Promise<void> {
   const environment = environmentNamed(name);
   if (!environment.needsChat?.(config.env)) return converse(environment.create(config.env), task, options);
   return withDevice('auto', async (device) => {
-    const chat = await openChat(device, config.chat, nodePlatform());
+    const chat = await openRole(device, config, 'oracle', nodePlatform());
     return converse(environment.create(config.env, chat), task, options);
   });
 }

@@ -1,5 +1,6 @@
 import { SingleBar } from 'cli-progress';
 import { duration, percent } from '../core/format.ts';
+import { warmStepsOf } from '../training/roles.ts';
 import type { Run, RunEvent } from '../training/run.ts';
 
 /** A bar on standard error. Where that is not a terminal, it is printed as a line every few seconds. */
@@ -17,13 +18,14 @@ export class Progress {
   constructor(private readonly run: Run) {}
 
   show(event: RunEvent): void {
-    const { config, progress, secondsLeft = 0 } = this.run;
+    const { config, ledger, progress, secondsLeft = 0 } = this.run;
     if (event.phase === 'warmStart') {
-      this.#draw('Warm start', event.step, config.warmStart.steps, `loss ${event.loss.toFixed(2)}`);
+      this.#draw('Warm start', event.step, warmStepsOf(config), `loss ${event.loss.toFixed(2)}`);
     } else if (event.phase === 'learning') {
       const detail = `success ${percent(event.metrics.success)}, ${duration(secondsLeft)} left`;
       const { iteration } = event.metrics;
-      this.#draw('Iteration', iteration, Math.round(iteration / progress), detail);
+      const calls = ledger ? `, ${ledger.calls} calls of which ${ledger.cached} cached` : '';
+      this.#draw('Iteration', iteration, Math.round(iteration / progress), detail + calls);
     } else {
       this.close();
       console.error(`Held-out success ${event.phase} training: ${percent(event.outcome.success)}`);

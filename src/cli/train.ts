@@ -2,6 +2,7 @@ import { constants } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, RunError } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/open-device.ts';
+import { describeCalls } from '../training/call-estimate.ts';
 import type { Checkpoint } from '../training/checkpoint.ts';
 import type { Config } from '../training/config.ts';
 import { describeForecast, forecast } from '../training/forecast.ts';
@@ -36,8 +37,11 @@ function newConfig(options: TrainOptions): Config {
 
 async function dryRun(options: TrainOptions): Promise<void> {
   const config = newConfig(options);
+  if (policyKind(config) === 'chat') return console.log(await describeCalls(config));
   if (policyKind(config) !== 'pretrained') {
-    throw new InputError('--dry-run is for a pretrained model. Add --set pretrained.model=ID_OR_DIR, or leave it out.');
+    throw new InputError(
+      '--dry-run is for a chat policy or a pretrained model. Add --set pretrained.model=ID_OR_DIR, or leave it out.',
+    );
   }
   const files = nodePlatform().locate(config.pretrained.model);
   const expected = await withDevice(options.device, (device) => forecast(device, files, config));
@@ -84,6 +88,9 @@ async function drive(run: Run, folder: RunFolder, interrupted: () => boolean): P
     }
     return saved ?? (await save());
   } catch (error) {
+    // With the replies that its last step had got.
+    const kept = run.ledger && (await save());
+    if (kept && interrupted()) return kept;
     if (error instanceof RunError && folder.hasCheckpoint) {
       error.message += ` The last checkpoint in ${folder.path} is intact.`;
     }
@@ -98,12 +105,12 @@ export async function train(options: TrainOptions): Promise<void> {
   const { folder, config, checkpoint } =
     options.resume === undefined ? planNew(options) : planResume(options.resume, options);
   let signal: 'SIGINT' | 'SIGTERM' | undefined;
-  // Loading can be dropped at once. Once there is a run, its step is finished and saved.
+  // Loading and a chat policy's call can be dropped at once. Weights finish their step, and are saved.
   const loading = new AbortController();
   let isRunning = false;
   function interrupt(name: typeof signal): void {
     signal = name;
-    if (!isRunning) loading.abort();
+    if (!isRunning || policyKind(config) === 'chat') loading.abort();
   }
   // Not `once`: npx passes on a Ctrl-C that the terminal has already delivered.
   for (const name of ['SIGINT', 'SIGTERM'] as const) process.on(name, () => interrupt(name));
@@ -117,6 +124,7 @@ export async function train(options: TrainOptions): Promise<void> {
     if (checkpoint) folder.save(await run.checkpoint());
     else folder.begin(config);
     console.error(`Training ${config.algorithm.name} on ${config.env.name}, on ${hosts.device.description}`);
+    if (run.ledger) console.error(await describeCalls(config));
     return drive(run, folder, () => signal !== undefined);
   }
 

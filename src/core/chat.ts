@@ -5,11 +5,34 @@ export interface Message {
   content: string;
 }
 
+/** What a chat model can be asked to do. The last six are LangMARL's and NLAC's. */
+export const ROLES = [
+  'policy',
+  'oracle',
+  'judge',
+  'teacher',
+  'critic',
+  'gradient',
+  'optimizer',
+  'evaluator',
+  'refiner',
+  'backup',
+] as const;
+export type Role = (typeof ROLES)[number];
+
+/** A text in a structured reply. */
+export interface Field {
+  name: string;
+  choices?: readonly string[];
+}
+
 export interface ChatRequest {
   /** A system message comes first if at all, and a user's last. */
   messages: readonly Message[];
   /** The reply is then exactly one of these, whatever `maxTokens` is. */
   choices?: readonly string[];
+  /** Asks for a JSON object of these, with `maxTokens` for each. The caller checks it: a server may ignore the request. */
+  fields?: readonly Field[];
   maxTokens: number;
   temperature: number;
   /** Any whole number. Neighbours give unrelated replies. */

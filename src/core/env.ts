@@ -15,6 +15,10 @@ export interface Observation {
   stateKey: string;
   /** The admissible actions. */
   actions: string[];
+  /** In a team: whose turn it is. Nobody else reads this observation. */
+  agent?: number;
+  /** Any text is a valid action too. */
+  open?: boolean;
 }
 
 export interface StepResult {
@@ -38,7 +42,7 @@ export interface Env<T extends Task = Task> {
   step(action: string): StepResult | Promise<StepResult>;
 }
 
-/** Plays one episode, from what an agent would read and nothing else. */
+/** Plays one agent for one episode, from what that agent would read and nothing else. */
 export type Player = (observation: Pick<Observation, 'text' | 'actions'>) => string;
 
 /** Shortens text for tiny models. It never ranks, suggests or remembers. */
@@ -88,6 +92,8 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
   needsChat?(settings: Settings): boolean;
   /** The rules, for a model that reads language. It is the same for every task. */
   briefing(settings: Settings): string;
+  /** The names of a team. Its agents act one at a time, and share every reward. */
+  agents?(settings: Settings): string[];
   scriptedPlayer(random: Random, settings: Settings): Player;
   view(settings: Settings): CompactView;
   /** If absent, there is one reward function, and a failure scores 0. */
@@ -102,4 +108,10 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
 
 export function scoringOf(environment: Environment, settings: EnvSettings): Scoring {
   return environment.scoring?.(settings) ?? { floor: 0, weights: [1] };
+}
+
+export const LONE_AGENT = 'Agent';
+
+export function agentsOf(environment: Environment, settings: EnvSettings): string[] {
+  return environment.agents?.(settings) ?? [LONE_AGENT];
 }

@@ -23,15 +23,19 @@ export interface Trajectory {
 }
 
 export interface Step extends CreditStep {
+  /** In a team: who acted. */
+  agent?: number;
   action: string;
   /** What the policy wrote before it acted. */
   thought?: string;
-  /** What the environment replied. */
+  /** What the environment replied, to whoever acts next. */
   observation: string;
   reward: number;
   milestone?: string;
   valid: boolean;
 }
+
+export type Decision = Pick<Step, 'action' | 'thought'>;
 
 /** A chat model's judgement of an episode. */
 export interface Verdict {
@@ -59,7 +63,7 @@ export interface ReplySpan {
   targets: Target[];
 }
 
-/** An episode's very tokens. It has several sequences only when the context had to be cut. */
+/** An episode's very tokens. Each agent has its own, and several only when the context had to be cut. */
 export interface Sequence {
   tokens: number[];
   /** One for each step taken in this sequence. */
@@ -69,4 +73,22 @@ export interface Sequence {
 export interface Rollout {
   episode: Episode;
   sequences: Sequence[];
+  /** The admissible actions before each step, where its tokens were recorded. */
+  offered?: string[][];
+}
+
+/** What the agent of step `t` read before it acted. After the last step, it is the closing reply. */
+export const seenBefore = ({ intro, steps }: Episode, t: number): string => (t ? steps[t - 1].observation : intro);
+
+/** The steps that this agent took. */
+export function turnsOf({ steps }: Episode, agent = 0): number[] {
+  return steps.flatMap((step, t) => ((step.agent ?? 0) === agent ? t : []));
+}
+
+/** What the agent of step `t` read next. */
+export function seenAfter(episode: Episode, t: number): string {
+  const { steps } = episode;
+  let next = t + 1;
+  while (next < steps.length && steps[next].agent !== steps[t].agent) next++;
+  return seenBefore(episode, next);
 }

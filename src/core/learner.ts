@@ -103,7 +103,8 @@ export interface Learner {
   readonly context: number;
   /** How many slots a sampler can have within the memory budget. */
   readonly maxSlots: number;
-  sampler(slots: number): Sampler;
+  /** Under the current weights or a named copy. */
+  sampler(slots: number, copy?: string): Sampler;
   /** The log-probability of each target, under the current weights or a named copy. */
   score(rows: readonly Row[], temperature: number, copy?: string): Promise<number[][]>;
   /** The value head's estimate before each target. */
@@ -114,4 +115,6 @@ export interface Learner {
   optimStep(settings: OptimizerSettings): Promise<number>;
   resetOptimizer(): void;
   copyWeights(name: string): void;
+  /** Moves a copy by this share of the way to the current weights. */
+  blendWeights(name: string, rate: number): void;
 }

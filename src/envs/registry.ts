@@ -3,10 +3,20 @@ import { InputError, quote } from '../core/errors.ts';
 import { alfworld } from './alfworld/index.ts';
 import { bandit } from './bandit/index.ts';
 import { maths } from './maths/index.ts';
+import { overcooked } from './overcooked/index.ts';
+import { pistonball } from './pistonball/index.ts';
 import { sorting } from './sorting/index.ts';
 import { twentyQuestions } from './twenty-questions/index.ts';
 
-export const ENVIRONMENTS: readonly Environment[] = [alfworld, twentyQuestions, bandit, maths, sorting];
+export const ENVIRONMENTS: readonly Environment[] = [
+  alfworld,
+  twentyQuestions,
+  bandit,
+  maths,
+  sorting,
+  overcooked,
+  pistonball,
+];
 
 export function environmentNamed(name: string): Environment {
   const environment = ENVIRONMENTS.find((candidate) => candidate.name === name.toLowerCase());

@@ -25,6 +25,9 @@ export const SIGNATURES = {
 
   copy: { source: 'in', out: 'out', count: 'int' },
 
+  /** out += rate · (source − out) */
+  blend: { source: 'in', out: 'out', count: 'int', rate: 'float' },
+
   /** out[i] = source[indices[i]], by rows. */
   gatherRows: { source: 'in', indices: 'inInts', out: 'out', rows: 'int', width: 'int' },
 

@@ -68,8 +68,8 @@ export class DeviceLearner implements Learner {
     this.#moment2 = this.#memory.zeros(weights.length);
   }
 
-  sampler(slots: number): Sampler {
-    return new BatchSampler(this.device, this.#model(), slots, passLimits(this.network, PREFILL_TOKENS));
+  sampler(slots: number, copy?: string): Sampler {
+    return new BatchSampler(this.device, this.#model(copy), slots, passLimits(this.network, PREFILL_TOKENS));
   }
 
   async score(rows: readonly Row[], temperature: number, copy?: string): Promise<number[][]> {
@@ -155,6 +155,11 @@ export class DeviceLearner implements Learner {
 
   copyWeights(name: string): void {
     this.device.run('copy', { source: this.#weights, out: this.#copy(name), count: this.#weights.length });
+  }
+
+  blendWeights(name: string, rate: number): void {
+    if (!this.#copies.has(name)) throw new Error(`There is no copy of the weights named ${name}.`);
+    this.device.run('blend', { source: this.#weights, out: this.#copy(name), count: this.#weights.length, rate });
   }
 
   /** Refuses a ruined model. An update can make one without a bad loss of its own. */

@@ -1,3 +1,4 @@
+import type { Policies } from '../algorithms/langmarl/team.ts';
 import { sum } from '../core/arrays.ts';
 import type { EnvSettings, Observation, Task } from '../core/env.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
@@ -9,22 +10,17 @@ import { DeviceLearner } from '../models/learner.ts';
 import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
 import { heldOutBatch } from './batches.ts';
-import { decideByChat, playChat } from './chat-player.ts';
+import { briefingsOf, decideByChat, playChat } from './chat-player.ts';
 import { ChatPrompter } from './chat-prompter.ts';
 import type { Config } from './config.ts';
-import type { Counsel } from './deliberation.ts';
-import type { Hosts } from './hosts.ts';
+import { counselOf, type Hosts } from './hosts.ts';
 import { detailedOutcome, type Outcome } from './outcome.ts';
 import { adapterLayoutOf, architectureOf, type Policy } from './policy.ts';
 import type { Prompter } from './prompter.ts';
 import { policyKind } from './roles.ts';
 import { playPolicy, type Assignment, type Speaker } from './rollouts.ts';
+import { startingPolicies } from './text-policies.ts';
 import { WordPrompter } from './word-prompter.ts';
-
-export function counselOf({ chat, report }: Hosts, config: Config): Counsel {
-  if (!chat) throw new Error('No chat model was opened.');
-  return { chat, report, thinking: config.chat.thinking };
-}
 
 /** A policy, wired to its environment. */
 export abstract class Agent {
@@ -141,26 +137,43 @@ export class LearningAgent extends Agent implements Speaker {
 }
 
 /** The chat model plays. Its episodes have no tokens to learn from. */
-class ChatAgent extends Agent {
+export class ChatAgent extends Agent {
+  constructor(
+    hosts: Hosts,
+    config: Config,
+    readonly policies: Policies = startingPolicies(config),
+  ) {
+    super(hosts, config);
+  }
+
   async play(assignments: readonly Assignment[], temperature: number, settings = this.config.env): Promise<Rollout[]> {
     const { hosts, config } = this;
-    const sampling = { actions: config.rollout.actions, temperature };
-    const episodes = await playChat({ envs: hosts.envs, settings }, counselOf(hosts, config), sampling, assignments);
+    const sampling = { actions: config.rollout.actions, temperature, policies: this.policies };
+    const episodes = await playChat(
+      { envs: hosts.envs, settings },
+      counselOf(hosts, config, 'policy'),
+      sampling,
+      assignments,
+    );
     return episodes.map((episode) => ({ episode, sequences: [] }));
   }
 
   async act(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<string> {
     const { env, rollout, evaluation } = this.config;
     const manner = {
-      briefing: environmentNamed(env.name).briefing(env),
+      briefing: briefingsOf(env, this.policies)[observations[0].agent ?? 0],
       actions: rollout.actions,
       temperature: evaluation.temperature,
     };
     const past = { texts: observations.map(({ text }) => text), actions };
-    return (await decideByChat(counselOf(this.hosts, this.config), manner, past, observations.at(-1)!, random)).action;
+    return (
+      await decideByChat(counselOf(this.hosts, this.config, 'policy'), manner, past, observations.at(-1)!, random)
+    ).action;
   }
 }
 
 export function createAgent(hosts: Hosts, policy: Policy): Agent {
-  return policyKind(policy.config) === 'chat' ? new ChatAgent(hosts, policy.config) : new LearningAgent(hosts, policy);
+  return policyKind(policy.config) === 'chat'
+    ? new ChatAgent(hosts, policy.config, policy.policies)
+    : new LearningAgent(hosts, policy);
 }

@@ -1,13 +1,13 @@
 /** A chat model as the player of any environment: `react`'s policy, and a teacher. */
+import type { Policies } from '../algorithms/langmarl/team.ts';
 import { firstThatFits, halvings, type Message } from '../core/chat.ts';
-import type { Observation } from '../core/env.ts';
-import type { Episode } from '../core/episode.ts';
+import { agentsOf, type EnvSettings, type Observation } from '../core/env.ts';
+import type { Decision, Episode } from '../core/episode.ts';
 import type { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Config } from './config.ts';
 import { deliberate, type Counsel } from './deliberation.ts';
 import { listActions, readDecision } from './free-replies.ts';
-import type { Decision } from './prompter.ts';
 import { playTogether, type Assignment, type OnDecision, type Stage } from './rollouts.ts';
 
 const ACTION_TOKENS = 48;
@@ -16,17 +16,27 @@ export interface Manner extends Pick<Config['rollout'], 'actions' | 'temperature
   briefing: string;
 }
 
+/** For each agent: the rules, its name in a team, and its own policy. */
+export function briefingsOf(settings: EnvSettings, policies: Policies = {}): string[] {
+  const environment = environmentNamed(settings.name);
+  return agentsOf(environment, settings).map((agent, _, { length }) =>
+    [environment.briefing(settings), length > 1 && `You are ${agent}.`, policies[agent]].filter(Boolean).join('\n'),
+  );
+}
+
 /** There is one text more than there are actions. Where the context is short, old steps go, and then the list. */
 export async function decideByChat(
   counsel: Counsel,
   { briefing, actions: mode, temperature }: Manner,
   past: { texts: readonly string[]; actions: readonly string[] },
-  { actions }: Pick<Observation, 'actions'>,
+  { actions, open }: Pick<Observation, 'actions' | 'open'>,
   random: Random,
 ): Promise<Decision> {
   const [task, ...replies] = past.texts;
   const seed = random.between(0, 2 ** 23) * 2;
-  const forms = [true, false].flatMap((lists) =>
+  // Where any text is an action, the reasoning is the action, and the others hear it.
+  const speaks = open && counsel.thinking > 0;
+  const forms = (speaks ? [false] : [true, false]).flatMap((lists) =>
     halvings(replies.length).map((kept) => ({ lists, kept: Math.max(1, kept) })),
   );
   const { thought, answer } = await firstThatFits(forms, ({ lists, kept }) => {
@@ -39,39 +49,41 @@ export async function decideByChat(
       { role: 'user', content: task },
       ...turns.slice(-kept).flat(),
     ];
-    return deliberate(counsel, {
+    return deliberate(speaks ? { ...counsel, thinking: 0 } : counsel, {
       history: history.slice(0, -1),
       situation: history.at(-1)!.content + (lists ? `\n${listActions(actions)}` : ''),
       think: 'In one or two sentences, think about what to do next.',
-      answer: 'Give your next action, and nothing else.',
-      choices: mode === 'constrained' ? actions : undefined,
-      maxTokens: ACTION_TOKENS,
+      answer: speaks ? 'Be brief, and end with your answer.' : 'Give your next action, and nothing else.',
+      choices: mode === 'constrained' && !speaks ? actions : undefined,
+      maxTokens: speaks ? counsel.thinking : ACTION_TOKENS,
       temperature,
       seed,
     });
   });
-  const action = mode === 'constrained' ? answer : readDecision(answer, actions).action;
+  const action = mode === 'constrained' || speaks ? answer.trim() : readDecision(answer, actions).action;
   counsel.report?.({ text: `${thought ? `${thought} ` : ''}→ ${action}` });
   return { action, thought };
 }
 
-/** One episode after another, because a chat model's cache holds one conversation. */
+/** One episode after another, because a chat model's cache holds one conversation. An agent reads only its own turns. */
 export async function playChat(
   stage: Stage,
   counsel: Counsel,
-  sampling: Omit<Manner, 'briefing'>,
+  { policies, ...sampling }: Omit<Manner, 'briefing'> & { policies?: Policies },
   assignments: readonly Assignment[],
   onDecision?: OnDecision,
 ): Promise<Episode[]> {
-  const manner = { ...sampling, briefing: environmentNamed(stage.settings.name).briefing(stage.settings) };
+  const briefings = briefingsOf(stage.settings, policies);
   const episodes: Episode[] = [];
   for (const [slot, assignment] of assignments.entries()) {
-    const past = { texts: [] as string[], actions: [] as string[] };
-    const played = await playTogether(stage, [assignment], async ([{ observation }]) => {
+    const pasts = briefings.map(() => ({ texts: [] as string[], actions: [] as string[] }));
+    const played = await playTogether(stage, [assignment], async ([turn]) => {
+      const { agent, observation } = turn;
+      const [past, manner] = [pasts[agent], { ...sampling, briefing: briefings[agent] }];
       past.texts.push(observation.text);
       const decision = await decideByChat(counsel, manner, past, observation, assignment.random);
       past.actions.push(decision.action);
-      onDecision?.({ slot, observation }, decision);
+      onDecision?.({ ...turn, slot }, decision);
       return [decision];
     });
     episodes.push(...played);

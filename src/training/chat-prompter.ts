@@ -1,5 +1,5 @@
 import type { Observation } from '../core/env.ts';
-import type { Episode, Sequence } from '../core/episode.ts';
+import { seenAfter, seenBefore, turnsOf, type Episode, type Sequence } from '../core/episode.ts';
 import type { Row } from '../core/learner.ts';
 import type { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
 import type { Config } from './config.ts';
@@ -27,7 +27,7 @@ export class ChatPrompter implements Prompter {
     return new Transcript(context, FRAMING);
   }
 
-  ask(transcript: Transcript, { text, actions }: Observation): Question {
+  ask(transcript: Transcript, { text, actions }: Pick<Observation, 'text' | 'actions'>): Question {
     const { settings, tokenizer } = this;
     const system = systemPrompt(this.briefing, settings.actions);
     const seen = this.#turn(transcript, system, settings.listActions ? `${text}\n${listActions(actions)}` : text);
@@ -35,6 +35,7 @@ export class ChatPrompter implements Prompter {
 
     const { maxReplyTokens: maxTokens } = settings;
     const prompt = transcript.prompt(seen, maxTokens);
+    const start = prompt.length;
     const stop = tokenizer.stops;
     return {
       prompt,
@@ -44,17 +45,18 @@ export class ChatPrompter implements Prompter {
       replyFor: (action, thought) => {
         const reasoned = this.#closed(writeDecision({ action, thought }));
         const tokens = reasoned.length <= maxTokens ? reasoned : this.#closed(writeDecision({ action }));
-        return writtenReply(tokens.slice(0, maxTokens), prompt.length);
+        return writtenReply(tokens.slice(0, maxTokens), start);
       },
     };
   }
 
   /** Another conversation, in which each observation comes before the action that caused it. */
-  inverseRows({ replies }: Sequence, { intro, steps }: Episode, context: number): Row[] {
+  inverseRows({ replies }: Sequence, episode: Episode, context: number): Row[] {
     const transcript = this.begin(context);
     replies.forEach(({ step }, i) => {
-      const { action, observation } = steps[step];
-      const seen = this.#turn(transcript, HINDSIGHT, `${i === 0 ? `${intro}\n` : ''}Next: ${observation}`);
+      const { action, agent } = episode.steps[step];
+      const opening = i === 0 ? `${seenBefore(episode, turnsOf(episode, agent)[0])}\n` : '';
+      const seen = this.#turn(transcript, HINDSIGHT, `${opening}Next: ${seenAfter(episode, step)}`);
       const tokens = this.#closed(action);
       transcript.answer(writtenReply(tokens, transcript.prompt(seen, tokens.length).length));
     });
@@ -70,11 +72,12 @@ export class ChatPrompter implements Prompter {
     if (!this.#menus.has(key)) this.#menus.set(key, this.tokenizer.menu(actions));
     const { choices, texts } = this.#menus.get(key)!;
     const prompt = transcript.prompt(seen, Math.max(...choices.map(({ length }) => length)));
+    const start = prompt.length;
     return {
       prompt,
       reply: { choices },
       decisionOf: ({ choice }) => ({ action: texts[choice!] }),
-      replyFor: (action) => chosenReply(choices, texts.indexOf(action), prompt.length),
+      replyFor: (action) => chosenReply(choices, texts.indexOf(action), start),
     };
   }
 

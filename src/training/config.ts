@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { policiesSchema } from '../algorithms/langmarl/team.ts';
 import { ALGORITHMS } from '../algorithms/registry.ts';
 import { dynamicsSettings, lossSettings, updateSettings } from '../algorithms/settings.ts';
 import type { EnvSettings } from '../core/env.ts';
@@ -6,7 +7,7 @@ import { checkFormat, isRecord, validate } from '../core/parse.ts';
 import { flag, integer, real, text, word } from '../core/settings.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { modelSettings } from '../models/architecture.ts';
-import { chatSettings } from '../models/chat/settings.ts';
+import { castSettings, chatSettings } from '../models/chat/settings.ts';
 import { MAX_CONTEXT } from '../models/model.ts';
 import { MAX_RANK } from '../models/pretrained/lora.ts';
 import { MODULES } from '../models/pretrained/tensor-names.ts';
@@ -40,6 +41,12 @@ const warmStartSettings = z.strictObject({
   learningRate: real([0, Infinity], 3e-3, 'Learning rate', 'During the warm start.'),
   observations: real([0, 100], 0, 'Observations', 'Weight of predicting them too. State prediction needs this first.'),
   inverse: real([0, 100], 0, 'Inverse task', 'Weight of naming actions in hindsight too, for the same reason.'),
+  roles: integer(
+    [0, 1e6],
+    0,
+    'Role steps',
+    'Of teaching a tiny model the form of NLAC’s roles. Imitation joins the last ones.',
+  ),
 });
 
 const rolloutSettings = z
@@ -139,6 +146,8 @@ export const configSchema = z.strictObject({
   model: modelSettings.prefault({}).meta({ title: 'Model' }),
   pretrained: pretrainedSettings.prefault({}).meta({ title: 'Pretrained model' }),
   chat: chatSettings.prefault({}).meta({ title: 'Chat model' }),
+  cast: castSettings.default({}),
+  policies: policiesSchema.default({}),
   judges: judgeSettings.prefault({}).meta({ title: 'Chat judges' }),
   evaluation: evaluationSettings.prefault({}).meta({ title: 'Evaluation' }),
   budget: budgetSettings.prefault({}).meta({ title: 'Budget' }),

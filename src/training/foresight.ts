@@ -21,9 +21,9 @@ export async function predictObservations(
 ): Promise<(Prediction | undefined)[][]> {
   const transitions = rollouts.map(({ sequences }) =>
     sequences.flatMap(({ tokens, replies }) =>
-      replies.map(({ end }, t) => {
+      replies.map(({ end, step }, t) => {
         const next = replies[t + 1];
-        return next && { prompt: tokens.slice(0, end), real: tokens.slice(end, next.start - 1) };
+        return next && { step, prompt: tokens.slice(0, end), real: tokens.slice(end, next.start - 1) };
       }),
     ),
   );
@@ -42,7 +42,7 @@ export async function predictObservations(
       }));
       (await sampler.sample(requests, NEARLY_GREEDY)).forEach(({ tokens }, i) => {
         const predicted = tokenizer.decode(tokens.filter((token) => token !== TURN));
-        predictions[live[i].slot][t] = { predicted, real: tokenizer.decode(live[i].real) };
+        predictions[live[i].slot][live[i].step] = { predicted, real: tokenizer.decode(live[i].real) };
       });
     }
   } finally {

@@ -1,5 +1,5 @@
 /** How a language model writes a decision in its own words, and how that is read. */
-import type { Decision } from './prompter.ts';
+import type { Decision } from '../core/episode.ts';
 
 const REPLY_FORM = 'Think briefly. Then write a last line "Action: " with your action.';
 

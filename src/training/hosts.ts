@@ -1,18 +1,18 @@
 /** Loads the models that a config calls for. */
-import type { ChatModel } from '../core/chat.ts';
+import type { ChatModel, Role } from '../core/chat.ts';
 import { InputError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
-import { environmentNamed } from '../envs/registry.ts';
 import type { Device } from '../kernels/device.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
 import { OpenAiChat } from '../models/chat/openai-chat.ts';
-import { chatModelName, type ChatSettings } from '../models/chat/settings.ts';
+import { chatIdentity, chatModelName, chatSettingsFor, type ChatSettings } from '../models/chat/settings.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';
 import type { Adapter } from '../models/pretrained/lora.ts';
 import type { ModelFiles } from '../models/pretrained/model-files.ts';
 import { readAdapter } from '../models/pretrained/peft.ts';
 import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
 import type { Config } from './config.ts';
+import type { Counsel } from './deliberation.ts';
 import { LocalEnvBatch, type EnvBatch } from './env-batch.ts';
 import { checkFit, trainingUse } from './forecast.ts';
 import { chatRoles, policyKind, type Purpose } from './roles.ts';
@@ -23,7 +23,13 @@ export interface Hosts extends Pick<Watch, 'report'> {
   envs: EnvBatch;
   base?: Pretrained;
   startingAdapter?: Adapter;
-  chat?: ChatModel;
+  chats?: Partial<Record<Role, ChatModel>>;
+}
+
+export function counselOf({ chats, report }: Pick<Hosts, 'chats' | 'report'>, config: Config, role: Role): Counsel {
+  const chat = chats?.[role];
+  if (!chat) throw new Error(`No chat model was opened for the ${role}.`);
+  return { chat, report, thinking: config.chat.thinking };
 }
 
 /** What the page and the command line each supply in their own way. */
@@ -67,6 +73,23 @@ export async function openChat(
   return { reply: (request) => chat.reply({ signal: platform.signal, ...request }), close: () => chat.close() };
 }
 
+/** The key is for the server at `chat.url`, and must not reach another. */
+export function openRole(
+  device: Device,
+  config: Config,
+  role: Role,
+  platform: Platform,
+  loaded?: Pretrained,
+): Promise<ChatModel> {
+  const settings = chatSettingsFor(config, role);
+  return openChat(
+    device,
+    settings,
+    settings.url === config.chat.url ? platform : { ...platform, apiKey: undefined },
+    loaded,
+  );
+}
+
 /** `start` is training from the beginning, and alone reads the starting adapter. */
 export async function withModels<T>(
   { device, envs }: Pick<Hosts, 'device' | 'envs'>,
@@ -76,11 +99,17 @@ export async function withModels<T>(
   work: (hosts: Hosts) => Promise<T>,
 ): Promise<T> {
   const hosts: Hosts = { device, envs, report: platform.report };
-  const needsChat = chatRoles(config, purpose === 'play' ? 'play' : 'train').length > 0;
-  const { pretrained, chat, env } = config;
+  const roles = chatRoles(config, purpose === 'play' ? 'play' : 'train');
+  const opened = new Map<string, ChatModel>();
+  async function cast(role: Role): Promise<void> {
+    const identity = chatIdentity(chatSettingsFor(config, role));
+    if (!opened.has(identity)) opened.set(identity, await openRole(device, config, role, platform, hosts.base));
+    hosts.chats = { ...hosts.chats, [role]: opened.get(identity) };
+  }
+  const { pretrained } = config;
   try {
     // These may fail at once, which should be before a long download.
-    if (needsChat && chat.provider !== 'engine') hosts.chat = await openChat(device, chat, platform);
+    for (const role of roles) if (chatSettingsFor(config, role).provider !== 'engine') await cast(role);
     if (policyKind(config) === 'pretrained') {
       const files = platform.locate(pretrained.model);
       const baseConfig = await readBaseConfig(files);
@@ -93,12 +122,12 @@ export async function withModels<T>(
     } else if (pretrained.adapter && !pretrained.model) {
       throw new InputError('pretrained.adapter needs the model that it adapts. Set pretrained.model too.');
     }
-    if (needsChat) hosts.chat ??= await openChat(device, chat, platform, hosts.base);
+    for (const role of roles) await cast(role);
     // The chat model cannot cross to the environments' workers.
-    if (environmentNamed(env.name).needsChat?.(env)) hosts.envs = new LocalEnvBatch(hosts.chat);
+    if (hosts.chats?.oracle) hosts.envs = new LocalEnvBatch(hosts.chats.oracle);
     return await work(hosts);
   } finally {
-    hosts.chat?.close();
+    for (const chat of opened.values()) chat.close();
     hosts.base?.close();
   }
 }

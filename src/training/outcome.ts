@@ -1,7 +1,8 @@
 /** What is measured on held-out tasks. */
 import { z } from 'zod';
+import { scoreOf } from '../algorithms/pools.ts';
 import { groupBy, mean, range, sum } from '../core/arrays.ts';
-import { scoringOf, type EnvSettings } from '../core/env.ts';
+import { agentsOf, scoringOf, type EnvSettings } from '../core/env.ts';
 import type { Episode } from '../core/episode.ts';
 import { environmentNamed } from '../envs/registry.ts';
 
@@ -10,6 +11,8 @@ const rates = z.record(z.string(), z.number());
 export const outcomeSchema = z.object({
   success: z.number(),
   byKind: rates,
+  /** A team's mean reward. */
+  score: z.number().optional(),
   /** Success on the short, medium and long third of the tasks. */
   byLength: rates.optional(),
   /** These four need several samples of each task. */
@@ -64,6 +67,7 @@ export function detailedOutcome(episodes: readonly Episode[], settings: EnvSetti
   const environment = environmentNamed(settings.name);
   const groups = [...groupBy(episodes, ({ group }) => group).values()];
   const outcome = outcomeOf(episodes);
+  if (agentsOf(environment, settings).length > 1) outcome.score = mean(episodes.map(scoreOf));
   const { horizon } = environment;
   if (horizon && groups.length >= 3) {
     const sorted = groups.toSorted(([a], [b]) => horizon(a.task) - horizon(b.task));

@@ -1,5 +1,7 @@
-/** A policy as data: a tiny model's weights, a pretrained model's adapter, or for a chat model nothing but the config. */
+/** A policy as data: a tiny model's weights, a pretrained model's adapter, or for a chat model its instructions. */
+import type { Policies } from '../algorithms/langmarl/team.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
+import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import { WeightLayout, type Architecture } from '../models/architecture.ts';
@@ -9,7 +11,9 @@ import { AdapterLayout, adapterShape, freshAdapter, type AdapterShape } from '..
 import { WordTokenizer } from '../models/tokenizer.ts';
 import type { Config } from './config.ts';
 import type { Hosts } from './hosts.ts';
-import { policyKind } from './roles.ts';
+import { ROLE_WORDS } from './nlac/word-roles.ts';
+import { policyKind, roleStepsOf } from './roles.ts';
+import { startingPolicies } from './text-policies.ts';
 
 export interface Policy {
   config: Config;
@@ -17,6 +21,7 @@ export interface Policy {
   vocabulary: readonly string[];
   adapter?: AdapterShape;
   weights: Float32Array;
+  policies?: Policies;
 }
 
 type Outline = Omit<Policy, 'weights'>;
@@ -37,9 +42,14 @@ export function layoutOf(policy: Outline): FlatLayout {
 
 export function untrainedPolicy(config: Config, { base, startingAdapter }: Partial<Hosts> = {}): Policy {
   const random = new Random(config.seed, 'weights');
+  if (policyKind(config) !== 'chat' && Object.keys(config.policies).length > 0) {
+    throw new InputError(
+      `${config.algorithm.name} trains weights, and reads no policies. Leave them out, or use langmarl.`,
+    );
+  }
   switch (policyKind(config)) {
     case 'chat':
-      return { config, vocabulary: [], weights: new Float32Array() };
+      return { config, vocabulary: [], weights: new Float32Array(), policies: startingPolicies(config) };
     case 'pretrained': {
       const start = startingAdapter ?? freshAdapter(adapterShape(config.pretrained, base!.config.shape), random);
       const weights = new Float32Array(adapterLayoutOf(config, start.shape).length);
@@ -47,7 +57,8 @@ export function untrainedPolicy(config: Config, { base, startingAdapter }: Parti
       return { config, vocabulary: [], adapter: start.shape, weights };
     }
     case 'tiny': {
-      const vocabulary = WordTokenizer.over(environmentNamed(config.env.name).view(config.env).words).words;
+      const { words } = environmentNamed(config.env.name).view(config.env);
+      const vocabulary = WordTokenizer.over([...words, ...(roleStepsOf(config) ? ROLE_WORDS : [])]).words;
       return { config, vocabulary, weights: initialWeights(architectureOf({ config, vocabulary }), random) };
     }
   }

@@ -53,19 +53,38 @@ function mathsPreset(judges: string, description: string, learningRate: number):
   };
 }
 
+const ALFWORLD_QUICK = {
+  iterations: 100,
+  env: { size: 'tiny', kinds: ['look'], maxSteps: 10 },
+  rollout: { tasks: 8 },
+  optimizer: { learningRate: 2e-3 },
+  warmStart: { steps: 8 },
+  model: { ...SMALL_MODEL, context: 128 },
+  evaluation: { episodes: 100, every: 10 },
+};
+
+function langmarlPreset(description: string, env: object, thinking: number, episodes: number): Preset {
+  const validation = { 'algorithm.validation': episodes };
+  return {
+    description,
+    algorithm: 'langmarl',
+    settings: {
+      iterations: 4,
+      checkpointEvery: 1,
+      env,
+      chat: { thinking },
+      rollout: { tasks: Math.min(2, episodes / 2), groupSize: 2, temperature: 0.7 },
+      evaluation: { episodes: 4 * episodes, every: 0 },
+    },
+    tuned: { langmarl: validation, 'langmarl-global': validation, reflexion: validation },
+  };
+}
+
 export const PRESETS: Record<string, Preset> = {
   'alfworld-small': ALFWORLD_SMALL,
   'alfworld-quick': {
     description: 'Find a thing and a lamp, in a room of 4 or 5 receptacles. Learns in seconds.',
-    settings: {
-      iterations: 100,
-      env: { size: 'tiny', kinds: ['look'], maxSteps: 10 },
-      rollout: { tasks: 8 },
-      optimizer: { learningRate: 2e-3 },
-      warmStart: { steps: 8 },
-      model: { ...SMALL_MODEL, context: 128 },
-      evaluation: { episodes: 100, every: 10 },
-    },
+    settings: ALFWORLD_QUICK,
     tuned: ALFWORLD_TUNING,
   },
   ...Object.fromEntries(
@@ -160,6 +179,74 @@ export const PRESETS: Record<string, Preset> = {
       warmStart: { steps: 8 },
       model: { ...SMALL_MODEL, context: 128 },
       evaluation: { episodes: 100, every: 5 },
+    },
+  },
+  nlac: {
+    description: 'A tiny model imagines what an action leads to, criticises it, and learns the action that it prefers.',
+    algorithm: 'nlac',
+    settings: { ...ALFWORLD_QUICK, warmStart: { steps: 8, roles: 300 } },
+    tuned: ALFWORLD_TUNING,
+  },
+  'nlac-smollm': {
+    description: 'SmolLM2-135M plays all of NLAC’s roles by prompt, with one LoRA adapter. It downloads 270 MB.',
+    algorithm: 'nlac',
+    settings: {
+      iterations: 6,
+      checkpointEvery: 1,
+      env: { name: 'sorting' },
+      pretrained: { model: 'HuggingFaceTB/SmolLM2-135M-Instruct', context: 512 },
+      chat: { thinking: 24 },
+      rollout: { tasks: 6, groupSize: 8 },
+      optimizer: { learningRate: 5e-4, minibatches: 1 },
+      warmStart: { steps: 0, episodes: 8, learningRate: 5e-4 },
+      evaluation: { episodes: 48, every: 0 },
+    },
+    tuned: {
+      nlac: { 'algorithm.futures': 2, 'algorithm.backups': 12, 'algorithm.refinements': 4, 'algorithm.headStart': 3 },
+    },
+  },
+  'langmarl-maths': langmarlPreset(
+    'Two chat agents add in turn. A critic credits each in words, and their instructions are rewritten.',
+    { name: 'maths', agents: 2, terms: 4, largest: 9 },
+    40,
+    8,
+  ),
+  'langmarl-overcooked': langmarlPreset(
+    'Two chat agents must serve one soup. A critic credits each in words, and their instructions are rewritten.',
+    { name: 'overcooked', horizon: 60, soups: 1 },
+    0,
+    2,
+  ),
+  'langmarl-pistonball': langmarlPreset(
+    'Five chat agents roll a ball. A critic credits each in words, and their instructions are rewritten.',
+    { name: 'pistonball', agents: 5, rounds: 15 },
+    0,
+    2,
+  ),
+  overcooked: {
+    description: 'Two chefs share one tiny model, and must serve three soups in 120 ticks.',
+    algorithm: 'beacon',
+    settings: {
+      iterations: 40,
+      env: { name: 'overcooked', horizon: 120, soups: 3 },
+      rollout: { tasks: 2 },
+      optimizer: { learningRate: 2e-3 },
+      warmStart: { steps: 6, episodes: 2 },
+      model: { ...SMALL_MODEL, context: 32 },
+      evaluation: { episodes: 32, every: 5 },
+    },
+  },
+  pistonball: {
+    description: 'Six pistons share one tiny model, and each sees only what is near it.',
+    algorithm: 'beacon',
+    settings: {
+      iterations: 40,
+      env: { name: 'pistonball', agents: 6, rounds: 20 },
+      rollout: { tasks: 4, groupSize: 4 },
+      optimizer: { learningRate: 2e-3 },
+      warmStart: { steps: 2, episodes: 2 },
+      model: { ...SMALL_MODEL, context: 32 },
+      evaluation: { episodes: 50, every: 5 },
     },
   },
 };

@@ -1,10 +1,8 @@
 import type { Observation } from '../core/env.ts';
-import type { Episode, Sequence, Step } from '../core/episode.ts';
+import type { Decision, Episode, Sequence } from '../core/episode.ts';
 import type { Reply, Row, SampleRequest } from '../core/learner.ts';
 import { TrieTable } from '../models/trie.ts';
 import type { Transcript } from './transcript.ts';
-
-export type Decision = Pick<Step, 'action' | 'thought'>;
 
 /** One decision, in tokens. */
 export interface Question extends Pick<SampleRequest, 'prompt' | 'reply'> {
@@ -17,13 +15,13 @@ export interface Question extends Pick<SampleRequest, 'prompt' | 'reply'> {
 /** Translates between an environment's text and a model's tokens. */
 export interface Prompter {
   begin(context: number): Transcript;
-  ask(transcript: Transcript, observation: Observation): Question;
+  ask(transcript: Transcript, observation: Pick<Observation, 'text' | 'actions'>): Question;
   /** EnvRL's inverse task for the steps of this sequence. */
   inverseRows(sequence: Sequence, episode: Episode, context: number): Row[];
 }
 
 /** As the sampler would have given it, after a prompt of `start` tokens. */
-export function chosenReply(choices: readonly number[][], index: number, start: number): Reply {
+export function chosenReply(choices: readonly (readonly number[])[], index: number, start: number): Reply {
   const tries = new TrieTable();
   return tries.walk(tries.add(choices).root, choices[index], start);
 }

@@ -1,5 +1,6 @@
 /** Which models a config calls for. */
 import { algorithmNamed } from '../algorithms/registry.ts';
+import type { Role } from '../core/chat.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Config } from './config.ts';
 
@@ -9,13 +10,18 @@ export function policyKind({ algorithm, pretrained }: Config): 'tiny' | 'pretrai
 }
 
 /** A chat policy has nothing to warm up. */
-export const warmStepsOf = (config: Config): number => (policyKind(config) === 'chat' ? 0 : config.warmStart.steps);
+export function warmStepsOf(config: Config): number {
+  return policyKind(config) === 'chat' ? 0 : Math.max(config.warmStart.steps, roleStepsOf(config));
+}
+
+/** A pretrained model needs only a prompt. */
+export const roleStepsOf = (config: Config): number => (policyKind(config) === 'tiny' ? config.warmStart.roles : 0);
 
 export type Purpose = 'train' | 'play';
 
 /** What the chat model does. A trained agent plays without its judges and its teacher. */
-export function chatRoles(config: Config, purpose: Purpose = 'train'): string[] {
-  const { env, judges, warmStart } = config;
+export function chatRoles(config: Config, purpose: Purpose = 'train'): Role[] {
+  const { algorithm, env, judges, warmStart } = config;
   const isPolicy = policyKind(config) === 'chat';
   const learns = purpose === 'train' && !isPolicy;
   const roles = {
@@ -24,5 +30,6 @@ export function chatRoles(config: Config, purpose: Purpose = 'train'): string[] 
     judge: purpose === 'train' && judges.criteria.length > 0,
     teacher: learns && warmStart.teacher === 'chat',
   };
-  return Object.entries(roles).flatMap(([role, plays]) => (plays ? role : []));
+  const own = purpose === 'train' ? algorithmNamed(algorithm.name).chatRoles?.(algorithm) : [];
+  return [...Object.entries(roles).flatMap(([role, plays]) => (plays ? (role as Role) : [])), ...(own ?? [])];
 }

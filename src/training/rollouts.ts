@@ -1,11 +1,12 @@
-import { chunk, groupBy } from '../core/arrays.ts';
-import type { EnvSettings, Observation, Task } from '../core/env.ts';
-import type { Episode, Rollout } from '../core/episode.ts';
+import { chunk, groupBy, range } from '../core/arrays.ts';
+import { agentsOf, type EnvSettings, type Observation, type Task } from '../core/env.ts';
+import type { Decision, Episode, Rollout } from '../core/episode.ts';
 import type { Learner } from '../core/learner.ts';
 import type { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { EnvBatch } from './env-batch.ts';
-import type { Decision, Prompter } from './prompter.ts';
+import type { Prompter } from './prompter.ts';
+import type { Transcript } from './transcript.ts';
 
 /** An episode to be played. It draws from its own generator, so it does not depend on which others share its batch. */
 export interface Assignment {
@@ -27,8 +28,21 @@ export interface Speaker {
 
 export interface Turn {
   slot: number;
+  step: number;
+  /** Who acts: 0, unless it is a team. */
+  agent: number;
   observation: Observation;
 }
+
+const teamSize = ({ settings }: Stage): number => agentsOf(environmentNamed(settings.name), settings).length;
+
+/** One for each agent of each episode, so that no agent reads what another saw. */
+function perAgent<T>(stage: Stage, assignments: readonly Assignment[], make: (assignment: Assignment) => T): T[][] {
+  const agents = range(teamSize(stage));
+  return assignments.map((assignment) => agents.map(() => make(assignment)));
+}
+
+const sequencesOf = (team: readonly Transcript[]): Rollout['sequences'] => team.flatMap(({ sequences }) => sequences);
 
 /** Steps all the episodes at once, until each has ended. */
 export async function playTogether(
@@ -48,14 +62,19 @@ export async function playTogether(
     success: false,
   }));
 
-  let turns = openings.map((observation, slot) => ({ slot, observation }));
+  function turnAt(observation: Observation, slot: number): Turn {
+    return { slot, step: episodes[slot].steps.length, agent: observation.agent ?? 0, observation };
+  }
+
+  let turns = openings.map(turnAt);
   while (turns.length > 0) {
     const decisions = await decide(turns);
     const results = await envs.step(turns.map(({ slot }, i) => ({ slot, action: decisions[i].action })));
-    turns = turns.flatMap(({ slot, observation: { stateKey } }, i) => {
+    turns = turns.flatMap(({ slot, observation: { stateKey, agent } }, i) => {
       const { observation, reward, rewards, valid, milestone, mode, success, done, truncated } = results[i];
       episodes[slot].steps.push({
         stateKey,
+        ...(agent !== undefined && { agent }),
         ...decisions[i],
         observation: observation.text,
         reward,
@@ -66,7 +85,7 @@ export async function playTogether(
       episode.success = success;
       if (rewards) episode.rewards = rewards.map((paid, k) => paid + (episode.rewards?.[k] ?? 0));
       if (mode) episode.mode = mode;
-      return done || truncated ? [] : [{ slot, observation }];
+      return done || truncated ? [] : [turnAt(observation, slot)];
     });
   }
   return episodes;
@@ -86,26 +105,40 @@ export async function playPolicy(
   temperature: number,
 ): Promise<Rollout[]> {
   const rollouts: Rollout[] = [];
-  const waves = wavesOf(assignments, learner.maxSlots);
+  const agents = teamSize(stage);
+  const waves = wavesOf(assignments, Math.max(1, Math.floor(learner.maxSlots / agents)));
+  const slots = Math.min(learner.maxSlots, agents * Math.max(0, ...waves.map(({ length }) => length)));
   // One sampler for all waves, whose slots keep what every prompt starts with.
-  const sampler = learner.sampler(Math.max(0, ...waves.map(({ length }) => length)));
+  const sampler = learner.sampler(slots);
   try {
     for (const wave of waves) {
-      const transcripts = wave.map(() => prompter.begin(learner.context));
+      const transcripts = perAgent(stage, wave, () => prompter.begin(learner.context));
+      const offered = wave.map((): string[][] => []);
       const episodes = await playTogether(stage, wave, async (turns) => {
-        const questions = turns.map(({ slot, observation }) => prompter.ask(transcripts[slot], observation));
-        const requests = turns.map(({ slot }, i) => ({
-          slot,
+        const questions = turns.map(({ slot, agent, observation }) =>
+          prompter.ask(transcripts[slot][agent], observation),
+        );
+        const requests = turns.map(({ slot, agent }, i) => ({
+          // A team larger than the cache plays alone, and its agents take turns in a slot.
+          slot: (slot * agents + agent) % slots,
           prompt: questions[i].prompt,
           reply: questions[i].reply,
           random: wave[slot].random,
         }));
         return (await sampler.sample(requests, temperature)).map((reply, i) => {
-          transcripts[turns[i].slot].answer(reply);
+          const { slot, agent, step, observation } = turns[i];
+          transcripts[slot][agent].answer(reply, step);
+          offered[slot].push(observation.actions);
           return questions[i].decisionOf(reply);
         });
       });
-      rollouts.push(...episodes.map((episode, slot) => ({ episode, sequences: transcripts[slot].sequences })));
+      rollouts.push(
+        ...episodes.map((episode, slot) => ({
+          episode,
+          sequences: sequencesOf(transcripts[slot]),
+          offered: offered[slot],
+        })),
+      );
     }
   } finally {
     sampler.close();
@@ -120,11 +153,13 @@ export type Teacher = (stage: Stage, assignments: readonly Assignment[], onDecis
 
 export const playScript: Teacher = (stage, assignments, onDecision) => {
   const { settings } = stage;
-  const players = assignments.map(({ random }) => environmentNamed(settings.name).scriptedPlayer(random, settings));
+  const players = perAgent(stage, assignments, ({ random }) =>
+    environmentNamed(settings.name).scriptedPlayer(random, settings),
+  );
   return playTogether(stage, assignments, (turns) =>
     turns.map((turn) => {
       const decision = {
-        action: players[turn.slot]({ text: turn.observation.text, actions: turn.observation.actions }),
+        action: players[turn.slot][turn.agent]({ text: turn.observation.text, actions: turn.observation.actions }),
       };
       onDecision?.(turn, decision);
       return decision;
@@ -139,9 +174,16 @@ export async function demonstrate(
   assignments: readonly Assignment[],
   teacher = playScript,
 ): Promise<Rollout[]> {
-  const transcripts = assignments.map(() => prompter.begin(learner.context));
-  const episodes = await teacher(stage, assignments, ({ slot, observation }, { action, thought }) =>
-    transcripts[slot].answer(prompter.ask(transcripts[slot], observation).replyFor(action, thought)),
-  );
-  return episodes.map((episode, slot) => ({ episode, sequences: transcripts[slot].sequences }));
+  const transcripts = perAgent(stage, assignments, () => prompter.begin(learner.context));
+  const offered = assignments.map((): string[][] => []);
+  const episodes = await teacher(stage, assignments, ({ slot, agent, step, observation }, { action, thought }) => {
+    const own = transcripts[slot][agent];
+    offered[slot].push(observation.actions);
+    own.answer(prompter.ask(own, observation).replyFor(action, thought), step);
+  });
+  return episodes.map((episode, slot) => ({
+    episode,
+    sequences: sequencesOf(transcripts[slot]),
+    offered: offered[slot],
+  }));
 }

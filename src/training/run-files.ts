@@ -6,11 +6,13 @@ import type { Metrics } from './metrics.ts';
 import type { Outcome } from './outcome.ts';
 import { architectureOf, layoutOf } from './policy.ts';
 import { policyKind } from './roles.ts';
+import { POLICIES_FILE, policiesFile, startingPolicies } from './text-policies.ts';
 
 export const CONFIG_FILE = 'config.json';
 export const CHECKPOINT_FILE = 'checkpoint.safetensors';
 export const METRICS_FILE = 'metrics.jsonl';
 export const SUMMARY_FILE = 'summary.json';
+const REVISIONS_FILE = 'revisions.json';
 export const MODEL_FOLDER = 'model';
 export const ADAPTER_FOLDER = 'adapter';
 
@@ -54,21 +56,22 @@ function within(folder: string, files: Record<string, Uint8Array>): Record<strin
 
 /** What other programs load. */
 function weightFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
-  const { config, vocabulary, adapter, weights } = checkpoint;
+  const { config, vocabulary, adapter, weights, policies } = checkpoint;
   if (adapter) return within(ADAPTER_FOLDER, adapterFiles({ shape: adapter, weights }, config.pretrained.model));
   return policyKind(config) === 'chat'
-    ? {}
+    ? { [POLICIES_FILE]: policiesFile(policies ?? startingPolicies(config)) }
     : within(MODEL_FOLDER, modelFiles(architectureOf(checkpoint), vocabulary, weights));
 }
 
 /** By path, in the order to write them: the checkpoint first, since all the rest can be made again from it. */
 export function runFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
-  const summary = summaryOf(checkpoint);
+  const [summary, { revisions }] = [summaryOf(checkpoint), checkpoint.history];
   return {
     [CHECKPOINT_FILE]: encodeCheckpoint(checkpoint),
     [CONFIG_FILE]: jsonBytes(checkpoint.config),
     [METRICS_FILE]: new TextEncoder().encode(checkpoint.history.metrics.map(metricsLine).join('')),
     ...weightFiles(checkpoint),
+    ...(revisions && { [REVISIONS_FILE]: jsonBytes({ format: 1, revisions }) }),
     ...(summary && { [SUMMARY_FILE]: jsonBytes(summary) }),
   };
 }

@@ -1,28 +1,30 @@
 /** The training loop, which the page and the command line share. */
-import { imitate } from '../algorithms/imitation.ts';
+import type { Team } from '../algorithms/langmarl/team.ts';
 import { episodesOf } from '../algorithms/policy-gradient.ts';
+import { scoreOf } from '../algorithms/pools.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
 import { cosineDecay } from '../algorithms/schedule.ts';
-import { updateSettings } from '../algorithms/settings.ts';
 import { KL_REFERENCE, type IterationResult, type MethodContext } from '../algorithms/types.ts';
-import { scoringOf } from '../core/env.ts';
+import { mean } from '../core/arrays.ts';
+import { agentsOf, scoringOf } from '../core/env.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
-import { RunError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { LearnerState } from '../models/learner.ts';
-import { counselOf, createAgent, LearningAgent, type Agent } from './agent.ts';
+import { ChatAgent, createAgent, LearningAgent, type Agent } from './agent.ts';
 import { playInRounds, trainingBatch } from './batches.ts';
-import { playChat } from './chat-player.ts';
+import { CallLedger } from './call-ledger.ts';
 import type { Checkpoint, History } from './checkpoint.ts';
 import type { Config } from './config.ts';
-import type { Hosts } from './hosts.ts';
+import { counselOf, type Hosts } from './hosts.ts';
 import { judge, judgedScoring } from './judges.ts';
 import { metricsOf, type Metrics } from './metrics.ts';
+import { nlacRoles } from './nlac/index.ts';
 import type { Outcome } from './outcome.ts';
 import { untrainedPolicy, type Policy } from './policy.ts';
-import { warmStepsOf } from './roles.ts';
-import { demonstrate, type Assignment } from './rollouts.ts';
+import { policyKind, warmStepsOf } from './roles.ts';
+import type { Assignment } from './rollouts.ts';
+import { lessonsFor, updateContext, warmUp } from './warm-start.ts';
 
 export type RunEvent =
   | { phase: 'warmStart'; step: number; loss: number }
@@ -35,23 +37,31 @@ const NO_WEIGHTS: LearnerState = { weights: NONE, moment1: NONE, moment2: NONE, 
 /** Moves in small steps, and can be saved between any two. */
 export class Run {
   readonly history: History;
-  readonly agent: Agent;
+  /** A chat policy's calls. */
+  readonly ledger?: CallLedger;
+  agent: Agent;
   /** The agent, unless it is a chat model. */
   readonly trainee?: LearningAgent;
+  private readonly hosts: Hosts;
+  #memory: unknown;
   readonly #outline: Pick<Policy, 'vocabulary' | 'adapter'>;
   readonly #spent = { episodes: 0, steps: 0 };
   /** Seconds for the whole run at the speed of the last iterations. */
   #pace?: number;
 
-  /** `config` may differ from the checkpoint's in its number of iterations. */
+  /** `config` may differ from the checkpoint's in its number of iterations. `calls` need not be paid for again. */
   constructor(
-    private readonly hosts: Hosts,
+    hosts: Hosts,
     readonly config: Config,
     checkpoint?: Checkpoint,
+    calls = checkpoint?.calls,
   ) {
+    if (policyKind(config) === 'chat') this.ledger = new CallLedger(calls);
+    this.hosts = { ...hosts, chats: this.ledger?.wrapEach(hosts.chats, config) ?? hosts.chats };
+    this.#memory = checkpoint?.memory;
     const policy = checkpoint ?? untrainedPolicy(config, hosts);
     this.#outline = { vocabulary: policy.vocabulary, adapter: policy.adapter };
-    this.agent = createAgent(hosts, policy);
+    this.agent = createAgent(this.hosts, policy);
     if (this.agent instanceof LearningAgent) this.trainee = this.agent;
     if (checkpoint) this.trainee?.learner.load(checkpoint);
     this.history = structuredClone(checkpoint?.history) ?? { warmSteps: 0, metrics: [], seconds: 0 };
@@ -86,13 +96,14 @@ export class Run {
     return event.phase !== 'warmStart' || event.step % 1000 === 0;
   }
 
-  /** If it throws, the run is left in mid-step and must not be saved. */
+  /** If it throws, weights are left in mid-step and must not be saved. A run with a ledger is as it was, and may be. */
   async advance(): Promise<RunEvent> {
     const { phase, progress } = this;
     if (phase === 'finished') throw new Error('The run has finished.');
     const start = performance.now();
     let event: RunEvent;
-    if (phase === 'warmStart') event = await this.#warmUp();
+    if (phase === 'warmStart')
+      event = { phase, ...(await warmUp(this.hosts, this.config, this.trainee!, this.history)) };
     else if (phase === 'learning') event = await this.#iterate();
     else event = await this.#measure(phase);
     const seconds = (performance.now() - start) / 1000;
@@ -107,7 +118,16 @@ export class Run {
   async checkpoint(): Promise<Checkpoint> {
     const history = { ...this.history, metrics: [...this.history.metrics] };
     const state = (await this.trainee?.learner.save()) ?? NO_WEIGHTS;
-    return { config: this.config, ...this.#outline, device: this.hosts.device.kind, history, ...state };
+    const texts = this.agent instanceof ChatAgent && { policies: this.agent.policies, calls: this.ledger!.save() };
+    return {
+      config: this.config,
+      ...this.#outline,
+      device: this.hosts.device.kind,
+      history,
+      memory: this.#memory,
+      ...texts,
+      ...state,
+    };
   }
 
   #charge({ episodes = 0, envSteps }: Metrics): void {
@@ -115,62 +135,19 @@ export class Run {
     this.#spent.steps += envSteps;
   }
 
-  /** Only a method that plays by chat has no trainee, and it uses none of this. */
-  #lent(): Pick<MethodContext, 'learner' | 'inverseRows' | 'maxReplyTokens'> {
-    const { learner, prompter } = this.trainee ?? ({} as LearningAgent);
-    return {
-      learner,
-      inverseRows: (sequence, episode) => prompter.inverseRows(sequence, episode, learner.context),
-      maxReplyTokens: this.config.rollout.maxReplyTokens,
-    };
-  }
-
-  /** All of the scripted player's episodes, or the chat model's successful ones. Every one played is added to `log`. */
-  async #demonstrate(assignments: readonly Assignment[], log: Episode[] = []): Promise<Rollout[]> {
-    const { hosts, config } = this;
-    const byChat = config.warmStart.teacher === 'chat';
-    const sampling = { actions: config.rollout.actions, temperature: config.evaluation.temperature };
-    const rollouts = await demonstrate(
-      { envs: hosts.envs, settings: config.env },
-      this.trainee!,
-      assignments,
-      byChat ? (stage, ...rest) => playChat(stage, counselOf(hosts, config), sampling, ...rest) : undefined,
-    );
-    log.push(...episodesOf(rollouts));
-    return rollouts.filter(({ episode }) => !byChat || episode.success);
-  }
-
   /** The policy plays, and any judges replace its rewards. */
-  async #play(assignments: readonly Assignment[], log: Episode[]): Promise<Rollout[]> {
+  async #play(
+    assignments: readonly Assignment[],
+    log: Episode[],
+    agent = this.agent,
+    temperature = this.config.rollout.temperature,
+  ): Promise<Rollout[]> {
     const { hosts, config } = this;
-    const rollouts = await this.agent.play(assignments, config.rollout.temperature);
+    const rollouts = await agent.play(assignments, temperature);
     log.push(...episodesOf(rollouts));
     if (config.judges.criteria.length === 0) return rollouts;
-    const judged = await judge(counselOf(hosts, config), config.judges.criteria, episodesOf(rollouts));
+    const judged = await judge(counselOf(hosts, config, 'judge'), config.judges.criteria, episodesOf(rollouts));
     return rollouts.map((rollout, i) => ({ ...rollout, episode: judged[i] }));
-  }
-
-  async #warmUp(): Promise<RunEvent> {
-    const { seed, warmStart } = this.config;
-    const step = this.history.warmSteps + 1;
-    const assignments = trainingBatch(this.config, 'warmStart', step, { tasks: warmStart.episodes, groupSize: 1 });
-    // Apart from config.optimizer, so that runs which differ only in their RL settings share one warm start.
-    const optimizer = updateSettings.parse({ learningRate: warmStart.learningRate, minibatches: 1 });
-    const random = new Random(seed, 'warmStart', step);
-    const lessons = await this.#demonstrate(assignments);
-    const { loss } = await imitate({ ...this.#lent(), random, optimizer }, lessons, {
-      state: warmStart.observations,
-      inverse: warmStart.inverse,
-    });
-    if (warmStart.teacher === 'chat') this.history.teacherWins = (this.history.teacherWins ?? 0) + lessons.length;
-    if (step === warmStart.steps && this.history.teacherWins === 0) {
-      throw new RunError(
-        `The chat model won none of its ${step * warmStart.episodes} episodes, so it taught nothing. ` +
-          'Choose a stronger one or easier tasks, or set warmStart.teacher to script.',
-      );
-    }
-    this.history.warmSteps = step;
-    return { phase: 'warmStart', step, loss };
   }
 
   async #measure(phase: 'before' | 'after'): Promise<RunEvent> {
@@ -178,22 +155,47 @@ export class Run {
       this.trainee?.learner.copyWeights(KL_REFERENCE);
       this.trainee?.learner.resetOptimizer();
     }
-    // A chat policy has not changed, and is slow to measure.
-    const known = this.trainee ? this.history.metrics.at(-1)?.heldOut : this.history.before;
+    const { before, metrics, revisions } = this.history;
+    // A chat policy is slow to measure, and may not have changed.
+    const known = this.trainee || revisions?.some(({ kept }) => kept) ? metrics.at(-1)?.heldOut : before;
     const outcome = known ?? (await this.agent.evaluate());
     this.history[phase] = outcome;
     return { phase, outcome };
   }
 
+  #team(log: Episode[]): Team {
+    const { hosts, config } = this;
+    const environment = environmentNamed(config.env.name);
+    return {
+      agents: agentsOf(environment, config.env),
+      briefing: environment.briefing(config.env),
+      policies: (this.agent as ChatAgent).policies,
+      chatFor: (role) => counselOf(hosts, config, role).chat,
+      report: hosts.report,
+      validate: async (policies, tasks) => {
+        const assignments = trainingBatch(config, 'validation', 0, { tasks, groupSize: 1 });
+        const rollouts = await this.#play(
+          assignments,
+          log,
+          new ChatAgent(hosts, config, policies),
+          config.evaluation.temperature,
+        );
+        return mean(episodesOf(rollouts).map(scoreOf));
+      },
+    };
+  }
+
   /** Whatever the method plays is added to `log`. */
-  #methodContext(iteration: number, log: Record<'played' | 'demonstrated', Episode[]>): MethodContext {
-    const { config, progress } = this;
+  #methodContext(iteration: number, log: Record<'played' | 'demonstrated' | 'validated', Episode[]>): MethodContext {
+    const { hosts, config, progress, trainee } = this;
     const { seed, env, rollout, loss, dynamics, optimizer, judges } = config;
     const { tasks, groupSize, temperature } = rollout;
     const rateShare = optimizer.schedule === 'cosine' ? cosineDecay(progress) : 1;
     return {
-      ...this.#lent(),
-      device: this.hosts.device,
+      // Only a method that plays by chat has no trainee, and it uses none of this.
+      ...updateContext(trainee ?? ({} as LearningAgent), config),
+      iteration,
+      device: hosts.device,
       random: new Random(seed, 'update', iteration),
       loss,
       optimizer: { ...optimizer, learningRate: optimizer.learningRate * rateShare },
@@ -207,10 +209,15 @@ export class Run {
       rollout: (batch = rollout) =>
         playInRounds(config, iteration, batch, (assignments) => this.#play(assignments, log.played)),
       demonstrate: () =>
-        this.#demonstrate(
+        lessonsFor(
+          hosts,
+          config,
+          trainee!,
           trainingBatch(config, 'demonstration', iteration, { tasks: tasks * groupSize, groupSize: 1 }),
           log.demonstrated,
         ),
+      nlacRoles: () => nlacRoles(hosts, config, trainee!),
+      team: () => this.#team(log.validated),
     };
   }
 
@@ -218,13 +225,29 @@ export class Run {
     const { algorithm, evaluation } = this.config;
     const iteration = this.history.metrics.length + 1;
     const start = performance.now();
-    const log = { played: [], demonstrated: [] };
-    const result = await algorithmNamed(algorithm.name).iterate(this.#methodContext(iteration, log), algorithm);
+    const callsBefore = this.ledger?.calls ?? 0;
+    const log = { played: [], demonstrated: [], validated: [] };
+    const result = await algorithmNamed(algorithm.name).iterate(
+      this.#methodContext(iteration, log),
+      algorithm,
+      this.#memory,
+    );
     const tokensPerSecond = (1000 * result.update.tokens) / (performance.now() - start);
 
     // A method that learns from demonstrations plays only to be measured.
-    const metrics = metricsOf(iteration, result, log.played, log.demonstrated.length ? log.demonstrated : log.played);
-    if (evaluation.every > 0 && iteration % evaluation.every === 0) metrics.heldOut = await this.agent.evaluate();
+    const metrics = metricsOf(
+      iteration,
+      result,
+      log.played,
+      log.demonstrated.length ? log.demonstrated : [...log.played, ...log.validated],
+    );
+    if (this.ledger) metrics.calls = this.ledger.calls - callsBefore;
+    const { revision, memory } = result;
+    const agent = revision?.kept ? new ChatAgent(this.hosts, this.config, revision.after) : this.agent;
+    if (evaluation.every > 0 && iteration % evaluation.every === 0) metrics.heldOut = await agent.evaluate();
+
+    [this.agent, this.#memory] = [agent, memory];
+    if (revision) this.history.revisions = [...(this.history.revisions ?? []), revision];
     this.history.metrics.push(metrics);
     this.#charge(metrics);
     return { phase: 'learning', metrics, result, tokensPerSecond };

@@ -48,10 +48,11 @@ export class Transcript {
     return this.#current.tokens;
   }
 
-  answer({ tokens, targets }: Reply): void {
+  /** In a team, `step` counts the others' steps too. */
+  answer({ tokens, targets }: Reply, step = this.#turns.length): void {
     const start = this.#current.tokens.length;
     const end = this.#current.tokens.push(...tokens);
-    this.#current.replies.push({ step: this.#turns.length, start, end, targets });
+    this.#current.replies.push({ step, start, end, targets });
     this.#turns.push([...this.framing.cue, ...tokens]);
   }
 

@@ -23,7 +23,7 @@ export class WordPrompter implements Prompter {
   readonly #menus = new Map<string, Menu>();
 
   constructor(
-    private readonly view: CompactView,
+    readonly view: CompactView,
     readonly tokenizer: WordTokenizer,
     private readonly settings: Pick<Config['rollout'], 'actions' | 'maxReplyTokens'>,
   ) {}
@@ -36,7 +36,7 @@ export class WordPrompter implements Prompter {
     return [inverseRow(sequence)];
   }
 
-  ask(transcript: Transcript, { text, actions }: Observation): Question {
+  ask(transcript: Transcript, { text, actions }: Pick<Observation, 'text' | 'actions'>): Question {
     const seen = this.tokenizer.encode(this.view.observation(text));
     return this.settings.actions === 'free'
       ? this.#askFreely(transcript, seen, actions)
@@ -44,13 +44,14 @@ export class WordPrompter implements Prompter {
   }
 
   #askForChoice(transcript: Transcript, seen: number[], actions: string[]): Question {
-    const { choices, owners } = this.#menu(actions);
+    const { choices, owners } = this.menu(actions);
     const prompt = transcript.prompt(seen, Math.max(...choices.map(({ length }) => length)));
+    const start = prompt.length;
     return {
       prompt,
       reply: { choices },
       decisionOf: ({ choice }) => ({ action: actions[owners[choice!]] }),
-      replyFor: (action) => chosenReply(choices, owners.indexOf(actions.indexOf(action)), prompt.length),
+      replyFor: (action) => chosenReply(choices, owners.indexOf(actions.indexOf(action)), start),
     };
   }
 
@@ -58,6 +59,7 @@ export class WordPrompter implements Prompter {
     const forms = this.view.actions(actions);
     const maxTokens = this.settings.maxReplyTokens;
     const prompt = transcript.prompt(seen, maxTokens);
+    const start = prompt.length;
     return {
       prompt,
       reply: { stop: [END], maxTokens },
@@ -67,12 +69,12 @@ export class WordPrompter implements Prompter {
       },
       replyFor: (action) => {
         const tokens = [...this.#encode(forms[actions.indexOf(action)] ?? action), END].slice(0, maxTokens);
-        return writtenReply(tokens, prompt.length);
+        return writtenReply(tokens, start);
       },
     };
   }
 
-  #menu(actions: readonly string[]): Menu {
+  menu(actions: readonly string[]): Menu {
     const key = actions.join('\n');
     let menu = this.#menus.get(key);
     if (!menu) {

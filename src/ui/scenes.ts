@@ -1,11 +1,16 @@
 /** How the page shows each environment. */
 import type { Component } from 'svelte';
-import type { EnvSettings, Task } from '../core/env.ts';
+import { agentsOf, type EnvSettings, type Task } from '../core/env.ts';
 import type { Episode, Step } from '../core/episode.ts';
 import type { Game } from '../envs/alfworld/game.ts';
+import type { OvercookedSettings } from '../envs/overcooked/index.ts';
+import { environmentNamed } from '../envs/registry.ts';
 import type { Secret } from '../envs/twenty-questions/game.ts';
 import { quizOf, type QuizSettings } from '../envs/twenty-questions/index.ts';
 import RoomScene from './alfworld/RoomScene.svelte';
+import KitchenScene from './teams/KitchenScene.svelte';
+import PistonScene from './teams/PistonScene.svelte';
+import SpeakersScene from './teams/SpeakersScene.svelte';
 import QuizScene from './twenty-questions/QuizScene.svelte';
 
 export interface PictureProps {
@@ -21,9 +26,11 @@ interface Scene {
   invitation: string;
   /** What counts as a success, where that is not plain. */
   success?: string;
-  headline(episode: Episode, env: EnvSettings): string;
+  headline(episode: Pick<Episode, 'task' | 'intro'>, env: EnvSettings): string;
   /** An environment of one step has none, and shows a whole group as a table. */
   Picture?: Component<PictureProps>;
+  /** Of a replay, where steps are small. */
+  stepMilliseconds?: number;
 }
 
 const SCENES: Record<string, Scene> = {
@@ -53,6 +60,34 @@ const SCENES: Record<string, Scene> = {
     success: 'No held-out word occurs in training.',
     headline: ({ intro }) => intro,
   },
+  overcooked: {
+    invitation: 'Teach two chefs to cook together.',
+    success: 'Success is serving enough soups in time. This world is closed: every episode has the same kitchen.',
+    headline: (_, env) => `Kitchen: ${(env as OvercookedSettings).layout.replace('_', ' ')}`,
+    Picture: KitchenScene,
+    stepMilliseconds: 300,
+  },
+  pistonball: {
+    invitation: 'Teach a row of pistons to roll a ball.',
+    success: 'Success is the ball touching the left wall in time.',
+    headline: () => 'Roll the ball to the left wall',
+    Picture: PistonScene,
+    stepMilliseconds: 60,
+  },
 };
 
-export const sceneOf = ({ name }: EnvSettings): Scene => SCENES[name];
+const MATHS_TEAM: Scene = {
+  invitation: 'Teach a team to add.',
+  success: 'Success is a right sum from the last speaker.',
+  headline: ({ intro }) => intro.split('\n')[0],
+  Picture: SpeakersScene,
+};
+
+/** Undefined for an agent who plays alone. */
+export function teamOf(env: EnvSettings): string[] | undefined {
+  const agents = agentsOf(environmentNamed(env.name), env);
+  return agents.length > 1 ? agents : undefined;
+}
+
+export const sceneOf = (env: EnvSettings): Scene =>
+  env.name === 'maths' && teamOf(env) ? MATHS_TEAM : SCENES[env.name];

@@ -9,6 +9,7 @@ import { taskFilesOf } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/open-device.ts';
 import type { Adapter } from '../models/pretrained/lora.ts';
 import { createAgent, type Agent } from '../training/agent.ts';
+import type { StoredCall } from '../training/call-ledger.ts';
 import type { Checkpoint } from '../training/checkpoint.ts';
 import type { Config } from '../training/config.ts';
 import { LocalEnvBatch } from '../training/env-batch.ts';
@@ -23,12 +24,21 @@ import { groupToShow, type CreditedEpisode } from './shown-group.ts';
 
 type Learning = Extract<RunEvent, { phase: 'learning' }>;
 
+type Calls = { made: number; cached: number };
+
+const callsOf = (run?: Run): Calls | undefined => run?.ledger && { made: run.ledger.calls, cached: run.ledger.cached };
+
 export type TrainerEvent =
   | Exclude<RunEvent, { phase: 'learning' }>
-  | (Omit<Learning, 'result'> & { group: CreditedEpisode[]; progress: number; secondsLeft?: number })
-  | { phase: 'busy'; activity: Activity }
+  | (Omit<Learning, 'result'> &
+      Pick<Learning['result'], 'reviews' | 'revision'> & {
+        group: CreditedEpisode[];
+        progress: number;
+        secondsLeft?: number;
+      })
+  | { phase: 'busy'; activity: Activity; calls?: Calls }
   | { phase: 'started'; device: string }
-  | { phase: 'saved'; iteration: number }
+  | { phase: 'saved'; iteration: number; calls?: Calls }
   | { phase: 'paused' };
 
 type Report = (event: TrainerEvent) => void | Promise<void>;
@@ -44,6 +54,8 @@ export class Trainer {
   #saved?: Checkpoint;
   /** Cuts short a download or a chat model's call, either of which can take minutes. */
   #stopping = new AbortController();
+  /** What a chat policy's unfinished run has paid for. The same config starts from it, and soon catches up. */
+  #unfinished?: { config: string; calls: StoredCall[] };
   readonly #player = new Resident<Agent>();
 
   describeDevice(choice: DeviceChoice): Promise<{ kind: 'gpu' | 'cpu'; description: string }> {
@@ -55,16 +67,25 @@ export class Trainer {
     this.#pace = pace;
     this.#player.release();
     const { signal } = (this.#stopping = new AbortController());
-    const platform = browserPlatform(access, { signal, report: (activity) => report({ phase: 'busy', activity }) });
+    let run: Run | undefined;
+    const platform = browserPlatform(access, {
+      signal,
+      report: (activity) => report({ phase: 'busy', activity, calls: callsOf(run) }),
+    });
     try {
       await withBrowserHosts(choice, (bare) =>
         withModels(bare, config, 'start', platform, async (hosts) => {
           await report({ phase: 'started', device: hosts.device.description });
-          await this.#drive(new Run(hosts, config), report);
+          const calls = this.#unfinished?.config === JSON.stringify(config) ? this.#unfinished.calls : [];
+          await this.#drive((run = new Run(hosts, config, undefined, calls)), report);
         }),
       );
     } catch (error) {
       if (!signal.aborted || error !== signal.reason) throw error;
+    } finally {
+      if (run?.ledger)
+        this.#unfinished =
+          run.phase === 'finished' ? undefined : { config: JSON.stringify(config), calls: run.ledger.save() };
     }
   }
 
@@ -131,7 +152,7 @@ export class Trainer {
   async #drive(run: Run, report: Report): Promise<void> {
     const save = async (): Promise<void> => {
       this.#saved = await run.checkpoint();
-      await report({ phase: 'saved', iteration: run.history.metrics.length });
+      await report({ phase: 'saved', iteration: run.history.metrics.length, calls: callsOf(run) });
     };
     while (run.phase !== 'finished' && this.#pace !== 'stop') {
       if (this.#pace === 'pause' && run.phase !== 'after') {
@@ -141,12 +162,16 @@ export class Trainer {
         await woken;
         continue;
       }
-      const event = await run.advance();
+      const event = await run.advance().catch(async (error: unknown) => {
+        if (run.ledger && run.history.before) await save();
+        throw error;
+      });
       if (event.phase === 'learning') {
         if (this.#pace === 'step') this.#pace = 'pause';
         const { result, ...rest } = event;
         const group = await groupToShow(run, result);
-        await report({ ...rest, group, progress: run.progress, secondsLeft: run.secondsLeft });
+        const { reviews, revision } = result;
+        await report({ ...rest, reviews, revision, group, progress: run.progress, secondsLeft: run.secondsLeft });
       } else {
         await report(event);
       }

@@ -1,11 +1,12 @@
 /** Generated sums that a tiny model can learn, scored by a panel of judges. */
 import { z } from 'zod';
 import { range, sum } from '../../core/arrays.ts';
-import type { Environment, Scoring, Split, Task } from '../../core/env.ts';
+import { LONE_AGENT, type CompactView, type Environment, type Scoring, type Split, type Task } from '../../core/env.ts';
 import { deriveSeed, Random } from '../../core/random.ts';
 import { integer, word } from '../../core/settings.ts';
 import { OneStepEnv, plainView } from '../one-step.ts';
 import { PANELS, type Answer, type Panel } from './judges.ts';
+import { MathsTeam, SPEAKERS, teamView } from './team.ts';
 
 const settings = z.strictObject({
   name: z.literal('maths'),
@@ -17,6 +18,7 @@ const settings = z.strictObject({
     }),
   terms: integer([3, 8], 4, 'Terms', 'Numbers in a sum.'),
   largest: integer([3, 20], 6, 'Largest term', 'Terms run from 0 to this.'),
+  agents: integer([1, SPEAKERS.length], 1, 'Agents', 'They speak in turn, and the last answer is scored.'),
 });
 type Settings = z.infer<typeof settings>;
 
@@ -57,18 +59,24 @@ function scoring(chosen: Settings): Scoring {
   return { floor: 0, weights: judges.map(() => 1 / judges.length), modes: modes.length > 1 ? modes : undefined };
 }
 
+function loneView(chosen: Settings): CompactView {
+  return { ...plainView(answerSheet(chosen).actions), observation: (text) => (text.match(/\d+/g) ?? []).join(' ') };
+}
+
 export const maths: Environment<Settings, Problem> = {
   name: 'maths',
   settings,
   task,
   briefing(chosen) {
     const forms = Object.values(PANELS[chosen.judges].styles).map((style) => `"${style}NUMBER"`);
+    if (chosen.agents > 1)
+      return 'Add the numbers. Your team speaks in turn, and the last number of its last speaker counts.';
     return `Add the numbers. Answer as ${forms.join(' or ')}.`;
   },
   create(chosen) {
     const { answers, actions } = answerSheet(chosen);
     const { judges }: Panel = PANELS[chosen.judges];
-    return new OneStepEnv<Problem>({
+    const alone = new OneStepEnv<Problem>({
       actions,
       weights: scoring(chosen).weights,
       prompt: ({ terms }) => `What is ${terms.join(' + ')}?`,
@@ -83,16 +91,15 @@ export const maths: Environment<Settings, Problem> = {
         };
       },
     });
+    return chosen.agents > 1 ? new MathsTeam(alone, chosen.agents) : alone;
   },
+  agents: ({ agents }) => (agents > 1 ? SPEAKERS.slice(0, agents) : [LONE_AGENT]),
   scriptedPlayer:
     (random) =>
     ({ text, actions }) => {
-      const total = String(sum(text.match(/\d+/g)!.map(Number)));
+      const total = String(sum(text.split('\n')[0].match(/\d+/g)!.map(Number)));
       return random.pick(actions.filter((action) => action.split(' ').at(-1) === total));
     },
-  view: (chosen) => ({
-    ...plainView(answerSheet(chosen).actions),
-    observation: (text) => (text.match(/\d+/g) ?? []).join(' '),
-  }),
+  view: (chosen) => (chosen.agents > 1 ? teamView(loneView(chosen)) : loneView(chosen)),
   scoring,
 };

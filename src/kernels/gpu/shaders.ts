@@ -29,6 +29,7 @@ const perHead = ({ rows, heads, kvHeads }: Record<'rows' | 'heads' | 'kvHeads', 
 export const LAUNCHES: { [K in ShaderName]: Launch<K> } = {
   fill: { threads: perElement },
   copy: { threads: perElement },
+  blend: { threads: perElement },
   gatherRows: { threads: perCell },
   embed: { threads: perCell, uses: ['stored'] },
   addBias: { threads: perCell },

@@ -1,4 +1,5 @@
-import { ContextOverflow, type ChatModel, type ChatRequest } from '../../core/chat.ts';
+import { sum } from '../../core/arrays.ts';
+import { ContextOverflow, type ChatModel, type ChatRequest, type Field } from '../../core/chat.ts';
 import type { Sampler } from '../../core/learner.ts';
 import { pause } from '../../core/progress.ts';
 import { Random } from '../../core/random.ts';
@@ -11,6 +12,10 @@ import type { Pretrained } from '../pretrained/pretrained.ts';
 /** Tokens between two reports of the text, and two looks at the signal. */
 const STREAM_TOKENS = 4;
 const NEARLY_GREEDY = 1e-3;
+/** Roughly, for a field's name and the marks around it. */
+const KEY_TOKENS = 12;
+
+type Manner = Pick<ChatRequest, 'maxTokens' | 'temperature' | 'signal' | 'onText'> & { random: Random };
 
 /** A pretrained model in our own engine. Its cache keeps what one prompt shares with the last. */
 export class EngineChat implements ChatModel {
@@ -40,37 +45,63 @@ export class EngineChat implements ChatModel {
     this.#learner.close();
   }
 
-  async #generate({ messages, choices, maxTokens, seed, signal, onText, ...request }: ChatRequest): Promise<string> {
-    const { tokenizer, name } = this.base;
+  async #generate({ messages, choices, fields, seed, temperature, ...rest }: ChatRequest): Promise<string> {
+    const { tokenizer } = this.base;
     const prompt = tokenizer.encode(tokenizer.prompt(messages));
-    const temperature = Math.max(NEARLY_GREEDY, request.temperature);
-    const shared = { slot: 0, random: new Random('chat', seed) };
-    const menu = choices && tokenizer.menu(choices);
-    const room = this.#learner.context - prompt.length;
-    if (room < (menu ? Math.max(...menu.choices.map(({ length }) => length)) : maxTokens)) {
-      throw new ContextOverflow(name);
-    }
-    await pause(0, signal);
-    if (menu) {
-      const [{ choice }] = await this.#sampler.sample(
-        [{ ...shared, prompt, reply: { choices: menu.choices } }],
-        temperature,
-      );
-      return menu.texts[choice!];
-    }
+    const manner = { ...rest, temperature: Math.max(NEARLY_GREEDY, temperature), random: new Random('chat', seed) };
+    await pause(0, rest.signal);
+    if (fields) return this.#fillIn(prompt, fields, manner);
+    if (!choices) return this.#write(prompt, manner);
+    const menu = tokenizer.menu(choices);
+    return menu.texts[await this.#choose(prompt, menu.choices, manner)];
+  }
 
+  #checkRoom(tokens: number): void {
+    if (tokens > this.#learner.context) throw new ContextOverflow(this.base.name);
+  }
+
+  async #choose(prompt: number[], choices: number[][], { random, temperature }: Manner): Promise<number> {
+    this.#checkRoom(prompt.length + Math.max(...choices.map(({ length }) => length)));
+    return (await this.#sampler.sample([{ slot: 0, random, prompt, reply: { choices } }], temperature))[0].choice!;
+  }
+
+  /** Up to the end of its turn, or to the first `end`. */
+  async #write(
+    prompt: number[],
+    { maxTokens, random, temperature, signal, onText }: Manner,
+    end?: RegExp,
+  ): Promise<string> {
+    const { tokenizer } = this.base;
     const { stops: stop } = tokenizer;
+    this.#checkRoom(prompt.length + maxTokens);
     const written: number[] = [];
-    for (let stopped = false; !stopped && written.length < maxTokens; await pause(0, signal)) {
+    let text = '';
+    for (let stopped = false; !stopped && written.length < maxTokens && !end?.test(text); await pause(0, signal)) {
       const reply = { stop, maxTokens: Math.min(STREAM_TOKENS, maxTokens - written.length) };
       const [{ tokens }] = await this.#sampler.sample(
-        [{ ...shared, prompt: [...prompt, ...written], reply }],
+        [{ slot: 0, random, prompt: [...prompt, ...written], reply }],
         temperature,
       );
       stopped = stop.includes(tokens.at(-1)!);
       written.push(...(stopped ? tokens.slice(0, -1) : tokens));
-      onText?.(tokenizer.decode(written));
+      text = tokenizer.decode(written);
+      onText?.(text);
     }
-    return tokenizer.decode(written);
+    return end ? text.split(end)[0] : text;
+  }
+
+  /** We write the JSON, and the model only its values. */
+  async #fillIn(prompt: number[], fields: readonly Field[], manner: Manner): Promise<string> {
+    const { tokenizer } = this.base;
+    this.#checkRoom(prompt.length + sum(fields.map(({ choices }) => KEY_TOKENS + (choices ? 0 : manner.maxTokens))));
+    const values: Record<string, string> = {};
+    for (const { name, choices } of fields) {
+      const begun = [...prompt, ...tokenizer.encode(JSON.stringify({ ...values, [name]: '' }, null, 1).slice(0, -3))];
+      const menu = choices?.map((choice) => [...tokenizer.encode(choice), ...tokenizer.encode('"')]);
+      values[name] = menu
+        ? choices![await this.#choose(begun, menu, manner)]
+        : await this.#write(begun, manner, /["\n]/);
+    }
+    return JSON.stringify(values);
   }
 }

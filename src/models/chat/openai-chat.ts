@@ -1,8 +1,9 @@
 /** Any server with OpenAI's chat completions, such as llama.cpp and Ollama. */
 import { z } from 'zod';
-import { ContextOverflow, type ChatModel, type ChatRequest } from '../../core/chat.ts';
+import { ContextOverflow, type ChatModel, type ChatRequest, type Field } from '../../core/chat.ts';
 import { causeOf, InputError, quote, RunError } from '../../core/errors.ts';
 import { pause, Watchdog } from '../../core/progress.ts';
+import { schemaOf, tokensFor } from './fields.ts';
 import { chatSeed } from './seeds.ts';
 import { chatModelName, type ChatSettings } from './settings.ts';
 
@@ -26,10 +27,8 @@ class Passing extends Error {
 }
 
 /** A JSON schema is the one kind of constraint that these servers share. */
-function choiceFormat(choices: readonly string[]): object {
-  const properties = { answer: { type: 'string', enum: choices } };
-  const schema = { type: 'object', properties, required: ['answer'], additionalProperties: false };
-  return { type: 'json_schema', json_schema: { name: 'choice', strict: true, schema } };
+function formatOf(fields: readonly Field[], maxTokens: number): object {
+  return { type: 'json_schema', json_schema: { name: 'reply', strict: true, schema: schemaOf(fields, maxTokens) } };
 }
 
 function parsed(text: string): unknown {
@@ -110,12 +109,14 @@ export class OpenAiChat implements ChatModel {
   }
 
   async #attempt(
-    { messages, choices, maxTokens, temperature, seed }: ChatRequest,
+    { messages, choices, fields, maxTokens, temperature, seed }: ChatRequest,
     attempt: number,
     signal: AbortSignal,
   ): Promise<string> {
     const model = chatModelName({ provider: 'openai', model: this.settings.model });
     const longest = choices && Math.max(...choices.map((choice) => new TextEncoder().encode(choice).length));
+    const asked = choices ? [{ name: 'answer', choices }] : fields;
+    const free = fields ? tokensFor(fields, maxTokens) : maxTokens;
     const response = await fetch(this.#url, {
       method: 'POST',
       signal,
@@ -126,8 +127,8 @@ export class OpenAiChat implements ChatModel {
         messages,
         temperature,
         seed: chatSeed(seed, attempt),
-        max_tokens: longest === undefined ? maxTokens : longest + WRAPPING_TOKENS,
-        response_format: choices && choiceFormat(choices),
+        max_tokens: longest === undefined ? free : longest + WRAPPING_TOKENS,
+        response_format: asked && formatOf(asked, maxTokens),
       }),
     });
     const body = await readBody(response);

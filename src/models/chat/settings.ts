@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ROLES, type Role } from '../../core/chat.ts';
 import { integer, text, word } from '../../core/settings.ts';
 
 export const PROVIDERS = ['webllm', 'engine', 'openai'] as const;
@@ -49,6 +50,32 @@ export const chatSettings = z.strictObject({
   context: integer([64, 8192], 2048, 'Engine context', 'Tokens in view, for Gymlet’s own engine.'),
 });
 export type ChatSettings = z.infer<typeof chatSettings>;
+
+/** Roles that have a model of their own. */
+export const castSettings = z.partialRecord(
+  z.enum(ROLES),
+  z.strictObject({
+    provider: word(PROVIDERS).optional(),
+    model: chatSettings.shape.model.unwrap().optional(),
+    url: chatSettings.shape.url.unwrap().optional(),
+  }),
+);
+
+export function chatSettingsFor(
+  { chat, cast }: { chat: ChatSettings; cast: z.infer<typeof castSettings> },
+  role: Role,
+): ChatSettings {
+  const {
+    provider = chat.provider,
+    url = chat.url,
+    model = provider === chat.provider ? chat.model : '',
+  } = cast[role] ?? {};
+  return { ...chat, provider, url, model };
+}
+
+/** Equal for settings that name the same model. */
+export const chatIdentity = (settings: ChatSettings): string =>
+  JSON.stringify([settings.provider, chatModelName(settings), settings.provider === 'openai' && settings.url]);
 
 export const chatModelName = ({ provider, model }: Pick<ChatSettings, 'provider' | 'model'>): string =>
   model || DEFAULT_MODELS[provider];

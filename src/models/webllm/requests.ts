@@ -1,5 +1,6 @@
 import type { ChatCompletionRequestStreaming } from '@mlc-ai/web-llm';
 import type { ChatRequest } from '../../core/chat.ts';
+import { schemaOf, tokensFor } from '../chat/fields.ts';
 import { chatSeed } from '../chat/seeds.ts';
 
 /** What can cross to a worker. */
@@ -16,7 +17,7 @@ export function choiceGrammar(choices: readonly string[]): string {
 /** Every sampling setting is given, or the model's config would supply penalties of its own. */
 export function completionRequest(
   id: string,
-  { messages, choices, maxTokens, temperature, seed }: PlainRequest,
+  { messages, choices, fields, maxTokens, temperature, seed }: PlainRequest,
 ): ChatCompletionRequestStreaming & { max_tokens: number } {
   const thinks = /^Qwen3/.test(id);
   // A token is at least a byte.
@@ -25,14 +26,16 @@ export function completionRequest(
     messages: messages.map((message) => ({ ...message })),
     stream: true,
     stream_options: { include_usage: true },
-    max_tokens: (longest ?? maxTokens) + (thinks ? SPARE_TOKENS : 0),
+    max_tokens: (longest ?? (fields ? tokensFor(fields, maxTokens) : maxTokens)) + (thinks ? SPARE_TOKENS : 0),
     temperature,
     top_p: 1,
     repetition_penalty: 1,
     frequency_penalty: 0,
     presence_penalty: 0,
     seed: chatSeed(seed),
-    response_format: choices && { type: 'grammar', grammar: choiceGrammar(choices) },
+    response_format: choices
+      ? { type: 'grammar', grammar: choiceGrammar(choices) }
+      : fields && { type: 'json_object', schema: JSON.stringify(schemaOf(fields, maxTokens)) },
     extra_body: thinks ? { enable_thinking: false } : undefined,
   };
 }

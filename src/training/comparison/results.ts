@@ -16,7 +16,7 @@ export interface Contender {
   runs: { seed: number; measures: Measures; curve?: (Point & { iteration: number })[] }[];
 }
 
-const DIAGNOSTICS = ['zeroAdvantage', 'contradictoryActions', 'sampleUtilisation'] as const;
+const DIAGNOSTICS = ['zeroAdvantage', 'contradictoryActions', 'sampleUtilisation', 'creditsParsed'] as const;
 
 function measured(measures: Record<string, number | undefined>): Measures {
   return Object.fromEntries(
@@ -24,10 +24,18 @@ function measured(measures: Record<string, number | undefined>): Measures {
   );
 }
 
-export function outcomeMeasures({ success, byLength, passAtK = {}, modesCovered, answerEntropy }: Outcome): Measures {
+export function outcomeMeasures({
+  success,
+  score,
+  byLength,
+  passAtK = {},
+  modesCovered,
+  answerEntropy,
+}: Outcome): Measures {
   const passes = Object.entries(passAtK).filter(([k]) => k !== '1');
   return measured({
     success,
+    score,
     longestThird: byLength?.long,
     ...Object.fromEntries(passes.map(([k, rate]) => [`pass@${k}`, rate])),
     modesCovered,
@@ -39,7 +47,7 @@ const spentOn = (metrics: Metrics, unit: BudgetUnit): number =>
   unit === 'steps' ? metrics.envSteps : metrics.episodes!;
 
 /** The diagnostics are means over the whole run. */
-export function runMeasures({ after, metrics, seconds }: History): Measures {
+export function runMeasures({ after, metrics, seconds, revisions }: History): Measures {
   const diagnostics = DIAGNOSTICS.map((name) => {
     const values = metrics.flatMap((row) => row[name] ?? []);
     return [name, values.length ? mean(values) : undefined];
@@ -47,6 +55,7 @@ export function runMeasures({ after, metrics, seconds }: History): Measures {
   return measured({
     ...outcomeMeasures(after!),
     ...Object.fromEntries(diagnostics),
+    rewritesKept: revisions?.filter(({ kept }) => kept).length,
     iterations: metrics.length,
     episodes: sum(metrics.map((row) => spentOn(row, 'episodes'))),
     steps: sum(metrics.map((row) => spentOn(row, 'steps'))),

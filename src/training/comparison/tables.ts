@@ -21,12 +21,15 @@ const meanRate: Column['cell'] = (values) => percent(estimate(values).mean);
 const meanCount: Column['cell'] = (values) => Math.round(estimate(values).mean).toLocaleString('en');
 
 const COLUMNS: Record<string, Column> = {
+  score: { title: 'Score', cell: numberWithInterval },
   longestThird: { title: 'Longest third', cell: rateWithInterval },
   modesCovered: { title: 'Modes covered', cell: numberWithInterval },
   answerEntropy: { title: 'Entropy', cell: numberWithInterval },
   zeroAdvantage: { title: 'Zero advantage', cell: meanRate },
   contradictoryActions: { title: 'Contradictory', cell: meanRate },
   sampleUtilisation: { title: 'Utilisation', cell: meanRate },
+  creditsParsed: { title: 'Credits parsed', cell: meanRate },
+  rewritesKept: { title: 'Rewrites kept', cell: (values) => estimate(values).mean.toFixed(1) },
   iterations: { title: 'Iterations', cell: meanCount },
 };
 

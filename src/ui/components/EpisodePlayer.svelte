@@ -1,7 +1,7 @@
 <script lang="ts">
   import type { EnvSettings } from '../../core/env.ts';
   import type { CreditedEpisode } from '../../workers/shown-group.ts';
-  import { sceneOf } from '../scenes.ts';
+  import { sceneOf, teamOf } from '../scenes.ts';
   import StepList from './StepList.svelte';
 
   interface Props {
@@ -23,7 +23,7 @@
   let at = $derived(episode && 0);
   let playing = $derived(episode && animates);
 
-  const { headline, Picture } = $derived(sceneOf(env));
+  const { headline, Picture, stepMilliseconds = STEP_MILLISECONDS } = $derived(sceneOf(env));
   const finished = $derived(at === episode.steps.length);
 
   $effect(() => {
@@ -31,7 +31,7 @@
     const next = at + 1;
     const timer = finished
       ? setTimeout(() => onend?.(), REST_MILLISECONDS)
-      : setTimeout(() => (at = next), STEP_MILLISECONDS);
+      : setTimeout(() => (at = next), stepMilliseconds);
     return () => clearTimeout(timer);
   });
 
@@ -65,6 +65,8 @@
 </div>
 <StepList
   steps={episode.steps}
+  team={teamOf(env)}
+  intro={episode.intro}
   advantages={episode.advantages}
   predictions={episode.predictions}
   {scale}

@@ -17,12 +17,18 @@
   ] as const;
   const WHERE_MEASURED = [
     ['valueLoss', 'Value loss', 'Half the critic’s squared error.', (value: number) => value.toPrecision(2)],
+    ['successorLoss', 'Successor loss', 'On descriptions of the future.', decimal],
+    ['refinedShare', 'Refined', 'Reviewed actions that were changed.', percent],
     ['stateLoss', 'State prediction', 'Loss on the next observation.', decimal],
     ['inverseLoss', 'Inverse dynamics', 'Loss on the action taken.', decimal],
   ] as const;
 
   const metrics = $derived(run?.metrics ?? []);
-  const gauges = $derived([...ALWAYS, ...WHERE_MEASURED.filter(([name]) => metrics[0]?.[name] !== undefined)]);
+  const gauges = $derived([
+    // NLAC has no advantages, and compares no probabilities.
+    ...ALWAYS.filter(([name]) => name === 'entropy' || metrics[0]?.successorLoss === undefined),
+    ...WHERE_MEASURED.filter(([name]) => metrics.at(-1)?.[name] !== undefined),
+  ]);
 </script>
 
 <section class="card" aria-label="Health of the run">

@@ -1,8 +1,11 @@
 <script lang="ts">
+  import { range } from '../../core/arrays.ts';
   import type { StepResult } from '../../core/env.ts';
+  import type { Step } from '../../core/episode.ts';
   import { messageOf } from '../../core/errors.ts';
+  import { Random } from '../../core/random.ts';
   import { environmentNamed } from '../../envs/registry.ts';
-  import { sceneOf } from '../scenes.ts';
+  import { sceneOf, teamOf } from '../scenes.ts';
   import { HandOracle } from '../state/oracle.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import StepList from './StepList.svelte';
@@ -16,20 +19,28 @@
   const chosen = $derived(JSON.stringify(settings.usable.env));
   const env = $derived(JSON.parse(chosen));
   const task = $derived(environmentNamed(env.name).task(env, 'heldOut', seed));
-  let actions: string[] = $derived(task && []);
+  const team = $derived(teamOf(env));
+  /** Which agent the person plays, while the script plays the others. -1 is all of them. */
+  let seat = $derived(team ? 0 : -1);
+  const round = $derived({ task, seat });
+  let actions: string[] = $derived(round && []);
   const { Picture } = $derived(sceneOf(env));
 
   async function replay(taken: string[]) {
     const world = environmentNamed(env.name).create(env, oracle);
-    const opening = await world.reset(task);
-    const results: StepResult[] = [];
-    for (const action of taken) results.push(await world.step(action));
-    const steps = results.map(({ observation, milestone }, t) => ({
-      action: taken[t],
-      observation: observation.text,
-      milestone,
-    }));
-    return { task, opening, steps, last: results.at(-1) };
+    const started = task;
+    const opening = await world.reset(started);
+    const partners = range(team?.length ?? 0).map((i) => environmentNamed(env.name).scriptedPlayer(new Random(i), env));
+    const [steps, waiting] = [[] as Pick<Step, 'agent' | 'action' | 'observation' | 'milestone'>[], [...taken]];
+    let last: StepResult | undefined;
+    while (!last?.done && !last?.truncated) {
+      const { agent = 0, ...seen } = last?.observation ?? opening;
+      const action = seat < 0 || agent === seat ? waiting.shift() : partners[agent](seen);
+      if (action === undefined) break;
+      last = await world.step(action);
+      steps.push({ agent, action, observation: last.observation.text, milestone: last.milestone });
+    }
+    return { task: started, opening, steps, last };
   }
 
   let game = $state.raw<Awaited<ReturnType<typeof replay>>>();
@@ -61,13 +72,21 @@
   <div class="columns">
     <section class="card" aria-labelledby="play-text-title">
       <div class="row spread">
-        <h2 id="play-text-title">{game.opening.text}</h2>
+        <h2 id="play-text-title">
+          {team ? sceneOf(env).headline({ intro: game.opening.text, task }, env) : game.opening.text}
+        </h2>
+        {#if team}
+          <select aria-label="Who you play" bind:value={seat}>
+            {#each team as name, i (name)}<option value={i}>Play {name}, with scripted partners</option>{/each}
+            <option value={-1}>Play everybody</option>
+          </select>
+        {/if}
         <button class="small" onclick={() => (seed = Math.floor(Math.random() * 1e6))}>New task</button>
       </div>
       {#if Picture}<Picture {env} {task} steps={game.steps} revealed={over} />{/if}
       <p aria-live="polite">
         {#if over}<strong>{game.last?.success ? 'You won.' : 'You lost.'}</strong>{/if}
-        {game.last?.observation.text}
+        {game.last?.observation.text ?? (team ? game.opening.text : '')}
       </p>
       <form class="row" onsubmit={(event) => (event.preventDefault(), act(typed))}>
         <input type="text" aria-label="Your move" placeholder="Type or search" maxlength="200" bind:value={typed} />
@@ -82,7 +101,7 @@
     <section class="card" aria-labelledby="text-log-title">
       <h2 id="text-log-title">Your moves</h2>
       <p class="note">The agent has the same choices. A tiny one reads this text in a shorter form.</p>
-      <StepList steps={game.steps} at={game.steps.length} />
+      <StepList steps={game.steps} {team} intro={game.opening.text} at={game.steps.length} />
     </section>
   </div>
 {/if}

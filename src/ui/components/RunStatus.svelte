@@ -22,7 +22,11 @@
     if (run.heldOut.length === 0) {
       if (warmSteps === 0) return { headline: 'Measuring', detail: state ?? 'on held-out tasks', share: 0 };
       const teacher = run.config.warmStart.teacher === 'chat' ? 'chat model' : 'scripted player';
-      const doing = run.warmSteps < warmSteps ? `Imitating the ${teacher}` : 'Measuring on held-out tasks';
+      const lesson =
+        run.warmSteps < warmSteps - run.config.warmStart.steps
+          ? 'Learning the critic’s roles'
+          : `Imitating the ${teacher}`;
+      const doing = run.warmSteps < warmSteps ? lesson : 'Measuring on held-out tasks';
       return {
         headline: `Warm start ${run.warmSteps}`,
         detail: `of ${warmSteps} · ${state ?? doing}`,

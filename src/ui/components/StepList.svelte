@@ -5,7 +5,10 @@
   import { tint } from '../tint.ts';
 
   interface Props {
-    steps: Pick<Step, 'action' | 'thought' | 'observation' | 'milestone'>[];
+    steps: Pick<Step, 'agent' | 'action' | 'thought' | 'observation' | 'milestone'>[];
+    /** In a team, a step shows what its agent read before it, since the reply goes to another. */
+    team?: string[];
+    intro?: string;
     advantages?: number[];
     predictions?: (Prediction | undefined)[];
     /** The advantage that gets the strongest colour. */
@@ -14,7 +17,7 @@
     at: number;
     select?: (at: number) => void;
   }
-  const { steps, advantages, predictions, scale, at, select }: Props = $props();
+  const { steps, team, intro, advantages, predictions, scale, at, select }: Props = $props();
 
   let list: HTMLOListElement;
 
@@ -33,7 +36,7 @@
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (a list that scrolls must be reachable by keyboard) -->
 <ol class={{ steady: select }} bind:this={list} aria-label="Steps" tabindex="0">
-  {#each steps as { action, thought, observation, milestone }, t (t)}
+  {#each steps as { agent = 0, action, thought, observation, milestone }, t (t)}
     <!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_noninteractive_element_interactions (the slider does the same by keyboard) -->
     <li
       class={{ current: select && t === at - 1, selectable: select }}
@@ -42,12 +45,13 @@
     >
       <span class="number">{t + 1}</span>
       <span>
+        {#if team}<span class="reply">{t ? steps[t - 1].observation : intro}</span>{/if}
         {#if thought}<em class="reply">{thought}</em>{/if}
-        <strong>{action}</strong>
+        <strong>{team ? `${team[agent]}: ` : ''}{action}</strong>
         {#if milestone}<mark>★ {milestone}</mark>{/if}
-        <span class="reply">
-          {observation.startsWith(`${action} `) ? observation.slice(action.length + 1) : observation}
-        </span>
+        {#if !team || t === steps.length - 1}<span class="reply">
+            {observation.startsWith(`${action} `) ? observation.slice(action.length + 1) : observation}
+          </span>{/if}
         {#if predictions?.[t]}
           {const { predicted, real } = $derived(predictions[t])}
           <span class="reply foresight">
@@ -122,6 +126,6 @@
     color: var(--gold);
     font-size: 0.75rem;
     font-weight: 650;
-    white-space: nowrap;
+    display: inline-block;
   }
 </style>

@@ -8,7 +8,7 @@
   import SuccessChart from './SuccessChart.svelte';
 
   const [first, last] = $derived([training.current?.heldOut[0], training.current?.heldOut.at(-1)]);
-  const scene = $derived(sceneOf(settings.draft.env));
+  const scene = $derived(sceneOf(settings.usable.env));
   const start = $derived(
     training.current && warmStepsOf(training.current.config) === 0 ? 'at the start' : 'after the warm start',
   );
@@ -21,7 +21,7 @@
       'Teach a real language model.',
       'It is downloaded once, and a small adapter learns from its wins and losses, in this tab.',
     ],
-    chat: ['Watch a chat model play.', 'It reads the game’s text, thinks, and acts. Its weights do not change.'],
+    chat: ['Watch a chat model play.', 'It reads the game’s text, thinks, and acts. Only its instructions can change.'],
   });
   const [invitation, promise] = $derived(invitations[policyKind(settings.draft)]);
   const iterations = $derived(
@@ -46,6 +46,9 @@
           On held-out tasks, by iteration.
         {/if}
       </p>
+      {#if last?.outcome.score !== undefined}<p class="note">
+          The team’s mean score is {Number(last.outcome.score.toFixed(2))}.
+        </p>{/if}
       {#if scene.success}<p class="note">{scene.success}</p>{/if}
     </div>
     {#if last}<p class="figure" data-testid="success">{percent(last.outcome.success)}</p>{/if}

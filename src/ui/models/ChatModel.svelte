@@ -1,30 +1,34 @@
 <script lang="ts">
-  import { chatModelName, type ChatSettings } from '../../models/chat/settings.ts';
+  import type { Role } from '../../core/chat.ts';
+  import { chatModelName, chatSettingsFor, type ChatSettings } from '../../models/chat/settings.ts';
   import { access } from '../state/access.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import ModelField from './ModelField.svelte';
   import WebLlmPicker from './WebLlmPicker.svelte';
 
-  const { roles, disabled }: { roles: string[]; disabled: boolean } = $props();
+  /** With `own`, the one role has a model apart from the others. */
+  const { roles, own = false, disabled }: { roles: Role[]; own?: boolean; disabled: boolean } = $props();
 
   const PROVIDERS: Record<ChatSettings['provider'], string> = {
     webllm: 'WebLLM',
     engine: 'Gymlet’s engine',
     openai: 'An OpenAI-compatible server',
   };
-  const chat = $derived(settings.draft.chat);
-  const choose = (model: string): void => settings.set('chat.model', model);
+  const path = $derived(own ? `cast.${roles[0]}` : 'chat');
+  const chat = $derived(own ? chatSettingsFor(settings.draft, roles[0]) : settings.draft.chat);
+  const choose = (model: string): void => settings.set(`${path}.model`, model);
+
+  function chooseProvider(provider: string): void {
+    settings.set(`${path}.provider`, provider);
+    choose('');
+  }
 </script>
 
 <div class="fields">
   <label class="labelled">
     The {new Intl.ListFormat('en').format(roles)}
     {roles.length > 1 ? 'run' : 'runs'} on
-    <select
-      value={chat.provider}
-      {disabled}
-      onchange={({ currentTarget }) => settings.set('chat', { ...chat, provider: currentTarget.value, model: '' })}
-    >
+    <select value={chat.provider} {disabled} onchange={({ currentTarget }) => chooseProvider(currentTarget.value)}>
       {#each Object.entries(PROVIDERS) as [provider, title] (provider)}<option value={provider}>{title}</option>{/each}
     </select>
   </label>
@@ -42,7 +46,7 @@
         spellcheck="false"
         value={chat.url}
         {disabled}
-        onchange={({ currentTarget }) => settings.set('chat.url', currentTarget.value)}
+        onchange={({ currentTarget }) => settings.set(`${path}.url`, currentTarget.value)}
       />
     </label>
     <label class="labelled">
@@ -55,10 +59,10 @@
         onchange={({ currentTarget }) => choose(currentTarget.value)}
       />
     </label>
-    <label class="labelled">
-      Key
-      <input type="password" size="12" autocomplete="off" {disabled} bind:value={access.apiKey} />
-    </label>
+    {#if chat.url === settings.draft.chat.url}<label class="labelled">
+        Key
+        <input type="password" size="12" autocomplete="off" {disabled} bind:value={access.apiKey} />
+      </label>{/if}
   </div>
   <p class="note">
     The key stays in this tab’s memory. The server must allow this page’s origin; for Ollama, set OLLAMA_ORIGINS.

@@ -1,5 +1,6 @@
 <!-- The language models that the next run needs. A tiny model alone needs none. -->
 <script lang="ts">
+  import type { Role } from '../../core/chat.ts';
   import { ENVIRONMENTS } from '../../envs/registry.ts';
   import { chatRoles, policyKind } from '../../training/roles.ts';
   import { settings } from '../state/settings.svelte.ts';
@@ -9,13 +10,23 @@
 
   const kind = $derived(policyKind(settings.draft));
   const roles = $derived(chatRoles(settings.draft));
+  const cast = $derived(settings.draft.cast);
+  const shared = $derived(roles.filter((role) => !cast[role]));
   const disabled = $derived(training.pace !== undefined);
+
+  function separate(role: Role, isOwn: boolean): void {
+    const others = Object.entries(cast).filter(([name]) => name !== role);
+    settings.set('cast', Object.fromEntries(isOwn ? [...others, [role, {}]] : others));
+  }
 </script>
 
 {#if kind !== 'tiny' || roles.length > 0}
   <section class="card" aria-label="Language models">
     {#if kind === 'pretrained'}<div class="part"><BaseModel {disabled} /></div>{/if}
-    {#if roles.length > 0}<div class="part"><ChatModel {roles} {disabled} /></div>{/if}
+    {#if shared.length > 0}<div class="part"><ChatModel roles={shared} {disabled} /></div>{/if}
+    {#each roles.filter((role) => cast[role]) as role (role)}
+      <div class="part"><ChatModel roles={[role]} own {disabled} /></div>
+    {/each}
     {#if kind !== 'tiny'}
       <label class="labelled">
         It plays
@@ -28,6 +39,17 @@
         </select>
       </label>
     {/if}
+    {#if roles.length > 1}
+      <div class="row note cast" role="group" aria-labelledby="cast-title">
+        <span id="cast-title">A model of its own for the</span>
+        {#each roles as role (role)}
+          <label>
+            <input type="checkbox" {disabled} bind:checked={() => role in cast, (on) => separate(role, on)} />
+            {role}
+          </label>
+        {/each}
+      </div>
+    {/if}
   </section>
 {/if}
 
@@ -36,6 +58,10 @@
     flex-flow: row wrap;
     align-items: start;
     gap: 1rem 2rem;
+  }
+  .cast {
+    flex-basis: 100%;
+    column-gap: 0.9rem;
   }
   .part {
     display: grid;

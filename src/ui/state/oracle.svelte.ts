@@ -1,6 +1,7 @@
 import { proxy } from 'comlink';
 import type { ChatModel, ChatRequest } from '../../core/chat.ts';
 import type { Activity } from '../../core/progress.ts';
+import { chatSettingsFor } from '../../models/chat/settings.ts';
 import { access } from './access.svelte.ts';
 import { desks } from './desks.ts';
 import { settings } from './settings.svelte.ts';
@@ -17,7 +18,7 @@ export class HandOracle implements ChatModel {
     try {
       const report = proxy((activity: Activity) => (this.activity = activity));
       return (this.#answers[key] = await desks().models.ask(
-        settings.usable.chat,
+        chatSettingsFor(settings.usable, 'oracle'),
         settings.device,
         access.plain,
         request,

@@ -1,3 +1,5 @@
+import type { Revision } from '../../algorithms/langmarl/team.ts';
+import type { ShownReview } from '../../algorithms/nlac/review.ts';
 import { algorithmNamed } from '../../algorithms/registry.ts';
 import type { Activity } from '../../core/progress.ts';
 import type { Config } from '../../training/config.ts';
@@ -18,6 +20,10 @@ export class RunRecord {
   tokensPerSecond = $state.raw<number[]>([]);
   /** A group of episodes from the latest iteration. */
   sample = $state.raw<{ iteration: number; group: CreditedEpisode[] }>();
+  /** The latest of NLAC's, and all of a method that rewrites policies. */
+  reviews = $state.raw<{ iteration: number; rows: ShownReview[] }>();
+  revisions = $state.raw<Revision[]>([]);
+  calls = $state.raw<{ made: number; cached: number }>();
   progress = $state(0);
   secondsLeft = $state<number>();
   ending = $state<'finished' | 'stopped' | 'failed'>();

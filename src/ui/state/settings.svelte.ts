@@ -1,10 +1,14 @@
+import type { Policies } from '../../algorithms/langmarl/team.ts';
+import { agentsOf } from '../../core/env.ts';
 import { messageOf } from '../../core/errors.ts';
+import { environmentNamed } from '../../envs/registry.ts';
 import { twentyQuestions } from '../../envs/twenty-questions/index.ts';
 import type { Table } from '../../envs/twenty-questions/table.ts';
 import type { DeviceChoice } from '../../kernels/open-device.ts';
 import { withSetting } from '../../training/config-edits.ts';
 import { parseConfig, type Config } from '../../training/config.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../training/presets.ts';
+import { policyKind } from '../../training/roles.ts';
 import { differences } from '../../training/settings-fields.ts';
 
 /** What the next run will use. */
@@ -15,12 +19,17 @@ class Settings {
   draft = $state.raw(presetConfig(DEFAULT_PRESET));
   /** A person's own table for 20 Questions. It outlasts a change of preset. */
   ownTable = $state.raw<{ source: string; table: Table }>();
+  /** What a person has written, by agent. It outlasts a change of preset too. */
+  #policies = $state.raw<Policies>({});
   readonly table = $derived(this.draft.env.name === twentyQuestions.name ? this.ownTable : undefined);
 
   readonly checked: { config?: Config; fault?: string } = $derived.by(() => {
     try {
       const whole = this.table ? withSetting(this.draft, 'env.table', this.table.table) : this.draft;
-      return { config: parseConfig(whole, 'Settings') };
+      const config = parseConfig(whole, 'Settings');
+      const agents = agentsOf(environmentNamed(config.env.name), config.env);
+      const playing = Object.entries(this.#policies).filter(([agent]) => agents.includes(agent));
+      return { config: policyKind(config) === 'chat' ? { ...config, policies: Object.fromEntries(playing) } : config };
     } catch (error) {
       return { fault: messageOf(error) };
     }
@@ -51,12 +60,16 @@ class Settings {
   /** Keeps what a person has changed outside the algorithm's own settings. */
   chooseAlgorithm(name: string): void {
     const edits = differences(this.draft, this.baseline).filter(({ path }) => !path.startsWith('algorithm.'));
-    this.draft = this.#presetFor(name, this.draft.env.name);
+    this.draft = { ...this.#presetFor(name, this.draft.env.name), cast: this.draft.cast };
     for (const { path, value } of edits) this.set(path, value);
   }
 
   chooseEnvironment(name: string): void {
     this.set('env', this.#presetFor(this.draft.algorithm.name, name).env);
+  }
+
+  editPolicies(policies: Policies): void {
+    this.#policies = { ...this.#policies, ...policies };
   }
 
   set(path: string, value: unknown): void {

@@ -87,6 +87,7 @@ class Training {
     switch (event.phase) {
       case 'busy':
         if (!run.ending) run.activity = event.activity;
+        run.calls = event.calls;
         break;
       case 'started':
         run.device = event.device;
@@ -107,9 +108,12 @@ class Training {
         if (event.metrics.heldOut) run.addHeldOut(event.metrics.heldOut);
         run.progress = event.progress;
         run.sample = { iteration: event.metrics.iteration, group: event.group };
+        if (event.reviews?.length) run.reviews = { iteration: event.metrics.iteration, rows: event.reviews };
+        if (event.revision) run.revisions = [...run.revisions, event.revision];
         break;
       case 'saved':
         this.agent = { run, iteration: event.iteration };
+        run.calls = event.calls;
         break;
       case 'paused':
         if (this.pace === 'step') this.pace = 'pause';

@@ -1,4 +1,6 @@
 <script lang="ts">
+  import { nlac } from '../../algorithms/nlac/index.ts';
+  import { algorithmNamed } from '../../algorithms/registry.ts';
   import { bandit } from '../../envs/bandit/index.ts';
   import { twentyQuestions } from '../../envs/twenty-questions/index.ts';
   import { policyKind } from '../../training/roles.ts';
@@ -8,15 +10,19 @@
   import EpisodeCard from '../components/EpisodeCard.svelte';
   import HealthCard from '../components/HealthCard.svelte';
   import SuccessCard from '../components/SuccessCard.svelte';
+  import PoliciesCard from '../language/PoliciesCard.svelte';
+  import ReviewsCard from '../language/ReviewsCard.svelte';
+  import RevisionsCard from '../language/RevisionsCard.svelte';
   import ModelsCard from '../models/ModelsCard.svelte';
-  import { sceneOf } from '../scenes.ts';
+  import { sceneOf, teamOf } from '../scenes.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 
   const run = $derived(training.current);
+  const method = $derived(run && algorithmNamed(run.config.algorithm.name));
   const env = $derived(settings.draft.env.name);
   /** Its group is a short table, which leaves room below it. */
-  const isOneStep = $derived(!sceneOf(settings.draft.env).Picture);
+  const isOneStep = $derived(!sceneOf(settings.usable.env).Picture);
 </script>
 
 <div class="stack">
@@ -26,8 +32,9 @@
     <div class="stack">
       {#if env === bandit.name}<OptimumCard {run} />{/if}
       <SuccessCard />
+      {#if policyKind(settings.draft) === 'chat'}<PoliciesCard />{/if}
       <div class="pair">
-        {#if !isOneStep}<BreakdownCard {run} />{/if}
+        {#if !isOneStep && !teamOf(settings.usable.env)}<BreakdownCard {run} />{/if}
         {#if policyKind(run?.config ?? settings.draft) !== 'chat'}<HealthCard {run} />{/if}
       </div>
     </div>
@@ -42,6 +49,10 @@
       {/if}
     </div>
   </div>
+  {#key run}
+    {#if run && method === nlac}<ReviewsCard {run} />
+    {:else if run && method?.playsByChat && method.memory}<RevisionsCard {run} />{/if}
+  {/key}
 </div>
 
 <style>

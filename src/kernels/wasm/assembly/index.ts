@@ -11,7 +11,7 @@ export {
 } from './layers';
 export { matmul } from './matmul';
 export { adamW, sumSquares } from './optimizer';
-export { addBias, copy, embed, fill, gatherRows, scatterAddRows } from './rows';
+export { addBias, blend, copy, embed, fill, gatherRows, scatterAddRows } from './rows';
 export { sampleToken, tokenLoss, valueLoss } from './tokens';
 
 export function heapStart(): usize {

@@ -1,5 +1,5 @@
 import { loadOne, storedAt } from './stored';
-import { addScaled, at, intAt } from './vectors';
+import { addScaled, at, floatAt, intAt } from './vectors';
 
 export function fill(out: usize, count: i32, value: f32): void {
   const values = f32x4.splat(value);
@@ -10,6 +10,11 @@ export function fill(out: usize, count: i32, value: f32): void {
 
 export function copy(source: usize, out: usize, count: i32): void {
   memory.copy(out, source, 4 * count);
+}
+
+export function blend(source: usize, out: usize, count: i32, rate: f32): void {
+  for (let i = 0; i < count; i++)
+    store<f32>(at(out, i), floatAt(out, i) + rate * (floatAt(source, i) - floatAt(out, i)));
 }
 
 export function gatherRows(source: usize, indices: usize, out: usize, rows: i32, width: i32): void {

@@ -1,0 +1,67 @@
+/**
+ * LangMARL (arXiv 2604.00722): no weights change. Each agent's policy is its instructions, and an iteration is
+ *
+ *   play → a central critic credits each agent in words → each credit becomes advice → the advice rewrites the policy
+ *
+ * Departures: the critic's reply is structured, and one that cannot be read gives no credit; an agent that helped gets no
+ * advice from that episode; and by default a rewrite must do no worse on validation episodes.
+ */
+import { z } from 'zod';
+import { mean } from '../../core/arrays.ts';
+import { integer } from '../../core/settings.ts';
+import { NO_UPDATE } from '../react.ts';
+import type { Algorithm } from '../types.ts';
+import { creditEpisode, WHOLE_TEAM } from './critic.ts';
+import { gradientsOf, rewritePolicies } from './optimiser.ts';
+import { putToTest, standingSchema, validationField, type Standing, type WordCredit } from './team.ts';
+
+export const langmarlFields = z.strictObject({
+  validation: validationField,
+  retries: integer(
+    [0, 10],
+    2,
+    'Critic’s retries',
+    'Of a reply that cannot be read. After them it counts as a failure.',
+  ),
+  policyTokens: integer([8, 2048], 96, 'Policy length', 'The most tokens in a rewritten policy.'),
+});
+type Params = z.infer<typeof langmarlFields> & { name: string };
+
+function variant(name: string, title: string, isGlobal: boolean): Algorithm<Params, Standing> {
+  return {
+    name,
+    title,
+    settings: z.strictObject({ name: z.literal(name), ...langmarlFields.shape }),
+    playsByChat: true,
+    memory: standingSchema,
+    chatRoles: () => ['critic', 'gradient', 'optimizer'],
+    cost: ({ validation }, episodes, agents) => ({
+      calls: episodes + (isGlobal ? 1 : agents) * (episodes + 1) + agents,
+      episodes: validation,
+    }),
+    async iterate(context, { validation, retries, policyTokens }, standing) {
+      const { batch, random } = context;
+      const team = context.team();
+      const seed = random.between(0, 2 ** 24);
+      const rollouts = await context.rollout({ tasks: batch.tasks * batch.groupSize, groupSize: 1 });
+
+      const credited = isGlobal ? [WHOLE_TEAM] : team.agents;
+      const credits: WordCredit[] = [];
+      for (const [i, { episode }] of rollouts.entries()) {
+        team.report?.({ text: `The critic reads episode ${i + 1} of ${rollouts.length}` });
+        credits.push(await creditEpisode(team, episode, { credited, retries, seed: seed + i }));
+      }
+      const gradients = await gradientsOf(team, team.policies, credits, seed);
+      const rewritten = await rewritePolicies(team, team.policies, gradients, { policyTokens, seed });
+
+      const creditsParsed = mean(credits.map(({ failure }) => Number(failure === undefined)));
+      const tested = await putToTest(team, { credits, ...rewritten }, validation, standing);
+      return { rollouts, ...tested, update: { ...NO_UPDATE, creditsParsed } };
+    },
+  };
+}
+
+export const langmarl = variant('langmarl', 'LangMARL', false);
+
+/** The paper's ablation: one critique and one piece of advice for everybody. */
+export const langmarlGlobal = variant('langmarl-global', 'Global critique', true);

@@ -1,0 +1,82 @@
+/** What the methods that learn in text share: a policy is an agent's instructions, and a rewrite may have to earn its place. */
+import { z } from 'zod';
+import type { ChatModel, Role } from '../../core/chat.ts';
+import type { Watch } from '../../core/progress.ts';
+import { integer } from '../../core/settings.ts';
+
+export const VERDICTS = ['helped', 'hurt', 'neither'] as const;
+export const MAX_POLICY_LENGTH = 8000;
+
+/** By agent. */
+export const policiesSchema = z.record(
+  z.string(),
+  z.string('use text').trim().max(MAX_POLICY_LENGTH, `use at most ${MAX_POLICY_LENGTH} characters`),
+  'use a text for each agent, such as {"Blue": "Fetch onions."}',
+);
+export type Policies = z.infer<typeof policiesSchema>;
+
+const creditSchema = z.object({
+  /** Of the episode. */
+  score: z.number(),
+  /** Empty if the critic failed. */
+  notes: z.array(z.object({ agent: z.string(), verdict: z.enum(VERDICTS), note: z.string() })),
+  /** The last reply, if none could be read. */
+  failure: z.string().optional(),
+});
+export type WordCredit = z.infer<typeof creditSchema>;
+
+/** One iteration's reasoning. */
+export const revisionSchema = z.object({
+  credits: z.array(creditSchema),
+  /** By agent: what its credits were merged into. */
+  advice: z.record(z.string(), z.string()),
+  before: policiesSchema,
+  after: policiesSchema,
+  /** Mean scores, if the rewrite was put to the test. */
+  validation: z.object({ before: z.number(), after: z.number() }).optional(),
+  kept: z.boolean(),
+});
+export type Revision = z.infer<typeof revisionSchema>;
+
+/** Who learns, and who may be asked. */
+export interface Coaching extends Pick<Watch, 'report'> {
+  agents: readonly string[];
+  briefing: string;
+  chatFor(role: Role): ChatModel;
+}
+
+export interface Team extends Coaching {
+  policies: Policies;
+  /** The mean score on the first `episodes` validation tasks, which are the same all through a run. */
+  validate(policies: Policies, episodes: number): Promise<number>;
+}
+
+export const validationField = integer(
+  [0, 4096],
+  8,
+  'Validation episodes',
+  'A rewrite is kept only if it does no worse on them. 0 adopts every rewrite, as LangMARL’s paper does.',
+);
+
+/** The validation score of the policies in use, once it is known. */
+export const standingSchema = z.object({ score: z.number().optional() });
+export type Standing = z.infer<typeof standingSchema>;
+
+/** All agents' rewrites stand or fall together. */
+export async function putToTest(
+  { policies: before, validate }: Team,
+  proposal: Pick<Revision, 'credits' | 'advice' | 'after'>,
+  episodes: number,
+  standing: Standing = {},
+): Promise<{ revision: Revision; memory: Standing }> {
+  const differs = Object.keys(before).some((agent) => proposal.after[agent] !== before[agent]);
+  if (!differs || episodes === 0) return { revision: { ...proposal, before, kept: differs }, memory: standing };
+  const validation = {
+    before: standing.score ?? (await validate(before, episodes)),
+    after: await validate(proposal.after, episodes),
+  };
+  return {
+    revision: { ...proposal, before, validation, kept: validation.after >= validation.before },
+    memory: { score: Math.max(validation.before, validation.after) },
+  };
+}

@@ -1,0 +1,79 @@
+/** NLAC's replay buffer. Transitions are drawn singly, and lie in trails only because a state is its whole history. */
+import { z } from 'zod';
+import { groupBy, range, sum } from '../../core/arrays.ts';
+import { seenAfter, seenBefore, type Rollout } from '../../core/episode.ts';
+import type { Random } from '../../core/random.ts';
+import { scoreOf } from '../pools.ts';
+
+const decisionSchema = z.object({ action: z.string(), thought: z.string().optional() });
+
+const trailSchema = z.object({
+  /** One more than there are decisions. */
+  seen: z.array(z.string()),
+  decisions: z.array(decisionSchema),
+  won: z.boolean(),
+});
+
+/** One agent's way through one episode. */
+export interface Trail extends z.infer<typeof trailSchema> {
+  offered: string[][];
+}
+
+/** The state before decision `t`. With that decision and what was seen next, it is a transition. */
+export interface Situation {
+  trail: Trail;
+  t: number;
+}
+
+/** A win is a score above a failure's. As for every method, the success flag is only measured. */
+export function trailsOf({ episode, offered }: Rollout, floor: number): Trail[] {
+  const { steps } = episode;
+  return [...groupBy(steps.keys(), (t) => steps[t].agent).values()].map((turns) => ({
+    seen: [seenBefore(episode, turns[0]), ...turns.map((t) => seenAfter(episode, t))],
+    decisions: turns.map((t) => ({ action: steps[t].action, thought: steps[t].thought })),
+    offered: turns.map((t) => offered![t]),
+    won: scoreOf(episode) > floor,
+  }));
+}
+
+/** The latest trails that hold at most `capacity` transitions, and always the last one. */
+export function newest(trails: readonly Trail[], capacity: number): Trail[] {
+  let [first, size] = [0, sum(trails.map(({ decisions }) => decisions.length))];
+  while (size > capacity && first < trails.length - 1) size -= trails[first++].decisions.length;
+  return trails.slice(first);
+}
+
+export const situationsOf = (trails: readonly Trail[]): Situation[] =>
+  trails.flatMap((trail) => trail.decisions.map((_, t) => ({ trail, t })));
+
+export const draw = <T>(items: readonly T[], count: number, random: Random): T[] =>
+  range(count).map(() => random.pick(items));
+
+const storedSchema = z
+  .object({
+    menus: z.array(z.array(z.string())),
+    trails: z.array(trailSchema.extend({ offered: z.array(z.int().min(0)) })),
+  })
+  .refine(({ menus, trails }) =>
+    trails.every(
+      ({ seen, decisions, offered }) =>
+        seen.length === offered.length + 1 &&
+        decisions.length === offered.length &&
+        offered.every((i) => i < menus.length),
+    ),
+  );
+
+/** Stored with each list of actions once, since a long one is offered at every step. */
+export const replaySchema = z.codec(storedSchema, z.custom<Trail[]>(), {
+  decode: ({ menus, trails }) => trails.map((trail) => ({ ...trail, offered: trail.offered.map((i) => menus[i]) })),
+  encode(trails) {
+    const menus: string[][] = [];
+    const indices = new Map<string, number>();
+    function indexOf(menu: string[]): number {
+      const key = JSON.stringify(menu);
+      if (!indices.has(key)) indices.set(key, menus.push(menu) - 1);
+      return indices.get(key)!;
+    }
+    return { trails: trails.map((trail) => ({ ...trail, offered: trail.offered.map(indexOf) })), menus };
+  },
+});

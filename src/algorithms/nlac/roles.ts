@@ -1,0 +1,80 @@
+/** The parts that NLAC gives to language models. Every call takes a batch. */
+import type { Decision } from '../../core/episode.ts';
+import type { Row } from '../../core/learner.ts';
+import type { Random } from '../../core/random.ts';
+import type { Situation } from './replay.ts';
+
+/** A later win is described as one in this many steps. */
+export const LONGEST_WIN = 20;
+export const TOP_GRADE = 9;
+
+/** A description of what follows an action. */
+export interface Future {
+  /** The steps to a win, this one included. 0 is a loss. */
+  wonIn: number;
+  story: string;
+}
+
+export function endingText(wonIn: number): string {
+  if (wonIn === 0) return 'Lost.';
+  return `Won in ${wonIn}${wonIn === LONGEST_WIN ? ' or more' : ''} step${wonIn === 1 ? '' : 's'}.`;
+}
+
+export interface Prospect {
+  situation: Situation;
+  decision: Decision;
+  futures: Future[];
+}
+
+export interface Critique {
+  text: string;
+  /** From 0 to TOP_GRADE. */
+  grade: number;
+}
+
+export interface Attempt extends Prospect {
+  critique: Critique;
+}
+
+export interface Query {
+  situation: Situation;
+  /** The policy chooses, if this is absent. */
+  decision?: Decision;
+  /** Without it, only endings are drawn. */
+  withStories: boolean;
+}
+
+/** The roles that the weights in training always play. */
+export interface Imagination {
+  /** Under the current weights, or a named copy. */
+  imagine(queries: readonly Query[], count: number, random: Random, copy?: string): Promise<Prospect[]>;
+  /** The targets of the ending, and those of the story. */
+  successorRow(situation: Situation, future: Future): Row & { endingTargets: number };
+  policyRow(situation: Situation, decision: Decision): Row;
+}
+
+export interface Wording {
+  /** One story from a transition and the story of what came after it, which is absent at the end of an episode. */
+  merge(steps: readonly { situation: Situation; later?: string }[], random: Random): Promise<string[]>;
+}
+
+export interface Evaluator {
+  readsStories: boolean;
+  evaluate(prospects: readonly Prospect[], random: Random): Promise<Critique[]>;
+}
+
+export interface Refiner {
+  /** Any admissible action, the same one too. */
+  rewrite(attempts: readonly Attempt[], random: Random): Promise<Decision[]>;
+  /** Whether the second of each pair is the better. */
+  prefersSecond(pairs: readonly [Attempt, Attempt][], random: Random): Promise<boolean[]>;
+}
+
+export interface Roles {
+  imagination: Imagination;
+  wording: Wording;
+  evaluator: Evaluator;
+  refiner: Refiner;
+  /** Examples of the roles that a tiny model would otherwise forget. */
+  rehearsal(situations: readonly Situation[], random: Random): Row[];
+}

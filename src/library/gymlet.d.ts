@@ -1,0 +1,58 @@
+/** All that `import … from 'gymlet'` offers. See docs/methods/langmarl.md. */
+
+/** Each agent's instructions, by its name. */
+export type Policies = Record<string, string>;
+
+export interface ChatModel {
+  /** With `choices`, the reply must be one of them. With `fields`, it should be a JSON object of those texts. */
+  reply(request: {
+    messages: readonly { role: 'system' | 'user' | 'assistant'; content: string }[];
+    choices?: readonly string[];
+    fields?: readonly { name: string; choices?: readonly string[] }[];
+    maxTokens: number;
+    temperature: number;
+    seed: number;
+  }): Promise<string>;
+}
+
+export interface Episode {
+  success: boolean;
+  steps: { agent?: number; action: string; observation: string; reward: number }[];
+}
+
+export interface Credit {
+  score: number;
+  /** Empty if the critic's reply could not be read, which is then `failure`. */
+  notes: { agent: string; verdict: 'helped' | 'hurt' | 'neither'; note: string }[];
+  failure?: string;
+}
+
+/** Pieces of advice, by agent. */
+export type Gradients = Record<string, string[]>;
+
+export interface Team {
+  /** To start from. */
+  policies: Policies;
+  /** On new training tasks each time. */
+  play(policies: Policies, episodes: number): Promise<Episode[]>;
+  /** The episodes must come from `play`. */
+  credit(episodes: readonly Episode[]): Promise<Credit[]>;
+  gradients(policies: Policies, credits: readonly Credit[]): Promise<Gradients>;
+  rewrite(policies: Policies, gradients: Gradients): Promise<Policies>;
+  /** The mean reward, on the same validation tasks each time. */
+  score(policies: Policies, episodes: number): Promise<number>;
+}
+
+export interface TeamOptions {
+  /** As in a config. */
+  env: { name: string; [setting: string]: unknown };
+  chat: ChatModel;
+  /** For roles that `chat` should not play. */
+  cast?: Partial<Record<'policy' | 'critic' | 'gradient' | 'optimizer', ChatModel>>;
+  seed?: number;
+}
+
+export function createTeam(options: TeamOptions): Team;
+
+/** An OpenAI-compatible server. */
+export function serverChat(options: { url: string; model?: string; key?: string }): ChatModel;

@@ -1,0 +1,24 @@
+/** A reply with fields, for the providers that take a JSON schema. */
+import { sum } from '../../core/arrays.ts';
+import type { Field } from '../../core/chat.ts';
+
+const CHARACTERS_PER_TOKEN = 4;
+/** For a key, a choice and the marks around them. */
+const WRAPPING_TOKENS = 24;
+
+export function schemaOf(fields: readonly Field[], maxTokens: number): object {
+  const free = { minLength: 1, maxLength: CHARACTERS_PER_TOKEN * maxTokens };
+  return {
+    type: 'object',
+    properties: Object.fromEntries(
+      fields.map(({ name, choices }) => [name, { type: 'string', ...(choices ? { enum: choices } : free) }]),
+    ),
+    required: fields.map(({ name }) => name),
+    additionalProperties: false,
+  };
+}
+
+/** The schema bounds characters, so this leaves room for text of short tokens. */
+export function tokensFor(fields: readonly Field[], maxTokens: number): number {
+  return sum(fields.map(({ choices }) => WRAPPING_TOKENS + (choices ? 0 : 2 * maxTokens)));
+}

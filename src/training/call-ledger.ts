@@ -1,0 +1,55 @@
+/**
+ * Counts and caches a run's calls. Every call is seeded, so a step that was cut short makes the same ones when it is taken
+ * again, and pays only for those that it had not reached.
+ */
+import type { ChatModel, Role } from '../core/chat.ts';
+import { deriveSeed } from '../core/random.ts';
+import { chatIdentity, chatSettingsFor } from '../models/chat/settings.ts';
+import type { Config } from './config.ts';
+import type { Hosts } from './hosts.ts';
+
+const MAX_REPLIES = 10_000;
+
+export type StoredCall = [key: string, reply: string];
+
+export class CallLedger {
+  /** Those answered from the cache too, so that an interruption does not change a run's metrics. */
+  calls = 0;
+  cached = 0;
+  /** The least recently used comes first. */
+  readonly #replies: Map<string, string>;
+
+  constructor(stored: Iterable<StoredCall> = []) {
+    this.#replies = new Map(stored);
+  }
+
+  wrapEach(chats: Hosts['chats'] = {}, config: Config): Hosts['chats'] {
+    const roles = Object.keys(chats) as Role[];
+    return Object.fromEntries(
+      roles.map((role) => [role, this.wrap(chats[role]!, chatIdentity(chatSettingsFor(config, role)))]),
+    );
+  }
+
+  wrap(chat: ChatModel, identity: string): ChatModel {
+    return {
+      reply: async (request) => {
+        const { messages, choices, fields, maxTokens, temperature, seed } = request;
+        const text = JSON.stringify([identity, messages, choices, fields, maxTokens, temperature, temperature && seed]);
+        const key = [1, 2].map((salt) => deriveSeed(salt, text).toString(36)).join('-');
+        const known = this.#replies.get(key);
+        const reply = known ?? (await chat.reply(request));
+        this.calls++;
+        if (known !== undefined) this.cached++;
+        this.#replies.delete(key);
+        this.#replies.set(key, reply);
+        if (this.#replies.size > MAX_REPLIES) this.#replies.delete(this.#replies.keys().next().value!);
+        return reply;
+      },
+      close: () => chat.close(),
+    };
+  }
+
+  save(): StoredCall[] {
+    return [...this.#replies];
+  }
+}

@@ -1,0 +1,104 @@
+/** What a model is taught before RL. */
+import { imitate } from '../algorithms/imitation.ts';
+import { episodesOf } from '../algorithms/policy-gradient.ts';
+import { updateSettings } from '../algorithms/settings.ts';
+import { CROSS_ENTROPY, evenlyWeighted, type UpdateContext } from '../algorithms/update.ts';
+import { range } from '../core/arrays.ts';
+import type { Episode, Rollout } from '../core/episode.ts';
+import { RunError } from '../core/errors.ts';
+import { Random } from '../core/random.ts';
+import { trainingBatch } from './batches.ts';
+import { playChat } from './chat-player.ts';
+import type { History } from './checkpoint.ts';
+import type { Config } from './config.ts';
+import { counselOf, type Hosts } from './hosts.ts';
+import { roleExamples } from './nlac/word-examples.ts';
+import { WordForms } from './nlac/word-roles.ts';
+import { roleStepsOf, warmStepsOf } from './roles.ts';
+import { demonstrate, type Assignment, type Speaker } from './rollouts.ts';
+import type { WordPrompter } from './word-prompter.ts';
+
+const ROLE_EXAMPLES = 64;
+/** They only supply lists of admissible actions. */
+const ROLE_TASKS = 4;
+
+export function updateContext(
+  { learner, prompter }: Speaker,
+  { rollout }: Config,
+): Omit<UpdateContext, 'random' | 'optimizer'> {
+  return {
+    learner,
+    inverseRows: (sequence, episode) => prompter.inverseRows(sequence, episode, learner.context),
+    maxReplyTokens: rollout.maxReplyTokens,
+  };
+}
+
+/** All of the scripted player's episodes, or the chat model's successful ones. Every one played is added to `log`. */
+export async function lessonsFor(
+  hosts: Hosts,
+  config: Config,
+  pupil: Speaker,
+  assignments: readonly Assignment[],
+  log: Episode[] = [],
+): Promise<Rollout[]> {
+  const byChat = config.warmStart.teacher === 'chat';
+  const sampling = { actions: config.rollout.actions, temperature: config.evaluation.temperature };
+  const rollouts = await demonstrate(
+    { envs: hosts.envs, settings: config.env },
+    pupil,
+    assignments,
+    byChat ? (stage, ...rest) => playChat(stage, counselOf(hosts, config, 'teacher'), sampling, ...rest) : undefined,
+  );
+  log.push(...episodesOf(rollouts));
+  return rollouts.filter(({ episode }) => !byChat || episode.success);
+}
+
+/** The menus are those that tasks open with, so that not even they come from the scripted player. Returns the loss. */
+async function addRoleGradient(
+  { envs }: Hosts,
+  config: Config,
+  { learner, prompter }: Speaker,
+  step: number,
+): Promise<number> {
+  const tasks = trainingBatch(config, 'roles', step, { tasks: ROLE_TASKS, groupSize: 1 }).map(({ task }) => task);
+  const openings = await envs.reset(config.env, tasks);
+  const menus = range(ROLE_EXAMPLES).map((i) => openings[i % ROLE_TASKS].actions);
+  const rows = roleExamples(new WordForms(prompter as WordPrompter), menus, new Random(config.seed, 'roles', step));
+  return (await learner.forwardBackward(evenlyWeighted(rows, 1), CROSS_ENTROPY)).loss;
+}
+
+/** Takes the next step, and records it in `history`. Roles and imitation both end with the last step. */
+export async function warmUp(
+  hosts: Hosts,
+  config: Config,
+  pupil: Speaker,
+  history: History,
+): Promise<{ step: number; loss: number }> {
+  const { seed, warmStart } = config;
+  const step = history.warmSteps + 1;
+  const left = warmStepsOf(config) - step;
+  // Apart from config.optimizer, so that runs which differ only in their RL settings share one warm start.
+  const optimizer = updateSettings.parse({ learningRate: warmStart.learningRate, minibatches: 1 });
+  let loss = left < roleStepsOf(config) ? await addRoleGradient(hosts, config, pupil, step) : 0;
+
+  const lesson = warmStart.steps - left;
+  const batch = { tasks: warmStart.episodes, groupSize: 1 };
+  const lessons =
+    lesson > 0 ? await lessonsFor(hosts, config, pupil, trainingBatch(config, 'warmStart', lesson, batch)) : [];
+  if (lessons.length > 0) {
+    const context = { ...updateContext(pupil, config), random: new Random(seed, 'warmStart', lesson), optimizer };
+    loss += (await imitate(context, lessons, { state: warmStart.observations, inverse: warmStart.inverse })).loss;
+  } else if (loss > 0) {
+    await pupil.learner.optimStep(optimizer);
+  }
+
+  if (warmStart.teacher === 'chat' && lesson > 0) history.teacherWins = (history.teacherWins ?? 0) + lessons.length;
+  if (left === 0 && history.teacherWins === 0) {
+    throw new RunError(
+      `The chat model won none of its ${lesson * warmStart.episodes} episodes, so it taught nothing. ` +
+        'Choose a stronger one or easier tasks, or set warmStart.teacher to script.',
+    );
+  }
+  history.warmSteps = step;
+  return { step, loss };
+}

@@ -1,0 +1,86 @@
+<!-- The instructions that the next run of a chat policy starts from. -->
+<script lang="ts">
+  import { MAX_POLICY_LENGTH, type Policies } from '../../algorithms/langmarl/team.ts';
+  import { messageOf } from '../../core/errors.ts';
+  import { checkSize, decodeText } from '../../core/parse.ts';
+  import { describeCalls } from '../../training/call-estimate.ts';
+  import {
+    MAX_POLICIES_BYTES,
+    POLICIES_FILE,
+    policiesFile,
+    readPolicies,
+    startingPolicies,
+  } from '../../training/text-policies.ts';
+  import { saveFile } from '../save-file.ts';
+  import { settings } from '../state/settings.svelte.ts';
+  import { training } from '../state/training.svelte.ts';
+
+  let fileInput: HTMLInputElement;
+  let fault = $state<string>();
+
+  const run = $derived(training.current?.kind === 'chat' ? training.current : undefined);
+  const disabled = $derived(training.pace !== undefined);
+  const policies = $derived(startingPolicies(settings.usable));
+  const learned = $derived(run?.revisions.findLast(({ kept }) => kept)?.after);
+
+  const save = (some: Policies): void => saveFile(POLICIES_FILE, policiesFile(some).slice(), 'application/json');
+
+  async function load({ currentTarget }: { currentTarget: HTMLInputElement }): Promise<void> {
+    const [file] = currentTarget.files ?? [];
+    if (!file) return;
+    try {
+      checkSize(file.name, file.size, MAX_POLICIES_BYTES);
+      const read = readPolicies(decodeText(new Uint8Array(await file.arrayBuffer())), file.name);
+      settings.editPolicies(startingPolicies({ env: settings.usable.env, policies: read }));
+      fault = undefined;
+    } catch (error) {
+      fault = messageOf(error);
+    }
+    currentTarget.value = '';
+  }
+</script>
+
+<section class="card" aria-labelledby="policies-title">
+  <h2 id="policies-title">Policies to start from</h2>
+  <div class="policies">
+    {#each Object.entries(policies) as [agent, policy] (agent)}
+      <label class="labelled">
+        {agent}’s instructions
+        <textarea
+          rows="3"
+          maxlength={MAX_POLICY_LENGTH}
+          {disabled}
+          value={policy}
+          onchange={({ currentTarget }) => settings.editPolicies({ [agent]: currentTarget.value })}></textarea>
+      </label>
+    {/each}
+  </div>
+  <div class="row">
+    <button class="small" {disabled} onclick={() => fileInput.click()}>Load policies</button>
+    <button class="small" onclick={() => save(policies)}>Save these</button>
+    {#if learned}
+      <button class="small" onclick={() => save(learned)}>Save the learned ones</button>
+      <button class="small" {disabled} onclick={() => settings.editPolicies(learned)}>
+        Start from the learned ones
+      </button>
+    {/if}
+    <input type="file" accept=".json" hidden bind:this={fileInput} onchange={load} />
+  </div>
+  {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
+  <p class="note" data-testid="calls">
+    {#await describeCalls(settings.usable) then estimate}{estimate}{/await}
+    {#if run?.calls}Run {run.id} has made {run.calls.made}, of which {run.calls.cached} were cached.{/if}
+    {#if run?.ending && run.ending !== 'finished'}Train with the same settings to go on from there.{/if}
+  </p>
+</section>
+
+<style>
+  .policies {
+    display: grid;
+    grid-template-columns: repeat(auto-fit, minmax(min(14rem, 100%), 1fr));
+    gap: 0.6rem;
+  }
+  textarea {
+    font-size: 0.9rem;
+  }
+</style>

@@ -1,0 +1,131 @@
+<!-- NLAC's reasoning: each decision is a row. -->
+<script lang="ts">
+  import { TOP_GRADE } from '../../algorithms/nlac/roles.ts';
+  import type { RunRecord } from '../state/run-record.svelte.ts';
+  import { training } from '../state/training.svelte.ts';
+
+  const { run }: { run: RunRecord } = $props();
+
+  const READING_MILLISECONDS = 6000;
+  const TOLD = 2;
+
+  /** Iterations come faster than anyone can read. */
+  let shown = $state.raw<RunRecord['reviews']>();
+  let held = $state(false);
+
+  $effect(() => {
+    if (!shown || (!held && training.pace !== 'run')) shown = run.reviews;
+  });
+  $effect(() => {
+    if (held || training.pace !== 'run') return;
+    const timer = setInterval(() => (shown = run.reviews), READING_MILLISECONDS);
+    return () => clearInterval(timer);
+  });
+
+  const lastLine = (text: string): string => text.trim().split('\n').at(-1)!;
+</script>
+
+<section class="card" aria-labelledby="reviews-title">
+  <div class="row spread">
+    <h2 id="reviews-title">The critic’s reasoning{shown ? `, in iteration ${shown.iteration}` : ''}</h2>
+    {#if shown}<button class="small" aria-pressed={held} onclick={() => (held = !held)}>Keep these</button>{/if}
+  </div>
+  {#if shown}
+    <ol aria-label="Decisions">
+      {#each shown.rows as { task, past, attempts, refined }, i (i)}
+        <li class="decision">
+          <div class="state" style:grid-row="span {attempts.length}">
+            <h3>State</h3>
+            <p>{lastLine(task)}</p>
+            {#if past.length}
+              <p class="note">After {past.map(({ action }) => action).join(', ')}:</p>
+              <p>{past.at(-1)?.observation}</p>
+            {/if}
+          </div>
+          {#each attempts as { action, futures, critique }, j (j)}
+            <div class="attempt">
+              <div>
+                <h3>{j ? 'Alternative' : 'Action'}</h3>
+                <strong>{action}</strong>
+              </div>
+              <div>
+                <h3>Imagined futures</h3>
+                <ul class="endings">
+                  {#each futures as { won, ending }, k (k)}<li class={{ won }}>
+                      {ending.replace(/ steps?|\.$/g, '')}
+                    </li>{/each}
+                </ul>
+                {#each futures.slice(0, TOLD) as { ending, story }, k (k)}
+                  {#if story}<p class="note">{ending} Next: <em>{story}</em></p>{/if}
+                {/each}
+              </div>
+              <div>
+                <h3>Critique</h3>
+                <p>{critique.text} <b>Grade {critique.grade} of {TOP_GRADE}.</b></p>
+              </div>
+            </div>
+          {/each}
+          <div class="refined" style:grid-row="1 / span {attempts.length}">
+            <h3>Refined action</h3>
+            <strong>{refined}</strong>
+            <p class="note">{refined === attempts[0].action ? 'Kept' : 'Changed'}</p>
+          </div>
+        </li>
+      {/each}
+    </ol>
+    <p class="note">The policy learns the refined action from the state alone. It never sees a critique.</p>
+  {:else}
+    <p class="note">The critic first learns what follows an action. Its reviews appear here after that head start.</p>
+  {/if}
+</section>
+
+<style>
+  .decision {
+    display: grid;
+    grid-template-columns: minmax(0, 3fr) minmax(0, 8fr) minmax(0, 2fr);
+    gap: 0.7rem 1.2rem;
+    padding-block: 0.8rem;
+    border-top: 1px solid var(--line);
+    font-size: 0.9rem;
+    overflow-wrap: anywhere;
+  }
+  .attempt {
+    display: grid;
+    grid-column: 2;
+    grid-template-columns: minmax(0, 2fr) minmax(0, 5fr) minmax(0, 2.4fr);
+    gap: 0.4rem 1.2rem;
+  }
+  .refined {
+    grid-column: 3;
+    padding: 0.5rem 0.7rem;
+    border-radius: 0.5rem;
+    background: var(--sunken);
+  }
+  h3 {
+    color: var(--muted);
+    font-size: 0.75rem;
+  }
+  .endings {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 0.2rem;
+    margin-block: 0.15rem;
+  }
+  .endings li {
+    padding: 0 0.35rem;
+    border-radius: 0.3rem;
+    background: var(--sunken);
+    font-size: 0.75rem;
+  }
+  .endings .won,
+  [aria-pressed='true'] {
+    background: color-mix(in srgb, var(--gain) 25%, var(--card));
+  }
+  @media (max-width: 860px) {
+    .decision,
+    .attempt {
+      display: flex;
+      flex-direction: column;
+    }
+  }
+</style>
