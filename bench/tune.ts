@@ -70,6 +70,12 @@ const STUDIES: Record<string, Study> = {
       ],
     },
   },
+  nlac: {
+    shared: { iterations: 1000, 'budget.steps': 50_000 },
+    variants: Object.fromEntries(
+      ['nlac', 'ppo', 'grpo', 'rft'].map((method) => [method, each(RATE, [1e-3, 2e-3, 3e-3])]),
+    ),
+  },
   'rosa-opposing': rates('rosa', 'pg', 'pg-entropy'),
   'rosa-lengths': rates('rosa', 'pg', 'pg-entropy'),
   'rosa-noisy': rates('rosa', 'pg', 'pg-entropy', 'pessimistic'),

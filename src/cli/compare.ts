@@ -16,6 +16,7 @@ import { curvesCsv, resultsCsv, resultsTable } from '../training/comparison/tabl
 import type { Config } from '../training/config.ts';
 import { LocalEnvBatch } from '../training/env-batch.ts';
 import { detailedOutcome } from '../training/outcome.ts';
+import { policyKind } from '../training/roles.ts';
 import { playScript } from '../training/rollouts.ts';
 import { planComparison, type PlannedRun, type PlanOptions } from './compare-plan.ts';
 import { writeAtomically } from './files.ts';
@@ -40,9 +41,10 @@ async function readContenders(runs: readonly PlannedRun[], unit: BudgetUnit): Pr
   const isShared = methods.every(([, own]) =>
     own.every(({ history }, i) => isDeepStrictEqual(history.before, first[i].history.before)),
   );
+  const start = policyKind(first[0].config) === 'chat' ? 'fixed prompt' : 'warm start';
   return [
     {
-      label: isShared ? 'warm start' : `warm start of ${firstLabel}`,
+      label: isShared ? start : `${start} of ${firstLabel}`,
       runs: first.map(({ config, history }) => ({ seed: config.seed, measures: outcomeMeasures(history.before!) })),
     },
     ...methods.map(([label, own]) => ({

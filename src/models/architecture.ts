@@ -90,12 +90,12 @@ export class WeightLayout extends FlatLayout {
   }
 }
 
-export function tinyNetwork(architecture: Architecture): Network {
+export function tinyNetwork(architecture: Architecture, sharesPrefixes = false): Network {
   const layout = new WeightLayout(architecture);
   return {
     shape: layout.shape,
     layout,
-    sharesPrefixes: false,
+    sharesPrefixes,
     cacheBytes: MAX_TENSOR_BYTES,
     bind: (weights, gradient) => layout.bind(weights, gradient),
     rope: { theta: ROPE_THETA },

@@ -17,7 +17,7 @@ import { counselOf, type Hosts } from './hosts.ts';
 import { detailedOutcome, type Outcome } from './outcome.ts';
 import { adapterLayoutOf, architectureOf, type Policy } from './policy.ts';
 import type { Prompter } from './prompter.ts';
-import { policyKind } from './roles.ts';
+import { policyKind, roleStepsOf } from './roles.ts';
 import { playPolicy, type Assignment, type Speaker } from './rollouts.ts';
 import { startingPolicies } from './text-policies.ts';
 import { WordPrompter } from './word-prompter.ts';
@@ -59,7 +59,8 @@ function tinySpeaker({ device }: Hosts, policy: Policy): { learner: DeviceLearne
   const { config, vocabulary, weights } = policy;
   const view = environmentNamed(config.env.name).view(config.env);
   return {
-    learner: new DeviceLearner(device, tinyNetwork(architectureOf(policy)), weights),
+    // NLAC's rows start alike. Other methods' do not, and would only pay for the search.
+    learner: new DeviceLearner(device, tinyNetwork(architectureOf(policy), roleStepsOf(config) > 0), weights),
     prompter: new WordPrompter(view, new WordTokenizer(vocabulary), config.rollout),
   };
 }

@@ -184,8 +184,12 @@ export const PRESETS: Record<string, Preset> = {
   nlac: {
     description: 'A tiny model imagines what an action leads to, criticises it, and learns the action that it prefers.',
     algorithm: 'nlac',
-    settings: { ...ALFWORLD_QUICK, warmStart: { steps: 8, roles: 300 } },
-    tuned: ALFWORLD_TUNING,
+    settings: {
+      ...ALFWORLD_QUICK,
+      env: { ...ALFWORLD_QUICK.env, items: 'reserved' },
+      warmStart: { steps: 8, roles: 300 },
+    },
+    tuned: { ...ALFWORLD_TUNING, nlac: { 'optimizer.learningRate': 3e-3 } },
   },
   'nlac-smollm': {
     description: 'SmolLM2-135M plays all of NLAC’s roles by prompt, with one LoRA adapter. It downloads 270 MB.',
@@ -202,7 +206,15 @@ export const PRESETS: Record<string, Preset> = {
       evaluation: { episodes: 48, every: 0 },
     },
     tuned: {
-      nlac: { 'algorithm.futures': 2, 'algorithm.backups': 12, 'algorithm.refinements': 4, 'algorithm.headStart': 3 },
+      nlac: {
+        'algorithm.refinement': 'rewrite',
+        'algorithm.targets': 2,
+        'algorithm.policyWeight': 1,
+        'algorithm.futures': 2,
+        'algorithm.backups': 12,
+        'algorithm.refinements': 4,
+        'algorithm.headStart': 3,
+      },
     },
   },
   'langmarl-maths': langmarlPreset(

@@ -1,5 +1,6 @@
 /** The training loop, which the page and the command line share. */
 import type { Team } from '../algorithms/langmarl/team.ts';
+import type { Roles } from '../algorithms/nlac/roles.ts';
 import { episodesOf } from '../algorithms/policy-gradient.ts';
 import { scoreOf } from '../algorithms/pools.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
@@ -44,6 +45,7 @@ export class Run {
   readonly trainee?: LearningAgent;
   private readonly hosts: Hosts;
   #memory: unknown;
+  #roles?: Roles;
   readonly #outline: Pick<Policy, 'vocabulary' | 'adapter'>;
   readonly #spent = { episodes: 0, steps: 0 };
   /** Seconds for the whole run at the speed of the last iterations. */
@@ -216,7 +218,7 @@ export class Run {
           trainingBatch(config, 'demonstration', iteration, { tasks: tasks * groupSize, groupSize: 1 }),
           log.demonstrated,
         ),
-      nlacRoles: () => nlacRoles(hosts, config, trainee!),
+      nlacRoles: () => (this.#roles ??= nlacRoles(hosts, config, trainee!)),
       team: () => this.#team(log.validated),
     };
   }

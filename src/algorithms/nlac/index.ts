@@ -5,19 +5,20 @@
  *   policy   −log π(a* | s),                   with a* = refine(s, a, evaluate(d_1 … d_k)) and d_i ~ M(s, a)
  *
  * Departures: a description opens with how the episode ends, and the backup carries that over exactly; the replay is
- * uniform; and by default a rewritten action is critiqued too. A tiny model's roles are in training/nlac/word-roles.ts.
+ * uniform; and by default the refiner chooses between two critiqued actions. A tiny model's roles are in training/nlac/word-roles.ts.
  */
 import { z } from 'zod';
 import { mean, range, sum } from '../../core/arrays.ts';
 import type { Role } from '../../core/chat.ts';
-import type { Row, TrainingRow } from '../../core/learner.ts';
-import type { Random } from '../../core/random.ts';
+import type { Rollout } from '../../core/episode.ts';
+import type { TrainingRow } from '../../core/learner.ts';
 import { flag, integer, real, word } from '../../core/settings.ts';
 import type { Algorithm, MethodContext } from '../types.ts';
 import { CROSS_ENTROPY, evenlyWeighted } from '../update.ts';
+import { SLOW_COPY, successorRows, weighted } from './backup.ts';
 import { draw, newest, replaySchema, situationsOf, trailsOf, type Situation, type Trail } from './replay.ts';
-import { refine, REFINEMENTS, showReview, wasChanged } from './review.ts';
-import { LONGEST_WIN, type Future, type Roles } from './roles.ts';
+import { refine, REFINEMENTS, showReview, wasChanged, type Review } from './review.ts';
+import type { Imagination } from './roles.ts';
 
 const playedBy = (title: string, own: string) =>
   word(['own', 'chat'])
@@ -26,24 +27,26 @@ const playedBy = (title: string, own: string) =>
 
 const settings = z.strictObject({
   name: z.literal('nlac'),
-  futures: integer([1, 16], 8, 'Futures k', 'Imagined for each critique.'),
+  futures: integer([1, 32], 16, 'Futures k', 'Imagined for each critique.'),
   refinement: word(REFINEMENTS).default('choose').meta({
     title: 'Refinement',
     description:
       'Rewrite: the refiner’s action is learned, as in the paper. Check: it is critiqued too, and the refiner takes one of the two. Choose: the second action is another draw of the policy.',
   }),
-  replay: integer([1, 100_000], 4000, 'Replay size', 'The latest transitions that are kept.'),
-  backups: integer([1, 4096], 64, 'Backups', 'Transitions in each optimiser step.'),
-  refinements: integer([1, 4096], 32, 'Refinements', 'Decisions that are reviewed in each optimiser step.'),
-  slowRate: real([0.001, 1], 0.1, 'Slow copy’s rate', 'Share of the way to the weights that it moves in each step.'),
+  boldness: real([0.01, 100], 1.2, 'Second draw’s temperature', 'For choose. Above 1, it keeps the policy exploring.'),
+  replay: integer([1, 100_000], 8000, 'Replay size', 'The latest transitions that are kept.'),
+  backups: integer([1, 4096], 128, 'Backups', 'Transitions in each optimiser step.'),
+  targets: integer([1, 64], 8, 'Targets', 'Endings drawn from the slow copy for each backup. More are less noisy.'),
+  refinements: integer([1, 4096], 64, 'Refinements', 'Decisions that are reviewed in each optimiser step.'),
+  slowRate: real([0.001, 1], 0.3, 'Slow copy’s rate', 'Share of the way to the weights that it moves in each step.'),
   headStart: integer(
     [0, 1e6],
-    10,
+    15,
     'Critic’s head start',
     'Iterations in which the policy only repeats its own actions.',
   ),
-  policyWeight: real([0, 100], 1, 'Policy weight', 'Of distilling the refined actions, beside the critic’s loss.'),
-  storyWeight: real([0, 100], 0.3, 'Story weight', 'Of a description’s story, beside its ending.'),
+  policyWeight: real([0, 100], 0.2, 'Policy weight', 'Of distilling the refined actions, beside the critic’s loss.'),
+  storyWeight: real([0, 100], 0.05, 'Story weight', 'Of a description’s story, beside its ending.'),
   shuffleCritiques: flag(false, 'Shuffle the critiques', 'An ablation: each action gets the critique of another.'),
   evaluator: playedBy('Evaluator', 'The weights in training'),
   refiner: playedBy('Refiner', 'The weights in training'),
@@ -51,76 +54,61 @@ const settings = z.strictObject({
 });
 export type NlacSettings = z.infer<typeof settings>;
 
-export const SLOW_COPY = 'slow';
 const SHOWN = 4;
+/** Its examples are random, and at full weight their noise drowns the critic. */
+const REHEARSAL_WEIGHT = 0.1;
 
-/** The language Bellman backup. Nothing is bootstrapped at the end of an episode. */
-export async function backUp(
-  { imagination, wording }: Pick<Roles, 'imagination' | 'wording'>,
-  transitions: readonly Situation[],
-  random: Random,
-): Promise<Future[]> {
-  const goingOn = transitions.filter(({ trail, t }) => t + 1 < trail.decisions.length);
-  const queries = goingOn.map(({ trail, t }) => ({ situation: { trail, t: t + 1 }, withStories: true }));
-  const imagined = await imagination.imagine(queries, 1, random, SLOW_COPY);
-  let next = 0;
-  const laters = transitions.map((transition) =>
-    transition === goingOn[next] ? imagined[next++].futures[0] : undefined,
-  );
-  const stories = await wording.merge(
-    transitions.map((situation, i) => ({ situation, later: laters[i]?.story })),
-    random,
-  );
-  return laters.map((later, i) => ({
-    wonIn: later ? later.wonIn && Math.min(later.wonIn + 1, LONGEST_WIN) : Number(transitions[i].trail.won),
-    story: stories[i],
-  }));
-}
-
-/** Each ending weighs the same, and so does each story, whatever its length. */
-function successorRows(rows: readonly (Row & { endingTargets: number })[], storyWeight: number): TrainingRow[] {
-  return rows.map(({ tokens, targets, endingTargets }) => ({
-    tokens,
-    targets: targets.slice(0, endingTargets).map((target) => ({ ...target, weight: 1 / rows.length })),
-    predictions: targets
-      .slice(endingTargets)
-      .map((target, _, story) => ({ ...target, weight: storyWeight / story.length / rows.length })),
-  }));
+/**
+ * −log π(refined), less −log π(drawn). The second term's gradient is 0 on average, since the policy drew that action, and
+ * without it the noise of imitating its own draws drowns a small batch. An action that was kept then needs no row.
+ */
+export function distillationRows(imagination: Imagination, reviews: readonly Review[], weight: number): TrainingRow[] {
+  return reviews
+    .filter(wasChanged)
+    .flatMap(({ attempts: [{ situation, decision }], refined }) => [
+      weighted(imagination.policyRow(situation, refined), weight / reviews.length),
+      weighted(imagination.policyRow(situation, decision), -weight / reviews.length),
+    ]);
 }
 
 async function learn(context: MethodContext, params: NlacSettings, replay: readonly Situation[], shown: number) {
-  const { learner, random, optimizer, iteration } = context;
+  const { learner, random, optimizer, iteration, temperature } = context;
   const roles = context.nlacRoles();
   const { imagination } = roles;
-
-  const transitions = draw(replay, params.backups, random);
-  const targets = await backUp(roles, transitions, random);
-  const criticRows = successorRows(
-    transitions.map((situation, i) => imagination.successorRow(situation, targets[i])),
-    params.storyWeight,
-  );
+  const criticRows = await successorRows(roles, draw(replay, params.backups, random), params, random);
 
   const situations = draw(replay, params.refinements, random);
-  const reviews = iteration > params.headStart ? await refine(roles, params, situations, shown, random) : [];
-  const policyRows = situations.map((situation, i) =>
-    imagination.policyRow(situation, reviews[i]?.refined ?? situation.trail.decisions[situation.t]),
-  );
+  const isEarly = iteration <= params.headStart;
+  const reviews = isEarly ? [] : await refine(roles, params, situations, shown, random);
+  // The critic's gradient would otherwise move the policy too.
+  const repeated = (situation: Situation): TrainingRow =>
+    weighted(
+      imagination.policyRow(situation, situation.trail.decisions[situation.t]),
+      params.policyWeight / situations.length,
+    );
+  const policyRows = isEarly ? situations.map(repeated) : distillationRows(imagination, reviews, params.policyWeight);
 
   const rehearsal = roles.rehearsal(situations, random);
   const critic = await learner.forwardBackward(criticRows, CROSS_ENTROPY);
-  const policy = await learner.forwardBackward(evenlyWeighted(policyRows, params.policyWeight), CROSS_ENTROPY);
-  if (rehearsal.length) await learner.forwardBackward(evenlyWeighted(rehearsal, 1), CROSS_ENTROPY);
+  const policy = await learner.forwardBackward(policyRows, { kind: 'crossEntropy', temperature });
+  await learner.forwardBackward(evenlyWeighted(rehearsal, REHEARSAL_WEIGHT), CROSS_ENTROPY);
   const gradNorm = await learner.optimStep(optimizer);
   learner.blendWeights(SLOW_COPY, params.slowRate);
   const tokens = sum([...criticRows, ...policyRows, ...rehearsal].map((row) => row.tokens.length));
   return { critic, policy, gradNorm, tokens, reviews };
 }
 
+/** Estimated from the choices that were played. */
+function entropyOf(rollouts: readonly Rollout[]): number {
+  const replies = rollouts.flatMap(({ sequences }) => sequences).flatMap((sequence) => sequence.replies);
+  return mean(replies.flatMap(({ targets }) => targets.map(({ logprob = 0 }) => -logprob)));
+}
+
 export const nlac: Algorithm<NlacSettings, Trail[]> = {
   name: 'nlac',
   title: 'NLAC',
   settings,
-  recipe: { 'warmStart.roles': 300 },
+  recipe: { 'warmStart.roles': 300, 'optimizer.minibatches': 12 },
   memory: replaySchema,
   chatRoles: (params) =>
     (['evaluator', 'refiner', 'backup'] satisfies Role[]).filter((role) => params[role] === 'chat'),
@@ -149,7 +137,7 @@ export const nlac: Algorithm<NlacSettings, Trail[]> = {
         loss: mean(steps.map(({ critic, policy }) => critic.loss + policy.loss)),
         successorLoss: mean(steps.map(({ critic }) => critic.loss)),
         refinedShare: reviews.length ? mean(reviews.map(wasChanged).map(Number)) : undefined,
-        entropy: mean(steps.map(({ policy }) => policy.entropy)),
+        entropy: entropyOf(rollouts),
         gradNorm: mean(steps.map(({ gradNorm }) => gradNorm)),
         tokens: sum(steps.map(({ tokens }) => tokens)),
         // It is off-policy, and compares no probabilities.

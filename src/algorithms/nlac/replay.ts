@@ -1,4 +1,4 @@
-/** NLAC's replay buffer. Transitions are drawn singly, and lie in trails only because a state is its whole history. */
+/** NLAC's replay buffer. Each transition is learned alone. They lie in trails only because a state is its whole history. */
 import { z } from 'zod';
 import { groupBy, range, sum } from '../../core/arrays.ts';
 import { seenAfter, seenBefore, type Rollout } from '../../core/episode.ts';
@@ -46,8 +46,13 @@ export function newest(trails: readonly Trail[], capacity: number): Trail[] {
 export const situationsOf = (trails: readonly Trail[]): Situation[] =>
   trails.flatMap((trail) => trail.decisions.map((_, t) => ({ trail, t })));
 
-export const draw = <T>(items: readonly T[], count: number, random: Random): T[] =>
-  range(count).map(() => random.pick(items));
+/** Neighbours are drawn together, because their states start alike and are then computed once. */
+const RUN = 4;
+
+export function draw<T>(items: readonly T[], count: number, random: Random): T[] {
+  const starts = range(Math.ceil(count / RUN)).map(() => random.between(0, items.length - 1));
+  return range(count).map((i) => items[(starts[Math.floor(i / RUN)] + (i % RUN)) % items.length]);
+}
 
 const storedSchema = z
   .object({

@@ -23,33 +23,34 @@ export interface ShownReview {
 interface Manner {
   futures: number;
   refinement: (typeof REFINEMENTS)[number];
+  boldness: number;
   shuffleCritiques: boolean;
 }
 
 /** The first `shown` that are critiqued get whole descriptions, even if the evaluator reads only the endings. */
 export async function refine(
   { imagination, evaluator, refiner }: Omit<Roles, 'wording' | 'rehearsal'>,
-  { futures, refinement, shuffleCritiques }: Manner,
+  { futures, refinement, boldness, shuffleCritiques }: Manner,
   situations: readonly Situation[],
   shown: number,
   random: Random,
 ): Promise<Review[]> {
-  async function attempt(proposals: readonly Omit<Query, 'withStories'>[]): Promise<Attempt[]> {
-    const queries = proposals.map((proposal, i) => ({ ...proposal, withStories: evaluator.readsStories || i < shown }));
+  async function attempt(proposals: readonly Omit<Query, 'stories'>[]): Promise<Attempt[]> {
+    const queries = proposals.map((proposal, i) => ({
+      ...proposal,
+      stories: evaluator.readsStories || i < shown ? futures : 0,
+    }));
     const prospects = await imagination.imagine(queries, futures, random);
     const own = await evaluator.evaluate(prospects, random);
     const critiques = shuffleCritiques ? random.shuffled(own) : own;
     return prospects.map((prospect, i) => ({ ...prospect, critique: critiques[i] }));
   }
 
-  async function draft(): Promise<Decision[]> {
-    const queries = situations.map((situation) => ({ situation, withStories: false }));
-    return (await imagination.imagine(queries, 0, random)).map(({ decision }) => decision);
-  }
-
   const critiqued = refinement === 'choose' ? undefined : await attempt(situations.map((situation) => ({ situation })));
-  const actions = critiqued?.map(({ decision }) => decision) ?? (await draft());
-  const others = critiqued ? await refiner.rewrite(critiqued, random) : await draft();
+  const actions = critiqued?.map(({ decision }) => decision) ?? (await imagination.act(situations, 1, random));
+  const others = critiqued
+    ? await refiner.rewrite(critiqued, random)
+    : await imagination.act(situations, boldness, random);
   const reviews = others.map((refined, i): Review => ({ attempts: critiqued ? [critiqued[i]] : [], refined }));
   if (refinement === 'rewrite') return reviews;
 

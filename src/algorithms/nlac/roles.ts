@@ -1,6 +1,6 @@
 /** The parts that NLAC gives to language models. Every call takes a batch. */
 import type { Decision } from '../../core/episode.ts';
-import type { Row } from '../../core/learner.ts';
+import type { Row, Target } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
 import type { Situation } from './replay.ts';
 
@@ -40,16 +40,18 @@ export interface Query {
   situation: Situation;
   /** The policy chooses, if this is absent. */
   decision?: Decision;
-  /** Without it, only endings are drawn. */
-  withStories: boolean;
+  /** How many of the futures get a story. The rest are only endings. */
+  stories: number;
 }
 
 /** The roles that the weights in training always play. */
 export interface Imagination {
   /** Under the current weights, or a named copy. */
   imagine(queries: readonly Query[], count: number, random: Random, copy?: string): Promise<Prospect[]>;
-  /** The targets of the ending, and those of the story. */
-  successorRow(situation: Situation, future: Future): Row & { endingTargets: number };
+  /** The policy's choices, at this multiple of its usual temperature. */
+  act(situations: readonly Situation[], boldness: number, random: Random): Promise<Decision[]>;
+  /** Its targets are those of the ending. */
+  successorRow(situation: Situation, wonIn: number, story?: string): Row & { story: Target[] };
   policyRow(situation: Situation, decision: Decision): Row;
 }
 

@@ -5,9 +5,10 @@ import type { Decision } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Sampler } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
-import { chosenReply, writtenReply, type Question } from '../prompter.ts';
+import { TrieTable } from '../../models/trie.ts';
+import { writtenReply, type Question } from '../prompter.ts';
 import type { Speaker } from '../rollouts.ts';
-import { fitted, fork, inWaves } from './sampling.ts';
+import { fitted, fork, inWaves, sampleEach } from './sampling.ts';
 
 /** How one kind of model writes a description. */
 export interface Dialect {
@@ -25,6 +26,7 @@ const LEAST_STATE_TOKENS = 8;
 
 export class TokenImagination implements Imagination {
   readonly #questions = new WeakMap<Trail, Question[]>();
+  readonly #endings = new TrieTable();
   /** For a successor prompt. */
   readonly #room: number;
 
@@ -48,19 +50,19 @@ export class TokenImagination implements Imagination {
     return inWaves(this.speaker.learner, queries, (sampler, wave) => this.#imagine(sampler, wave, count, random), copy);
   }
 
-  successorRow(situation: Situation, { wonIn, story }: Future): ReturnType<Imagination['successorRow']> {
+  async act(situations: readonly Situation[], boldness: number, random: Random): Promise<Decision[]> {
+    const questions = situations.map((situation) => this.#question(situation));
+    const replies = await sampleEach(this.speaker.learner, questions, boldness * this.temperature, random);
+    return replies.map((reply, i) => questions[i].decisionOf(reply));
+  }
+
+  successorRow(situation: Situation, wonIn: number, story?: string): ReturnType<Imagination['successorRow']> {
     const { endings, stop, storyTokens, encode } = this.dialect;
     const prompt = this.#successorPrompt(situation, situation.trail.decisions[situation.t]);
-    const ending = chosenReply(endings, wonIn, prompt.length);
-    const told = writtenReply(
-      [...encode(story).slice(0, storyTokens - 1), stop[0]],
-      prompt.length + ending.tokens.length,
-    );
-    return {
-      tokens: [...prompt, ...ending.tokens, ...told.tokens],
-      targets: [...ending.targets, ...told.targets],
-      endingTargets: ending.targets.length,
-    };
+    const { tokens, targets } = this.#endings.walk(this.#endings.add(endings).root, endings[wonIn], prompt.length);
+    const words = story === undefined ? [] : [...encode(story).slice(0, storyTokens - 1), stop[0]];
+    const told = writtenReply(words, prompt.length + tokens.length);
+    return { tokens: [...prompt, ...tokens, ...words], targets, story: told.targets };
   }
 
   /** The very prompt that the policy plays from, which holds no critique. */
@@ -102,13 +104,13 @@ export class TokenImagination implements Imagination {
     });
 
     const prompts = jobs.map(({ situation, decision }) => this.#successorPrompt(situation, decision!));
-    const telling = jobs.filter(({ withStories }) => withStories);
     for (let k = 0; k < count; k++) {
       const ends = await sampler.sample(
         jobs.map(({ slot, random }) => ({ slot, random, prompt: prompts[slot], reply: { choices: endings } })),
         1,
       );
       ends.forEach(({ choice }, slot) => jobs[slot].futures.push({ wonIn: choice!, story: '' }));
+      const telling = jobs.filter(({ stories }) => k < stories);
       const stories = await sampler.sample(
         telling.map(({ slot, random }) => ({
           slot,

@@ -11,8 +11,6 @@ import type { Choice, WordForms } from './word-roles.ts';
 
 /** What a win is worth for each step that it takes. */
 const PATIENCE = 0.85;
-/** Grades by which a rewrite must lead, since a few imagined futures are a noisy measure. */
-const MARGIN = +(process.env.MARGIN ?? 1);
 
 function rowOf({ prompt, reply }: Choice, index: number): Row {
   const { tokens, targets } = chosenReply(reply.choices, index, prompt.length);
@@ -42,9 +40,9 @@ export function roleExamples(
     const refining = forms.refine(grade, menu);
     const keeps = random.chance((grade / TOP_GRADE) ** 4);
     return [
-      evaluatorRow(forms, futures ?? random.between(1, 12), random),
+      evaluatorRow(forms, futures ?? random.between(1, 16), random),
       rowOf(refining, keeps ? 0 : random.between(1, refining.actions.length)),
-      rowOf(forms.choose(first, second), Number(second - first >= MARGIN)),
+      rowOf(forms.choose(first, second), Number(second > first)),
     ];
   });
 }
