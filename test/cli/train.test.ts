@@ -145,8 +145,8 @@ describe('gymlet train', () => {
   it('refuses a checkpoint from a later release', async () => {
     const folder = copyOf(whole);
     const path = join(folder, 'checkpoint.safetensors');
-    writeFileSync(path, readFileSync(path, 'latin1').replace('\\"format\\":1', '\\"format\\":2'), 'latin1');
-    await expectRefusal(['train', '--resume', folder], /has format 2.*Update Gymlet/);
+    writeFileSync(path, readFileSync(path, 'latin1').replace('\\"format\\":1', '\\"format\\":3'), 'latin1');
+    await expectRefusal(['train', '--resume', folder], /has format 3.*Update Gymlet/);
   });
 });
 

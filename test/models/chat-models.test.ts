@@ -40,6 +40,15 @@ describe('our engine as a chat model', async () => {
     expect(await ask()).toEqual(replies);
   });
 
+  it('fills in fields as JSON, whatever its weights write', async () => {
+    const roomy = new EngineChat(device, base, 128, adapter);
+    const fields = [{ name: 'Ada' }, { name: 'verdict', choices: ['go', 'go on'] }];
+    const replies = await Promise.all(range(20).map((seed) => roomy.reply({ ...HELLO, fields, seed, temperature: 5 })));
+    for (const reply of replies)
+      expect(JSON.parse(reply)).toEqual({ Ada: expect.any(String), verdict: expect.stringMatching(/^go( on)?$/) });
+    expect(new Set(replies).size).toBeGreaterThan(10);
+  });
+
   it('refuses what does not fit, stops when cancelled, and goes on after either', async () => {
     const [expected, controller] = [await chat.reply(HELLO), new AbortController()];
     await expect(chat.reply({ ...HELLO, maxTokens: 64 })).rejects.toThrow(ContextOverflow);

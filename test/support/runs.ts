@@ -1,3 +1,4 @@
+import { ROLES } from '../../src/core/chat.ts';
 import { withSettings } from '../../src/training/config-edits.ts';
 import { parseConfig } from '../../src/training/config.ts';
 import { LocalEnvBatch } from '../../src/training/env-batch.ts';
@@ -20,8 +21,11 @@ export function minimalConfig(changes = {}) {
   return parseConfig(withSettings(MINIMAL, Object.entries(changes)), 'test');
 }
 
-export const startRun = (device, config, checkpoint, models = {}) =>
-  new Run({ device, envs: new LocalEnvBatch(), ...models }, config, checkpoint);
+/** `chat` plays every role. */
+export function startRun(device, config, checkpoint, { chat, ...models } = {}) {
+  const chats = chat && Object.fromEntries(ROLES.map((role) => [role, chat]));
+  return new Run({ device, envs: new LocalEnvBatch(), chats, ...models }, config, checkpoint);
+}
 
 export async function finish(run) {
   const events = [];

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import { plantedMistake } from './chat.ts';
 
 /** On loopback, until the test ends. `answer` gets the request with its body, the response, and the count before it. */
 export async function serve(answer) {
@@ -46,5 +47,14 @@ export function serveChat(thought = 'Let me see.') {
     const choices = choicesIn(body);
     const pick = body.seed + JSON.stringify(body.messages).length;
     complete(response, choices ? JSON.stringify({ answer: choices[pick % choices.length] }) : thought);
+  });
+}
+
+/** The team of `plantedMistake`. A request for whose count `hangs` is true gets no answer. */
+export function serveTeam(hangs = () => false) {
+  return serve(({ body }, response, count) => {
+    const properties = body.response_format?.json_schema.schema.properties;
+    const fields = properties && Object.entries(properties).map(([name, { enum: choices }]) => ({ name, choices }));
+    if (!hangs(count)) complete(response, plantedMistake({ ...body, fields }));
   });
 }

@@ -40,7 +40,7 @@ export class MathsTeam<T extends Task> implements Env<T> {
   #answerIn(speech: string): string {
     const { actions } = this.#problem;
     const said = speech.trim().toLowerCase();
-    const total = String(Number(said.match(/(?<![\d.,])\d+(?:[.,]\d+)*/g)?.at(-1)));
+    const total = String(Number(said.match(/(?<![\d.,])(?:(?<!\d)-)?\d+(?:[.,]\d+)*/g)?.at(-1)));
     return actions.includes(said) ? said : (actions.find((action) => action.split(' ').at(-1) === total) ?? said);
   }
 

@@ -1,0 +1,75 @@
+/** NLAC's successor model against the truth, in a game of 20 Questions so small that every outcome can be counted. */
+import type { Trail } from '../src/algorithms/nlac/replay.ts';
+import { LONGEST_WIN } from '../src/algorithms/nlac/roles.ts';
+import { range, sum } from '../src/core/arrays.ts';
+import type { Row } from '../src/core/learner.ts';
+import { OPENING } from '../src/envs/twenty-questions/game.ts';
+import { quizOf, type QuizSettings } from '../src/envs/twenty-questions/index.ts';
+import type { Device } from '../src/kernels/device.ts';
+import { parseConfig } from '../src/training/config.ts';
+import { LocalEnvBatch } from '../src/training/env-batch.ts';
+import { nlacRoles } from '../src/training/nlac/index.ts';
+import { Run } from '../src/training/run.ts';
+
+const STEPS = 3;
+const ENDINGS = range(LONGEST_WIN + 1);
+
+/** The policy is never improved, and stays close to random. */
+const CONFIG = {
+  iterations: 60,
+  algorithm: { name: 'nlac', headStart: 1e6, backups: 64, refinements: 16, replay: 100_000 },
+  env: {
+    name: 'twenty-questions',
+    maxSteps: STEPS,
+    table: { objects: ['cat', 'duck', 'owl'], questions: ['Can it fly?'], answers: ['0', '1', '1'] },
+  },
+  rollout: { tasks: 64, groupSize: 8 },
+  optimizer: { learningRate: 0.01, schedule: 'cosine', minibatches: 24 },
+  warmStart: { steps: 0, roles: 1 },
+  model: { width: 32, heads: 2, kvHeads: 2, hidden: 64, context: 32 },
+  evaluation: { episodes: 3, every: 0 },
+};
+
+/** The total variation between the predicted and the true endings, for every state and action that can occur. */
+export async function successorGaps(device: Device, seed: number, iterations = CONFIG.iterations): Promise<number[]> {
+  const [config, hosts] = [
+    parseConfig({ ...CONFIG, seed, iterations }, 'The benchmark'),
+    { device, envs: new LocalEnvBatch() },
+  ];
+  const run = new Run(hosts, config);
+  while (run.phase !== 'finished') await run.advance();
+  const [quiz, { imagination }] = [quizOf(config.env as QuizSettings), nlacRoles(hosts, config, run.trainee!)];
+  const chancesOf = async (rows: Row[]): Promise<number[]> =>
+    (await run.trainee!.learner.score(rows, 1)).map((logprobs) => Math.exp(sum(logprobs)));
+  const gaps: number[] = [];
+
+  /** The chance of each ending from this state on, under the model's own policy. */
+  async function endingsFrom(seen: string[], past: string[], candidates: number[]): Promise<number[]> {
+    const mixture = ENDINGS.map(() => 0);
+    for (const action of quiz.actions) {
+      const truth = ENDINGS.map(() => 0);
+      for (const yes of [true, false]) {
+        const left = quiz.narrow(candidates, action, yes);
+        const chance = left.length / candidates.length;
+        if (chance === 0) continue;
+        if (yes && quiz.guesses.includes(action)) truth[1] += chance;
+        else if (past.length + 1 === STEPS) truth[0] += chance;
+        else {
+          const later = await endingsFrom([...seen, quiz.reply(action, yes).text], [...past, action], left);
+          range(STEPS).forEach((wonIn) => (truth[wonIn && wonIn + 1] += chance * later[wonIn]));
+        }
+      }
+      const decisions = [...past, action].map((taken) => ({ action: taken }));
+      const trail: Trail = { seen, decisions, offered: decisions.map(() => quiz.actions), won: false };
+      const situation = { trail, t: past.length };
+      const predicted = await chancesOf(ENDINGS.map((wonIn) => imagination.successorRow(situation, wonIn)));
+      gaps.push(sum(truth.map((chance, wonIn) => Math.abs(chance - predicted[wonIn]))) / 2);
+      const [taken] = await chancesOf([imagination.policyRow(situation, { action })]);
+      truth.forEach((chance, wonIn) => (mixture[wonIn] += taken * chance));
+    }
+    return mixture;
+  }
+
+  await endingsFrom([OPENING], [], quiz.everything);
+  return gaps;
+}

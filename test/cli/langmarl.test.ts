@@ -1,0 +1,99 @@
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, it } from 'vitest';
+import { fixture, scratchFolder } from '../support/available.ts';
+import { copyOf } from '../support/pretrained.ts';
+import { expectRefusal, fileWith, gymlet, gymletJson, launch, readJson } from '../support/program.ts';
+import { serveTeam } from '../support/servers.ts';
+
+const ROOT = join(import.meta.dirname, '../..');
+const LEARNED = { Ada: 'Do what brings the goal nearer.', Ben: 'Copy the number that you hear.' };
+const flagsFor = (url, ...settings) => [
+  ...['--preset', 'langmarl-maths', '--iterations', 1, '--device', 'cpu'],
+  ...['chat.provider=openai', `chat.url=${url}`, 'evaluation.episodes=4', ...settings].flatMap((setting) => [
+    '--set',
+    setting,
+  ]),
+];
+
+it('estimates its calls, writes policies that start another run, and sends the key to one server only', async () => {
+  const [actors, critics, out] = [await serveTeam(), await serveTeam(), scratchFolder()];
+  const flags = flagsFor(actors.url, `cast.critic.url=${critics.url}`);
+  expect((await gymlet(['train', ...flags, '--dry-run'])).stdout).toMatch(/about 40 calls .* and 72 in all/);
+  expect(actors.requests).toEqual([]);
+
+  await gymlet(['train', ...flags, '--out', out], { env: { GYMLET_API_KEY: 'sk-secret' } });
+  expect(readJson(out, 'policies.json')).toEqual({ format: 1, policies: LEARNED });
+  expect(readJson(out, 'revisions.json').revisions).toMatchObject([{ kept: true, after: LEARNED }]);
+  expect(actors.requests[0].headers.authorization).toBe('Bearer sk-secret');
+  expect(critics.requests.map(({ headers }) => headers.authorization)).toEqual(Array(4).fill(undefined));
+  expect((await gymletJson(['eval', out, '--json'])).success).toBe(1);
+
+  const again = [
+    'train',
+    ...flags,
+    '--algorithm',
+    'react',
+    '--policies',
+    join(out, 'policies.json'),
+    '--out',
+    scratchFolder(),
+  ];
+  expect((await gymletJson(again)).before.success).toBe(1);
+  await expectRefusal(
+    ['train', '--preset', 'overcooked', '--policies', fileWith({ Blue: 'Cook.' }), '--out', scratchFolder()],
+    /reads no policies/,
+  );
+});
+
+it('drops a call at Ctrl-C, and resumes with the replies that it had', async () => {
+  const [whole, out] = [await serveTeam(), scratchFolder()];
+  await gymletJson(['train', ...flagsFor(whole.url), '--out', scratchFolder()]);
+  const cut = await serveTeam((count) => count === 20 && started.child.kill('SIGINT'));
+  const started = launch(['train', ...flagsFor(cut.url), '--out', out]);
+  expect((await started.ended).code).toBe(130);
+  expect((await gymletJson(['train', '--resume', out])).after.success).toBe(1);
+  expect(cut.requests.length).toBe(whole.requests.length + 1);
+});
+
+it('runs the library example of the docs', async () => {
+  const [, example] = /```js\n(import .* from 'gymlet'[^]*?)```/.exec(
+    readFileSync(join(ROOT, 'docs/methods/langmarl.md'), 'utf8'),
+  );
+  const source = example.replace(/http:\/\/localhost:\d+/, (await serveTeam()).url);
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', source], {
+    cwd: ROOT,
+  });
+  expect(example.split('\n').length).toBeLessThanOrEqual(22);
+  expect(JSON.parse(stdout)).toEqual(LEARNED);
+});
+
+it('plays a team by hand, an agent a line', async () => {
+  const { stdout } = await gymlet(['play', 'pistonball', '--set', 'env.agents=2', '--json'], { input: 'down\nup\n' });
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).agent),
+  ).toEqual([0, 1, 0]);
+});
+
+it.each(['nlac-format-2', 'overcooked-format-1', 'pistonball-format-1'])(
+  'opens and resumes the stored run %s',
+  async (name) => {
+    const folder = copyOf(fixture(name));
+    expect(await gymletJson(['eval', folder, '--json', '--device', 'cpu'])).toMatchObject(
+      readJson(folder, 'summary.json').after,
+    );
+    expect((await gymletJson(['train', '--resume', folder, '--iterations', 3])).iterations).toBe(3);
+  },
+);
+
+it('opens a stored run of LangMARL whole', async () => {
+  const [stored, folder] = [fixture('langmarl-format-2'), copyOf(fixture('langmarl-format-2'))];
+  await gymletJson(['train', '--resume', folder]);
+  for (const file of ['summary.json', 'policies.json', 'revisions.json'])
+    expect(readJson(folder, file)).toEqual(readJson(stored, file));
+});

@@ -1,0 +1,216 @@
+import { describe, expect, it, vi } from 'vitest';
+import { successorGaps } from '../../bench/successor.ts';
+import { backUp, SLOW_COPY } from '../../src/algorithms/nlac/backup.ts';
+import { distillationRows } from '../../src/algorithms/nlac/index.ts';
+import { newest } from '../../src/algorithms/nlac/replay.ts';
+import { refine } from '../../src/algorithms/nlac/review.ts';
+import { groupBy, mean, range } from '../../src/core/arrays.ts';
+import { Random } from '../../src/core/random.ts';
+import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/checkpoint.ts';
+import { parseConfig } from '../../src/training/config.ts';
+import { roleExamples } from '../../src/training/nlac/word-examples.ts';
+import { WordForms } from '../../src/training/nlac/word-roles.ts';
+import { presetConfig } from '../../src/training/presets.ts';
+import { scriptedChat, textOf } from '../support/chat.ts';
+import { onEachDevice, open } from '../support/devices.ts';
+import { loadFixture } from '../support/pretrained.ts';
+import { finish, minimalConfig, startRun } from '../support/runs.ts';
+
+const device = await open('cpu');
+const SMALL = { name: 'nlac', futures: 2, backups: 8, refinements: 8, targets: 2, headStart: 1, replay: 100 };
+const nlacConfig = (algorithm = {}, changes = {}) =>
+  minimalConfig({
+    algorithm: { ...SMALL, ...algorithm },
+    'warmStart.roles': 4,
+    'optimizer.minibatches': 2,
+    ...changes,
+  });
+const trailOf = (actions, won = false) => ({
+  seen: range(actions.length + 1).map((t) => `seen ${t}`),
+  decisions: actions.map((action) => ({ action })),
+  offered: actions.map(() => ['a', 'b']),
+  won,
+});
+
+it('backs up one step on the slow copy’s future, and nothing at the end of an episode', async () => {
+  const imagine = vi.fn(async (queries) =>
+    queries.map(() => ({ futures: [0, 2, 20].map((wonIn) => ({ wonIn, story: 'later' })) })),
+  );
+  const wording = { merge: async (steps) => steps.map(({ situation, later }) => `${situation.t} ${later}`) };
+  const [won, lost] = [trailOf(['a', 'b'], true), trailOf(['a'])];
+  const transitions = [
+    { trail: won, t: 1 },
+    { trail: won, t: 0 },
+    { trail: lost, t: 0 },
+  ];
+  expect(await backUp({ imagination: { imagine }, wording }, transitions, 3, new Random(1))).toEqual([
+    { endings: [1], story: '1 undefined' },
+    { endings: [0, 3, 20], story: '0 later' },
+    { endings: [0], story: '0 undefined' },
+  ]);
+  // The next action is left to the policy, whatever was played.
+  expect(imagine.mock.calls).toEqual([
+    [[{ situation: { trail: won, t: 1 }, stories: 1 }], 3, expect.any(Random), SLOW_COPY],
+  ]);
+});
+
+it('keeps the newest trails in its replay', () => {
+  const trails = [['a', 'a'], ['a', 'b'], ['b']].map((actions) => trailOf(actions));
+  expect([newest(trails, 4), newest(trails.slice(0, 2), 1)]).toEqual([trails.slice(1), [trails[1]]]);
+});
+
+describe('refinement', () => {
+  /** The policy takes a or b at random, and b is better. */
+  const act = async (situations, _, random) => situations.map(() => ({ action: random.pick(['a', 'b']) }));
+  const roles = {
+    imagination: {
+      act,
+      async imagine(queries, _, random) {
+        const drawn = await act(queries, 1, random);
+        return queries.map(({ situation, decision }, i) => ({
+          situation,
+          decision: decision ?? drawn[i],
+          futures: [],
+        }));
+      },
+      policyRow: (_, { action }) => ({ tokens: [0, action], targets: [{ position: 1 }] }),
+    },
+    evaluator: {
+      evaluate: async (prospects) => prospects.map(({ decision }) => ({ grade: decision.action === 'b' ? 9 : 0 })),
+    },
+    refiner: {
+      rewrite: async (attempts) =>
+        attempts.map(({ decision, critique }) =>
+          critique.grade ? decision : { action: decision.action === 'a' ? 'b' : 'a' },
+        ),
+      prefersSecond: async (pairs) => pairs.map(([first, second]) => second.critique.grade > first.critique.grade),
+    },
+  };
+  const situations = range(2000).map(() => ({ trail: trailOf(['a']), t: 0 }));
+
+  it.each([
+    ['rewrite', false, 1],
+    ['check', false, 1],
+    ['choose', false, 0.75],
+    ['rewrite', true, 0.5],
+    ['choose', true, 0.5],
+  ])(
+    'by %s, with shuffling %s, gives the better action a share of %f, and distils that gain',
+    async (refinement, shuffleCritiques, share) => {
+      const reviews = await refine(roles, { refinement, shuffleCritiques }, situations, 0, new Random(1));
+      expect(mean(reviews.map(({ refined }) => Number(refined.action === 'b')))).toBeCloseTo(share, 1);
+      const rows = distillationRows(roles.imagination, reviews, 1);
+      const pull = rows.reduce((total, { tokens, targets }) => total + (tokens[1] === 'b') * targets[0].weight, 0);
+      expect(pull).toBeCloseTo(share - 0.5, 1);
+    },
+  );
+});
+
+it('learns true outcome probabilities from one-step transitions', async () => {
+  expect(mean(await successorGaps(device, 1, 20))).toBeLessThan(0.1);
+});
+
+it('teaches the refiner replacements that are drawn evenly', () => {
+  const { prompter } = startRun(device, nlacConfig({}, { env: { name: 'bandit' } })).trainee;
+  const rows = roleExamples(new WordForms(prompter), Array(3000).fill(['a', 'b', 'c']), new Random(1));
+  const texts = rows.map(({ tokens }) => prompter.tokenizer.decode(tokens)).filter((text) => /<refine> \w/.test(text));
+  const shares = [...groupBy(texts, (text) => text.at(-1)).values()].map(({ length }) => length / texts.length);
+  expect(shares).toBeAllClose([1 / 3, 1 / 3, 1 / 3], 0.03);
+});
+
+it('finds the best arm with its own weights in every role, and does not with shuffled critiques', async () => {
+  async function chanceOfBest(shuffleCritiques) {
+    const { model, rollout } = presetConfig('nlac');
+    const algorithm = { ...SMALL, futures: 4, backups: 32, refinements: 64, headStart: 3, shuffleCritiques };
+    const config = {
+      iterations: 8,
+      algorithm,
+      env: { name: 'bandit', weights: [0, 1, 0] },
+      model,
+      rollout,
+      warmStart: { steps: 4, roles: 100 },
+    };
+    return (await finish(startRun(device, parseConfig(config, 'test')))).at(-1).outcome.policy[1];
+  }
+  expect(await chanceOfBest(false)).toBeGreaterThan(0.9);
+  expect(await chanceOfBest(true)).toBeLessThan(0.6);
+});
+
+it.each([
+  ['alone', {}],
+  ['in a team', { env: { name: 'maths', agents: 2 } }],
+  ['with free actions', { 'rollout.actions': 'free' }],
+])('resumes %s to the same weights, with its replay and its slow copy', async (_, changes) => {
+  const config = nlacConfig({ refinement: 'check' }, changes);
+  const [whole, first] = [startRun(device, config), startRun(device, config)];
+  await finish(whole);
+  while (first.history.metrics.length < 2) await first.advance();
+  const resumed = startRun(device, config, decodeCheckpoint(encodeCheckpoint(await first.checkpoint()), 'test'));
+  await finish(resumed);
+  const [expected, found] = [await whole.checkpoint(), await resumed.checkpoint()];
+  expect([found.weights, found.copies, found.history.metrics]).toEqual([
+    expected.weights,
+    expected.copies,
+    expected.history.metrics,
+  ]);
+  expect(found.copies[SLOW_COPY]).not.toEqual(found.weights);
+});
+
+it('gives each role to a chat model of its own, and lets only the refiner read the critique', async () => {
+  const chats = {
+    evaluator: scriptedChat(({ choices }) => (choices ? '2' : 'A dead end.')),
+    refiner: scriptedChat(({ choices }) => choices.at(-1)),
+    backup: scriptedChat(() => 'nothing happens'),
+  };
+  const config = nlacConfig(
+    { evaluator: 'chat', refiner: 'chat', backup: 'chat', refinement: 'rewrite' },
+    { iterations: 2 },
+  );
+  const events = await finish(startRun(device, config, undefined, { chats }));
+  const [review] = events.findLast(({ result }) => result).result.reviews;
+  expect(review.attempts).toMatchObject([{ critique: { text: 'A dead end.', grade: 2 } }]);
+  expect(textOf(chats.evaluator.requests[0])).toMatch(
+    /wants to do: .*\nThese are possible futures:\n- (Won|Lost).*\n- (Won|Lost)/,
+  );
+  expect(textOf(chats.refiner.requests[0])).toContain('Critique: A dead end. Grade 2 of 9.');
+  expect(chats.backup.requests.map(textOf).join()).toMatch(/What came later/);
+  expect(chats.backup.requests.map(textOf).join()).not.toContain('dead end');
+});
+
+it('plays every role by prompt with one adapter', async () => {
+  const { base } = await loadFixture(device);
+  const changes = {
+    env: { name: 'sorting' },
+    iterations: 2,
+    'pretrained.model': 'm',
+    'chat.thinking': 3,
+    'rollout.temperature': 5,
+    'warmStart.steps': 0,
+  };
+  const run = startRun(device, nlacConfig({ backups: 2, refinements: 3, refinement: 'check' }, changes), undefined, {
+    base,
+  });
+  const { result, metrics } = (await finish(run)).findLast(({ phase }) => phase === 'learning');
+  expect(result.reviews.map(({ attempts }) => attempts[0].futures.length)).toEqual([2, 2, 2]);
+  expect(metrics.gradNorm).toBeGreaterThan(0);
+});
+
+it('refuses a tiny model that was not taught the roles', async () => {
+  await expect(finish(startRun(device, nlacConfig({}, { 'warmStart.roles': 0 })))).rejects.toThrow(
+    /Set warmStart.roles/,
+  );
+});
+
+onEachDevice('the slow copy', (on) => {
+  it('moves its share of the way to the weights', async () => {
+    const { learner } = startRun(on.device, minimalConfig()).trainee;
+    const state = await learner.save();
+    learner.load({ ...state, copies: { slow: state.weights.map(() => 1) } });
+    learner.blendWeights('slow', 0.25);
+    expect((await learner.save()).copies.slow).toBeAllClose(
+      state.weights.map((weight) => 0.75 + 0.25 * weight),
+      1e-6,
+    );
+    learner.close();
+  });
+});
