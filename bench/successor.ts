@@ -16,17 +16,17 @@ const ENDINGS = range(LONGEST_WIN + 1);
 
 /** The policy is never improved, and stays close to random. */
 const CONFIG = {
-  iterations: 60,
-  algorithm: { name: 'nlac', headStart: 1e6, backups: 64, refinements: 16, replay: 100_000 },
+  iterations: 120,
+  algorithm: { name: 'nlac', headStart: 1e6, backups: 128, refinements: 16, replay: 100_000 },
   env: {
     name: 'twenty-questions',
     maxSteps: STEPS,
     table: { objects: ['cat', 'duck', 'owl'], questions: ['Can it fly?'], answers: ['0', '1', '1'] },
   },
   rollout: { tasks: 64, groupSize: 8 },
-  optimizer: { learningRate: 0.01, schedule: 'cosine', minibatches: 24 },
+  optimizer: { learningRate: 0.003, schedule: 'cosine', minibatches: 24 },
   warmStart: { steps: 0, roles: 1 },
-  model: { width: 32, heads: 2, kvHeads: 2, hidden: 64, context: 32 },
+  model: { width: 32, heads: 4, kvHeads: 4, hidden: 64, context: 32 },
   evaluation: { episodes: 3, every: 0 },
 };
 

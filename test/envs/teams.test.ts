@@ -27,7 +27,7 @@ function play(env, episodes, decide) {
 
 describe.runIf(available.data)('Overcooked-AI’s own records', () => {
   const read = (name) => {
-    const bytes = readFileSync(join(available.data, 'overcooked', name));
+    const bytes = readFileSync(join(available.data.root, 'overcooked', name));
     return JSON.parse(name.endsWith('.gz') ? gunzipSync(bytes) : bytes);
   };
   const WAYS = { '0,-1': 'north', '0,1': 'south', '1,0': 'east', '-1,0': 'west', '0,0': 'stay', interact: 'interact' };

@@ -24,7 +24,8 @@ export function chatVoice({ chat, report }: Counsel): Voice {
       const reply = await firstThatFits(halvings(steps), (kept) =>
         chat.reply({ ...request, messages: messages(kept) }),
       );
-      report?.({ text: reply, share: replies.push(reply.trim()) / speeches.length });
+      replies.push(reply.trim());
+      report?.({ text: reply, share: replies.length / speeches.length });
     }
     return replies;
   };
