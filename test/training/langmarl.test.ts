@@ -127,7 +127,7 @@ describe('the critic', () => {
 describe('calls', () => {
   it('are counted, and never more than was estimated', async () => {
     const wordy = (request) =>
-      request.fields ? plantedMistake(request).replace('helped', 'hurt') : (request.seed % 1000) + ' is it.';
+      request.fields ? plantedMistake(request).replaceAll('helped', 'hurt') : (request.seed % 1000) + ' is it.';
     const { metrics, run, chat } = await trained(wordy, {}, { 'evaluation.every': 1 });
     const { perIteration, inAll } = await estimateCalls(run.config);
     expect([metrics[1].calls, run.ledger.calls]).toEqual([perIteration, inAll]);
