@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
-import { untrainedPolicy } from '../../src/training/agent.ts';
 import { decodeCheckpoint } from '../../src/training/checkpoint.ts';
+import { untrainedPolicy } from '../../src/training/policy.ts';
 import { available, fixture, scratchFolder } from '../support/available.ts';
 import { expectRefusal, fileWith, gymlet, gymletJson, launch, readJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';

@@ -1,9 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import axe from 'axe-core';
+import { unzipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { available, fixture, scratchFolder } from '../support/available.ts';
-import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { changeSettings, openSite, press, progressReads } from '../support/browser.ts';
 import { downloadFolder, openView, withEachPage } from '../support/page-checks.ts';
 import { gymletJson } from '../support/program.ts';
 
@@ -148,7 +149,7 @@ describe.runIf(available.chromium)('the page', () => {
         'cpu',
       ]);
       await open('Real games');
-      await page.locator('input[webkitdirectory]').setInputFiles(games);
+      await page.locator('input[webkitdirectory]:has(+ input[multiple])').setInputFiles(games);
       expect(await page.getByRole('heading', { name: /^Won/ }).innerText()).toBe(
         `Won ${Math.round(137 * success)} of 137`,
       );

@@ -53,7 +53,9 @@ function usePot({ menu }: Kitchen, { items }: State, chef: Chef, pot: number): D
     items.delete(pot);
     return 'filled';
   }
-  if ((held?.name === 'onion' || held?.name === 'tomato') && takesIngredient(soup)) {
+  // The rule of 2019 knows no mixed soups.
+  const mixes = menu.startsWhenFull && soup && soup.ingredients[0] !== held?.name;
+  if ((held?.name === 'onion' || held?.name === 'tomato') && takesIngredient(soup) && !mixes) {
     items.set(pot, { name: 'soup', ingredients: [...(soup?.ingredients ?? []), held.name] });
     chef.holding = undefined;
     return 'potted';
