@@ -40,9 +40,9 @@ async function converse(world: Env, task: Task, options: PlayOptions): Promise<v
   function print({ text, actions, agent }: Observation, result?: StepResult): void {
     const done = Boolean(result?.done || result?.truncated);
     const ending = result?.success ? 'You won.' : result?.truncated ? 'Out of steps.' : 'You lost.';
-    if (options.json)
+    if (options.json) {
       console.log(JSON.stringify({ observation: text, reward: result?.reward ?? 0, done, actions, agent }));
-    else console.log(`${text}\n\n${done ? ending : `You can: ${actions.join(', ')}`}`);
+    } else console.log(`${text}\n\n${done ? ending : `You can: ${actions.join(', ')}`}`);
   }
 
   print(await world.reset(task));

@@ -104,9 +104,9 @@ export class Run {
     if (phase === 'finished') throw new Error('The run has finished.');
     const start = performance.now();
     let event: RunEvent;
-    if (phase === 'warmStart')
+    if (phase === 'warmStart') {
       event = { phase, ...(await warmUp(this.hosts, this.config, this.trainee!, this.history)) };
-    else if (phase === 'learning') event = await this.#iterate();
+    } else if (phase === 'learning') event = await this.#iterate();
     else event = await this.#measure(phase);
     const seconds = (performance.now() - start) / 1000;
     this.history.seconds += seconds;

@@ -21,8 +21,9 @@ export function startingPolicies({ env, policies }: { env: EnvSettings; policies
   const started = Object.fromEntries(agents.map((agent) => [agent, FIRST_POLICY]));
   for (const [name, policy] of Object.entries(policies)) {
     const agent = agents.find((known) => known.toLowerCase() === name.trim().toLowerCase());
-    if (!agent)
+    if (!agent) {
       throw new InputError(`There is a policy for ${quote(name)}, who does not play here. Use: ${agents.join(', ')}.`);
+    }
     started[agent] = policy;
   }
   return started;

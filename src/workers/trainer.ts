@@ -83,9 +83,10 @@ export class Trainer {
     } catch (error) {
       if (!signal.aborted || error !== signal.reason) throw error;
     } finally {
-      if (run?.ledger)
+      if (run?.ledger) {
         this.#unfinished =
           run.phase === 'finished' ? undefined : { config: JSON.stringify(config), calls: run.ledger.save() };
+      }
     }
   }
 

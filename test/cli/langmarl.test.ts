@@ -94,6 +94,7 @@ it.each(['nlac-format-2', 'overcooked-format-1', 'pistonball-format-1'])(
 it('opens a stored run of LangMARL whole', async () => {
   const [stored, folder] = [fixture('langmarl-format-2'), copyOf(fixture('langmarl-format-2'))];
   await gymletJson(['train', '--resume', folder]);
-  for (const file of ['summary.json', 'policies.json', 'revisions.json'])
+  for (const file of ['summary.json', 'policies.json', 'revisions.json']) {
     expect(readJson(folder, file)).toEqual(readJson(stored, file));
+  }
 });

@@ -44,8 +44,9 @@ describe('our engine as a chat model', async () => {
     const roomy = new EngineChat(device, base, 128, adapter);
     const fields = [{ name: 'Ada' }, { name: 'verdict', choices: ['go', 'go on'] }];
     const replies = await Promise.all(range(20).map((seed) => roomy.reply({ ...HELLO, fields, seed, temperature: 5 })));
-    for (const reply of replies)
+    for (const reply of replies) {
       expect(JSON.parse(reply)).toEqual({ Ada: expect.any(String), verdict: expect.stringMatching(/^go( on)?$/) });
+    }
     expect(new Set(replies).size).toBeGreaterThan(10);
   });
 

@@ -38,7 +38,8 @@ export function plantedMistake(request, rewrite = 'Copy the number that you hear
     );
   }
   if (text.startsWith('You coach')) return /Rewrite|went wrong/.test(text) ? rewrite : 'Stop making up numbers.';
-  if (text.includes('You are Ada'))
+  if (text.includes('You are Ada')) {
     return text.includes('Mumble') ? 'Er.' : String(sum(/What is (.*)\?/.exec(text)[1].split('+').map(Number)));
+  }
   return text.includes('Copy') ? /Ada said: (.*)/.exec(text)[1] : '999';
 }

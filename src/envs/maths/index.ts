@@ -69,8 +69,9 @@ export const maths: Environment<Settings, Problem> = {
   task,
   briefing(chosen) {
     const forms = Object.values(PANELS[chosen.judges].styles).map((style) => `"${style}NUMBER"`);
-    if (chosen.agents > 1)
+    if (chosen.agents > 1) {
       return 'Add the numbers. Your team speaks in turn, and the last number of its last speaker counts.';
+    }
     return `Add the numbers. Answer as ${forms.join(' or ')}.`;
   },
   create(chosen) {

@@ -13,8 +13,9 @@ export function copy(source: usize, out: usize, count: i32): void {
 }
 
 export function blend(source: usize, out: usize, count: i32, rate: f32): void {
-  for (let i = 0; i < count; i++)
+  for (let i = 0; i < count; i++) {
     store<f32>(at(out, i), floatAt(out, i) + rate * (floatAt(source, i) - floatAt(out, i)));
+  }
 }
 
 export function gatherRows(source: usize, indices: usize, out: usize, rows: i32, width: i32): void {
