@@ -189,7 +189,11 @@ export const PRESETS: Record<string, Preset> = {
       env: { ...ALFWORLD_QUICK.env, items: 'reserved' },
       warmStart: { steps: 8, roles: 300 },
     },
-    tuned: { ...ALFWORLD_TUNING, nlac: { 'optimizer.learningRate': 3e-3 } },
+    tuned: {
+      ...ALFWORLD_TUNING,
+      nlac: { 'optimizer.learningRate': 3e-3 },
+      ppo: { ...ALFWORLD_TUNING.ppo, 'optimizer.learningRate': 3e-3 },
+    },
   },
   'nlac-smollm': {
     description: 'SmolLM2-135M plays all of NLAC’s roles by prompt, with one LoRA adapter. It downloads 270 MB.',
