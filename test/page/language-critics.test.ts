@@ -10,7 +10,7 @@ let page;
 
 async function useServer(url) {
   await page.getByLabel('Preset').selectOption('langmarl-maths');
-  await page.getByLabel(/^The policy, critic.* run on/).selectOption('openai');
+  await page.getByLabel(/The policy, critic.*\s+run on/).selectOption('openai');
   await page.getByLabel('Address', { exact: true }).fill(url);
   await changeSettings(page, { 'Run/Iterations': 1, 'Evaluation/Episodes': 2 });
 }
