@@ -46,7 +46,8 @@ it('lets no ALFWorld action be copied from its reply, though many replies echo t
   });
   const batch = trainingBatch(config, 'test', 0, { tasks: 12, groupSize: 1 });
   let echoes = 0;
-  for (const { sequences } of await demonstrate(startRun(device, config).agent, batch)) {
+  const stage = { envs: new LocalEnvBatch(), settings: config.env };
+  for (const { sequences } of await demonstrate(stage, startRun(device, config).agent, batch)) {
     const [{ tokens, replies }] = sequences;
     const inverse = inverseRow(sequences[0]).tokens;
     let from = replies[0].start - 1;

@@ -104,6 +104,7 @@ describe('a run', async () => {
         iterations: 2,
         'warmStart.observations': 0.5,
         'warmStart.inverse': 0,
+        'warmStart.roles': 2,
       };
       const run = startRun(device, minimalConfig({ algorithm: name, ...shared }));
       await finish(run);
