@@ -5,7 +5,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 const ENGINE = ['core', 'kernels', 'models', 'algorithms'];
-const LIBRARY = [...ENGINE, 'envs', 'training', 'workers'];
+const LIBRARY = [...ENGINE, 'envs', 'plugins', 'training', 'workers'];
 
 /** The folders of src/ that each may import from, besides itself. */
 const MAY_IMPORT = {
@@ -14,10 +14,12 @@ const MAY_IMPORT = {
   kernels: ['core'],
   models: ['core', 'kernels'],
   algorithms: ['core', 'kernels', 'models'],
-  training: [...ENGINE, 'envs'],
-  workers: [...ENGINE, 'envs', 'training'],
+  plugins: ['core', 'algorithms', 'envs'],
+  training: [...ENGINE, 'envs', 'plugins'],
+  lessons: [...ENGINE, 'envs', 'training'],
+  workers: [...ENGINE, 'envs', 'plugins', 'training'],
   library: [...ENGINE, 'envs', 'training'],
-  ui: LIBRARY,
+  ui: [...LIBRARY, 'lessons'],
   cli: LIBRARY,
 };
 

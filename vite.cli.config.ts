@@ -1,9 +1,14 @@
 import { chmodSync } from 'node:fs';
 import { defineConfig } from 'vite';
+import { sandboxRuntime } from './scripts/sandbox-plugin.ts';
 import { wasmKernels } from './scripts/wasm-plugin.ts';
 
 export default defineConfig({
-  plugins: [wasmKernels(), { name: 'executable', writeBundle: () => chmodSync('dist/cli/gymlet.js', 0o755) }],
+  plugins: [
+    wasmKernels(),
+    sandboxRuntime(),
+    { name: 'executable', writeBundle: () => chmodSync('dist/cli/gymlet.js', 0o755) },
+  ],
   publicDir: false,
   build: {
     ssr: true,

@@ -1,11 +1,12 @@
 import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { defineConfig } from 'vite';
+import { sandboxRuntime } from './scripts/sandbox-plugin.ts';
 import { wasmKernels } from './scripts/wasm-plugin.ts';
 
 export default defineConfig({
   base: './',
-  plugins: [svelte(), wasmKernels()],
-  worker: { format: 'es', plugins: () => [wasmKernels()] },
+  plugins: [svelte(), wasmKernels(), sandboxRuntime()],
+  worker: { format: 'es', plugins: () => [wasmKernels(), sandboxRuntime()] },
   // Found late, in a worker, these would make the development server reload the page under a running training.
   optimizeDeps: {
     entries: ['index.html'],

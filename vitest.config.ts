@@ -1,8 +1,9 @@
 import { defineConfig } from 'vitest/config';
+import { sandboxRuntime } from './scripts/sandbox-plugin.ts';
 import { wasmKernels } from './scripts/wasm-plugin.ts';
 
 export default defineConfig({
-  plugins: [wasmKernels()],
+  plugins: [wasmKernels(), sandboxRuntime()],
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',

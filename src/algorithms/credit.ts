@@ -3,24 +3,28 @@ import type { Trajectory } from '../core/episode.ts';
 import { Arena, type Device } from '../kernels/device.ts';
 import { GpuDevice } from '../kernels/gpu/gpu-device.ts';
 import { GpuSteps } from './gpu-steps.ts';
-import type { Credit, Estimator } from './types.ts';
+import type { Credit, Estimator, PerStep } from './types.ts';
 
 /** Each trajectory's unweighted terms, by name. */
 type Terms = Map<Trajectory, Record<string, ArrayLike<number>>>;
 
-function isScored({ steps, rewards }: Trajectory): boolean {
+export function isScored({ steps, rewards }: Trajectory): boolean {
   return steps.length > 0 && steps.every(({ reward }) => reward !== null) && !rewards?.includes(null);
 }
 
-function plainTerms<Params>(estimator: Estimator<Params>, params: Params, trajectories: Trajectory[]): Terms {
+function byTrajectory(groups: readonly Trajectory[][], found: readonly Credit['terms'][]): Terms {
   const result: Terms = new Map();
-  for (const group of groupBy(trajectories, ({ group }) => (estimator.ignoresGroups ? '' : group)).values()) {
-    const terms = Object.entries(estimator.terms(group, params));
+  groups.forEach((group, g) => {
+    const terms = Object.entries(found[g]);
     group.forEach((trajectory, i) =>
       result.set(trajectory, Object.fromEntries(terms.map(([name, term]) => [name, term[i]]))),
     );
-  }
+  });
   return result;
+}
+
+function scoredGroups<T extends Trajectory>(trajectories: readonly T[], asOne = false): T[][] {
+  return [...groupBy(trajectories.filter(isScored), ({ group }) => (asOne ? '' : group)).values()];
 }
 
 function gpuTerms<Params>(
@@ -44,6 +48,41 @@ function gpuTerms<Params>(
   });
 }
 
+function weighted(trajectories: readonly Trajectory[], found: Terms, weights: Record<string, number>): Credit {
+  const terms = Object.entries(weights).map(([name, weight]): [string, PerStep] => [
+    name,
+    trajectories.map((trajectory) => {
+      const term = found.get(trajectory)?.[name];
+      return trajectory.steps.map((_, t) => weight * (term?.[t] ?? 0));
+    }),
+  ]);
+  return {
+    terms: Object.fromEntries(terms),
+    advantages: trajectories.map(({ steps }, i) => steps.map((_, t) => sum(terms.map(([, term]) => term[i][t])))),
+  };
+}
+
+export function plainCredit<Params>(
+  estimator: Estimator<Params>,
+  params: Params,
+  trajectories: readonly Trajectory[],
+): Credit {
+  const groups = scoredGroups(trajectories, estimator.ignoresGroups);
+  const found = groups.map((group) => estimator.terms(group, params));
+  return weighted(trajectories, byTrajectory(groups, found), estimator.termWeights(params));
+}
+
+/** For terms that are computed elsewhere, and come weighted. */
+export async function creditByGroups<T extends Trajectory>(
+  trajectories: readonly T[],
+  termsOf: (groups: T[][]) => Promise<Credit['terms'][]>,
+): Promise<Credit> {
+  const groups = scoredGroups(trajectories);
+  const found = await termsOf(groups);
+  const weights = Object.fromEntries(found.flatMap(Object.keys).map((name) => [name, 1]));
+  return weighted(trajectories, byTrajectory(groups, found), weights);
+}
+
 /** An advantage per step: from the WGSL kernels on a GPU, and from the plain function otherwise. */
 export async function assignCredit<Params>(
   device: Device,
@@ -51,22 +90,7 @@ export async function assignCredit<Params>(
   params: Params,
   trajectories: readonly Trajectory[],
 ): Promise<Credit> {
-  const scored = trajectories.filter(isScored);
-  const found =
-    device instanceof GpuDevice
-      ? await gpuTerms(device, estimator, params, scored)
-      : plainTerms(estimator, params, scored);
-
-  const terms: Credit['terms'] = {};
-  for (const [name, weight] of Object.entries(estimator.termWeights(params))) {
-    terms[name] = trajectories.map((trajectory) => {
-      const term = found.get(trajectory)?.[name];
-      return trajectory.steps.map((_, t) => weight * (term?.[t] ?? 0));
-    });
-  }
-  const parts = Object.values(terms);
-  return {
-    terms,
-    advantages: trajectories.map(({ steps }, i) => steps.map((_, t) => sum(parts.map((part) => part[i][t])))),
-  };
+  if (!(device instanceof GpuDevice)) return plainCredit(estimator, params, trajectories);
+  const found = await gpuTerms(device, estimator, params, trajectories.filter(isScored));
+  return weighted(trajectories, found, estimator.termWeights(params));
 }

@@ -1,20 +1,18 @@
 /**
- * GRPO (DeepSeekMath, arXiv 2402.03300): every step gets its episode's score, standardised within the group.
- *
- *   A_it = (R_i − μ) / (sd + ε)
+ * GRPO (DeepSeekMath, arXiv 2402.03300). plain/grpo.ts has the maths.
  *
  * By default an episode counts once in μ and sd. verl-agent counts it once per step, which is `statsOver: 'steps'`.
  */
 import { z } from 'zod';
+import { estimator } from './plain/grpo.ts';
 import { policyGradient } from './policy-gradient.ts';
-import { episodeTerm } from './pools.ts';
 import { poolingFields, type Pooling } from './settings.ts';
 import type { Algorithm, Estimator } from './types.ts';
 
 /** Credit from the episode's score alone. */
 export const groupRelative: Estimator<Pooling> = {
   termWeights: () => ({ episode: 1 }),
-  terms: (group, pooling) => ({ episode: episodeTerm(group, pooling) }),
+  terms: estimator,
   gpuTerms: (steps, pooling) => ({ episode: steps.episodeTerm(pooling) }),
 };
 

@@ -6,36 +6,48 @@ import { update, type Lesson } from './update.ts';
 
 export const episodesOf = (rollouts: readonly Rollout[]): Episode[] => rollouts.map(({ episode }) => episode);
 
-interface Judgement<Params> {
-  estimator: Estimator<Params>;
-  params: Params;
+interface Judgement {
   /** As the estimator should see them, if that is not as they were played. */
   episodes?: Episode[];
   /** Further parts of the loss. */
   extend?(credit: Credit): Partial<Lesson>;
 }
 
+type Assessor = Pick<Estimator, 'readsMilestones' | 'readsEachReward'> & {
+  assign(episodes: Episode[]): Promise<Credit>;
+};
+
 function pardoned(episode: Episode): Episode {
   return { ...episode, steps: episode.steps.map((step) => ({ ...step, valid: true })) };
 }
 
 /** Assigns credit, and descends the clipped loss. */
-export async function learnFrom<Params>(
+export async function learnBy(
   context: MethodContext,
   rollouts: Rollout[],
-  { estimator, params, episodes = episodesOf(rollouts), extend }: Judgement<Params>,
+  { assign, ...reads }: Assessor,
+  { episodes = episodesOf(rollouts), extend }: Judgement = {},
 ): Promise<IterationResult> {
-  const { device, dynamics, scoring, temperature } = context;
-  const credit = await assignCredit(device, estimator, params, episodes);
+  const { dynamics, scoring, temperature } = context;
+  const credit = await assign(episodes);
   // The invalid-action penalty would make a group that teaches nothing look alive.
   const allValid = episodes.every(({ steps }) => steps.every(({ valid }) => valid));
-  const unpenalised = allValid ? credit : await assignCredit(device, estimator, params, episodes.map(pardoned));
-  const diagnostics = diagnose(episodes, unpenalised.advantages, { ...scoring, ...estimator });
+  const unpenalised = allValid ? credit : await assign(episodes.map(pardoned));
+  const diagnostics = diagnose(episodes, unpenalised.advantages, { ...scoring, ...reads });
 
   const { aggregation, ...terms } = context.loss;
   const loss = { kind: 'clipped', temperature, ...terms } as const;
   const lesson = { loss, aggregation, advantages: credit.advantages, dynamics, ...extend?.(credit) };
   return { rollouts, credit, diagnostics, update: await update(context, rollouts, lesson) };
+}
+
+export function learnFrom<Params>(
+  context: MethodContext,
+  rollouts: Rollout[],
+  { estimator, params, ...judgement }: Judgement & { estimator: Estimator<Params>; params: Params },
+): Promise<IterationResult> {
+  const assign: Assessor['assign'] = (episodes) => assignCredit(context.device, estimator, params, episodes);
+  return learnBy(context, rollouts, { ...estimator, assign }, judgement);
 }
 
 /** The method that most estimators plug into as they are. */

@@ -8,6 +8,7 @@ import { grpo } from './grpo.ts';
 import { imitation } from './imitation.ts';
 import { langmarl, langmarlGlobal } from './langmarl/index.ts';
 import { nlac } from './nlac/index.ts';
+import { PLUGIN_ALGORITHMS } from './plugin.ts';
 import { ppo } from './ppo.ts';
 import { react } from './react.ts';
 import { reflexion } from './reflexion.ts';
@@ -39,7 +40,10 @@ export const ALGORITHMS: readonly Algorithm[] = [
   react,
 ];
 
-export function algorithmNamed(name: string, among = ALGORITHMS): Algorithm {
+/** With those that are offered only beside a plugin. */
+export const ALL_ALGORITHMS: readonly Algorithm[] = [...ALGORITHMS, ...PLUGIN_ALGORITHMS];
+
+export function algorithmNamed(name: string, among = ALL_ALGORITHMS): Algorithm {
   const algorithm = among.find((candidate) => candidate.name === name.toLowerCase());
   if (algorithm) return algorithm;
   throw new InputError(

@@ -9,7 +9,7 @@
  */
 import { z } from 'zod';
 import { dot, groupBy, range } from '../core/arrays.ts';
-import type { Episode, Trajectory } from '../core/episode.ts';
+import type { Episode, Rollout, Trajectory } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
 import type { Random } from '../core/random.ts';
 import { integer, real, weightList, word } from '../core/settings.ts';
@@ -17,7 +17,7 @@ import { SET_FUNCTIONS } from '../kernels/signatures.ts';
 import { episodesOf, learnFrom } from './policy-gradient.ts';
 import { scoreOf } from './pools.ts';
 import { hitGains, marginalGains } from './set-functions.ts';
-import type { Algorithm, Estimator } from './types.ts';
+import type { Algorithm, Estimator, MethodContext } from './types.ts';
 
 export const MAX_REWARD_FUNCTIONS = 1024;
 
@@ -52,7 +52,7 @@ export const rosaSettings = z.strictObject({
 });
 type Params = z.infer<typeof rosaSettings>;
 
-const rewardsOf = (trajectory: Trajectory): number[] =>
+export const rewardsOf = (trajectory: Trajectory): number[] =>
   trajectory.rewards?.map((reward) => reward ?? 0) ?? [scoreOf(trajectory)];
 
 const estimator: Estimator<Params> = {
@@ -79,6 +79,22 @@ export function withSampledRewards(episodes: Episode[], weights: number[], count
   });
 }
 
+/** `episodes` have the reward functions that `weights` are for. */
+export async function playForSets(
+  context: MethodContext,
+  { sampled, weights = context.scoring.weights }: Pick<Params, 'sampled' | 'weights'>,
+): Promise<{ rollouts: Rollout[]; episodes: Episode[]; weights: number[] }> {
+  const functions = context.scoring.weights.length;
+  if (weights.length !== functions) {
+    throw new InputError(`algorithm.weights has ${weights.length} entries. Give ${functions}, or leave it out.`);
+  }
+  const rollouts = await context.rollout();
+  const played = episodesOf(rollouts);
+  if (!sampled) return { rollouts, episodes: played, weights };
+  const episodes = withSampledRewards(played, weights, sampled, context.random);
+  return { rollouts, episodes, weights: Array(sampled).fill(1 / sampled) };
+}
+
 export const rosa: Algorithm<Params> = {
   name: 'rosa',
   title: 'ROSA',
@@ -87,17 +103,7 @@ export const rosa: Algorithm<Params> = {
   recipe: { 'loss.aggregation': 'seq-mean-token-sum', 'loss.entropy': 0 },
   estimator,
   async iterate(context, params) {
-    const { sampled, weights = context.scoring.weights } = params;
-    const functions = context.scoring.weights.length;
-    if (weights.length !== functions) {
-      throw new InputError(`algorithm.weights has ${weights.length} entries. Give ${functions}, or leave it out.`);
-    }
-    const rollouts = await context.rollout();
-    const played = episodesOf(rollouts);
-    return learnFrom(context, rollouts, {
-      estimator,
-      params: { ...params, weights: sampled ? Array(sampled).fill(1 / sampled) : weights },
-      episodes: sampled ? withSampledRewards(played, weights, sampled, context.random) : played,
-    });
+    const { rollouts, episodes, weights } = await playForSets(context, params);
+    return learnFrom(context, rollouts, { estimator, params: { ...params, weights }, episodes });
   },
 };

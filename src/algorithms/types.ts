@@ -42,6 +42,13 @@ export interface DynamicsWeights {
   inverse: number;
 }
 
+/** A person's own code, which runs apart. */
+export interface OwnCredit {
+  credit(episodes: readonly Episode[]): Promise<Credit>;
+  /** ROSA's, under their set function. */
+  setCredit(trajectories: readonly Trajectory[], weights: readonly number[]): Promise<Credit>;
+}
+
 /** What the training loop lends a method for one iteration. */
 export interface MethodContext {
   /** From 1. */
@@ -65,6 +72,7 @@ export interface MethodContext {
   /** The teacher plays as many episodes as `rollout` would, each on a task of its own. */
   demonstrate(): Promise<Rollout[]>;
   nlacRoles(): Roles;
+  plugin?: OwnCredit;
   /** For a method that plays by chat. */
   team(): Team;
 }

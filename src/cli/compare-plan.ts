@@ -1,9 +1,12 @@
 /** From `gymlet compare`'s flags to a config and a folder for each method and seed. */
 import { join } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
-import { recipeOf, valueAt, type Change } from '../training/config-edits.ts';
-import type { Config } from '../training/config.ts';
+import type { OpenSandbox } from '../plugins/sandbox.ts';
+import { planRuns, type PlannedRun } from '../training/comparison/plan.ts';
+import type { Change } from '../training/config-edits.ts';
+import { algorithmsFor, withDescribedEnv } from '../training/plugin-use.ts';
 import { configFromFlags, readAssignment, withChanges, type ConfigFlags } from './config-flags.ts';
+import { readPluginFile, sandboxFor } from './plugin-flag.ts';
 import { changedSection, RunFolder } from './run-folder.ts';
 
 export interface PlanOptions extends Omit<ConfigFlags, 'algorithm' | 'seed'> {
@@ -14,10 +17,9 @@ export interface PlanOptions extends Omit<ConfigFlags, 'algorithm' | 'seed'> {
   out: string;
 }
 
-export interface PlannedRun {
-  label: string;
-  config: Config;
+export interface FolderRun extends PlannedRun {
   folder: RunFolder;
+  openSandbox?: OpenSandbox;
 }
 
 interface Method {
@@ -25,10 +27,6 @@ interface Method {
   algorithm: string;
   changes: Change[];
 }
-
-const MAX_RUNS = 1000;
-/** As many as a config allows, so that the budget ends every run. */
-const OPEN_ENDED = 1e6;
 
 function readVariant(text: string): Method {
   const [label, algorithm, ...assignments] = text.trim().split(/\s+/);
@@ -42,30 +40,16 @@ function readVariant(text: string): Method {
   return { label, algorithm, changes: assignments.map(readAssignment) };
 }
 
-function readMethods({ algorithms = [], variant = [], seeds }: PlanOptions): Method[] {
+function readMethods({ algorithms = [], variant = [] }: PlanOptions): Method[] {
   const methods = [
     ...algorithms.map((name) => ({ label: name.toLowerCase(), algorithm: name, changes: [] })),
     ...variant.map(readVariant),
   ];
   if (methods.length === 0) throw new InputError('Say what to compare, such as --algorithms grpo,beacon.');
-  if (methods.length * seeds.length > MAX_RUNS) throw new InputError(`That is over ${MAX_RUNS} runs. Ask for fewer.`);
-  for (const names of [methods.map(({ label }) => label.toLowerCase()), seeds.map((seed) => `seed ${seed}`)]) {
-    const repeated = names.find((name, i) => names.indexOf(name) < i);
-    if (repeated) throw new InputError(`${quote(repeated)} is named twice. Name each once.`);
-  }
   return methods;
 }
 
-/** By the flags, or else the config's own. A method that discards episodes, as DAPO does, gets fewer iterations. */
-function equalBudget({ iterations, rollout, budget }: Config, flags: PlanOptions): Change[] {
-  const episodes = iterations * rollout.tasks * rollout.groupSize;
-  const keepsOwn = !flags.iterations && (budget.steps > 0 || budget.episodes > 0);
-  if (!flags.steps && !keepsOwn && episodes === 0) throw new InputError('Give the runs at least 1 iteration.');
-  const chosen = flags.steps ? { steps: flags.steps } : keepsOwn ? budget : { episodes };
-  return Object.entries({ iterations: OPEN_ENDED, budget: chosen });
-}
-
-function checkUnchanged({ folder, config }: PlannedRun): void {
+function checkUnchanged({ folder, config }: FolderRun): void {
   if (!folder.hasConfig) return folder.checkUnused();
   const changed = changedSection(config, folder.readConfig());
   if (changed) {
@@ -76,24 +60,25 @@ function checkUnchanged({ folder, config }: PlannedRun): void {
 }
 
 /** Writes nothing. */
-export function planComparison(options: PlanOptions): PlannedRun[] {
-  const methods = readMethods(options);
-  const bases = methods.map(({ algorithm }) => configFromFlags({ ...options, algorithm })!);
-  if (!bases[0]) throw new InputError('Say what to train on, with --preset NAME or --config FILE.');
-  // What one method needs in its warm start, all get, so that they start from the same model.
-  const warmStart = bases.flatMap((base) =>
-    recipeOf(base).flatMap(([path]): Change[] => (path.startsWith('warmStart.') ? [[path, valueAt(base, path)]] : [])),
-  );
-  const budget = equalBudget(bases[0], options);
+export async function planComparison(options: PlanOptions): Promise<FolderRun[]> {
+  const plugin = await readPluginFile(options.plugin);
+  const methods = readMethods(options).map(({ algorithm, ...method }) => ({
+    ...method,
+    base: configFromFlags({ ...options, algorithm }, plugin)!,
+  }));
+  if (!methods[0].base) throw new InputError('Say what to train on, with --preset NAME or --config FILE.');
 
-  // Seed by seed, so that an interrupted comparison has every method on the first ones.
-  const runs = options.seeds.flatMap((seed) =>
-    methods.map(({ label, changes }, i) => ({
-      label,
-      config: withChanges(bases[i], [...warmStart, ...changes, ...budget, ['seed', seed]]),
-      folder: new RunFolder(join(options.out, label, `seed-${seed}`)),
-    })),
-  );
+  const runs: FolderRun[] = [];
+  for (const { label, config } of planRuns(methods, options.seeds, options, withChanges)) {
+    const openSandbox = config.plugin && sandboxFor(config, options.plugin, 'plugin.code of its config');
+    const folder = new RunFolder(join(options.out, label, `seed-${config.seed}`));
+    runs.push({ label, folder, openSandbox, config: await withDescribedEnv(config, openSandbox) });
+  }
+  if (plugin && !runs.some(({ openSandbox }) => openSandbox)) {
+    throw new InputError(
+      `No method uses ${options.plugin}. Add ${algorithmsFor(plugin.parts)[0] ?? 'one'} to --algorithms.`,
+    );
+  }
   runs.forEach(checkUnchanged);
   return runs;
 }

@@ -1,24 +1,12 @@
 import { availableParallelism, constants } from 'node:os';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { groupBy } from '../core/arrays.ts';
 import type { DeviceChoice } from '../kernels/open-device.ts';
-import { heldOutBatch } from '../training/batches.ts';
 import { curvesSvg } from '../training/comparison/chart.ts';
-import {
-  learningCurve,
-  outcomeMeasures,
-  runMeasures,
-  type BudgetUnit,
-  type Contender,
-} from '../training/comparison/results.ts';
+import { contendersOf, scriptedOutcome, unitOf } from '../training/comparison/contenders.ts';
+import type { BudgetUnit, Contender } from '../training/comparison/results.ts';
 import { curvesCsv, resultsCsv, resultsTable } from '../training/comparison/tables.ts';
-import type { Config } from '../training/config.ts';
-import { LocalEnvBatch } from '../training/env-batch.ts';
-import { detailedOutcome } from '../training/outcome.ts';
-import { policyKind } from '../training/roles.ts';
-import { playScript } from '../training/rollouts.ts';
-import { planComparison, type PlannedRun, type PlanOptions } from './compare-plan.ts';
+import type { Outcome } from '../training/outcome.ts';
+import { planComparison, type FolderRun, type PlanOptions } from './compare-plan.ts';
 import { writeAtomically } from './files.ts';
 import { withDevice } from './hosts.ts';
 import { RunQueue } from './run-queue.ts';
@@ -28,45 +16,23 @@ interface CompareOptions extends PlanOptions {
   device: DeviceChoice;
 }
 
-async function scriptedRun(config: Config): Promise<Contender['runs'][number]> {
-  const episodes = await playScript({ envs: new LocalEnvBatch(), settings: config.env }, heldOutBatch(config));
-  return { seed: config.seed, measures: outcomeMeasures(detailedOutcome(episodes, config.env)) };
-}
-
-/** The methods, between the warm start and the scripted player. Those two follow the first method's settings. */
-async function readContenders(runs: readonly PlannedRun[], unit: BudgetUnit): Promise<Contender[]> {
+async function readContenders(runs: readonly FolderRun[], unit: BudgetUnit): Promise<Contender[]> {
+  const scripted = new Map<number, Outcome>();
+  for (const { label, config, openSandbox } of runs) {
+    if (label === runs[0].label) scripted.set(config.seed, await scriptedOutcome(config, openSandbox));
+  }
   const finished = runs.map((run) => ({ ...run, history: run.folder.readCheckpoint(run.config)!.history }));
-  const methods = [...groupBy(finished, ({ label }) => label)];
-  const [[firstLabel, first]] = methods;
-  const isShared = methods.every(([, own]) =>
-    own.every(({ history }, i) => isDeepStrictEqual(history.before, first[i].history.before)),
-  );
-  const start = policyKind(first[0].config) === 'chat' ? 'fixed prompt' : 'warm start';
-  return [
-    {
-      label: isShared ? start : `${start} of ${firstLabel}`,
-      runs: first.map(({ config, history }) => ({ seed: config.seed, measures: outcomeMeasures(history.before!) })),
-    },
-    ...methods.map(([label, own]) => ({
-      label,
-      runs: own.map(({ config, history }) => ({
-        seed: config.seed,
-        measures: runMeasures(history),
-        curve: learningCurve(history, unit),
-      })),
-    })),
-    { label: 'scripted player', runs: await Promise.all(first.map(({ config }) => scriptedRun(config))) },
-  ];
+  return contendersOf(finished, unit, scripted);
 }
 
 /** Returns the signal that interrupted it, if one did. */
-async function trainAll(runs: readonly PlannedRun[], options: CompareOptions): Promise<NodeJS.Signals | undefined> {
+async function trainAll(runs: readonly FolderRun[], options: CompareOptions): Promise<NodeJS.Signals | undefined> {
   const unfinished = runs.filter(({ folder }) => !folder.isFinished);
   if (unfinished.length === 0) return;
   const device = await withDevice(options.device, async ({ kind }) => kind);
   for (const { folder, config } of unfinished) if (!folder.hasConfig) folder.begin(config);
 
-  const queue = new RunQueue(options.device);
+  const queue = new RunQueue(options.device, options.plugin);
   let signal: NodeJS.Signals | undefined;
   for (const name of ['SIGINT', 'SIGTERM'] as const) {
     process.on(name, () => {
@@ -86,7 +52,7 @@ async function trainAll(runs: readonly PlannedRun[], options: CompareOptions): P
 }
 
 export async function compare(options: CompareOptions): Promise<void> {
-  const runs = planComparison(options);
+  const runs = await planComparison(options);
   const signal = await trainAll(runs, options);
   if (signal) {
     console.error('Every run is saved. The same command goes on from here.');
@@ -95,7 +61,7 @@ export async function compare(options: CompareOptions): Promise<void> {
   }
 
   const { budget } = runs[0].config;
-  const unit = budget.steps ? 'steps' : 'episodes';
+  const unit = unitOf(runs[0].config);
   const contenders = await readContenders(runs, unit);
   const caption = `Held-out results after ${budget[unit].toLocaleString('en')} ${unit}. ± is a 95% confidence interval over seeds.`;
   const table = `${resultsTable(contenders)}\n${caption}\n`;

@@ -9,6 +9,7 @@ import { presetConfig } from '../training/presets.ts';
 import { MAX_POLICIES_BYTES, readPolicies } from '../training/text-policies.ts';
 import { readJson, readText } from './files.ts';
 import { anchored } from './platform.ts';
+import type { PluginFile } from './plugin-flag.ts';
 
 export interface ConfigFlags {
   preset?: string;
@@ -18,6 +19,7 @@ export interface ConfigFlags {
   seed?: number;
   policies?: string;
   set?: string[];
+  plugin?: string;
 }
 
 /** A value is JSON if it parses as JSON, and otherwise text. */
@@ -66,12 +68,13 @@ export function withChanges(config: object, changes: readonly Change[]): Config 
 export function withFlags(
   config: Config,
   { algorithm, iterations, seed, policies: file, set = [] }: ConfigFlags,
+  plugin?: PluginFile,
 ): Config {
   const policies = file === undefined ? undefined : readPolicies(readText(file, MAX_POLICIES_BYTES), file);
   const named = Object.entries({ 'algorithm.name': algorithm, iterations, seed, policies }).filter(
     ([, value]) => value !== undefined,
   );
-  return withChanges(config, [...named, ...set.map(readAssignment)]);
+  return withChanges(config, [...named, ...(plugin?.changes ?? []), ...set.map(readAssignment)]);
 }
 
 function readConfigFile(path: string): Config {
@@ -80,7 +83,7 @@ function readConfigFile(path: string): Config {
 }
 
 /** Undefined if the flags name neither a preset nor a file. */
-export function configFromFlags(flags: ConfigFlags): Config | undefined {
-  if (flags.config !== undefined) return withFlags(readConfigFile(flags.config), flags);
-  if (flags.preset !== undefined) return withFlags(presetConfig(flags.preset, flags.algorithm), flags);
+export function configFromFlags(flags: ConfigFlags, plugin?: PluginFile): Config | undefined {
+  if (flags.config !== undefined) return withFlags(readConfigFile(flags.config), flags, plugin);
+  if (flags.preset !== undefined) return withFlags(presetConfig(flags.preset, flags.algorithm), flags, plugin);
 }

@@ -12,12 +12,14 @@ import { readAssignment, withChanges } from './config-flags.ts';
 import { findFiles, readText } from './files.ts';
 import { withHosts } from './hosts.ts';
 import { nodePlatform } from './platform.ts';
+import { sandboxFor } from './plugin-flag.ts';
 import { RunFolder } from './run-folder.ts';
 
 interface EvaluateOptions {
   games?: string;
   skipUnplayable?: boolean;
   set?: string[];
+  plugin?: string;
   json?: boolean;
   device: DeviceChoice;
 }
@@ -61,11 +63,13 @@ function printRates(rates: Record<string, number> = {}, label = (name: string): 
 
 export async function evaluate(path: string, options: EvaluateOptions): Promise<void> {
   const { games, skipUnplayable, set = [], json, device } = options;
-  const policy = new RunFolder(path).readPolicy();
+  const folder = new RunFolder(path);
+  const policy = folder.readPolicy();
   const config = withTestSettings(policy.config, set);
   const tasks = games === undefined ? undefined : readTasks(games, taskFilesOf(config.env.name), skipUnplayable);
+  const openSandbox = sandboxFor(config, options.plugin, folder.pluginPath, 'play');
   const outcome = await withHosts(device, (bare) =>
-    withModels(bare, config, 'play', nodePlatform(), async (hosts) => {
+    withModels(bare, config, 'play', { ...nodePlatform(), openSandbox }, async (hosts) => {
       const agent = createAgent(hosts, { ...policy, config });
       return tasks ? outcomeOf(await agent.playFiles(tasks)) : agent.evaluate();
     }),

@@ -12,6 +12,7 @@ import { settingsSections } from '../training/settings-fields.ts';
 import { advantages } from './advantages.ts';
 import { compare } from './compare.ts';
 import { evaluate } from './evaluate.ts';
+import { exportRun } from './export.ts';
 import { merge } from './merge.ts';
 import { models } from './models.ts';
 import { play } from './play.ts';
@@ -80,20 +81,20 @@ program
   .option('--seed <n>', 'seed of the run', wholeNumber)
   .option('--set <path=value>', 'change a setting; may be repeated', collect)
   .option('--policies <file>', 'start a chat policy from these instructions, such as a run’s policies.json')
+  .option('--plugin <file>', 'run this TypeScript file’s estimator, set function, reward or environment')
   .option('--out <dir>', 'folder for the run')
   .option(
     '--dry-run',
     'say whether a pretrained model fits and how fast it trains, or how many calls a chat policy will make',
   )
   .addOption(
-    new Option('--resume <dir>', 'go on from the last checkpoint').conflicts([
+    new Option('--resume <dir-or-zip>', 'go on from the last checkpoint').conflicts([
       'preset',
       'config',
       'algorithm',
       'seed',
       'set',
       'policies',
-      'out',
       'dryRun',
     ]),
   )
@@ -113,6 +114,7 @@ program
   .addOption(new Option('--steps <n>', 'budget: environment steps').argParser(positiveNumber).conflicts('iterations'))
   .option('--set <path=value>', 'change a setting for all; may be repeated', collect)
   .option('--policies <file>', 'start chat policies from these instructions')
+  .option('--plugin <file>', 'run this file; its estimator is the algorithm plugin, and its set function rosa-plugin')
   .option('--jobs <n>', 'runs at a time (default: one per core)', positiveNumber)
   .requiredOption('--out <dir>', 'folder for the runs, the CSV files and the chart')
   .addOption(deviceOption())
@@ -123,6 +125,7 @@ program
   .description('measure a trained agent on held-out tasks or on real games')
   .argument('<dir>', 'folder of the run')
   .option('--games <folder>', 'play the game files found in this folder')
+  .option('--plugin <file>', 'run this file, if it holds the run’s environment')
   .option('--skip-unplayable', 'name and leave out files that cannot be played')
   .option(
     '--set <path=value>',
@@ -134,12 +137,20 @@ program
   .action(evaluate);
 
 program
+  .command('export')
+  .description('save a run as one file, which the page imports')
+  .argument('<dir>', 'folder of the run')
+  .requiredOption('--out <file>', 'a new .zip file')
+  .action(exportRun);
+
+program
   .command('play')
   .description('play by hand, an action a line')
   .argument('<env>', 'name of the environment')
   .option('--game <file>', 'play a real game file, or a table for twenty-questions')
   .option('--seed <n>', 'play this generated task (default: 0)', wholeNumber)
   .option('--set <path=value>', 'change an env.… or chat.… setting; may be repeated', collect)
+  .option('--plugin <file>', 'the file of the environment named plugin')
   .option('--json', 'print a JSON object a step')
   .action(play);
 

@@ -18,6 +18,8 @@ import {
   METRICS_FILE,
   metricsLine,
   MODEL_FOLDER,
+  PLUGIN_FILE,
+  pluginFiles,
   runFiles,
   SUMMARY_FILE,
 } from '../training/run-files.ts';
@@ -49,12 +51,13 @@ export class RunFolder {
   begin(config: Config): void {
     writeAtomically(this.#file(CONFIG_FILE), jsonBytes(config));
     writeAtomically(this.#file(METRICS_FILE), new Uint8Array());
+    this.#write(pluginFiles(config));
   }
 
   /** Also drops any metrics from after the checkpoint, which a resumed run will write again. */
   save(checkpoint: Checkpoint): void {
     const files = runFiles(checkpoint);
-    for (const [name, bytes] of Object.entries(files)) writeAtomically(this.#file(name), bytes);
+    this.#write(files);
     if (!(SUMMARY_FILE in files)) rmSync(this.#file(SUMMARY_FILE), { force: true });
   }
 
@@ -69,6 +72,10 @@ export class RunFolder {
       throw new InputError(`${this.path} has no ${CONFIG_FILE}. Name a folder that \`gymlet train --out\` wrote.`);
     }
     return parseConfig(readJson(path), path);
+  }
+
+  get pluginPath(): string {
+    return this.#file(PLUGIN_FILE);
   }
 
   get hasConfig(): boolean {
@@ -121,6 +128,13 @@ export class RunFolder {
       vocabulary,
       weights: layoutOf({ config, vocabulary }).flatten(file, weightsPath),
     };
+  }
+
+  #write(files: Record<string, Uint8Array>): void {
+    for (const [name, bytes] of Object.entries(files)) {
+      // A person may be editing the plugin there.
+      if (name !== PLUGIN_FILE || !existsSync(this.#file(name))) writeAtomically(this.#file(name), bytes);
+    }
   }
 
   #noModel(): InputError {

@@ -13,7 +13,10 @@ export class RunQueue {
   readonly #failures: string[] = [];
   #stopped = false;
 
-  constructor(private readonly device: DeviceChoice) {}
+  constructor(
+    private readonly device: DeviceChoice,
+    private readonly plugin?: string,
+  ) {}
 
   /** Each run saves a checkpoint as it leaves. */
   stop(): void {
@@ -37,8 +40,10 @@ export class RunQueue {
     }
   }
 
-  #train({ path }: RunFolder): Promise<boolean> {
+  #train(folder: RunFolder): Promise<boolean> {
+    const { path } = folder;
     const args = ['train', `--resume=${path}`, '--device', this.device];
+    if (this.plugin && folder.readConfig().plugin) args.push(`--plugin=${this.plugin}`);
     const child = fork(process.argv[1], args, { execArgv: NODE_FLAGS, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
     this.#running.add(child);
     let tail = '';

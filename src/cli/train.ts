@@ -1,18 +1,25 @@
+import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, RunError } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { describeCalls } from '../training/call-estimate.ts';
 import type { Checkpoint } from '../training/checkpoint.ts';
 import type { Config } from '../training/config.ts';
 import { describeForecast, forecast } from '../training/forecast.ts';
 import { withModels, type Hosts } from '../training/hosts.ts';
+import { algorithmsFor, withDescribedEnv, withoutIdlePlugin } from '../training/plugin-use.ts';
 import { policyKind } from '../training/roles.ts';
-import { summaryOf } from '../training/run-files.ts';
+import { MAX_RUN_BYTES, unpackRun } from '../training/run-archive.ts';
+import { PLUGIN_FILE, summaryOf } from '../training/run-files.ts';
 import { Run } from '../training/run.ts';
 import { configFromFlags, withFlags, type ConfigFlags } from './config-flags.ts';
+import { isFolder } from './disk-models.ts';
+import { readBytes } from './files.ts';
 import { withDevice, withHosts } from './hosts.ts';
 import { nodePlatform } from './platform.ts';
+import { readPluginFile, sandboxFor } from './plugin-flag.ts';
 import { Progress } from './progress.ts';
 import { RunFolder } from './run-folder.ts';
 
@@ -27,16 +34,20 @@ interface Plan {
   folder: RunFolder;
   config: Config;
   checkpoint?: Checkpoint;
+  openSandbox?: OpenSandbox;
 }
 
-function newConfig(options: TrainOptions): Config {
-  const config = configFromFlags(options);
-  if (config) return config;
-  throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
+async function newConfig(options: TrainOptions): Promise<Pick<Plan, 'config' | 'openSandbox'>> {
+  const plugin = await readPluginFile(options.plugin);
+  const algorithm = options.algorithm ?? algorithmsFor(plugin?.parts ?? [])[0];
+  const given = configFromFlags({ ...options, algorithm }, plugin);
+  if (!given) throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
+  const config = withoutIdlePlugin(given);
+  return { config, openSandbox: sandboxFor(config, options.plugin, 'plugin.code of its config') };
 }
 
 async function dryRun(options: TrainOptions): Promise<void> {
-  const config = newConfig(options);
+  const { config } = await newConfig(options);
   if (policyKind(config) === 'chat') return console.log(await describeCalls(config));
   if (policyKind(config) !== 'pretrained') {
     throw new InputError(
@@ -49,24 +60,41 @@ async function dryRun(options: TrainOptions): Promise<void> {
   console.log(describeForecast(files.name, expected));
 }
 
-function planNew(options: TrainOptions): Plan {
-  const { out } = options;
-  const config = newConfig(options);
-  if (!out) throw new InputError('Say where to save the run, with --out DIR.');
-  const folder = new RunFolder(out);
+function unusedFolder(path?: string): RunFolder {
+  if (!path) throw new InputError('Say where to save the run, with --out DIR.');
+  const folder = new RunFolder(path);
   folder.checkUnused();
-  return { folder, config };
+  return folder;
 }
 
-function planResume(path: string, options: TrainOptions): Plan {
+async function planNew(options: TrainOptions): Promise<Plan> {
+  return { ...(await newConfig(options)), folder: unusedFolder(options.out) };
+}
+
+function planFromFolder(path: string, options: TrainOptions): Plan {
+  if (options.out)
+    {throw new InputError('--out cannot be used with --resume DIR, which goes on in that folder. Leave it out.');}
   const folder = new RunFolder(path);
   const config = withFlags(folder.readConfig(), options);
-  const checkpoint = folder.readCheckpoint(config);
-  const done = checkpoint?.history.metrics.length ?? 0;
-  if (config.iterations < done) {
-    throw new InputError(`${path} has already run ${done} iterations. Ask for that many or more.`);
-  }
-  return { folder, config, checkpoint };
+  const openSandbox = sandboxFor(config, options.plugin, folder.pluginPath);
+  return { folder, config, openSandbox, checkpoint: folder.readCheckpoint(config) };
+}
+
+/** The file stays as it is, and the run goes on in a folder. */
+async function planFromFile(path: string, options: TrainOptions): Promise<Plan> {
+  const checkpoint = await unpackRun(new Blob([readBytes(path, MAX_RUN_BYTES) as Uint8Array<ArrayBuffer>]), path);
+  const config = withFlags(checkpoint.config, options);
+  const openSandbox = sandboxFor(config, options.plugin, `the ${PLUGIN_FILE} inside ${path}`);
+  const beside = /\.zip$/i.test(path) ? path.slice(0, -'.zip'.length) : undefined;
+  return { folder: unusedFolder(options.out ?? beside), config, openSandbox, checkpoint };
+}
+
+async function planResume(path: string, options: TrainOptions): Promise<Plan> {
+  const isFile = existsSync(path) && !isFolder(path);
+  const plan = await (isFile ? planFromFile : planFromFolder)(path, options);
+  const done = plan.checkpoint?.history.metrics.length ?? 0;
+  if (plan.config.iterations >= done) return plan;
+  throw new InputError(`${path} has already run ${done} iterations. Ask for that many or more.`);
 }
 
 /** Returns the last checkpoint, which is also on disk. */
@@ -102,8 +130,9 @@ async function drive(run: Run, folder: RunFolder, interrupted: () => boolean): P
 
 export async function train(options: TrainOptions): Promise<void> {
   if (options.dryRun) return dryRun(options);
-  const { folder, config, checkpoint } =
-    options.resume === undefined ? planNew(options) : planResume(options.resume, options);
+  const plan = await (options.resume === undefined ? planNew(options) : planResume(options.resume, options));
+  const { folder, checkpoint, openSandbox } = plan;
+  const config = checkpoint ? plan.config : await withDescribedEnv(plan.config, openSandbox);
   let signal: 'SIGINT' | 'SIGTERM' | undefined;
   // Loading and a chat policy's call can be dropped at once. Weights finish their step, and are saved.
   const loading = new AbortController();
@@ -131,7 +160,7 @@ export async function train(options: TrainOptions): Promise<void> {
   // Devices round differently, so a run stays on its own unless told otherwise.
   const choice = options.device === 'auto' ? (checkpoint?.device ?? 'auto') : options.device;
   const last = await withHosts(choice, async (hosts) => {
-    const platform = nodePlatform(loading.signal);
+    const platform = { ...nodePlatform(loading.signal), openSandbox };
     if (policyKind(config) === 'pretrained') {
       const files = platform.locate(config.pretrained.model);
       const expected = await forecast(hosts.device, files, config);
@@ -149,6 +178,7 @@ export async function train(options: TrainOptions): Promise<void> {
 
   const summary = summaryOf(last);
   if (summary) return console.log(JSON.stringify(summary));
-  console.error(`Saved at iteration ${last.history.metrics.length}. Go on with: gymlet train --resume ${folder.path}`);
+  const flags = `--resume ${folder.path}${openSandbox ? ` --plugin ${options.plugin}` : ''}`;
+  console.error(`Saved at iteration ${last.history.metrics.length}. Go on with: gymlet train ${flags}`);
   process.exitCode = 128 + constants.signals[signal!];
 }

@@ -83,21 +83,28 @@ export interface Scoring {
   modes?: string[];
 }
 
-export interface Environment<Settings extends EnvSettings = EnvSettings, T extends Task = Task> {
-  name: Settings['name'];
-  settings: z.ZodObject & z.ZodType<Settings>;
+/** The part of an environment that a plugin can supply too. */
+export interface Rules<Settings, T extends Task = Task> {
   task(settings: Settings, split: Split, seed: number): T;
   /** `chat` is given where `needsChat` asks for it. */
   create(settings: Settings, chat?: ChatModel): Env<T>;
-  needsChat?(settings: Settings): boolean;
   /** The rules, for a model that reads language. It is the same for every task. */
   briefing(settings: Settings): string;
-  /** The names of a team. Its agents act one at a time, and share every reward. */
-  agents?(settings: Settings): string[];
   scriptedPlayer(random: Random, settings: Settings): Player;
-  view(settings: Settings): CompactView;
   /** If absent, there is one reward function, and a failure scores 0. */
   scoring?(settings: Settings): Scoring;
+}
+
+export interface Environment<Settings extends EnvSettings = EnvSettings, T extends Task = Task> extends Rules<
+  Settings,
+  T
+> {
+  name: Settings['name'];
+  settings: z.ZodObject & z.ZodType<Settings>;
+  needsChat?(settings: Settings): boolean;
+  /** The names of a team. Its agents act one at a time, and share every reward. */
+  agents?(settings: Settings): string[];
+  view(settings: Settings): CompactView;
   /** The steps that a player who saw everything would need. It only sorts results. */
   horizon?(task: T): number;
   /** Every episode is one choice from the same observation, so a policy is a list of probabilities. */

@@ -28,6 +28,8 @@ export interface Step extends CreditStep {
   action: string;
   /** What the policy wrote before it acted. */
   thought?: string;
+  /** Of the action, under the policy that sampled it. Only a plugin's estimator is told. */
+  logprob?: number;
   /** What the environment replied, to whoever acts next. */
   observation: string;
   reward: number;

@@ -5,6 +5,7 @@ import { bandit } from './bandit/index.ts';
 import { maths } from './maths/index.ts';
 import { overcooked } from './overcooked/index.ts';
 import { pistonball } from './pistonball/index.ts';
+import { pluginEnvironment } from './plugin.ts';
 import { sorting } from './sorting/index.ts';
 import { twentyQuestions } from './twenty-questions/index.ts';
 
@@ -18,8 +19,11 @@ export const ENVIRONMENTS: readonly Environment[] = [
   pistonball,
 ];
 
+/** With the one that is offered only beside a plugin. */
+export const ALL_ENVIRONMENTS: readonly Environment[] = [...ENVIRONMENTS, pluginEnvironment];
+
 export function environmentNamed(name: string): Environment {
-  const environment = ENVIRONMENTS.find((candidate) => candidate.name === name.toLowerCase());
+  const environment = ALL_ENVIRONMENTS.find((candidate) => candidate.name === name.toLowerCase());
   if (environment) return environment;
   const names = ENVIRONMENTS.map((known) => known.name).join(', ');
   throw new InputError(`There is no environment ${quote(name)}. Use one of: ${names}.`);

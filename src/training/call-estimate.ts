@@ -1,6 +1,7 @@
 /** How many calls a chat policy's run will make, before it makes any. */
 import { algorithmNamed } from '../algorithms/registry.ts';
 import { agentsOf } from '../core/env.ts';
+import { isPluginEnv } from '../envs/plugin.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import { trainingBatch } from './batches.ts';
 import type { Config } from './config.ts';
@@ -11,6 +12,8 @@ const SAMPLE_EPISODES = 4;
 
 /** Of a player who acts at random, as an untrained one nearly does. */
 async function callsPerEpisode(config: Config): Promise<number> {
+  // An estimate must run nobody's code.
+  if (isPluginEnv(config.env)) return config.env.maxSteps * (config.chat.thinking > 0 ? 2 : 1);
   const assignments = trainingBatch(config, 'forecast', 0, { tasks: SAMPLE_EPISODES, groupSize: 1 });
   let calls = 0;
   await playTogether({ envs: new LocalEnvBatch(), settings: config.env }, assignments, (turns) =>

@@ -1,5 +1,5 @@
 /** Changes to a config that has not been checked yet, by dotted path. */
-import { ALGORITHMS } from '../algorithms/registry.ts';
+import { ALL_ALGORITHMS } from '../algorithms/registry.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { isRecord } from '../core/parse.ts';
 
@@ -16,7 +16,7 @@ export function nameOf(config: object, section: 'algorithm' | 'env'): string {
 }
 
 export function recipeOf(config: object): Change[] {
-  return Object.entries(ALGORITHMS.find(({ name }) => name === nameOf(config, 'algorithm'))?.recipe ?? {});
+  return Object.entries(ALL_ALGORITHMS.find(({ name }) => name === nameOf(config, 'algorithm'))?.recipe ?? {});
 }
 
 function replace(config: object, path: string, value: unknown): object {

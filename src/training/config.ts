@@ -1,16 +1,17 @@
 import { z } from 'zod';
 import { policiesSchema } from '../algorithms/langmarl/team.ts';
-import { ALGORITHMS } from '../algorithms/registry.ts';
+import { ALL_ALGORITHMS } from '../algorithms/registry.ts';
 import { dynamicsSettings, lossSettings, updateSettings } from '../algorithms/settings.ts';
 import type { EnvSettings } from '../core/env.ts';
 import { checkFormat, isRecord, validate } from '../core/parse.ts';
 import { flag, integer, real, text, word } from '../core/settings.ts';
-import { ENVIRONMENTS } from '../envs/registry.ts';
+import { ALL_ENVIRONMENTS } from '../envs/registry.ts';
 import { modelSettings } from '../models/architecture.ts';
 import { castSettings, chatSettings } from '../models/chat/settings.ts';
 import { MAX_CONTEXT } from '../models/model.ts';
 import { MAX_RANK } from '../models/pretrained/lora.ts';
 import { MODULES } from '../models/pretrained/tensor-names.ts';
+import { pluginSettings } from '../plugins/settings.ts';
 import { withRecipe } from './config-edits.ts';
 
 const CONFIG_FORMAT = 1;
@@ -136,8 +137,8 @@ export const configSchema = z.strictObject({
   seed: integer([0, 2 ** 32 - 1], 1, 'Seed', 'The same seed on the same device gives the same run.'),
   iterations: integer([0, 1e6], 250, 'Iterations', 'Rounds of playing and learning.'),
   checkpointEvery: integer([1, 1e6], 10, 'Checkpoint every', 'Iterations between checkpoints.'),
-  algorithm: oneOf<{ name: string }>(ALGORITHMS, 'Algorithm'),
-  env: oneOf<EnvSettings>(ENVIRONMENTS, 'Environment'),
+  algorithm: oneOf<{ name: string }>(ALL_ALGORITHMS, 'Algorithm'),
+  env: oneOf<EnvSettings>(ALL_ENVIRONMENTS, 'Environment'),
   rollout: rolloutSettings.prefault({}).meta({ title: 'Rollouts' }),
   loss: lossSettings.prefault({}).meta({ title: 'Loss' }),
   dynamics: dynamicsSettings.prefault({}).meta({ title: 'Dynamics (EnvRL)' }),
@@ -151,6 +152,7 @@ export const configSchema = z.strictObject({
   judges: judgeSettings.prefault({}).meta({ title: 'Chat judges' }),
   evaluation: evaluationSettings.prefault({}).meta({ title: 'Evaluation' }),
   budget: budgetSettings.prefault({}).meta({ title: 'Budget' }),
+  plugin: pluginSettings.optional(),
 });
 
 export type Config = z.infer<typeof configSchema>;

@@ -12,6 +12,8 @@ export interface Move {
 export interface EnvBatch {
   reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]>;
   step(moves: readonly Move[]): Promise<StepResult[]>;
+  /** The scripted players' actions, where those live beside the environments. A slot's player starts from its first seed. */
+  script?(turns: readonly { slot: number; seed: number; observation: Observation }[]): Promise<string[]>;
 }
 
 /** Hosts them in this thread. Each worker of the pool runs one of these. */

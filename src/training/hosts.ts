@@ -11,10 +11,14 @@ import type { Adapter } from '../models/pretrained/lora.ts';
 import type { ModelFiles } from '../models/pretrained/model-files.ts';
 import { readAdapter } from '../models/pretrained/peft.ts';
 import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
+import type { Plugin } from '../plugins/plugin.ts';
+import type { OpenSandbox } from '../plugins/sandbox.ts';
 import type { Config } from './config.ts';
 import type { Counsel } from './deliberation.ts';
 import { LocalEnvBatch, type EnvBatch } from './env-batch.ts';
 import { checkFit, trainingUse } from './forecast.ts';
+import { PluginEnvBatch } from './plugin-env.ts';
+import { openPlugin, partsUsed } from './plugin-use.ts';
 import { chatRoles, policyKind, type Purpose } from './roles.ts';
 
 /** Where an agent thinks and where it acts. */
@@ -24,6 +28,7 @@ export interface Hosts extends Pick<Watch, 'report'> {
   base?: Pretrained;
   startingAdapter?: Adapter;
   chats?: Partial<Record<Role, ChatModel>>;
+  plugin?: Plugin;
 }
 
 export function counselOf({ chats, report }: Pick<Hosts, 'chats' | 'report'>, config: Config, role: Role): Counsel {
@@ -39,6 +44,8 @@ export interface Platform extends Watch {
   /** Absent where WebLLM cannot run. */
   openWebLlm?(settings: ChatSettings): Promise<ChatModel>;
   apiKey?: string;
+  /** Absent unless the person has agreed to run the config's plugin. */
+  openSandbox?: OpenSandbox;
 }
 
 async function connect(
@@ -109,6 +116,9 @@ export async function withModels<T>(
   const { pretrained } = config;
   try {
     // These may fail at once, which should be before a long download.
+    const parts = partsUsed(config, purpose === 'play' ? 'play' : 'train');
+    if (parts.length > 0) hosts.plugin = await openPlugin(config, parts, platform.openSandbox);
+    if (parts.includes('environment')) hosts.envs = new PluginEnvBatch(hosts.plugin!);
     for (const role of roles) if (chatSettingsFor(config, role).provider !== 'engine') await cast(role);
     if (policyKind(config) === 'pretrained') {
       const files = platform.locate(pretrained.model);
@@ -129,5 +139,6 @@ export async function withModels<T>(
   } finally {
     for (const chat of opened.values()) chat.close();
     hosts.base?.close();
+    hosts.plugin?.close();
   }
 }

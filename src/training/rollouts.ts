@@ -151,18 +151,25 @@ export type OnDecision = (turn: Turn, decision: Decision) => void;
 /** Plays the assignments without the model, and tells `onDecision` of each choice. */
 export type Teacher = (stage: Stage, assignments: readonly Assignment[], onDecision?: OnDecision) => Promise<Episode[]>;
 
-export const playScript: Teacher = (stage, assignments, onDecision) => {
-  const { settings } = stage;
+function scriptOf(stage: Stage, assignments: readonly Assignment[]): (turns: Turn[]) => string[] | Promise<string[]> {
+  const { envs, settings } = stage;
+  if (envs.script) {
+    const seeds = assignments.map(({ random }) => random.between(0, 2 ** 23));
+    return (turns) => envs.script!(turns.map(({ slot, observation }) => ({ slot, seed: seeds[slot], observation })));
+  }
   const players = perAgent(stage, assignments, ({ random }) =>
     environmentNamed(settings.name).scriptedPlayer(random, settings),
   );
-  return playTogether(stage, assignments, (turns) =>
-    turns.map((turn) => {
-      const decision = {
-        action: players[turn.slot][turn.agent]({ text: turn.observation.text, actions: turn.observation.actions }),
-      };
-      onDecision?.(turn, decision);
-      return decision;
+  return (turns) =>
+    turns.map(({ slot, agent, observation: { text, actions } }) => players[slot][agent]({ text, actions }));
+}
+
+export const playScript: Teacher = (stage, assignments, onDecision) => {
+  const script = scriptOf(stage, assignments);
+  return playTogether(stage, assignments, async (turns) =>
+    (await script(turns)).map((action, i) => {
+      onDecision?.(turns[i], { action });
+      return { action };
     }),
   );
 };

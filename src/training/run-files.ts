@@ -2,6 +2,7 @@
 import { jsonBytes, modelFiles } from '../models/hugging-face.ts';
 import { adapterFiles } from '../models/pretrained/peft.ts';
 import { encodeCheckpoint, type Checkpoint } from './checkpoint.ts';
+import type { Config } from './config.ts';
 import type { Metrics } from './metrics.ts';
 import type { Outcome } from './outcome.ts';
 import { architectureOf, layoutOf } from './policy.ts';
@@ -12,6 +13,7 @@ export const CONFIG_FILE = 'config.json';
 export const CHECKPOINT_FILE = 'checkpoint.safetensors';
 export const METRICS_FILE = 'metrics.jsonl';
 export const SUMMARY_FILE = 'summary.json';
+export const PLUGIN_FILE = 'plugin.ts';
 const REVISIONS_FILE = 'revisions.json';
 export const MODEL_FOLDER = 'model';
 export const ADAPTER_FOLDER = 'adapter';
@@ -63,6 +65,11 @@ function weightFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
     : within(MODEL_FOLDER, modelFiles(architectureOf(checkpoint), vocabulary, weights));
 }
 
+/** A copy to read, and to name with --plugin. */
+export function pluginFiles({ plugin }: Config): Record<string, Uint8Array> {
+  return plugin ? { [PLUGIN_FILE]: new TextEncoder().encode(plugin.code) } : {};
+}
+
 /** By path, in the order to write them: the checkpoint first, since all the rest can be made again from it. */
 export function runFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
   const [summary, { revisions }] = [summaryOf(checkpoint), checkpoint.history];
@@ -71,6 +78,7 @@ export function runFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
     [CONFIG_FILE]: jsonBytes(checkpoint.config),
     [METRICS_FILE]: new TextEncoder().encode(checkpoint.history.metrics.map(metricsLine).join('')),
     ...weightFiles(checkpoint),
+    ...pluginFiles(checkpoint.config),
     ...(revisions && { [REVISIONS_FILE]: jsonBytes({ format: 1, revisions }) }),
     ...(summary && { [SUMMARY_FILE]: jsonBytes(summary) }),
   };

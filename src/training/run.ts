@@ -7,7 +7,7 @@ import { algorithmNamed } from '../algorithms/registry.ts';
 import { cosineDecay } from '../algorithms/schedule.ts';
 import { KL_REFERENCE, type IterationResult, type MethodContext } from '../algorithms/types.ts';
 import { mean } from '../core/arrays.ts';
-import { agentsOf, scoringOf } from '../core/env.ts';
+import { agentsOf, scoringOf, type Scoring } from '../core/env.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -132,12 +132,20 @@ export class Run {
     };
   }
 
+  get #scoring(): Scoring {
+    const { env, judges, plugin } = this.config;
+    const scoring = judges.criteria.length
+      ? judgedScoring(judges.criteria)
+      : scoringOf(environmentNamed(env.name), env);
+    return plugin?.reward ? { ...scoring, weights: [1] } : scoring;
+  }
+
   #charge({ episodes = 0, envSteps }: Metrics): void {
     this.#spent.episodes += episodes;
     this.#spent.steps += envSteps;
   }
 
-  /** The policy plays, and any judges replace its rewards. */
+  /** The policy plays, and any judges or a plugin replace its rewards. */
   async #play(
     assignments: readonly Assignment[],
     log: Episode[],
@@ -147,8 +155,10 @@ export class Run {
     const { hosts, config } = this;
     const rollouts = await agent.play(assignments, temperature);
     log.push(...episodesOf(rollouts));
-    if (config.judges.criteria.length === 0) return rollouts;
-    const judged = await judge(counselOf(hosts, config, 'judge'), config.judges.criteria, episodesOf(rollouts));
+    const { criteria } = config.judges;
+    let judged = episodesOf(rollouts);
+    if (criteria.length > 0) judged = await judge(counselOf(hosts, config, 'judge'), criteria, judged);
+    if (config.plugin?.reward) judged = await hosts.plugin!.reward(judged);
     return rollouts.map((rollout, i) => ({ ...rollout, episode: judged[i] }));
   }
 
@@ -190,7 +200,7 @@ export class Run {
   /** Whatever the method plays is added to `log`. */
   #methodContext(iteration: number, log: Record<'played' | 'demonstrated' | 'validated', Episode[]>): MethodContext {
     const { hosts, config, progress, trainee } = this;
-    const { seed, env, rollout, loss, dynamics, optimizer, judges } = config;
+    const { seed, rollout, loss, dynamics, optimizer } = config;
     const { tasks, groupSize, temperature } = rollout;
     const rateShare = optimizer.schedule === 'cosine' ? cosineDecay(progress) : 1;
     return {
@@ -205,7 +215,7 @@ export class Run {
         state: dynamics.stateWeight * cosineDecay(progress, dynamics.stateDecay),
         inverse: dynamics.inverseWeight * cosineDecay(progress, dynamics.inverseDecay),
       },
-      scoring: judges.criteria.length ? judgedScoring(judges.criteria) : scoringOf(environmentNamed(env.name), env),
+      scoring: this.#scoring,
       temperature,
       batch: { tasks, groupSize },
       rollout: (batch = rollout) =>
@@ -219,6 +229,7 @@ export class Run {
           log.demonstrated,
         ),
       nlacRoles: () => (this.#roles ??= nlacRoles(hosts, config, trainee!)),
+      plugin: hosts.plugin,
       team: () => this.#team(log.validated),
     };
   }

@@ -20,7 +20,7 @@ import { Run, type RunEvent } from '../training/run.ts';
 import { withBrowserDevice, withBrowserHosts } from './browser-hosts.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { Resident } from './resident.ts';
-import { groupToShow, type CreditedEpisode } from './shown-group.ts';
+import { groupToShow, type CreditedEpisode } from '../training/shown-group.ts';
 
 type Learning = Extract<RunEvent, { phase: 'learning' }>;
 

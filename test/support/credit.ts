@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { assignCredit } from '../../src/algorithms/credit.ts';
 import { algorithmNamed } from '../../src/algorithms/registry.ts';
 
@@ -6,3 +7,23 @@ export async function advantages(device, name, params, trajectories) {
   const parsed = settings.parse({ name: name === 'gae' ? 'ppo' : name, ...params });
   return (await assignCredit(device, estimator, parsed, trajectories)).advantages;
 }
+
+const step = fc.record({
+  stateKey: fc.constantFrom('a', 'b', 'c'),
+  action: fc.constantFrom('left', 'right'),
+  observation: fc.constant('seen'),
+  reward: fc.constantFrom(0, 0, 0, 1, -0.5),
+  milestone: fc.constantFrom(undefined, undefined, 'found'),
+  valid: fc.constantFrom(true, true, true, false),
+  value: fc.constantFrom(0, 0.25, 0.7),
+});
+
+/** Episodes of one task. */
+export const anyGroup = fc.array(
+  fc.record({
+    group: fc.constant('g'),
+    intro: fc.constant('task'),
+    steps: fc.array(step, { minLength: 1, maxLength: 6 }),
+  }),
+  { minLength: 1, maxLength: 5 },
+);

@@ -46,14 +46,14 @@ export function outcomeMeasures({
 const spentOn = (metrics: Metrics, unit: BudgetUnit): number =>
   unit === 'steps' ? metrics.envSteps : metrics.episodes!;
 
-/** The diagnostics are means over the whole run. */
-export function runMeasures({ after, metrics, seconds, revisions }: History): Measures {
+/** The diagnostics are means over the whole run. One that is under way counts with its latest evaluation. */
+export function runMeasures({ before, after, metrics, seconds, revisions }: History): Measures {
   const diagnostics = DIAGNOSTICS.map((name) => {
     const values = metrics.flatMap((row) => row[name] ?? []);
     return [name, values.length ? mean(values) : undefined];
   });
   return measured({
-    ...outcomeMeasures(after!),
+    ...outcomeMeasures(after ?? metrics.findLast(({ heldOut }) => heldOut)?.heldOut ?? before!),
     ...Object.fromEntries(diagnostics),
     rewritesKept: revisions?.filter(({ kept }) => kept).length,
     iterations: metrics.length,
@@ -71,7 +71,7 @@ export function learningCurve(
   let x = 0;
   const points = metrics.flatMap((row) => {
     x += spentOn(row, unit);
-    const outcome = row === metrics.at(-1) ? after : row.heldOut;
+    const outcome = (row === metrics.at(-1) && after) || row.heldOut;
     return outcome ? { iteration: row.iteration, x, y: outcome.success } : [];
   });
   return [{ iteration: 0, x: 0, y: before!.success }, ...points];

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { signed } from '../../core/format.ts';
-  import type { CreditedEpisode } from '../../workers/shown-group.ts';
+  import type { CreditedEpisode } from '../../training/shown-group.ts';
   import { tint } from '../tint.ts';
 
   const { group, scale }: { group: CreditedEpisode[]; scale: number } = $props();

@@ -6,7 +6,7 @@ import type { Config } from '../../training/config.ts';
 import type { Metrics } from '../../training/metrics.ts';
 import type { Outcome } from '../../training/outcome.ts';
 import { policyKind } from '../../training/roles.ts';
-import type { CreditedEpisode } from '../../workers/shown-group.ts';
+import type { CreditedEpisode } from '../../training/shown-group.ts';
 
 /** What the page remembers of a run. */
 export class RunRecord {

@@ -1,15 +1,18 @@
+import { withLogprobs } from '../algorithms/plugin.ts';
 import type { IterationResult } from '../algorithms/types.ts';
 import { groupBy } from '../core/arrays.ts';
 import type { Episode } from '../core/episode.ts';
-import { predictObservations, type Prediction } from '../training/foresight.ts';
-import type { Run } from '../training/run.ts';
-import { WordPrompter } from '../training/word-prompter.ts';
+import { predictObservations, type Prediction } from './foresight.ts';
+import type { Run } from './run.ts';
+import { WordPrompter } from './word-prompter.ts';
 
 const MAX_SHOWN = 32;
 
 /** An episode, with each step's advantage and predicted observation where the method has any. */
 export interface CreditedEpisode extends Episode {
   advantages?: number[];
+  /** The admissible actions before each step. */
+  offered?: string[][];
   predictions?: (Prediction | undefined)[];
 }
 
@@ -26,8 +29,9 @@ export async function groupToShow(run: Run, { rollouts, credit }: IterationResul
     config.dynamics.stateWeight > 0 && trainee?.prompter instanceof WordPrompter
       ? await predictObservations(trainee.learner, trainee.prompter.tokenizer, shown)
       : [];
-  return shown.map(({ episode }, i) => ({
-    ...episode,
+  return shown.map((rollout, i) => ({
+    ...withLogprobs(rollout),
+    offered: rollout.offered,
     advantages: credit?.advantages[members[i]],
     predictions: predictions[i],
   }));

@@ -1,0 +1,62 @@
+/**
+ * Runs the lessons' experiments, and writes what the page opens on:
+ *   npm run record -- [LESSON…] [chat.SETTING=VALUE…]
+ * The lesson on LangMARL needs a chat model, as `gymlet train` does.
+ */
+import { readAssignment } from '../src/cli/config-flags.ts';
+import { writeAtomically } from '../src/cli/files.ts';
+import { withHosts } from '../src/cli/hosts.ts';
+import { nodePlatform } from '../src/cli/platform.ts';
+import { LESSONS, type Lesson } from '../src/lessons/lessons.ts';
+import { betterSample, lessonRuns, resultsOf, type Recording, type Sample } from '../src/lessons/recording.ts';
+import { chatModelName } from '../src/models/chat/settings.ts';
+import { scriptedOutcome, type FinishedRun } from '../src/training/comparison/contenders.ts';
+import { withModels } from '../src/training/hosts.ts';
+import type { Outcome } from '../src/training/outcome.ts';
+import { policyKind } from '../src/training/roles.ts';
+import { Run } from '../src/training/run.ts';
+import { groupToShow } from '../src/training/shown-group.ts';
+
+const SEEDS = [1, 2, 3];
+
+const words = process.argv.slice(2);
+const assignments = words.filter((word) => word.includes('='));
+const names = words.filter((word) => !word.includes('='));
+
+async function record(lesson: Lesson): Promise<Recording> {
+  const planned = lessonRuns(lesson, SEEDS, assignments.map(readAssignment));
+  const [first] = planned;
+  const finished: FinishedRun[] = [];
+  const scripted = new Map<number, Outcome>();
+  let sample: Sample | undefined;
+  for (const { label, config } of planned) {
+    await withHosts('cpu', (bare) =>
+      withModels(bare, config, 'start', nodePlatform(), async (hosts) => {
+        const run = new Run(hosts, config);
+        while (run.phase !== 'finished') {
+          const event = await run.advance();
+          if (event.phase !== 'learning' || config !== first.config) continue;
+          const { metrics, result } = event;
+          const next = { iteration: metrics.iteration, group: await groupToShow(run, result), reviews: result.reviews };
+          sample = betterSample(lesson, sample, next);
+        }
+        finished.push({ label, config, history: run.history });
+        console.error(`${lesson.name}: ${label}, seed ${config.seed}: ${run.history.after!.success}`);
+      }),
+    );
+    if (label === first.label) scripted.set(config.seed, await scriptedOutcome(config));
+  }
+  const isChat = policyKind(first.config) === 'chat';
+  return {
+    command: ['npm run record --', lesson.name, ...(isChat ? assignments : [])].join(' '),
+    madeWith: isChat ? chatModelName(first.config.chat) : 'a tiny model on the CPU',
+    ...resultsOf(finished, scripted, sample),
+  };
+}
+
+const unknown = names.find((name) => !LESSONS.some((lesson) => lesson.name === name));
+if (unknown)
+  {throw new Error(`There is no lesson ${unknown}. Use one of: ${LESSONS.map(({ name }) => name).join(', ')}.`);}
+for (const lesson of LESSONS.filter(({ name }) => names.length === 0 || names.includes(name))) {
+  writeAtomically(`public/lessons/${lesson.name}.json`, Buffer.from(JSON.stringify(await record(lesson))));
+}

@@ -1,0 +1,51 @@
+/** Stands in for a plugin's environment, whose code runs only in its sandbox. */
+import { z } from 'zod';
+import type { Environment, EnvSettings, Split, Task } from '../core/env.ts';
+import { integer, weightList } from '../core/settings.ts';
+import { plainView } from './one-step.ts';
+
+export const MAX_WORDS = 20_000;
+
+export const descriptionSchema = z.object({
+  briefing: z.string('use text').max(20_000).default(''),
+  words: z.array(z.string(), 'use a list of words').max(MAX_WORDS).default([]),
+  scoring: z
+    .object({
+      floor: z.number('use a number').default(0),
+      weights: weightList(1024).default([1]),
+      modes: z.array(z.string()).max(1024).optional(),
+    })
+    .prefault({}),
+});
+export type Description = z.infer<typeof descriptionSchema>;
+
+const settings = z.strictObject({
+  name: z.literal('plugin'),
+  maxSteps: integer([1, 500], 30, 'Step limit', 'An episode ends after this many actions.'),
+  /** Read from the plugin when a run starts. */
+  described: descriptionSchema.prefault({}),
+});
+export type PluginEnvSettings = z.infer<typeof settings>;
+
+/** The sandbox makes the real task from it. */
+export interface TaskTicket extends Task {
+  split: Split;
+  seed: number;
+}
+
+function elsewhere(): never {
+  throw new Error('A plugin’s environment runs only in its sandbox.');
+}
+
+export const pluginEnvironment: Environment<PluginEnvSettings, TaskTicket> = {
+  name: 'plugin',
+  settings,
+  task: (_, split, seed) => ({ kind: 'task', split, seed }),
+  create: elsewhere,
+  scriptedPlayer: elsewhere,
+  briefing: ({ described }) => described.briefing,
+  view: ({ described }) => plainView(described.words),
+  scoring: ({ described }) => described.scoring,
+};
+
+export const isPluginEnv = (env: EnvSettings): env is PluginEnvSettings => env.name === pluginEnvironment.name;

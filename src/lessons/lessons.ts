@@ -1,0 +1,157 @@
+/** The six lessons: what each asks, and the experiment that answers it. */
+import type { CreditedEpisode } from '../training/shown-group.ts';
+
+export interface Lesson {
+  name: string;
+  title: string;
+  summary: string;
+  idea: string;
+  question: string;
+  choices: string[];
+  answer: number;
+  explanation: string;
+  /** What to look for in the exhibit, and in the curves. */
+  look: string;
+  experiment: { task: string; preset: string; algorithms: string[]; changes?: Record<string, unknown> };
+  exhibit: 'credit' | 'foresight' | 'policies' | 'reviews' | 'revisions';
+  /** The group with the highest is shown. It only illustrates, and no figure rests on it. */
+  interest?(group: readonly CreditedEpisode[], iteration: number): number;
+}
+
+const madeProgress = ({ steps }: CreditedEpisode): boolean => steps.some(({ milestone }) => milestone);
+const count = (group: readonly CreditedEpisode[], test: (episode: CreditedEpisode) => boolean): number =>
+  group.filter(test).length;
+
+export const LESSONS: Lesson[] = [
+  {
+    name: 'grpo',
+    title: 'Why GRPO punishes good moves',
+    summary: 'One score for a whole episode, and every step shares the blame.',
+    idea: 'GRPO plays the same task several times, and compares each episode’s score with the mean of that group. Every step of an episode gets that one number as its advantage. A positive advantage makes the action more likely, and a negative one less.',
+    question:
+      'An agent finds the right object and picks it up. Then it wanders, and runs out of steps. Others in its group win. What does GRPO do to “pick it up” in that episode?',
+    choices: ['It makes it more likely, since it was progress', 'It leaves it alone', 'It makes it less likely'],
+    answer: 2,
+    explanation:
+      'The episode scored below its group, so all of its steps are pushed down, the good one too. The same move in a winning episode is pushed up, and the two pull against each other. GRPO still learns, because good moves turn up in wins more often, but it spends samples on cancelling its own noise.',
+    look: 'Find a ★ in a lost episode, and click it. GiGPO compares steps taken from the same state, but reads only the final reward, so it can punish that step too.',
+    experiment: {
+      task: 'Find a thing and look at it under a lamp, in 10 steps.',
+      preset: 'alfworld-quick',
+      algorithms: ['grpo', 'gigpo'],
+    },
+    exhibit: 'credit',
+    interest: (group) =>
+      Math.min(
+        count(group, ({ success }) => success),
+        count(group, (one) => !one.success && madeProgress(one)),
+      ),
+  },
+  {
+    name: 'beacon',
+    title: 'BEACON',
+    summary: 'Milestones give a lost episode something to teach.',
+    idea: 'BEACON cuts an episode at its milestones, such as taking the object or heating it. A step earns more the sooner a milestone follows, and is compared with the steps that have as many milestones behind them. That term is added to the episode’s own, with a weight λ.',
+    question:
+      'All eight episodes of a group lose. Some of them found the object, and some never did. Which method learns from this group?',
+    choices: ['Both GRPO and BEACON', 'Only BEACON', 'Neither'],
+    answer: 1,
+    explanation:
+      'Equal scores give GRPO an advantage of exactly 0 at every step. BEACON’s episode term is 0 as well, but its segment term still favours the steps that led to a milestone. The longer the task, the more groups lose together, and the more that matters.',
+    look: 'Set λ to 0, and BEACON goes as blank as GRPO. Lower γ, and the credit gathers just before each ★.',
+    experiment: {
+      task: 'Find a thing, heat it and put it away, in 14 steps.',
+      preset: 'alfworld-quick',
+      algorithms: ['beacon', 'grpo'],
+      changes: { 'env.kinds': ['heat'], 'env.maxSteps': 14, 'warmStart.steps': 12 },
+    },
+    exhibit: 'credit',
+    interest: (group) =>
+      group.some(({ success }) => success)
+        ? 0
+        : Math.min(
+            count(group, madeProgress),
+            count(group, (one) => !madeProgress(one)),
+          ),
+  },
+  {
+    name: 'envrl',
+    title: 'EnvRL',
+    summary: 'Learn what the world does, from the same rollouts.',
+    idea: 'EnvRL adds two losses to GRPO: predict the next observation, and name the action that lay between two observations. Neither needs a reward. Their weights fall to 0 during the run, so that the policy has the last word.',
+    question:
+      'All episodes of a group lose, so every advantage is 0. Apart from the entropy bonus, does EnvRL learn anything from them?',
+    choices: [
+      'No: without an advantage there is no gradient',
+      'Yes: which action was best',
+      'Yes: what the actions do',
+    ],
+    answer: 2,
+    explanation:
+      'The two extra losses are plain supervised learning on what happened, whether it was won or lost. They say nothing about which action was best. The paper finds that they speed up a large pretrained model. Whether they help a tiny one is for the curves to say: in our larger comparison they did not.',
+    look: 'Under each step is what the model expected to read, and what it did read. It cannot know what lies in a place that it has not visited.',
+    experiment: {
+      task: 'Find a thing and look at it under a lamp, in 10 steps.',
+      preset: 'alfworld-quick',
+      algorithms: ['envrl', 'grpo'],
+    },
+    exhibit: 'foresight',
+    interest: (_, iteration) => -Math.abs(iteration - 30),
+  },
+  {
+    name: 'rosa',
+    title: 'ROSA',
+    summary: 'When the reward is in doubt, the best policy hedges.',
+    idea: 'One of three arms pays, and nobody knows which: the chances are 50%, 30% and 20%. Plain policy gradient maximises the mean reward of one pull. ROSA maximises the best reward in a set of four pulls, and pays each pull what the set would lose without it.',
+    question: 'Plain policy gradient ends up always pulling the first arm. How often will ROSA pull it?',
+    choices: ['Always too', '50% of the time, like its chance', 'More than a third of the time, but less than half'],
+    answer: 2,
+    explanation:
+      'A second pull of the same arm adds nothing to the best of a set, so it earns nothing. The optimum is where every arm adds the same at the margin, which for four pulls is flatter than the chances themselves. ROSA gives up success on one pull, and gains on the best of four.',
+    look: 'The lines mark ROSA’s optimum. In the table, compare success with pass@4.',
+    experiment: { task: 'Pull one of three arms.', preset: 'rosa-bandit', algorithms: ['rosa', 'pg'] },
+    exhibit: 'policies',
+  },
+  {
+    name: 'nlac',
+    title: 'NLAC',
+    summary: 'A critic that answers in words, and no advantages at all.',
+    idea: 'NLAC’s critic imagines how an episode would go on after an action, and writes a critique from those futures. The model then refines its action with the critique in view. One tiny model plays all of these roles here.',
+    question: 'What is the policy trained on in the end?',
+    choices: [
+      'The critique’s grade, as an advantage',
+      'The refined action, given the state alone',
+      'The refined action, given the state and the critique',
+    ],
+    answer: 1,
+    explanation:
+      'The refined action is distilled into the policy by plain imitation, without the critique in its context, so playing needs no critic. The price is in training: every decision that is reviewed costs several imagined futures. With a tiny model it takes many times as long as GRPO, and does not beat it.',
+    look: 'Follow a row from left to right. A tiny model’s stories can be nonsense, and only their endings reach the critique.',
+    experiment: {
+      task: 'Find one of 12 things and look at it under a lamp, in 10 steps.',
+      preset: 'nlac',
+      algorithms: ['nlac', 'grpo'],
+    },
+    exhibit: 'reviews',
+  },
+  {
+    name: 'langmarl',
+    title: 'LangMARL',
+    summary: 'A team that learns by rewriting its instructions.',
+    idea: 'In LangMARL no weight changes: each agent’s policy is its instructions. A central critic reads the whole episode, and says of each agent whether it helped or hurt. That credit becomes advice, and an optimiser rewrites the instructions. A rewrite is kept only if the team does no worse with it.',
+    question:
+      'The first agent adds correctly, the second misreads it, and the team scores 0. If the critic is right, whose instructions does this episode change?',
+    choices: ['Both, since they share the score', 'The second agent’s only', 'Nobody’s, since 0 carries no signal'],
+    answer: 1,
+    explanation:
+      'Credit is given agent by agent, and one that helped gets no advice from that episode. One global critique would change both. All of it rests on the critic being right: the small model of this recording praises agents in lost episodes about as often as in won ones, so do not expect the curves to rise.',
+    look: 'Check each verdict against the episode’s score. Added words are blue, and removed ones orange.',
+    experiment: {
+      task: 'Two chat agents add four numbers in turn.',
+      preset: 'langmarl-maths',
+      algorithms: ['langmarl', 'langmarl-global'],
+      changes: { 'budget.episodes': 40 },
+    },
+    exhibit: 'revisions',
+  },
+];

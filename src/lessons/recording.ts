@@ -1,0 +1,63 @@
+/** What a lesson shows of its experiment. A recording and a live run are made by the same code. */
+import type { Revision } from '../algorithms/langmarl/team.ts';
+import type { ShownReview } from '../algorithms/nlac/review.ts';
+import { algorithmNamed } from '../algorithms/registry.ts';
+import { contendersOf, unitOf, type FinishedRun } from '../training/comparison/contenders.ts';
+import { planRuns, type PlannedRun } from '../training/comparison/plan.ts';
+import type { BudgetUnit, Contender } from '../training/comparison/results.ts';
+import { withSettings, type Change } from '../training/config-edits.ts';
+import { parseConfig, type Config } from '../training/config.ts';
+import type { Outcome } from '../training/outcome.ts';
+import { presetConfig } from '../training/presets.ts';
+import type { CreditedEpisode } from '../training/shown-group.ts';
+import type { Lesson } from './lessons.ts';
+
+/** From an iteration of the first method's first run. */
+export interface Sample {
+  iteration: number;
+  group: CreditedEpisode[];
+  reviews?: ShownReview[];
+}
+
+export interface Results {
+  unit: BudgetUnit;
+  contenders: Contender[];
+  sample?: Sample;
+  revisions?: Revision[];
+  /** Each method's probabilities, on the first seed. */
+  policies: { label: string; policy: number[] }[];
+}
+
+export interface Recording extends Results {
+  command: string;
+  /** The device, and any chat model. */
+  madeWith: string;
+}
+
+const changed = (base: Config, changes: Change[]): Config => parseConfig(withSettings(base, changes), 'The lesson');
+
+/** `further` names a chat model, for a lesson that needs one. */
+export function lessonRuns({ experiment }: Lesson, seeds: number[], further: Change[] = []): PlannedRun[] {
+  const methods = experiment.algorithms.map((name) => ({
+    label: algorithmNamed(name).title,
+    base: changed(presetConfig(experiment.preset, name), [...Object.entries(experiment.changes ?? {}), ...further]),
+    changes: [],
+  }));
+  return planRuns(methods, seeds, {}, changed);
+}
+
+/** Without a measure of interest, the latest. */
+export function betterSample({ interest }: Lesson, kept: Sample | undefined, next: Sample): Sample {
+  if (!kept || !interest) return next;
+  return interest(next.group, next.iteration) > interest(kept.group, kept.iteration) ? next : kept;
+}
+
+export function resultsOf(runs: readonly FinishedRun[], scripted: Map<number, Outcome>, sample?: Sample): Results {
+  const [{ config, history }] = runs;
+  const policies = runs.flatMap(({ label, config: { seed }, history: { before, metrics, after } }) => {
+    const policy = (after ?? metrics.findLast(({ heldOut }) => heldOut)?.heldOut ?? before)?.policy;
+    return policy && seed === config.seed ? { label, policy } : [];
+  });
+  const unit = unitOf(config);
+  return { unit, contenders: contendersOf(runs, unit, scripted), sample, revisions: history.revisions, policies };
+}

@@ -1,0 +1,59 @@
+/** Code to start a plugin from. The first three and the bandit are the very files that Gymlet runs. */
+import beacon from '../algorithms/plain/beacon.ts?raw';
+import gigpo from '../algorithms/plain/gigpo.ts?raw';
+import grpo from '../algorithms/plain/grpo.ts?raw';
+import bandit from '../envs/bandit/rules.ts?raw';
+import { bandit as banditEnv } from '../envs/bandit/index.ts';
+import byStepIndex from './examples/by-step-index.ts?raw';
+import keyAndDoor from './examples/key-and-door.ts?raw';
+import reward from './examples/reward.ts?raw';
+import setFunction from './examples/set-function.ts?raw';
+
+type Named = { name: string };
+
+interface Starter {
+  kind: string;
+  title: string;
+  source: string;
+  /** `algorithm` gives a built-in's settings as they are tuned now. */
+  settings?(algorithm: (name: string) => Named): Named;
+}
+
+export const STARTERS: Record<string, Starter> = {
+  beacon: { kind: 'Estimator', title: 'BEACON', source: beacon, settings: (algorithm) => algorithm('beacon') },
+  gigpo: { kind: 'Estimator', title: 'GiGPO', source: gigpo, settings: (algorithm) => algorithm('gigpo') },
+  grpo: { kind: 'Estimator', title: 'GRPO', source: grpo, settings: (algorithm) => algorithm('grpo') },
+  'by-step-index': { kind: 'Estimator', title: 'By step index (a mistake)', source: byStepIndex },
+  softmax: { kind: 'ROSA set function', title: 'Softmax', source: setFunction },
+  reward: { kind: 'Reward', title: 'Milestone bonus', source: reward },
+  bandit: {
+    kind: 'Environment',
+    title: 'Bandit',
+    source: bandit,
+    settings: () => banditEnv.settings.parse({ name: 'bandit' }),
+  },
+  'key-and-door': { kind: 'Environment', title: 'Key and door', source: keyAndDoor },
+};
+
+const IMPORTS = /^import (type )?\{([^}]*)\} from '.*';\n/gm;
+
+export function starterCode(name: string, algorithm: (name: string) => Named): string {
+  const { source, settings } = STARTERS[name];
+  const names = [...source.matchAll(IMPORTS)].flatMap(([, type = '', list]) =>
+    list.split(',').map((one) => type + one.trim()),
+  );
+  const isType = (one: string): boolean => one.startsWith('type ');
+  const [values, types] = [names.filter((one) => !isType(one)), names.filter(isType).map((one) => one.slice(5))];
+  const lines = [
+    `import { ${values.join(', ')} } from 'gymlet/plugin';`,
+    `import type { ${types.join(', ')} } from 'gymlet/plugin';`,
+  ];
+  const head = lines.filter((line) => !line.includes('{  }'));
+  if (settings) {
+    const entries = Object.entries(settings(algorithm)).filter(([key]) => key !== 'name');
+    const rows = entries.map(([key, value]) => `  ${key}: ${JSON.stringify(value).replaceAll('"', "'")},`);
+    head.push('', 'export const settings = {', ...rows, '};');
+  }
+  const first = source.search(IMPORTS);
+  return `${source.slice(0, first)}${head.join('\n')}\n${source.slice(first).replace(IMPORTS, '')}`;
+}

@@ -1,0 +1,59 @@
+/** From runs to the rows of a comparison. */
+import { groupBy } from '../../core/arrays.ts';
+import { withPlugin } from '../../plugins/plugin.ts';
+import type { OpenSandbox } from '../../plugins/sandbox.ts';
+import { heldOutBatch } from '../batches.ts';
+import type { History } from '../checkpoint.ts';
+import type { Config } from '../config.ts';
+import { LocalEnvBatch, type EnvBatch } from '../env-batch.ts';
+import { detailedOutcome, type Outcome } from '../outcome.ts';
+import { PluginEnvBatch } from '../plugin-env.ts';
+import { openPlugin, partsUsed } from '../plugin-use.ts';
+import { policyKind } from '../roles.ts';
+import { playScript } from '../rollouts.ts';
+import type { PlannedRun } from './plan.ts';
+import { learningCurve, outcomeMeasures, runMeasures, type BudgetUnit, type Contender } from './results.ts';
+
+export interface FinishedRun extends PlannedRun {
+  history: History;
+}
+
+export const unitOf = ({ budget }: Config): BudgetUnit => (budget.steps ? 'steps' : 'episodes');
+
+export function scriptedOutcome(config: Config, openSandbox?: OpenSandbox): Promise<Outcome> {
+  const play = async (envs: EnvBatch): Promise<Outcome> =>
+    detailedOutcome(await playScript({ envs, settings: config.env }, heldOutBatch(config)), config.env);
+  const parts = partsUsed(config, 'play');
+  if (parts.length === 0) return play(new LocalEnvBatch());
+  return withPlugin(openPlugin(config, parts, openSandbox), (plugin) => play(new PluginEnvBatch(plugin)));
+}
+
+/** The methods, between the warm start and the scripted player. Those two follow the first method's settings. */
+export function contendersOf(
+  runs: readonly FinishedRun[],
+  unit: BudgetUnit,
+  scripted: Map<number, Outcome>,
+): Contender[] {
+  const methods = [...groupBy(runs, ({ label }) => label)];
+  const [[firstLabel, first]] = methods;
+  const isShared = [...groupBy(runs, ({ config }) => config.seed).values()].every(
+    (same) => new Set(same.map(({ history }) => JSON.stringify(outcomeMeasures(history.before!)))).size === 1,
+  );
+  const start = policyKind(first[0].config) === 'chat' ? 'fixed prompt' : 'warm start';
+  const played = [...scripted].map(([seed, outcome]) => ({ seed, measures: outcomeMeasures(outcome) }));
+  return [
+    {
+      label: isShared ? start : `${start} of ${firstLabel}`,
+      runs: first.map(({ config, history }) => ({ seed: config.seed, measures: outcomeMeasures(history.before!) })),
+    },
+    ...methods.map(([label, own]) => ({
+      label,
+      runs: own.map(({ config, history }) => ({
+        seed: config.seed,
+        measures: runMeasures(history),
+        curve: learningCurve(history, unit),
+      })),
+    })),
+    ...(played.length > 0 ? [{ label: 'scripted player', runs: played }] : []),
+  ];
+}

@@ -1,0 +1,58 @@
+/** Which parts of its plugin a config uses. */
+import { pluginEstimator, pluginSetFunction } from '../algorithms/plugin.ts';
+import { InputError } from '../core/errors.ts';
+import { isPluginEnv } from '../envs/plugin.ts';
+import { Plugin, withPlugin } from '../plugins/plugin.ts';
+import { PluginError, type OpenSandbox } from '../plugins/sandbox.ts';
+import { PARTS, type Part } from '../plugins/settings.ts';
+import type { Config } from './config.ts';
+import { describedEnv } from './plugin-env.ts';
+import type { Purpose } from './roles.ts';
+
+/** A trained agent plays without its estimator and its reward. */
+export function partsUsed({ algorithm, env, plugin }: Config, purpose: Purpose = 'train'): Part[] {
+  const used = {
+    estimator: algorithm.name === pluginEstimator.name,
+    setFunction: algorithm.name === pluginSetFunction.name,
+    reward: plugin?.reward,
+    environment: isPluginEnv(env),
+  };
+  return PARTS.filter((part) => used[part] && (purpose === 'train' || part === 'environment'));
+}
+
+/** The algorithms that these parts add. */
+export function algorithmsFor(parts: readonly Part[]): string[] {
+  return [
+    ...(parts.includes('estimator') ? [pluginEstimator.name] : []),
+    ...(parts.includes('setFunction') ? [pluginSetFunction.name] : []),
+  ];
+}
+
+/** So that a baseline beside a plugin is an ordinary run, which needs nobody's consent. */
+export function withoutIdlePlugin(config: Config): Config {
+  const { plugin, ...rest } = config;
+  return plugin && partsUsed(config).length > 0 ? config : rest;
+}
+
+export async function openPlugin({ plugin }: Config, parts: Part[], openSandbox?: OpenSandbox): Promise<Plugin> {
+  if (!plugin || !openSandbox) {
+    throw new InputError(
+      `These settings need a plugin's ${parts[0]}. Name its file with --plugin, or write it in the Editor.`,
+    );
+  }
+  const opened = await Plugin.open(plugin, openSandbox);
+  const missing = parts.find((part) => !opened.parts.includes(part));
+  if (!missing) return opened;
+  opened.close();
+  throw new PluginError(plugin.name, `It exports no ${missing}, which these settings need. Add one.`);
+}
+
+/** What a new run needs of a plugin's environment goes into its config, so that nothing else has to ask the code. */
+export async function withDescribedEnv(config: Config, openSandbox?: OpenSandbox): Promise<Config> {
+  const { env } = config;
+  if (!isPluginEnv(env)) return config;
+  return withPlugin(openPlugin(config, ['environment'], openSandbox), async (plugin) => ({
+    ...config,
+    env: await describedEnv(plugin, env),
+  }));
+}
