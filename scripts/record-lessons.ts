@@ -55,8 +55,9 @@ async function record(lesson: Lesson): Promise<Recording> {
 }
 
 const unknown = names.find((name) => !LESSONS.some((lesson) => lesson.name === name));
-if (unknown)
-  {throw new Error(`There is no lesson ${unknown}. Use one of: ${LESSONS.map(({ name }) => name).join(', ')}.`);}
+if (unknown) {
+  throw new Error(`There is no lesson ${unknown}. Use one of: ${LESSONS.map(({ name }) => name).join(', ')}.`);
+}
 for (const lesson of LESSONS.filter(({ name }) => names.length === 0 || names.includes(name))) {
   writeAtomically(`public/lessons/${lesson.name}.json`, Buffer.from(JSON.stringify(await record(lesson))));
 }

@@ -18,6 +18,32 @@ export interface Diagnostics {
   sampleUtilisation: number;
 }
 
+export const signOf = (advantage: number): number => (Math.abs(advantage) < NEGLIGIBLE ? 0 : Math.sign(advantage));
+
+export interface SignedStep {
+  i: number;
+  t: number;
+  sign: number;
+}
+
+/** The steps that share a group, a state and an action with another, and of those the sets that are pushed both ways. */
+export function repeatedMoves(
+  episodes: readonly Episode[],
+  advantages: PerStep,
+): Record<'repeats' | 'conflicts', SignedStep[][]> {
+  const steps = episodes.flatMap(({ group, steps }, i) =>
+    steps.map(({ stateKey, action }, t) => ({
+      key: JSON.stringify([group, stateKey, action]),
+      i,
+      t,
+      sign: signOf(advantages[i][t]),
+    })),
+  );
+  const repeats = [...groupBy(steps, ({ key }) => key).values()].filter(({ length }) => length > 1);
+  const conflicts = repeats.filter((same) => [1, -1].every((wanted) => same.some(({ sign }) => sign === wanted)));
+  return { repeats, conflicts };
+}
+
 export function diagnose(
   episodes: readonly Episode[],
   advantages: PerStep,
@@ -27,14 +53,7 @@ export function diagnose(
     readsEachReward,
   }: { floor: number } & Pick<Estimator, 'readsMilestones' | 'readsEachReward'>,
 ): Diagnostics {
-  const steps = episodes.flatMap(({ group, steps }, i) =>
-    steps.map(({ stateKey, action }, t) => ({
-      key: JSON.stringify([group, stateKey, action]),
-      sign: Math.abs(advantages[i][t]) < NEGLIGIBLE ? 0 : Math.sign(advantages[i][t]),
-    })),
-  );
-  const repeats = [...groupBy(steps, ({ key }) => key).values()].filter(({ length }) => length > 1);
-  const conflicts = repeats.filter((same) => [1, -1].every((wanted) => same.some(({ sign }) => sign === wanted)));
+  const { repeats, conflicts } = repeatedMoves(episodes, advantages);
   const count = (lists: readonly unknown[][]): number => sum(lists.map(({ length }) => length));
   function earned(episode: Episode): boolean {
     const scores = (readsEachReward && episode.rewards) || [scoreOf(episode)];
@@ -42,9 +61,13 @@ export function diagnose(
     return scores.some((score) => score > floor) || Boolean(readsMilestones && reachedMilestone);
   }
   return {
-    zeroAdvantage: mean(steps.map(({ sign }) => Number(sign === 0))),
+    zeroAdvantage: mean(advantages.flat().map((advantage) => Number(signOf(advantage) === 0))),
     contradictoryActions: repeats.length ? count(conflicts) / count(repeats) : null,
     repeatedSteps: count(repeats),
     sampleUtilisation: mean(episodes.map((episode) => Number(earned(episode)))),
   };
 }
+
+/** p^G + (1 − p)^G: the groups that win or lose together. Tasks that differ in difficulty only raise it. */
+export const silentShare = (success: number, groupSize: number): number =>
+  success ** groupSize + (1 - success) ** groupSize;

@@ -28,7 +28,7 @@ export function centringOf({ leaveOneOut, normalizeByStd, epsilon }: Pooling): C
   return { scaling: leaveOneOut ? 'leaveOneOut' : normalizeByStd ? 'spread' : 'none', epsilon };
 }
 
-function divisor(squaredSpread: number, count: number, { scaling, epsilon }: Centring): number {
+export function divisor(squaredSpread: number, count: number, { scaling, epsilon }: Centring): number {
   return {
     none: 1,
     spread: Math.sqrt(squaredSpread) + epsilon,

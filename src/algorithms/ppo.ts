@@ -25,9 +25,12 @@ const settings = z.strictObject({
 });
 type Params = z.infer<typeof settings>;
 
-const WHITENING = { scaling: 'whiten', epsilon: 1e-8 } as const;
+export const WHITENING = { scaling: 'whiten', epsilon: 1e-8 } as const;
 
-function generalisedAdvantages({ steps }: Trajectory, { gamma, lambda }: Params): number[] {
+export function generalisedAdvantages(
+  { steps }: Trajectory,
+  { gamma, lambda }: Pick<Params, 'gamma' | 'lambda'>,
+): number[] {
   let later = 0;
   return steps
     .map(({ reward, value = 0 }, t) => (reward ?? 0) + gamma * (steps[t + 1]?.value ?? 0) - value)

@@ -15,12 +15,17 @@ const { statsOver, invalidPenalty } = poolingFields({ statsOver: 'trajectories',
 export const leaveOneOutFields = { statsOver, invalidPenalty };
 type Params = Pick<Pooling, keyof typeof leaveOneOutFields> & { name: string };
 
-const pooling = (params: Params): Pooling => ({ ...params, normalizeByStd: false, epsilon: 0, leaveOneOut: true });
+export const leaveOneOutPooling = (params: Params): Pooling => ({
+  ...params,
+  normalizeByStd: false,
+  epsilon: 0,
+  leaveOneOut: true,
+});
 
 export const leaveOneOut: Estimator<Params> = {
   termWeights: () => ({ episode: 1 }),
-  terms: (group, params) => ({ episode: episodeTerm(group, pooling(params)) }),
-  gpuTerms: (steps, params) => ({ episode: steps.episodeTerm(pooling(params)) }),
+  terms: (group, params) => ({ episode: episodeTerm(group, leaveOneOutPooling(params)) }),
+  gpuTerms: (steps, params) => ({ episode: steps.episodeTerm(leaveOneOutPooling(params)) }),
 };
 
 /** RLOO under a name, with its own defaults. */

@@ -8,7 +8,7 @@ import { groupBy } from '../core/arrays.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { validate } from '../core/parse.ts';
-import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
 import { MEGABYTE, readJson } from './files.ts';
 import { withDevice } from './hosts.ts';
 

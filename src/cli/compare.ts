@@ -1,6 +1,6 @@
 import { availableParallelism, constants } from 'node:os';
 import { join } from 'node:path';
-import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
 import { curvesSvg } from '../training/comparison/chart.ts';
 import { contendersOf, scriptedOutcome, unitOf } from '../training/comparison/contenders.ts';
 import type { BudgetUnit, Contender } from '../training/comparison/results.ts';

@@ -2,7 +2,7 @@ import type { Task, TaskFiles } from '../core/env.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { percent } from '../core/format.ts';
 import { taskFilesOf } from '../envs/registry.ts';
-import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
 import { createAgent } from '../training/agent.ts';
 import type { Config } from '../training/config.ts';
 import { withModels } from '../training/hosts.ts';

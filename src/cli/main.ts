@@ -4,7 +4,7 @@ import { version } from '../../package.json';
 import { ALGORITHMS } from '../algorithms/registry.ts';
 import { InputError, RunError } from '../core/errors.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
-import { DEVICE_CHOICES } from '../kernels/open-device.ts';
+import { DEVICE_CHOICES } from '../kernels/adapter.ts';
 import { DTYPES } from '../models/pretrained/merge.ts';
 import { valueAt } from '../training/config-edits.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../training/presets.ts';

@@ -43,8 +43,9 @@ export function sandboxFor(
   const needsCode = partsUsed(config, purpose).length > 0;
   if (!config.plugin && path !== undefined) throw new InputError(`Nothing here uses ${path}. Leave out --plugin.`);
   if (!config.plugin || !needsCode) return;
-  if (path === undefined)
-    {throw new InputError(`This run has code of its own, in ${where}. Read it, and name it with --plugin to run it.`);}
+  if (path === undefined) {
+    throw new InputError(`This run has code of its own, in ${where}. Read it, and name it with --plugin to run it.`);
+  }
   if (codeIn(path) !== normalisedCode(config.plugin.code)) {
     throw new InputError(`${path} is not the code of this run. Name that, which is in ${where}, or start a new run.`);
   }

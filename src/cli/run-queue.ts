@@ -2,7 +2,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { range } from '../core/arrays.ts';
 import { RunError } from '../core/errors.ts';
-import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { RunFolder } from './run-folder.ts';
 
 /** Rollouts make many short-lived objects, and a larger nursery collects them less often. */

@@ -1,6 +1,6 @@
 import { range, sum } from '../core/arrays.ts';
 import { InputError } from '../core/errors.ts';
-import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';
 import { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
 import { openInference } from '../models/pretrained/inference.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, RunError } from '../core/errors.ts';
-import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { describeCalls } from '../training/call-estimate.ts';
 import type { Checkpoint } from '../training/checkpoint.ts';
@@ -72,8 +72,9 @@ async function planNew(options: TrainOptions): Promise<Plan> {
 }
 
 function planFromFolder(path: string, options: TrainOptions): Plan {
-  if (options.out)
-    {throw new InputError('--out cannot be used with --resume DIR, which goes on in that folder. Leave it out.');}
+  if (options.out) {
+    throw new InputError('--out cannot be used with --resume DIR, which goes on in that folder. Leave it out.');
+  }
   const folder = new RunFolder(path);
   const config = withFlags(folder.readConfig(), options);
   const openSandbox = sandboxFor(config, options.plugin, folder.pluginPath);

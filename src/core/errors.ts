@@ -8,6 +8,16 @@ export class RunError extends Error {
   override name = 'RunError';
 }
 
+/** A new device can go on from the last checkpoint. */
+export class DeviceLost extends RunError {
+  constructor(
+    message: string,
+    readonly reason: string,
+  ) {
+    super(message);
+  }
+}
+
 export function notFinite(what: string): RunError {
   return new RunError(`${what} is not finite: training has diverged. Train again with a lower learning rate.`);
 }

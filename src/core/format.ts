@@ -23,3 +23,19 @@ export function signed(value: number): string {
 export function bytesText(bytes: number): string {
   return bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
+
+/** Three significant digits, with a true minus sign. Rounding noise reads as 0. */
+export function figure(value: number): string {
+  const rounded =
+    Math.abs(value) < 1e-9 ? 0 : Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3));
+  return String(rounded).replace('-', '−');
+}
+
+/** Like `bytesText`, for sizes that may be small. */
+export function storageText(bytes: number): string {
+  return bytes < 1e6
+    ? `${Math.ceil(bytes / 1e3)} kB`
+    : bytes < 1e7
+      ? `${(bytes / 1e6).toFixed(1)} MB`
+      : bytesText(bytes);
+}

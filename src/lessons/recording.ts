@@ -5,8 +5,8 @@ import { algorithmNamed } from '../algorithms/registry.ts';
 import { contendersOf, unitOf, type FinishedRun } from '../training/comparison/contenders.ts';
 import { planRuns, type PlannedRun } from '../training/comparison/plan.ts';
 import type { BudgetUnit, Contender } from '../training/comparison/results.ts';
-import { withSettings, type Change } from '../training/config-edits.ts';
-import { parseConfig, type Config } from '../training/config.ts';
+import { changedConfig } from '../training/comparison/sweep.ts';
+import type { Change } from '../training/config-edits.ts';
 import type { Outcome } from '../training/outcome.ts';
 import { presetConfig } from '../training/presets.ts';
 import type { CreditedEpisode } from '../training/shown-group.ts';
@@ -34,16 +34,17 @@ export interface Recording extends Results {
   madeWith: string;
 }
 
-const changed = (base: Config, changes: Change[]): Config => parseConfig(withSettings(base, changes), 'The lesson');
-
 /** `further` names a chat model, for a lesson that needs one. */
 export function lessonRuns({ experiment }: Lesson, seeds: number[], further: Change[] = []): PlannedRun[] {
   const methods = experiment.algorithms.map((name) => ({
     label: algorithmNamed(name).title,
-    base: changed(presetConfig(experiment.preset, name), [...Object.entries(experiment.changes ?? {}), ...further]),
+    base: changedConfig(presetConfig(experiment.preset, name), [
+      ...Object.entries(experiment.changes ?? {}),
+      ...further,
+    ]),
     changes: [],
   }));
-  return planRuns(methods, seeds, {}, changed);
+  return planRuns(methods, seeds, {}, changedConfig);
 }
 
 /** Without a measure of interest, the latest. */
@@ -52,7 +53,7 @@ export function betterSample({ interest }: Lesson, kept: Sample | undefined, nex
   return interest(next.group, next.iteration) > interest(kept.group, kept.iteration) ? next : kept;
 }
 
-export function resultsOf(runs: readonly FinishedRun[], scripted: Map<number, Outcome>, sample?: Sample): Results {
+export function resultsOf(runs: readonly FinishedRun[], scripted?: Map<number, Outcome>, sample?: Sample): Results {
   const [{ config, history }] = runs;
   const policies = runs.flatMap(({ label, config: { seed }, history: { before, metrics, after } }) => {
     const policy = (after ?? metrics.findLast(({ heldOut }) => heldOut)?.heldOut ?? before)?.policy;

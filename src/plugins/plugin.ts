@@ -144,8 +144,9 @@ export class Plugin implements OwnCredit {
       throw this.#fault('Its answer cannot be read. Leave the built-in objects, such as JSON, as they are.');
     }
     for (const line of reply.logs) this.onLog?.(line);
-    if (reply.fault !== undefined)
-      {throw new PluginError(this.source.name, reply.fault, reply.line ?? this.#lineOf(subject));}
+    if (reply.fault !== undefined) {
+      throw new PluginError(this.source.name, reply.fault, reply.line ?? this.#lineOf(subject));
+    }
     return this.check(subject, schema, reply.value);
   }
 

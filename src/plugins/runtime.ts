@@ -26,8 +26,9 @@ function require(name: string): unknown {
 /** JSON would turn these into null or {}, and the message should name them. */
 function spellOut(_key: string, value: unknown): unknown {
   if (typeof value === 'number' && !Number.isFinite(value)) return String(value);
-  if (value instanceof Promise)
-    {throw new Error('It returned a promise. Remove `async`: a plugin has nothing to wait for.');}
+  if (value instanceof Promise) {
+    throw new Error('It returned a promise. Remove `async`: a plugin has nothing to wait for.');
+  }
   return ArrayBuffer.isView(value) ? Array.from(value as Float32Array) : value;
 }
 

@@ -18,12 +18,14 @@ async function checkpointIn(archive: Blob, source: string): Promise<Uint8Array> 
   const found = [];
   let count = 0;
   for await (const entry of new ZipReader(new BlobReader(archive), { useWebWorkers: false }).getEntriesGenerator()) {
-    if (++count > MAX_ENTRIES)
-      {throw new InputError(`${source} holds over ${MAX_ENTRIES} files. Zip one run's folder alone.`);}
+    if (++count > MAX_ENTRIES) {
+      throw new InputError(`${source} holds over ${MAX_ENTRIES} files. Zip one run's folder alone.`);
+    }
     if (!entry.directory && entry.filename.split(/[\\/]/).at(-1)!.toLowerCase() === CHECKPOINT_FILE) found.push(entry);
   }
-  if (found.length === 0)
-    {throw new InputError(`${source} holds no ${CHECKPOINT_FILE}. Choose a run that Gymlet exported.`);}
+  if (found.length === 0) {
+    throw new InputError(`${source} holds no ${CHECKPOINT_FILE}. Choose a run that Gymlet exported.`);
+  }
   if (found.length > 1) throw new InputError(`${source} holds ${found.length} runs. Zip each run's folder alone.`);
   checkSize(`The checkpoint in ${source}`, found[0].uncompressedSize, MAX_RUN_BYTES);
   return found[0].getData(new Uint8ArrayWriter(), { checkSignature: true });

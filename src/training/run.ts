@@ -23,6 +23,7 @@ import { metricsOf, type Metrics } from './metrics.ts';
 import { nlacRoles } from './nlac/index.ts';
 import type { Outcome } from './outcome.ts';
 import { untrainedPolicy, type Policy } from './policy.ts';
+import { progressOf } from './progress.ts';
 import { policyKind, warmStepsOf } from './roles.ts';
 import type { Assignment } from './rollouts.ts';
 import { lessonsFor, updateContext, warmUp } from './warm-start.ts';
@@ -71,11 +72,8 @@ export class Run {
     if (this.progress < 1) delete this.history.after;
   }
 
-  /** From 0 to 1, by the iterations or by the budget, whichever is nearer its end. */
   get progress(): number {
-    const { iterations, budget } = this.config;
-    const spent = (['episodes', 'steps'] as const).map((unit) => (budget[unit] ? this.#spent[unit] / budget[unit] : 0));
-    return Math.min(1, Math.max(iterations ? this.history.metrics.length / iterations : 1, ...spent));
+    return progressOf(this.config, this.history.metrics, this.#spent);
   }
 
   /** What `advance` will do next. */

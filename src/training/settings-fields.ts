@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { valueAt } from './config-edits.ts';
 import { configSchema, type Config } from './config.ts';
+import { presetConfig, PRESETS } from './presets.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
@@ -54,4 +55,12 @@ export function differences(config: Config, baseline: Config): { path: string; v
   return settingsSections(config)
     .flatMap(({ fields }) => fields.map(({ path }) => ({ path, value: valueAt(config, path) })))
     .filter(({ path, value }) => JSON.stringify(value) !== JSON.stringify(valueAt(baseline, path)));
+}
+
+export function nearestPreset(config: Config): string {
+  const distances = Object.keys(PRESETS).map((name) => {
+    const own = presetConfig(name, config.algorithm.name);
+    return { name, distance: differences(config, own).length + (own.env.name === config.env.name ? 0 : 100) };
+  });
+  return distances.sort((a, b) => a.distance - b.distance)[0].name;
 }

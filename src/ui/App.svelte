@@ -1,27 +1,31 @@
 <script lang="ts">
+  import { untrack } from 'svelte';
+  import ConsentDialog from './components/ConsentDialog.svelte';
   import DeviceBadge from './components/DeviceBadge.svelte';
-  import { droppedFiles } from './dropped-files.ts';
-  import { games } from './state/games.svelte.ts';
-  import { TABLE_EXTENSIONS, tables } from './state/tables.svelte.ts';
+  import { offline } from './state/offline.svelte.ts';
+  import { arrive } from './state/arrival.ts';
+  import { route } from './state/route.svelte.ts';
+  import { settings } from './state/settings.svelte.ts';
   import { theme } from './state/theme.svelte.ts';
   import { training } from './state/training.svelte.ts';
-  import Chat from './views/Chat.svelte';
-  import Dashboard from './views/Dashboard.svelte';
-  import PlayByHand from './views/PlayByHand.svelte';
-  import RealGames from './views/RealGames.svelte';
-  import TwentyQuestions from './views/TwentyQuestions.svelte';
+  import { takeDrop } from './take-drop.ts';
+  import { VIEWS, type View } from './views.ts';
 
-  const VIEWS = [
-    { hash: '#dashboard', label: 'Dashboard', View: Dashboard },
-    { hash: '#play', label: 'Play by hand', View: PlayByHand },
-    { hash: '#games', label: 'Real games', View: RealGames },
-    { hash: '#questions', label: '20 Questions', View: TwentyQuestions },
-    { hash: '#chat', label: 'Chat', View: Chat },
-  ];
-
-  let hash = $state(location.hash);
-  const shown = $derived(VIEWS.find((view) => view.hash === hash) ?? VIEWS[0]);
+  const shown = $derived(VIEWS.find(({ name }) => name === route.view) ?? VIEWS[0]);
+  const link = $derived(route.get('link'));
+  const isOneLesson = $derived(shown.name === 'lessons' && route.get('class') !== undefined);
+  const offered = $derived(isOneLesson ? [] : VIEWS.filter(({ forClass }) => forClass || !settings.controls));
+  let loading = $state.raw<Record<string, ReturnType<NonNullable<View['load']>>>>({});
   let dragging = $state(false);
+
+  $effect(() => {
+    document.title = shown === VIEWS[0] ? 'Gymlet' : `${shown.label} · Gymlet`;
+    if (shown.load && !loading[shown.name]) loading = { ...loading, [shown.name]: shown.load() };
+  });
+  $effect(() => {
+    const text = link;
+    untrack(() => void arrive(text));
+  });
 
   function dragOver(event: DragEvent): void {
     dragging = event.dataTransfer?.types.includes('Files') ?? false;
@@ -32,17 +36,12 @@
     dragging = false;
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
-    const [first, ...others] = event.dataTransfer.files;
-    const isTable =
-      !others.length && TABLE_EXTENSIONS.some((extension) => first?.name.toLowerCase().endsWith(extension));
-    location.hash = isTable ? '#questions' : '#games';
-    void (isTable ? tables.load(first) : games.add(droppedFiles(event.dataTransfer)));
+    takeDrop(event.dataTransfer);
   }
 </script>
 
 <svelte:window
-  onhashchange={() => (hash = location.hash)}
-  onbeforeunload={(event) => training.pace && event.preventDefault()}
+  onbeforeunload={(event) => (training.pace || training.unsaved) && event.preventDefault()}
   ondragover={dragOver}
   ondragleave={() => (dragging = false)}
   ondrop={drop}
@@ -50,23 +49,35 @@
 
 <header>
   <h1><img src="./icon.svg" alt="" />Gymlet</h1>
-  <nav aria-label="Views">
-    {#each VIEWS as view (view.hash)}
-      <a href={view.hash} aria-current={view === shown ? 'page' : undefined}>{view.label}</a>
-    {/each}
-  </nav>
   <div class="device"><DeviceBadge /></div>
+  {#if offline.update && !training.pace}<button class="small" onclick={offline.update}>Update Gymlet</button>{/if}
   <button class="small" onclick={() => theme.toggle()}>{theme.dark ? 'Light' : 'Dark'} theme</button>
+  {#if offered.length > 0}
+    <nav aria-label="Views">
+      {#each offered as view (view.name)}
+        <a href="#{view.name}" class={view.name} aria-current={view === shown ? 'page' : undefined}>{view.label}</a>
+      {/each}
+    </nav>
+  {/if}
 </header>
 
 <main>
   <!-- All stay mounted, so that a look at another view loses nothing. -->
-  {#each VIEWS as view (view.hash)}
-    <div hidden={view !== shown}><view.View /></div>
+  {#each VIEWS as view (view.name)}
+    <div hidden={view !== shown}>
+      {#if view.Page}<view.Page />{:else if view.name in loading}
+        {#await loading[view.name] then { default: Page }}
+          <Page />
+        {:catch}
+          <p class="alert" role="alert">This view could not be loaded. Check the connection, and reload the page.</p>
+        {/await}
+      {/if}
+    </div>
   {/each}
 </main>
 
-{#if dragging}<div class="drop">Drop ALFWorld games, a folder of them, or a table for 20 Questions</div>{/if}
+<ConsentDialog />
+{#if dragging}<div class="drop">Drop runs, episodes, a plugin, ALFWorld games or a table for 20 Questions</div>{/if}
 
 <style>
   header,
@@ -101,6 +112,7 @@
     display: flex;
     flex-wrap: wrap;
     gap: 0.25rem;
+    width: 100%;
   }
   nav a {
     padding: 0.45rem 0.8rem;
@@ -118,7 +130,8 @@
     background: var(--card);
     box-shadow: 0 0 0 1px var(--line);
   }
-  .device {
+  .device,
+  nav .play {
     margin-left: auto;
   }
   .drop {
@@ -129,7 +142,9 @@
     border: 3px dashed var(--accent);
     border-radius: 1rem;
     background: color-mix(in srgb, var(--card) 92%, transparent);
+    padding: 1rem;
     font-size: 1.5rem;
+    text-align: center;
     font-weight: 650;
     pointer-events: none;
   }
@@ -141,7 +156,16 @@
     h1 {
       margin-right: auto;
     }
-    nav,
+    nav {
+      order: 2;
+      gap: 0;
+    }
+    nav a,
+    nav .play {
+      margin: 0;
+      padding: 0.4rem 0.55rem;
+      font-size: 0.9rem;
+    }
     .device {
       order: 1;
       width: 100%;

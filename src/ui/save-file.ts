@@ -5,3 +5,10 @@ export function saveFile(name: string, contents: BlobPart, type: string): void {
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
+
+/** Safe on any system, and in a command. */
+export const fileName = (title: string): string =>
+  ['gymlet', ...(title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [])]
+    .join('-')
+    .replace(/^gymlet-(?=gymlet)/, '')
+    .slice(0, 80);

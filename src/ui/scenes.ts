@@ -8,6 +8,7 @@ import { environmentNamed } from '../envs/registry.ts';
 import type { Secret } from '../envs/twenty-questions/game.ts';
 import { quizOf, type QuizSettings } from '../envs/twenty-questions/index.ts';
 import RoomScene from './alfworld/RoomScene.svelte';
+import TextScene from './components/TextScene.svelte';
 import KitchenScene from './teams/KitchenScene.svelte';
 import PistonScene from './teams/PistonScene.svelte';
 import SpeakersScene from './teams/SpeakersScene.svelte';
@@ -73,6 +74,11 @@ const SCENES: Record<string, Scene> = {
     headline: () => 'Roll the ball to the left wall',
     Picture: PistonScene,
     stepMilliseconds: 60,
+  },
+  plugin: {
+    invitation: 'Teach a small transformer your own game.',
+    headline: ({ intro }) => intro,
+    Picture: TextScene,
   },
 };
 

@@ -6,7 +6,7 @@ import { bytesText } from '../core/format.ts';
 import type { Watch } from '../core/progress.ts';
 import { pour } from '../core/streams.ts';
 import type { Device } from '../kernels/device.ts';
-import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
 import type { ChatSettings } from '../models/chat/settings.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';

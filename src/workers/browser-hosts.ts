@@ -1,5 +1,6 @@
 import type { Device } from '../kernels/device.ts';
-import { openDevice, type DeviceChoice } from '../kernels/open-device.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
+import { openDevice } from '../kernels/open-device.ts';
 import type { Hosts } from '../training/hosts.ts';
 import { EnvPool } from './env-pool.ts';
 

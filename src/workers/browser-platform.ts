@@ -5,6 +5,7 @@ import { hubFiles, HUGGING_FACE } from '../models/pretrained/hub.ts';
 import { isModelId } from '../models/pretrained/model-cache.ts';
 import { blobFile, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
+import type { Config } from '../training/config.ts';
 import type { Platform } from '../training/hosts.ts';
 import { browserCache } from './browser-cache.ts';
 import { spawnWebLlm } from './webllm-worker.ts';
@@ -14,7 +15,14 @@ export interface Access {
   /** The files of each chosen folder, by its name. */
   folders: Map<string, File[]>;
   apiKey: string;
+  /** The server that the page shows beside the key. */
+  keyUrl: string;
   hubToken: string;
+}
+
+/** A run from a file may name another server, which must not get the key. */
+export function keyedFor({ chat }: Config, access: Access): Access {
+  return chat.url === access.keyUrl ? access : { ...access, apiKey: '' };
 }
 
 const REPORT_MILLISECONDS = 100;

@@ -1,6 +1,6 @@
 /** What the page asks about models outside a run. */
 import type { ChatModel } from '../core/chat.ts';
-import type { DeviceChoice } from '../kernels/open-device.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { ChatSettings } from '../models/chat/settings.ts';
 import { deleteModel, listModels, type CachedModel } from '../models/pretrained/model-cache.ts';
 import { deleteWebLlmModel, listWebLlmModels } from '../models/webllm/cache.ts';

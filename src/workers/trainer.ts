@@ -1,99 +1,70 @@
-import { zipSync } from 'fflate';
 import type { Observation, Task } from '../core/env.ts';
 import type { Episode } from '../core/episode.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import { checkSize, decodeText } from '../core/parse.ts';
-import type { Activity } from '../core/progress.ts';
 import { Random } from '../core/random.ts';
 import { taskFilesOf } from '../envs/registry.ts';
-import type { DeviceChoice } from '../kernels/open-device.ts';
 import type { Adapter } from '../models/pretrained/lora.ts';
+import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { createAgent, type Agent } from '../training/agent.ts';
 import type { StoredCall } from '../training/call-ledger.ts';
 import type { Checkpoint } from '../training/checkpoint.ts';
-import type { Config } from '../training/config.ts';
 import { LocalEnvBatch } from '../training/env-batch.ts';
 import { withModels } from '../training/hosts.ts';
 import { policyKind } from '../training/roles.ts';
-import { runFiles } from '../training/run-files.ts';
-import { Run, type RunEvent } from '../training/run.ts';
+import { packRun } from '../training/run-archive.ts';
 import { withBrowserDevice, withBrowserHosts } from './browser-hosts.ts';
-import { browserPlatform, type Access } from './browser-platform.ts';
+import { browserPlatform, keyedFor, type Access } from './browser-platform.ts';
+import type { RunCard } from './library/database.ts';
+import { amendRun, findRun } from './library/library.ts';
+import { withRunLock } from './library/locks.ts';
+import { readCheckpoint, RunKeeper } from './library/run-keeper.ts';
 import { Resident } from './resident.ts';
-import { groupToShow, type CreditedEpisode } from '../training/shown-group.ts';
+import { TrainingSession, type Pace, type Report, type Setup } from './training-session.ts';
 
-type Learning = Extract<RunEvent, { phase: 'learning' }>;
+/** A run with a card is kept in the library, and goes on from its last checkpoint if it has one. */
+export type Job = Pick<Setup, 'config' | 'device' | 'effort' | 'access'> & { card?: RunCard };
 
-type Calls = { made: number; cached: number };
-
-const callsOf = (run?: Run): Calls | undefined => run?.ledger && { made: run.ledger.calls, cached: run.ledger.cached };
-
-export type TrainerEvent =
-  | Exclude<RunEvent, { phase: 'learning' }>
-  | (Omit<Learning, 'result'> &
-      Pick<Learning['result'], 'reviews' | 'revision'> & {
-        group: CreditedEpisode[];
-        progress: number;
-        secondsLeft?: number;
-      })
-  | { phase: 'busy'; activity: Activity; calls?: Calls }
-  | { phase: 'started'; device: string }
-  | { phase: 'saved'; iteration: number; calls?: Calls }
-  | { phase: 'paused' };
-
-type Report = (event: TrainerEvent) => void | Promise<void>;
-
-/** `step` runs to the end of the next iteration, and then pauses. */
-export type Pace = 'run' | 'step' | 'pause' | 'stop';
-
-/** What the page can ask of the training worker. */
+/** What the page can ask of a training worker. */
 export class Trainer {
   #pace: Pace = 'stop';
-  #wake?: () => void;
-  /** On the CPU side, so it outlives a lost device. */
-  #saved?: Checkpoint;
-  /** Cuts short a download or a chat model's call, either of which can take minutes. */
-  #stopping = new AbortController();
+  #session?: TrainingSession;
+  /** It outlives a lost device and full storage. `keeper` knows which stored checkpoint it is not older than. */
+  #saved?: { checkpoint: Checkpoint; id?: string; keeper?: RunKeeper };
   /** What a chat policy's unfinished run has paid for. The same config starts from it, and soon catches up. */
   #unfinished?: { config: string; calls: StoredCall[] };
   readonly #player = new Resident<Agent>();
 
-  describeDevice(choice: DeviceChoice): Promise<{ kind: 'gpu' | 'cpu'; description: string }> {
-    return withBrowserDevice(choice, async ({ kind, description }) => ({ kind, description }));
-  }
-
-  /** Settles when the run has ended, and the page has taken its last event. */
-  async train(config: Config, choice: DeviceChoice, access: Access, pace: Pace, report: Report): Promise<void> {
+  async train({ card, ...job }: Job, pace: Pace, report: Report, openSandbox?: OpenSandbox): Promise<void> {
     this.#pace = pace;
     this.#player.release();
-    const { signal } = (this.#stopping = new AbortController());
-    let run: Run | undefined;
-    const platform = browserPlatform(access, {
-      signal,
-      report: (activity) => report({ phase: 'busy', activity, calls: callsOf(run) }),
-    });
-    try {
-      await withBrowserHosts(choice, (bare) =>
-        withModels(bare, config, 'start', platform, async (hosts) => {
-          await report({ phase: 'started', device: hosts.device.description });
-          const calls = this.#unfinished?.config === JSON.stringify(config) ? this.#unfinished.calls : [];
-          await this.#drive((run = new Run(hosts, config, undefined, calls)), report);
-        }),
-      );
-    } catch (error) {
-      if (!signal.aborted || error !== signal.reason) throw error;
-    } finally {
-      if (run?.ledger) {
-        this.#unfinished =
-          run.phase === 'finished' ? undefined : { config: JSON.stringify(config), calls: run.ledger.save() };
+    if (!card) return this.#train({ ...job, report, openSandbox });
+    return withRunLock(card.id, async () => {
+      // If storage cannot be read, the first checkpoint says so.
+      const stored = await findRun(card.id).catch(() => undefined);
+      const held = this.#saved?.id === card.id ? this.#saved : undefined;
+      const isCurrent = held && (!stored || stored.revision === held.keeper?.stored?.revision);
+      const checkpoint = isCurrent ? held.checkpoint : stored && (await readCheckpoint(card.id));
+      const keeper = new RunKeeper(card, stored);
+      try {
+        await this.#train({ ...job, report, openSandbox, keeper }, card.id, checkpoint);
+      } finally {
+        // A run that failed with a message was not interrupted.
+        if (keeper.stored?.state === 'running') await amendRun(card.id, { state: 'stopped' }).catch(() => undefined);
       }
-    }
+    });
   }
 
   setPace(pace: Pace): void {
     this.#pace = pace;
-    if (pace === 'stop') this.#stopping.abort();
-    this.#wake?.();
+    this.#session?.setPace(pace);
+  }
+
+  /** Makes a stored run's agent the one that plays. */
+  async open(id: string): Promise<Pick<Checkpoint, 'config' | 'history'>> {
+    const checkpoint = await readCheckpoint(id);
+    this.#saved = { checkpoint, id };
+    return { config: checkpoint.config, history: checkpoint.history };
   }
 
   /** A task for each file that can be played, and for each other the reason why not. */
@@ -119,7 +90,7 @@ export class Trainer {
   playFiles(tasks: Task[], access: Access): Promise<Episode[]> {
     const checkpoint = this.#lastCheckpoint();
     return withBrowserHosts(checkpoint.device, (bare) =>
-      withModels(bare, checkpoint.config, 'play', browserPlatform(access), (hosts) =>
+      withModels(bare, checkpoint.config, 'play', browserPlatform(keyedFor(checkpoint.config, access)), (hosts) =>
         createAgent(hosts, checkpoint).playFiles(tasks),
       ),
     );
@@ -131,8 +102,12 @@ export class Trainer {
     const { config } = checkpoint;
     const agent = await this.#player.get(checkpoint, (use) =>
       withBrowserDevice(policyKind(config) === 'tiny' ? 'cpu' : checkpoint.device, (device) =>
-        withModels({ device, envs: new LocalEnvBatch() }, config, 'play', browserPlatform(access), (hosts) =>
-          use(createAgent(hosts, checkpoint)),
+        withModels(
+          { device, envs: new LocalEnvBatch() },
+          config,
+          'play',
+          browserPlatform(keyedFor(config, access)),
+          (hosts) => use(createAgent(hosts, checkpoint)),
         ),
       ),
     );
@@ -145,45 +120,27 @@ export class Trainer {
     return shape && { shape, weights };
   }
 
-  /** The folder that `gymlet train` would have written. */
   zipRun(): Uint8Array<ArrayBuffer> {
-    return zipSync(runFiles(this.#lastCheckpoint()), { level: 0 }) as Uint8Array<ArrayBuffer>;
+    return packRun(this.#lastCheckpoint());
   }
 
-  async #drive(run: Run, report: Report): Promise<void> {
-    const save = async (): Promise<void> => {
-      this.#saved = await run.checkpoint();
-      await report({ phase: 'saved', iteration: run.history.metrics.length, calls: callsOf(run) });
-    };
-    while (run.phase !== 'finished' && this.#pace !== 'stop') {
-      if (this.#pace === 'pause' && run.phase !== 'after') {
-        const woken = new Promise<void>((resolve) => (this.#wake = resolve));
-        if (run.history.before) await save();
-        await report({ phase: 'paused' });
-        await woken;
-        continue;
-      }
-      const event = await run.advance().catch(async (error: unknown) => {
-        if (run.ledger && run.history.before) await save();
-        throw error;
-      });
-      if (event.phase === 'learning') {
-        if (this.#pace === 'step') this.#pace = 'pause';
-        const { result, ...rest } = event;
-        const group = await groupToShow(run, result);
-        const { reviews, revision } = result;
-        await report({ ...rest, reviews, revision, group, progress: run.progress, secondsLeft: run.secondsLeft });
-      } else {
-        await report(event);
-      }
-      if (run.wantsCheckpoint(event)) await save();
+  async #train(setup: Omit<Setup, 'onCheckpoint'>, id?: string, checkpoint?: Checkpoint): Promise<void> {
+    const config = JSON.stringify(setup.config);
+    const calls = this.#unfinished?.config === config ? this.#unfinished.calls : [];
+    const onCheckpoint: Setup['onCheckpoint'] = (latest) =>
+      (this.#saved = { checkpoint: latest, id, keeper: setup.keeper });
+    const session = (this.#session = new TrainingSession({ ...setup, calls, onCheckpoint }, this.#pace, checkpoint));
+    try {
+      await session.complete();
+    } finally {
+      const { run } = session;
+      if (run?.ledger) this.#unfinished = run.phase === 'finished' ? undefined : { config, calls: run.ledger.save() };
+      this.#session = undefined;
     }
-    // A run stopped in its warm start must not replace the agent of the run before.
-    if (run.history.before) await save();
   }
 
   #lastCheckpoint(): Checkpoint {
     if (!this.#saved) throw new InputError('There is no agent yet. Press Train first.');
-    return this.#saved;
+    return this.#saved.checkpoint;
   }
 }

@@ -28,6 +28,7 @@ export async function openSite({ webgpu, middleware = (request, response, next) 
       const page = await browser.newPage({
         viewport: { width: 1440, height: 900 },
         reducedMotion: 'reduce',
+        serviceWorkers: 'block',
         ...options,
       });
       page.setDefaultTimeout(200_000);

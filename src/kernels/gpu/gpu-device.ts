@@ -1,5 +1,6 @@
 import { range, sum } from '../../core/arrays.ts';
-import { messageOf, RunError } from '../../core/errors.ts';
+import { DeviceLost, messageOf, RunError } from '../../core/errors.ts';
+import { describeAdapter } from '../adapter.ts';
 import { Device, MAX_TENSOR_BYTES } from '../device.ts';
 import type { Arguments, Tensor } from '../signatures.ts';
 import { bindingsOf, LAUNCHES, shaderSource, WORKGROUP_SIZE, type ShaderName } from './shaders.ts';
@@ -11,11 +12,7 @@ const UNIFORM_WORDS = 64;
 const MAX_GROUPS_PER_AXIS = 65535;
 /** A driver may grant any amount and then swap, so more than this is never asked for. */
 const MAX_PROBE_BYTES = 12 * 2 ** 30;
-
-export function isSoftware({ info }: GPUAdapter): boolean {
-  const names = `${info.architecture} ${info.device} ${info.description}`;
-  return info.isFallbackAdapter || /swiftshader|llvmpipe|lavapipe|basic render/i.test(names);
-}
+const LOSS_NOTICE_MILLISECONDS = 50;
 
 type Program = ReturnType<typeof bindingsOf> & { pipeline: GPUComputePipeline; layout: GPUBindGroupLayout };
 
@@ -47,9 +44,7 @@ export class GpuDevice extends Device {
 
   /** Asks for no more than WebGPU's default limits, so what runs here runs on every adapter. */
   static async open(adapter: GPUAdapter): Promise<GpuDevice> {
-    const { vendor, architecture, description } = adapter.info;
-    const name = [vendor, architecture].filter(Boolean).join(' ') || description || 'unnamed adapter';
-    return new GpuDevice(await adapter.requestDevice(), `WebGPU (${name}${isSoftware(adapter) ? ', software' : ''})`);
+    return new GpuDevice(await adapter.requestDevice(), describeAdapter(adapter));
   }
 
   run<K extends ShaderName>(kernel: K, args: Arguments<K>): void {
@@ -104,10 +99,11 @@ export class GpuDevice extends Device {
       const bytes = staging.getMappedRange();
       return tensors.map((_, i) => bytes.slice(ends[i], ends[i + 1]));
     } catch (error) {
-      throw new RunError(
-        `The GPU was lost or failed (${(this.#lossReason ?? messageOf(error)).split('\n')[0]}). ` +
-          'Close other programs that use it and try again, or choose the device "cpu".',
-      );
+      // A read can fail a moment before the loss is announced.
+      await new Promise((resolve) => setTimeout(resolve, LOSS_NOTICE_MILLISECONDS));
+      const cause = (this.#lossReason ?? messageOf(error)).split('\n')[0];
+      const message = `The GPU was lost or failed (${cause}). Close other programs that use it and try again, or choose the device "cpu".`;
+      throw this.#lossReason ? new DeviceLost(message, cause) : new RunError(message);
     } finally {
       staging.destroy();
     }

@@ -1,5 +1,6 @@
 import binary from 'virtual:wasm-kernels';
 import { RunError } from '../../core/errors.ts';
+import { CPU_DESCRIPTION } from '../adapter.ts';
 import { Device } from '../device.ts';
 import { SIGNATURES, type Arguments, type KernelName, type Tensor } from '../signatures.ts';
 import { Heap } from './heap.ts';
@@ -18,7 +19,7 @@ const blockBytes = (elements: number): number => 4 * elements + 64;
 
 export class WasmDevice extends Device {
   readonly kind = 'cpu';
-  readonly description = 'CPU (Wasm SIMD)';
+  readonly description = CPU_DESCRIPTION;
   /** Small enough that activations stay in cache. */
   readonly tokenBudget = 512;
 

@@ -28,12 +28,21 @@ export function scriptedOutcome(config: Config, openSandbox?: OpenSandbox): Prom
   return withPlugin(openPlugin(config, parts, openSandbox), (plugin) => play(new PluginEnvBatch(plugin)));
 }
 
+/** The finished runs, and for a method that has none yet, its first. A mean over half-done runs would mislead. */
+export function withLeaders(runs: readonly FinishedRun[]): FinishedRun[] {
+  return [...groupBy(runs, ({ label }) => label).values()].flatMap((own) => {
+    const finished = own.filter(({ history }) => history.after);
+    return finished.length > 0 ? finished : own[0];
+  });
+}
+
 /** The methods, between the warm start and the scripted player. Those two follow the first method's settings. */
 export function contendersOf(
   runs: readonly FinishedRun[],
   unit: BudgetUnit,
-  scripted: Map<number, Outcome>,
+  scripted = new Map<number, Outcome>(),
 ): Contender[] {
+  if (runs.length === 0) return [];
   const methods = [...groupBy(runs, ({ label }) => label)];
   const [[firstLabel, first]] = methods;
   const isShared = [...groupBy(runs, ({ config }) => config.seed).values()].every(

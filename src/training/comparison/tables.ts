@@ -38,20 +38,25 @@ function measureNames(contenders: readonly Contender[]): string[] {
   return [...new Set(lists.toSorted((a, b) => b.length - a.length).flat())];
 }
 
-/** Markdown. It shows pass@k for the largest k, and leaves the rest to the CSV. */
-export function resultsTable(contenders: readonly Contender[]): string {
+/** It shows pass@k for the largest k, and leaves the rest to the CSV. */
+export function resultRows(contenders: readonly Contender[]): { header: string[]; rows: string[][] } {
   const names = measureNames(contenders);
   const lastPass = names.findLast((name) => name.startsWith('pass@'));
   const shown = names.filter((name) => name === lastPass || name in COLUMNS);
   const columnOf = (name: string): Column => COLUMNS[name] ?? { title: name, cell: rateWithInterval };
-  return markdownTable(
-    ['', 'Success', 'By seed', ...shown.map((name) => columnOf(name).title)],
-    contenders.map(({ label, runs }) => {
+  return {
+    header: ['', 'Success', 'By seed', ...shown.map((name) => columnOf(name).title)],
+    rows: contenders.map(({ label, runs }) => {
       const valuesOf = (name: string): number[] => runs.flatMap(({ measures }) => measures[name] ?? []);
       const cells = shown.map((name) => (valuesOf(name).length ? columnOf(name).cell(valuesOf(name)) : '–'));
       return [label, rateWithInterval(valuesOf('success')), valuesOf('success').map(percent).join(', '), ...cells];
     }),
-  );
+  };
+}
+
+export function resultsTable(contenders: readonly Contender[]): string {
+  const { header, rows } = resultRows(contenders);
+  return markdownTable(header, rows);
 }
 
 const csv = (fields: string[], data: unknown[][]): string =>

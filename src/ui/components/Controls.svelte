@@ -1,15 +1,12 @@
 <script lang="ts">
-  import { ALGORITHMS } from '../../algorithms/registry.ts';
-  import { groupBy } from '../../core/arrays.ts';
-  import { presetConfig, PRESETS } from '../../training/presets.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
+  import PresetOptions from './PresetOptions.svelte';
   import RunStatus from './RunStatus.svelte';
   import SettingsForm from './SettingsForm.svelte';
 
-  const PRESETS_BY_ENV = groupBy(Object.keys(PRESETS), (name) => presetConfig(name).env.name);
-
-  let settingsOpen = $state(false);
+  let open = $state<'Settings' | 'Share'>();
+  const { controls } = $derived(settings);
   const underWay = $derived(training.pace !== undefined);
   const paused = $derived(training.pace === 'pause');
   const activity = $derived(training.current?.activity);
@@ -25,42 +22,52 @@
   <div class="bar">
     <div class="row">
       {@render action('Train', !underWay && !settings.checked.fault, () => training.go('run'), true)}
-      {@render action(paused ? 'Resume' : 'Pause', underWay, () => training.setPace(paused ? 'run' : 'pause'))}
+      {@render action(paused || training.canResume ? 'Resume' : 'Pause', underWay || training.canResume, () =>
+        underWay ? training.setPace(paused ? 'run' : 'pause') : training.resume(),
+      )}
       {@render action('Step', underWay || !settings.checked.fault, () => training.go('step'))}
       {@render action('Stop', underWay, () => training.setPace('stop'))}
     </div>
     <div class="status"><RunStatus /></div>
     <div class="row choices">
-      <label class="labelled">
+      <label class="labelled" hidden={controls !== undefined}>
         Preset
         <select
           value={settings.preset}
           disabled={underWay}
           onchange={(event) => settings.choosePreset(event.currentTarget.value)}
         >
-          {#each PRESETS_BY_ENV as [env, names] (env)}
-            <optgroup label={env}>
-              {#each names as name (name)}<option>{name}</option>{/each}
-            </optgroup>
-          {/each}
+          <PresetOptions />
         </select>
       </label>
-      <label class="labelled">
+      <label class="labelled" hidden={controls && !controls.includes('algorithm')}>
         Algorithm
         <select
           value={settings.draft.algorithm.name}
           disabled={underWay}
           onchange={(event) => settings.chooseAlgorithm(event.currentTarget.value)}
         >
-          {#each ALGORITHMS as { name, title } (name)}<option value={name}>{title}</option>{/each}
+          {#each settings.algorithms as { name, title } (name)}<option value={name}>{title}</option>{/each}
         </select>
       </label>
-      <button aria-expanded={settingsOpen} onclick={() => (settingsOpen = !settingsOpen)}>Settings</button>
+      {#if controls}
+        <button onclick={() => (settings.controls = undefined)}>Show all controls</button>
+      {:else}
+        {#each ['Settings', 'Share'] as const as name (name)}
+          <button aria-expanded={open === name} onclick={() => (open = open === name ? undefined : name)}>
+            {name}
+          </button>
+        {/each}
+      {/if}
     </div>
   </div>
   {#if activity}<p class="note activity" data-testid="activity">{activity.text}</p>{/if}
   {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
-  {#if settingsOpen}<SettingsForm disabled={underWay} />{/if}
+  {#if training.notice}<p class="notice" aria-live="polite" data-testid="notice">{training.notice}</p>{/if}
+  {#if controls || open === 'Settings'}<SettingsForm disabled={underWay} only={controls} />
+  {:else if open === 'Share'}
+    {#await import('./SharePanel.svelte') then { default: SharePanel }}<SharePanel />{/await}
+  {/if}
 </section>
 
 <style>
@@ -72,12 +79,6 @@
     flex-wrap: wrap;
     align-items: center;
     gap: 0.8rem 1.75rem;
-  }
-  /* A chat model's words change every second, and the page must not jump. */
-  .activity {
-    overflow: hidden;
-    text-overflow: ellipsis;
-    white-space: nowrap;
   }
   .status {
     flex: 1 1 16rem;
@@ -106,8 +107,11 @@
       padding-inline: 0.2rem;
       font-size: 0.9rem;
     }
-    .choices > button {
-      flex: none;
+    .row.choices {
+      flex-wrap: wrap;
+    }
+    .choices > * {
+      flex: 1 1 45%;
     }
   }
 </style>

@@ -1,17 +1,19 @@
 <script lang="ts">
+  import { CPU_DESCRIPTION, describeAdapter, findAdapter } from '../../kernels/adapter.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { trainer } from '../state/trainer.ts';
   import { training } from '../state/training.svelte.ts';
 
-  const probe = $derived(trainer.describeDevice(settings.device));
+  const probe = $derived(findAdapter(settings.device, async () => navigator.gpu));
 </script>
 
 <p class="note" data-testid="device">
   {#await probe}
     Looking for a GPU…
-  {:then { kind, description }}
-    <strong>{(training.pace && training.current?.device) || description}</strong>
-    {#if kind === 'cpu' && settings.device === 'auto'}· this browser offers no hardware GPU{/if}
+  {:then adapter}
+    <strong>
+      {(training.pace && training.current?.device) || (adapter ? describeAdapter(adapter) : CPU_DESCRIPTION)}
+    </strong>
+    {#if !adapter && settings.device === 'auto'}· this browser offers no hardware GPU{/if}
   {:catch}
     <strong>No WebGPU adapter</strong> · choose another device in Settings
   {/await}

@@ -2,6 +2,7 @@
   import { untrack } from 'svelte';
   import type { EnvSettings } from '../../core/env.ts';
   import type { Episode } from '../../core/episode.ts';
+  import { isPluginEnv } from '../../envs/plugin.ts';
   import { heldOutBatch } from '../../training/batches.ts';
   import type { Config } from '../../training/config.ts';
   import { LocalEnvBatch } from '../../training/env-batch.ts';
@@ -36,6 +37,7 @@
   }
 
   async function playExample({ env, evaluation, ...config }: Config): Promise<void> {
+    if (isPluginEnv(env)) return void (example = undefined);
     const batch = heldOutBatch({ ...config, env, evaluation: { ...evaluation, episodes: 4, samples: 1 } });
     example = { env, group: await playScript({ envs: new LocalEnvBatch(), settings: env }, batch.slice(-1)) };
   }
@@ -62,7 +64,10 @@
       {shown ? `${isReplay ? 'Episode' : 'Group'} from iteration ${shown.iteration}` : 'The scripted player'}
     </h2>
     {#if shown}
-      <button class="small" aria-disabled={shown === run?.sample} onclick={showLatest}>Latest</button>
+      <div class="row">
+        <a class="note" href="#microscope?run={run?.card.id}&iteration={shown.iteration}">Examine its credit</a>
+        <button class="small" aria-disabled={shown === run?.sample} onclick={showLatest}>Latest</button>
+      </div>
     {/if}
   </div>
   {#if shown && isReplay}
@@ -106,6 +111,9 @@
 <style>
   .card {
     gap: 0.6rem;
+  }
+  a {
+    color: var(--accent);
   }
   .members {
     gap: 0.3rem;

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { range } from '../../core/arrays.ts';
-  import type { StepResult } from '../../core/env.ts';
+  import type { Env, StepResult } from '../../core/env.ts';
   import type { Step } from '../../core/episode.ts';
   import { messageOf } from '../../core/errors.ts';
   import { Random } from '../../core/random.ts';
@@ -9,6 +9,9 @@
   import { HandOracle } from '../state/oracle.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import StepList from './StepList.svelte';
+
+  /** For an environment that lives elsewhere. */
+  const { create }: { create?: () => Env } = $props();
 
   let seed = $state(Math.floor(Math.random() * 1e6));
   let typed = $state('');
@@ -27,7 +30,7 @@
   const { Picture } = $derived(sceneOf(env));
 
   async function replay(taken: string[]) {
-    const world = environmentNamed(env.name).create(env, oracle);
+    const world = create?.() ?? environmentNamed(env.name).create(env, oracle);
     const started = task;
     const opening = await world.reset(started);
     const partners = range(team?.length ?? 0).map((i) => environmentNamed(env.name).scriptedPlayer(new Random(i), env));

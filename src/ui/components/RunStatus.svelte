@@ -5,12 +5,12 @@
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 
-  const ENDINGS = { finished: 'Finished', stopped: 'Stopped', failed: 'Failed' };
+  const ENDINGS = { finished: 'Finished', stopped: 'Stopped', failed: 'Failed', interrupted: 'Interrupted' };
 
   const status = $derived.by(() => {
     const run = training.current;
     if (!run) return { headline: 'Ready', detail: PRESETS[settings.preset].description, share: 0 };
-    const [{ iterations }, warmSteps] = [run.config, warmStepsOf(run.config)];
+    const [iterations, warmSteps] = [run.expectedIterations, warmStepsOf(run.config)];
     const winding = {
       run: undefined,
       step: undefined,
@@ -18,7 +18,8 @@
       stop: 'Stopping',
     };
     const state = run.ending ? ENDINGS[run.ending] : winding[training.pace ?? 'run'];
-    if (!run.device) return { headline: 'Loading', detail: state ?? '', share: run.activity?.share ?? 0 };
+    if (!run.device && run.heldOut.length === 0)
+      return { headline: 'Loading', detail: state ?? '', share: run.activity?.share ?? 0 };
     if (run.heldOut.length === 0) {
       if (warmSteps === 0) return { headline: 'Measuring', detail: state ?? 'on held-out tasks', share: 0 };
       const teacher = run.config.warmStart.teacher === 'chat' ? 'chat model' : 'scripted player';
@@ -33,7 +34,11 @@
         share: run.warmSteps / (warmSteps + 1),
       };
     }
-    const left = run.secondsLeft === undefined ? 'Playing' : `${duration(run.secondsLeft)} left`;
+    const left = !run.device
+      ? 'Loading'
+      : run.secondsLeft === undefined
+        ? 'Playing'
+        : `${duration(run.secondsLeft)} left`;
     return {
       headline: `Iteration ${run.metrics.length}`,
       detail: `of ${iterations} · ${state ?? left}`,
@@ -56,23 +61,6 @@
     font-size: 0.9rem;
   }
   progress {
-    display: block;
-    width: 100%;
-    height: 0.4rem;
     margin-top: 0.35rem;
-    overflow: hidden;
-    border: 0;
-    border-radius: 1rem;
-    background: var(--sunken);
-    appearance: none;
-  }
-  progress::-webkit-progress-bar {
-    background: var(--sunken);
-  }
-  progress::-webkit-progress-value {
-    background: var(--accent);
-  }
-  progress::-moz-progress-bar {
-    background: var(--accent);
   }
 </style>

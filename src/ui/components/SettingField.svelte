@@ -1,7 +1,13 @@
 <script lang="ts">
   import type { Field } from '../../training/settings-fields.ts';
 
-  const { field, value, change }: { field: Field; value: unknown; change: (value: unknown) => void } = $props();
+  interface Props {
+    field: Field;
+    value: unknown;
+    invalid?: boolean;
+    change: (value: unknown) => void;
+  }
+  const { field, value, invalid, change }: Props = $props();
   const id = $props.id();
 
   function toggle(option: string, on: boolean): void {
@@ -9,7 +15,7 @@
   }
 </script>
 
-<div class="field">
+<div class={['field', { invalid }]}>
   <div>
     {#if field.type === 'choices'}<span id="{id}-title">{field.title}</span>{:else}<label for={id}>
         {field.title}
@@ -71,6 +77,7 @@
     <input
       {id}
       aria-describedby="{id}-help"
+      aria-invalid={invalid}
       type="number"
       step={field.type === 'integer' ? 1 : 'any'}
       bind:value={() => value, change}
@@ -107,6 +114,10 @@
   .field .wide {
     grid-column: 1 / -1;
     width: 100%;
+  }
+  .invalid :is(input, textarea) {
+    border-color: var(--danger);
+    background: var(--danger-wash);
   }
   .options {
     grid-column: 1 / -1;

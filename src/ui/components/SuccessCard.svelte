@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { silentShare } from '../../algorithms/diagnostics.ts';
   import { percent } from '../../core/format.ts';
   import { policyKind, warmStepsOf } from '../../training/roles.ts';
   import { sceneOf } from '../scenes.ts';
@@ -12,6 +13,11 @@
   const start = $derived(
     training.current && warmStepsOf(training.current.config) === 0 ? 'at the start' : 'after the warm start',
   );
+  const silent = $derived.by(() => {
+    const { current } = training;
+    if (!current || current.kind === 'chat' || !last || last.outcome.success > 0.5) return 0;
+    return silentShare(last.outcome.success, current.config.rollout.groupSize);
+  });
   const invitations = $derived({
     tiny: [
       scene.invitation,
@@ -26,7 +32,7 @@
   const [invitation, promise] = $derived(invitations[policyKind(settings.draft)]);
   const iterations = $derived(
     training.runs.length
-      ? Math.max(...training.runs.map(({ config, ending, metrics }) => (ending ? metrics.length : config.iterations)))
+      ? Math.max(...training.runs.map((run) => (run.ending ? run.metrics.length : run.expectedIterations)))
       : (settings.checked.config?.iterations ?? 0),
   );
 </script>
@@ -49,6 +55,12 @@
       {#if last?.outcome.score !== undefined}<p class="note">
           The team’s mean score is {Number(last.outcome.score.toFixed(2))}.
         </p>{/if}
+      {#if silent >= 0.5}
+        <p class="note" data-testid="silent">
+          At that rate, at least {percent(silent)} of the groups would win or lose together, and give GRPO no signal. A larger
+          group or a longer warm start helps.
+        </p>
+      {/if}
       {#if scene.success}<p class="note">{scene.success}</p>{/if}
     </div>
     {#if last}<p class="figure" data-testid="success">{percent(last.outcome.success)}</p>{/if}
@@ -60,6 +72,9 @@
       <p class="invitation">
         <strong>{invitation}</strong>
         {promise}
+        {#if !settings.controls}<span class="lesson">
+            New to this? <a href="#lessons">Start with a lesson</a>.
+          </span>{/if}
       </p>
     {/if}
   </div>
@@ -71,12 +86,18 @@
         <li>
           <i style:background={runColour(run.id)}></i>
           <strong>{run.title}</strong>
-          <span class="note">{run.detail}</span>
+          <span class="note">{run.card.detail}</span>
           {#if run === training.agent?.run}<button class="small" onclick={() => training.download()}>
               Download
             </button>{/if}
           {#if run !== training.current}
-            <button class="small" aria-label="Remove run {run.id}" onclick={() => training.forget(run)}>Remove</button>
+            <button
+              class="small"
+              aria-label="Remove run {run.title} from the chart"
+              onclick={() => training.forget(run)}
+            >
+              Remove
+            </button>
           {/if}
           <b>{outcome ? percent(outcome.success) : '–'}</b>
         </li>
@@ -115,6 +136,10 @@
     font-size: 1.25rem;
     letter-spacing: -0.02em;
   }
+  .lesson {
+    display: block;
+    margin-top: 0.3rem;
+  }
   li {
     display: flex;
     align-items: center;
@@ -124,7 +149,7 @@
   }
   li strong {
     font-weight: 600;
-    white-space: nowrap;
+    overflow-wrap: anywhere;
   }
   li span {
     flex: 1;

@@ -10,17 +10,24 @@
   const { runs, iterations }: { runs: RunRecord[]; iterations: number } = $props();
 
   const SMOOTHING = 5;
+  const MAX_POINTS = 500;
+  /** Past this many evaluations, their dots would run together. */
+  const MAX_DOTS = 60;
 
   let host: HTMLDivElement;
   let [width, height] = $state([0, 0]);
   let plot = $state.raw<uPlot>();
 
   const data = $derived.by((): uPlot.AlignedData => {
-    const xs = range(Math.max(1, iterations) + 1);
+    const done = Math.max(0, ...runs.map(({ metrics }) => metrics.length));
+    const stride = Math.ceil((done + 1) / MAX_POINTS);
+    const marked = runs.flatMap(({ heldOut }) => heldOut.map(({ iteration }) => iteration));
+    const spaced = range(Math.floor(done / stride) + 1).map((i) => i * stride);
+    const xs = [...new Set([...spaced, ...marked, Math.max(1, iterations)])].sort((a, b) => a - b);
     const series = runs.flatMap(({ metrics, heldOut }) => {
       const measured = Object.fromEntries(heldOut.map(({ iteration, outcome }) => [iteration, outcome.success]));
       const smoothed = (x: number): number =>
-        mean(metrics.slice(Math.max(0, x - SMOOTHING), x).map(({ success }) => success));
+        mean(metrics.slice(Math.max(0, x - SMOOTHING * stride), x).map(({ success }) => success));
       return [xs.map((x) => (x >= 1 && x <= metrics.length ? smoothed(x) : null)), xs.map((x) => measured[x] ?? null)];
     });
     return [xs, ...series];
@@ -51,11 +58,16 @@
       ],
       series: [
         {},
-        ...runs.flatMap(({ id }) => {
-          const colour = runColour(id);
+        ...runs.flatMap((run) => {
+          const colour = runColour(run.id);
           return [
             { stroke: `${colour}80`, width: 1.5, points: { show: false } },
-            { stroke: colour, width: 3, spanGaps: true, points: { show: true, size: 8, fill: colour } },
+            {
+              stroke: colour,
+              width: 3,
+              spanGaps: true,
+              points: { show: () => untrack(() => run.heldOut.length <= MAX_DOTS), size: 8, fill: colour },
+            },
           ];
         }),
       ],

@@ -4,8 +4,9 @@
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 
-  const { run }: { run: RunRecord } = $props();
+  const { run }: { run: Pick<RunRecord, 'reviews'> } = $props();
 
+  const id = $props.id();
   const READING_MILLISECONDS = 6000;
   const TOLD = 2;
 
@@ -25,9 +26,9 @@
   const lastLine = (text: string): string => text.trim().split('\n').at(-1)!;
 </script>
 
-<section class="card" aria-labelledby="reviews-title">
+<section class="card" aria-labelledby={id}>
   <div class="row spread">
-    <h2 id="reviews-title">The critic’s reasoning{shown ? `, in iteration ${shown.iteration}` : ''}</h2>
+    <h2 {id}>The critic’s reasoning{shown ? `, in iteration ${shown.iteration}` : ''}</h2>
     {#if shown}<button class="small" aria-pressed={held} onclick={() => (held = !held)}>Keep these</button>{/if}
   </div>
   {#if shown}

@@ -5,7 +5,8 @@
   import type { Revision } from '../../algorithms/langmarl/team.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
 
-  const { run }: { run: RunRecord } = $props();
+  const { run }: { run: Pick<RunRecord, 'revisions'> } = $props();
+  const id = $props.id();
 
   /** Undefined follows the latest. */
   let chosen = $state<number>();
@@ -28,9 +29,9 @@
   }
 </script>
 
-<section class="card" aria-labelledby="revisions-title">
+<section class="card" aria-labelledby={id}>
   <div class="row spread">
-    <h2 id="revisions-title">Credit, and what it changed</h2>
+    <h2 {id}>Credit, and what it changed</h2>
     {#if revision}
       <select
         aria-label="Iteration to read"

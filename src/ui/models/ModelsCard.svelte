@@ -36,6 +36,7 @@
           onchange={({ currentTarget }) => settings.chooseEnvironment(currentTarget.value)}
         >
           {#each ENVIRONMENTS as { name } (name)}<option>{name}</option>{/each}
+          {#if settings.ownCode?.parts.includes('environment')}<option>plugin</option>{/if}
         </select>
       </label>
     {/if}

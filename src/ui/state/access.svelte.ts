@@ -1,5 +1,7 @@
+import type { Config } from '../../training/config.ts';
 import type { Access } from '../../workers/browser-platform.ts';
 import type { PickedFile } from '../dropped-files.ts';
+import { settings } from './settings.svelte.ts';
 
 const folderOf = ({ path }: PickedFile): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));
 
@@ -10,7 +12,17 @@ class AccessState {
   hubToken = $state('');
 
   get plain(): Access {
-    return { folders: new Map(this.#folders), apiKey: this.apiKey, hubToken: this.hubToken };
+    return {
+      folders: new Map(this.#folders),
+      apiKey: this.apiKey,
+      keyUrl: settings.usable.chat.url,
+      hubToken: this.hubToken,
+    };
+  }
+
+  /** A link or a file must not redirect the key to a server of its own. */
+  forgetKeyUnless({ chat }: Config): void {
+    if (chat.url !== settings.usable.chat.url) this.apiKey = '';
   }
 
   /** Takes the outermost folder with a file that matches `marker`, or else the outermost of all, and returns its name. */

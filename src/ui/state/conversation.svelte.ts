@@ -9,7 +9,7 @@ import { saveFile } from '../save-file.ts';
 import { access } from './access.svelte.ts';
 import { desks } from './desks.ts';
 import { settings } from './settings.svelte.ts';
-import { trainer } from './trainer.ts';
+import { askTrainer } from './trainer.ts';
 import { training } from './training.svelte.ts';
 
 export interface Exchange {
@@ -129,7 +129,7 @@ class Conversation {
     this.fault = undefined;
     this.#cancelled = false;
     try {
-      const adapter = this.loaded ?? (this.agent && (await trainer.adapter()));
+      const adapter = this.loaded ?? (this.agent && (await askTrainer((trainer) => trainer.adapter())));
       const subject = {
         model: this.model.trim(),
         adapter,

@@ -5,7 +5,7 @@ import type { Game } from '../../envs/alfworld/game.ts';
 import { alfworld, GAME_FILES } from '../../envs/alfworld/index.ts';
 import type { PickedFile } from '../dropped-files.ts';
 import { access } from './access.svelte.ts';
-import { trainer } from './trainer.ts';
+import { askTrainer } from './trainer.ts';
 import { training } from './training.svelte.ts';
 
 /** All of ALFWorld is under 4,000 games. */
@@ -40,7 +40,7 @@ class Games {
       }
 
       files.sort((a, b) => (a.path < b.path ? -1 : 1));
-      const results = await trainer.readTaskFiles(alfworld.name, files);
+      const results = await askTrainer((trainer) => trainer.readTaskFiles(alfworld.name, files));
       this.faults = results.flatMap((result) => ('fault' in result ? result.fault : []));
       const fresh = results.flatMap((result, i) =>
         'task' in result ? { path: files[i].path, game: result.task as Game } : [],
@@ -57,9 +57,11 @@ class Games {
     const agent = training.agentFor(alfworld.name);
     if (!agent || this.busy) return;
     await this.#work('The agent is playing…', async () => {
-      const episodes = await trainer.playFiles(
-        this.loaded.map(({ game }) => game),
-        access.plain,
+      const episodes = await askTrainer((trainer) =>
+        trainer.playFiles(
+          this.loaded.map(({ game }) => game),
+          access.plain,
+        ),
       );
       this.loaded = this.loaded.map((entry, i) => ({ ...entry, episode: episodes[i] }));
       this.player = `run ${agent.run.title}, at iteration ${agent.iteration}`;

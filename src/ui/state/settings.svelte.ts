@@ -1,39 +1,58 @@
 import type { Policies } from '../../algorithms/langmarl/team.ts';
+import { algorithmNamed, ALGORITHMS } from '../../algorithms/registry.ts';
+import type { Algorithm } from '../../algorithms/types.ts';
 import { agentsOf } from '../../core/env.ts';
 import { messageOf } from '../../core/errors.ts';
+import { isPluginEnv, pluginEnvironment } from '../../envs/plugin.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import { twentyQuestions } from '../../envs/twenty-questions/index.ts';
+import { twentyQuestions, type QuizSettings } from '../../envs/twenty-questions/index.ts';
 import type { Table } from '../../envs/twenty-questions/table.ts';
-import type { DeviceChoice } from '../../kernels/open-device.ts';
-import { withSetting } from '../../training/config-edits.ts';
+import type { DeviceChoice } from '../../kernels/adapter.ts';
+import type { Part, PluginSettings } from '../../plugins/settings.ts';
+import { withSetting, withSettings } from '../../training/config-edits.ts';
 import { parseConfig, type Config } from '../../training/config.ts';
+import { algorithmsFor, partsUsed, withoutIdlePlugin } from '../../training/plugin-use.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../training/presets.ts';
 import { policyKind } from '../../training/roles.ts';
-import { differences } from '../../training/settings-fields.ts';
+import { differences, nearestPreset } from '../../training/settings-fields.ts';
+
+export interface OwnCode {
+  plugin: PluginSettings;
+  parts: Part[];
+  /** Its exported settings, where it has been run. */
+  defaults?: PluginSettings['settings'];
+}
+
+const FIRST_DRAFT = presetConfig(DEFAULT_PRESET);
 
 /** What the next run will use. */
 class Settings {
   preset = $state(DEFAULT_PRESET);
   device = $state<DeviceChoice>('auto');
+  /** The share of the time to compute for. */
+  effort = $state(1);
   /** Has a config's shape, but holds whatever was typed. */
-  draft = $state.raw(presetConfig(DEFAULT_PRESET));
-  /** A person's own table for 20 Questions. It outlasts a change of preset. */
+  draft = $state.raw(FIRST_DRAFT);
+  /** A person's own table for 20 Questions. It outlasts a change of preset, as the next two do. */
   ownTable = $state.raw<{ source: string; table: Table }>();
-  /** What a person has written, by agent. It outlasts a change of preset too. */
+  ownCode = $state.raw<OwnCode>();
+  /** What a person has written, by agent. */
   #policies = $state.raw<Policies>({});
+  /** From a link for a class: the paths of the only settings to show. */
+  controls = $state.raw<string[]>();
   readonly table = $derived(this.draft.env.name === twentyQuestions.name ? this.ownTable : undefined);
 
   readonly checked: { config?: Config; fault?: string } = $derived.by(() => {
     try {
-      const whole = this.table ? withSetting(this.draft, 'env.table', this.table.table) : this.draft;
-      const config = parseConfig(whole, 'Settings');
-      const agents = agentsOf(environmentNamed(config.env.name), config.env);
-      const playing = Object.entries(this.#policies).filter(([agent]) => agents.includes(agent));
-      return { config: policyKind(config) === 'chat' ? { ...config, policies: Object.fromEntries(playing) } : config };
+      return { config: withoutIdlePlugin(this.#completed(this.draft)) };
     } catch (error) {
       return { fault: messageOf(error) };
     }
   });
+
+  get isUntouched(): boolean {
+    return this.draft === FIRST_DRAFT;
+  }
 
   /** The preset as it is for the chosen algorithm and environment. */
   get baseline(): Config {
@@ -43,6 +62,25 @@ class Settings {
   /** The settings as typed, or the preset's while they are not valid. */
   get usable(): Config {
     return this.checked.config ?? this.baseline;
+  }
+
+  /** The preset, and what was changed. */
+  get summary(): string {
+    const config = this.usable;
+    const edits = differences(config, this.baseline).map(({ path, value }) => `${path} ${value}`);
+    const own = partsUsed(config).filter((part) => part === 'reward' || part === 'environment');
+    return [this.preset, ...edits, this.table?.source ?? [], own.map((part) => `${part} of ${config.plugin?.name}`)]
+      .flat()
+      .join(', ');
+  }
+
+  get algorithms(): Algorithm[] {
+    return [...algorithmsFor(this.ownCode?.parts ?? []).map((name) => algorithmNamed(name)), ...ALGORITHMS];
+  }
+
+  /** What choosing this algorithm would give. It throws if that is not valid. */
+  configFor(algorithm: string): Config {
+    return this.#completed(algorithm === this.draft.algorithm.name ? this.draft : this.#draftFor(algorithm));
   }
 
   /** A preset that was made for one algorithm brings it along. Others keep the chosen one, within an environment. */
@@ -57,11 +95,35 @@ class Settings {
     this.draft = this.baseline;
   }
 
-  /** Keeps what a person has changed outside the algorithm's own settings. */
+  /** A whole config, from a link or a stored run. Without a preset that is still known, the nearest labels it. */
+  load(config: Config, preset?: string): void {
+    const { plugin, ...rest } = config;
+    const { table, ...env } = config.env as QuizSettings;
+    this.preset = preset !== undefined && Object.hasOwn(PRESETS, preset) ? preset : nearestPreset(config);
+    this.draft = { ...rest, env, policies: {} };
+    this.#policies = config.policies;
+    this.ownCode = plugin && { plugin, parts: partsUsed(config) };
+    if (config.env.name === twentyQuestions.name) this.ownTable = table && { source: 'its own table', table };
+  }
+
+  /** Every part of it that can be used at once is. */
+  usePlugin(code: OwnCode): void {
+    this.dropPlugin();
+    this.ownCode = code;
+    if (code.parts.includes('environment')) this.chooseEnvironment(pluginEnvironment.name);
+    const [algorithm] = algorithmsFor(code.parts);
+    if (algorithm) this.chooseAlgorithm(algorithm);
+  }
+
+  dropPlugin(): void {
+    const own = presetConfig(this.preset);
+    if (!ALGORITHMS.some(({ name }) => name === this.draft.algorithm.name)) this.chooseAlgorithm(own.algorithm.name);
+    if (isPluginEnv(this.draft.env)) this.chooseEnvironment(own.env.name);
+    this.ownCode = undefined;
+  }
+
   chooseAlgorithm(name: string): void {
-    const edits = differences(this.draft, this.baseline).filter(({ path }) => !path.startsWith('algorithm.'));
-    this.draft = { ...this.#presetFor(name, this.draft.env.name), cast: this.draft.cast };
-    for (const { path, value } of edits) this.set(path, value);
+    this.draft = this.#draftFor(name);
   }
 
   chooseEnvironment(name: string): void {
@@ -74,6 +136,24 @@ class Settings {
 
   set(path: string, value: unknown): void {
     this.draft = withSetting(this.draft, path, value) as Config;
+  }
+
+  /** Keeps what a person has changed outside the algorithm's own settings. */
+  #draftFor(algorithm: string): Config {
+    const edits = differences(this.draft, this.baseline).filter(({ path }) => !path.startsWith('algorithm.'));
+    const fresh = { ...this.#presetFor(algorithm, this.draft.env.name), cast: this.draft.cast };
+    return withSettings(
+      fresh,
+      edits.map(({ path, value }) => [path, value]),
+    ) as Config;
+  }
+
+  #completed(draft: Config): Config {
+    const whole = this.table ? withSetting(draft, 'env.table', this.table.table) : draft;
+    const config = parseConfig({ ...whole, plugin: this.ownCode?.plugin }, 'Settings');
+    const agents = agentsOf(environmentNamed(config.env.name), config.env);
+    const playing = Object.entries(this.#policies).filter(([agent]) => agents.includes(agent));
+    return policyKind(config) === 'chat' ? { ...config, policies: Object.fromEntries(playing) } : config;
   }
 
   #presetFor(algorithm: string, env: string): Config {

@@ -1,15 +1,20 @@
 import { proxy } from 'comlink';
 import { messageOf } from '../../core/errors.ts';
-import { differences } from '../../training/settings-fields.ts';
-import type { Pace, TrainerEvent } from '../../workers/trainer.ts';
-import { saveFile } from '../save-file.ts';
+import { newId, type StoredRun } from '../../workers/library/database.ts';
+import { amendRun } from '../../workers/library/library.ts';
+import { withRunLock } from '../../workers/library/locks.ts';
+import type { Pace, TrainerEvent } from '../../workers/training-session.ts';
+import { methodTitle } from '../method-title.ts';
+import { fileName, saveFile } from '../save-file.ts';
 import { access } from './access.svelte.ts';
+import { consent } from './consent.svelte.ts';
 import { restDesks } from './desks.ts';
+import { library } from './library.svelte.ts';
 import { RunRecord } from './run-record.svelte.ts';
 import { settings } from './settings.svelte.ts';
-import { trainer, trainerWorker } from './trainer.ts';
+import { askTrainer } from './trainer.ts';
 
-/** The runs of this tab, and the controls of the one under way. */
+/** The runs on the dashboard, and the controls of the one under way. */
 class Training {
   #all = $state.raw<RunRecord[]>([]);
   /** Those in the chosen environment. Success means something else in each, so they share no chart. */
@@ -21,15 +26,20 @@ class Training {
   /** Whose checkpoint the worker holds. */
   agent = $state.raw<{ run: RunRecord; iteration: number }>();
   fault = $state<string>();
+  notice = $state<string>();
+  /** That checkpoint is in memory only. */
+  unsaved = $state(false);
   #nextId = 1;
-
-  constructor() {
-    trainerWorker.onerror = () =>
-      (this.fault = 'The training worker could not start. Reload the page, in a current browser.');
-  }
 
   get current(): RunRecord | undefined {
     return this.runs.at(-1);
+  }
+
+  /** The current run has come to a halt, and has a checkpoint to go on from. */
+  get canResume(): boolean {
+    const run = this.current;
+    if (this.pace || !run || run.ending === 'finished') return false;
+    return run === this.agent?.run || library.find(run.card.id) !== undefined;
   }
 
   /** The agent, if it was trained in this environment. */
@@ -41,83 +51,134 @@ class Training {
   async go(pace: 'run' | 'step'): Promise<void> {
     if (this.pace) return this.setPace(pace);
     const { config } = settings.checked;
-    if (!config) return;
-    const edits = differences(config, settings.baseline).map(({ path, value }) => `${path} ${value}`);
-    if (settings.table) edits.push(settings.table.source);
-    const run = new RunRecord(this.#nextId++, config, [settings.preset, ...edits].join(', '));
+    if (!config || (config.plugin && !(await consent.ask(config.plugin)))) return;
+    const names = [...library.runs.map(({ name }) => name), ...this.#all.map(({ title }) => title)];
+    const number = 1 + Math.max(0, ...names.map((name) => Number(/^(\d{1,9}) · /.exec(name)?.[1] ?? 0)));
+    const card = {
+      id: newId(),
+      name: `${number} · ${methodTitle(config)}`,
+      detail: settings.summary,
+      preset: settings.preset,
+      trusted: true,
+    };
+    // Starting another is the answer to an interrupted run, which would otherwise be offered at every visit.
+    if (this.current?.ending === 'interrupted')
+      void amendRun(this.current.card.id, { state: 'stopped' }).catch(() => undefined);
+    const run = new RunRecord(this.#nextId++, config, card);
     this.#all = [...this.#all, run];
-    this.pace = pace;
-    this.fault = undefined;
-    restDesks();
-    try {
-      await trainer.train(
-        config,
-        settings.device,
-        access.plain,
-        pace,
-        proxy((event: TrainerEvent) => this.#take(run, event)),
-      );
-      run.ending ??= 'stopped';
-    } catch (error) {
-      run.ending = 'failed';
-      const kept = this.agent?.run === run ? ` The checkpoint of iteration ${this.agent.iteration} is kept.` : '';
-      this.fault = messageOf(error) + kept;
-    } finally {
-      this.pace = undefined;
-      run.activity = undefined;
+    // Otherwise the browser may clear the library when the disk runs short.
+    void navigator.storage?.persist?.();
+    await this.#train(run, pace);
+  }
+
+  async resume(): Promise<void> {
+    const run = this.current;
+    if (!run || !this.canResume) return;
+    if (run.config.plugin) {
+      if (!(await consent.ask(run.config.plugin))) return;
+      await amendRun(run.card.id, { trusted: true }).catch(() => undefined);
     }
+    await this.#train(run, 'run');
   }
 
   setPace(pace: Pace): void {
     if (!this.pace || this.pace === 'stop') return;
     this.pace = pace;
     this.resting = false;
-    void trainer.setPace(pace);
+    void askTrainer((trainer) => trainer.setPace(pace));
   }
 
+  /** Puts a stored run on the dashboard, with its settings and its agent. It runs none of its code. */
+  async open(stored: StoredRun): Promise<void> {
+    const { id, name, detail, preset, experiment, trusted } = stored;
+    const { config, history } = await askTrainer((trainer) => trainer.open(id));
+    if (this.pace) return;
+    const earlier = this.#all.find(({ card }) => card.id === id);
+    const run = new RunRecord(earlier?.id ?? this.#nextId++, config, { id, name, detail, preset, experiment, trusted });
+    run.restore(history);
+    run.ending ??= stored.state === 'running' && !library.busyIds.includes(id) ? 'interrupted' : 'stopped';
+    if (config.plugin && trusted) consent.trust(config.plugin);
+    access.forgetKeyUnless(config);
+    settings.load(config, preset);
+    this.#all = [...this.#all.filter((other) => other !== earlier), run];
+    this.agent = { run, iteration: history.metrics.length };
+    [this.fault, this.notice, this.unsaved] = [undefined, undefined, false];
+
+    const { readGroup } = await import('../../workers/library/groups.ts');
+    const group = await readGroup(id, history.metrics.length);
+    if (group) run.sample ??= { iteration: history.metrics.length, group };
+  }
+
+  /** After a reload or a crash. */
+  async openInterrupted(): Promise<void> {
+    const { draft } = settings;
+    await library.loaded;
+    const interrupted = library.runs.find(({ state, experiment }) => state === 'running' && !experiment);
+    if (!interrupted) return;
+    const isFree = await withRunLock(interrupted.id, async () => true).catch(() => false);
+    if (!isFree || this.#all.length > 0 || settings.draft !== draft) return;
+    await library.refresh();
+    await this.open(interrupted).catch((error: unknown) => (this.fault = messageOf(error)));
+    if (!this.agent) return;
+    this.notice = `Run ${interrupted.name} was interrupted. Resume goes on from iteration ${this.agent.iteration}.`;
+  }
+
+  /** It stays in the library. */
   forget(run: RunRecord): void {
     this.#all = this.#all.filter((other) => other !== run);
   }
 
   async download(): Promise<void> {
-    saveFile(`gymlet-run-${this.agent?.run.id}.zip`, await trainer.zipRun(), 'application/zip');
+    const zip = await askTrainer((trainer) => trainer.zipRun());
+    saveFile(`${fileName(this.agent!.run.title)}.zip`, zip, 'application/zip');
+  }
+
+  async #train(run: RunRecord, pace: Pace): Promise<void> {
+    [this.pace, this.resting, this.fault, this.notice] = [pace, false, undefined, undefined];
+    [run.ending, run.device] = [undefined, ''];
+    restDesks();
+    let isFinished = false;
+    const report = (event: TrainerEvent): void => {
+      isFinished ||= event.phase === 'after' || (event.phase === 'started' && event.history.after !== undefined);
+      this.#take(run, event);
+    };
+    try {
+      const job = {
+        card: run.card,
+        config: run.config,
+        device: settings.device,
+        effort: settings.effort,
+        access: access.plain,
+      };
+      const sandbox = await consent.sandboxFor(run.config.plugin);
+      await askTrainer((trainer) => trainer.train(job, this.pace!, proxy(report), sandbox));
+      run.ending = isFinished ? 'finished' : 'stopped';
+    } catch (error) {
+      run.ending = 'failed';
+      const kept = this.agent?.run === run ? ` The checkpoint of iteration ${this.agent.iteration} is kept.` : '';
+      this.fault = messageOf(error) + kept;
+    } finally {
+      run.draw();
+      [this.pace, run.activity] = [undefined, undefined];
+      void library.refresh();
+    }
   }
 
   #take(run: RunRecord, event: TrainerEvent): void {
-    switch (event.phase) {
-      case 'busy':
-        if (!run.ending) run.activity = event.activity;
-        run.calls = event.calls;
-        break;
-      case 'started':
-        run.device = event.device;
-        run.activity = undefined;
-        break;
-      case 'warmStart':
-        run.warmSteps = event.step;
-        break;
-      case 'before':
-      case 'after':
-        run.addHeldOut(event.outcome);
-        if (event.phase === 'after') run.ending = 'finished';
-        break;
-      case 'learning':
-        run.metrics = [...run.metrics, event.metrics];
-        run.tokensPerSecond = [...run.tokensPerSecond, event.tokensPerSecond];
-        run.secondsLeft = event.secondsLeft;
-        if (event.metrics.heldOut) run.addHeldOut(event.metrics.heldOut);
-        run.progress = event.progress;
-        run.sample = { iteration: event.metrics.iteration, group: event.group };
-        if (event.reviews?.length) run.reviews = { iteration: event.metrics.iteration, rows: event.reviews };
-        if (event.revision) run.revisions = [...run.revisions, event.revision];
-        break;
-      case 'saved':
-        this.agent = { run, iteration: event.iteration };
-        run.calls = event.calls;
-        break;
-      case 'paused':
-        if (this.pace === 'step') this.pace = 'pause';
-        this.resting = this.pace === 'pause';
+    run.take(event);
+    if (event.phase === 'started' && event.recoveredFrom !== undefined) {
+      this.notice = `The GPU was lost. Training went on from iteration ${event.history.metrics.length}, on ${event.device}.`;
+    } else if (event.phase === 'saved') {
+      this.agent = { run, iteration: event.iteration };
+      if (event.fault || this.unsaved) {
+        this.fault =
+          event.fault && `${event.fault} Until then this run goes on only in this tab, and Download keeps it.`;
+      }
+      this.unsaved = Boolean(event.fault);
+    } else if (event.phase === 'paused' && this.pace !== 'stop') {
+      // The worker also pauses by itself, when it cannot store a checkpoint.
+      if (this.pace === 'step' || this.unsaved) this.pace = 'pause';
+      this.resting = this.pace === 'pause';
     }
   }
 }

@@ -5,7 +5,7 @@
   import StepList from '../components/StepList.svelte';
   import { access } from '../state/access.svelte.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
-  import { trainer } from '../state/trainer.ts';
+  import { askTrainer } from '../state/trainer.ts';
   import Candidates from './Candidates.svelte';
 
   const { run }: { run: RunRecord } = $props();
@@ -33,7 +33,7 @@
     ];
     const asked = replies.map((reply) => reply.question);
     let isCurrent = true;
-    trainer.act(observations, asked, round, access.plain).then(
+    askTrainer((trainer) => trainer.act(observations, asked, round, access.plain)).then(
       (action) => isCurrent && (question = action),
       (error) => (fault = messageOf(error)),
     );

@@ -5,8 +5,8 @@
   import Downloads from '../models/Downloads.svelte';
   import Exchanges from '../models/Exchanges.svelte';
   import { conversation } from '../state/conversation.svelte.ts';
+  import { route } from '../state/route.svelte.ts';
 
-  let hash = $state(location.hash);
   let typed = $state('');
   let example = 0;
   const { busy, activity } = $derived(conversation);
@@ -35,8 +35,6 @@
     event.currentTarget.form?.requestSubmit();
   }
 </script>
-
-<svelte:window onhashchange={() => (hash = location.hash)} />
 
 <div class="columns">
   <section class="card" aria-labelledby="chat-title">
@@ -92,7 +90,7 @@
   <div class="stack">
     <AdapterCard />
     <!-- It starts a worker and opens storage, which a visit to the other views should not. -->
-    {#if hash === '#chat'}<Downloads />{/if}
+    {#if route.view === 'chat'}<Downloads />{/if}
   </div>
 </div>
 

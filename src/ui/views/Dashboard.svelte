@@ -9,6 +9,7 @@
   import Controls from '../components/Controls.svelte';
   import EpisodeCard from '../components/EpisodeCard.svelte';
   import HealthCard from '../components/HealthCard.svelte';
+  import PluginCard from '../components/PluginCard.svelte';
   import SuccessCard from '../components/SuccessCard.svelte';
   import PoliciesCard from '../language/PoliciesCard.svelte';
   import ReviewsCard from '../language/ReviewsCard.svelte';
@@ -27,6 +28,7 @@
 
 <div class="stack">
   <Controls />
+  {#if settings.ownCode}<PluginCard plugin={settings.ownCode.plugin} />{/if}
   <ModelsCard />
   <div class="columns">
     <div class="stack">

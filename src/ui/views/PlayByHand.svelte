@@ -1,9 +1,12 @@
 <script lang="ts">
   import { alfworld } from '../../envs/alfworld/index.ts';
+  import { isPluginEnv } from '../../envs/plugin.ts';
   import PlayRoom from '../alfworld/PlayRoom.svelte';
+  import PlayPlugin from '../components/PlayPlugin.svelte';
   import PlayText from '../components/PlayText.svelte';
   import { games } from '../state/games.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
 </script>
 
-{#if games.byHand || settings.draft.env.name === alfworld.name}<PlayRoom />{:else}<PlayText />{/if}
+{#if games.byHand || settings.draft.env.name === alfworld.name}<PlayRoom
+  />{:else if isPluginEnv(settings.draft.env)}<PlayPlugin />{:else}<PlayText />{/if}

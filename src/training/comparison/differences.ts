@@ -1,0 +1,30 @@
+import { groupBy } from '../../core/arrays.ts';
+import { isRecord } from '../../core/parse.ts';
+import { deriveSeed } from '../../core/random.ts';
+import type { PlannedRun } from './plan.ts';
+
+/** Code and tables are told apart by a fingerprint. */
+const LONGEST = 48;
+
+function leaves(value: unknown, path: string): [string, string][] {
+  if (value === undefined || path === 'seed' || path === 'env.described') return [];
+  if (isRecord(value))
+    return Object.entries(value).flatMap(([key, inner]) => leaves(inner, path ? `${path}.${key}` : key));
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  return [[path, text.length > LONGEST ? `${text.length} characters, #${deriveSeed(text).toString(36)}` : text]];
+}
+
+/** The settings that are not the same for all methods, with each method's value, or `–` where it has none. */
+export function configDifferences(runs: readonly PlannedRun[]): {
+  labels: string[];
+  rows: { path: string; values: string[] }[];
+} {
+  const methods = [...groupBy(runs, ({ label }) => label)];
+  const settings = methods.map(([, [{ config }]]) => new Map(leaves(config, '')));
+  const paths = [...new Set(settings.flatMap((own) => [...own.keys()]))].sort();
+  const rows = paths.map((path) => ({ path, values: settings.map((own) => own.get(path) ?? '–') }));
+  return { labels: methods.map(([label]) => label), rows: rows.filter(({ values }) => new Set(values).size > 1) };
+}
+
+/** Runs that differ only in their seed have the same key. */
+export const methodKey = ({ config }: Pick<PlannedRun, 'config'>): string => JSON.stringify(leaves(config, ''));

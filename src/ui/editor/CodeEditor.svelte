@@ -1,0 +1,91 @@
+<script lang="ts">
+  import { indentWithTab } from '@codemirror/commands';
+  import { javascript } from '@codemirror/lang-javascript';
+  import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
+  import { lintGutter, setDiagnostics } from '@codemirror/lint';
+  import { keymap } from '@codemirror/view';
+  import { tags } from '@lezer/highlight';
+  import { basicSetup, EditorView } from 'codemirror';
+  import { onMount } from 'svelte';
+
+  interface Props {
+    code: string;
+    change: (code: string) => void;
+    problem?: { line?: number; message: string };
+  }
+  const { code, change, problem }: Props = $props();
+
+  const COLOURS = HighlightStyle.define([
+    { tag: tags.keyword, color: 'light-dark(#8a2a9c, #e0a3f0)' },
+    { tag: tags.comment, color: 'var(--muted)', fontStyle: 'italic' },
+    { tag: tags.string, color: 'light-dark(#0b6b45, #7fd9b0)' },
+    { tag: [tags.number, tags.bool], color: 'light-dark(#9c4400, #ffb877)' },
+    { tag: tags.typeName, color: 'var(--gold)' },
+    { tag: tags.function(tags.variableName), color: 'var(--accent)' },
+  ]);
+  const wash = (share: number): string => `color-mix(in srgb, var(--gain) ${share}%, transparent) !important`;
+  const LOOK = EditorView.theme({
+    '&': { height: '100%', fontSize: '0.82rem' },
+    '.cm-scroller': { fontFamily: 'var(--mono)', lineHeight: '1.5' },
+    '.cm-gutters, .cm-panels, .cm-tooltip': { background: 'var(--sunken)', color: 'var(--muted)', border: 'none' },
+    '.cm-activeLine, .cm-activeLineGutter': { background: wash(7) },
+    '.cm-selectionBackground, .cm-selectionMatch': { background: wash(25) },
+    '.cm-cursor': { borderColor: 'var(--text)' },
+    '.cm-lintRange-error': { backgroundColor: 'var(--danger-wash)' },
+  });
+
+  let host: HTMLDivElement;
+  let view = $state.raw<EditorView>();
+
+  export function showLine(number: number): void {
+    const { doc } = view!.state;
+    view!.dispatch({ selection: { anchor: doc.line(Math.min(number, doc.lines)).from }, scrollIntoView: true });
+    view!.focus();
+  }
+
+  onMount(() => {
+    view = new EditorView({
+      parent: host,
+      doc: code,
+      extensions: [
+        basicSetup,
+        keymap.of([indentWithTab]),
+        javascript({ typescript: true }),
+        syntaxHighlighting(COLOURS),
+        lintGutter(),
+        LOOK,
+        EditorView.lineWrapping,
+        EditorView.contentAttributes.of({ 'aria-label': 'Plugin code', tabindex: '0' }),
+        EditorView.updateListener.of(({ docChanged, state }) => docChanged && change(state.doc.toString())),
+      ],
+    });
+    return () => view!.destroy();
+  });
+
+  $effect(() => {
+    if (view && code !== view.state.doc.toString())
+      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: code } });
+  });
+
+  $effect(() => {
+    if (!view) return;
+    const { doc } = view.state;
+    const line = problem?.line && doc.line(Math.min(problem.line, doc.lines));
+    const found = line ? [{ from: line.from, to: line.to, severity: 'error' as const, message: problem.message }] : [];
+    view.dispatch(setDiagnostics(view.state, found));
+  });
+</script>
+
+<div bind:this={host}></div>
+
+<style>
+  div {
+    height: clamp(20rem, 100vh - 23rem, 50rem);
+    overflow: hidden;
+    border: 1px solid var(--line);
+    border-radius: 0.55rem;
+  }
+  div:focus-within {
+    border-color: var(--accent);
+  }
+</style>

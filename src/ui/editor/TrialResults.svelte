@@ -1,0 +1,52 @@
+<script lang="ts">
+  import { scoreOf } from '../../algorithms/pools.ts';
+  import { figure } from '../../core/format.ts';
+  import EpisodePlayer from '../components/EpisodePlayer.svelte';
+  import CreditBench from '../microscope/CreditBench.svelte';
+  import { OWN, TRAINED } from '../microscope/scope.svelte.ts';
+  import SpecimenPicker from '../microscope/SpecimenPicker.svelte';
+  import { specimens } from '../microscope/specimens.svelte.ts';
+  import type { Trial } from './trial.ts';
+
+  const { trial }: { trial: Trial } = $props();
+
+  const { scope } = specimens;
+  const isSetFunction = $derived(trial.parts.includes('setFunction'));
+  let beside = $derived(isSetFunction ? 'rosa' : 'grpo');
+</script>
+
+{#if trial.played}
+  {const { env, episodes, words } = $derived(trial.played)}
+  <section class="card" aria-label="Your environment">
+    <h2>Your environment</h2>
+    <p class="note">
+      Its scripted player won {episodes.filter(({ success }) => success).length} of {episodes.length} episodes. A tiny model
+      would know {words} words.
+    </p>
+    <EpisodePlayer {env} episode={episodes[0]} />
+  </section>
+{/if}
+{#if trial.credit && scope.group.length > 0}
+  <section class="card" aria-label="On the frozen group">
+    <div class="fields">
+      <SpecimenPicker />
+      <label class="labelled">
+        Beside
+        <select bind:value={beside}>
+          {#each scope.offered.filter(({ name }) => name !== OWN && name !== TRAINED) as { name, title } (name)}
+            <option value={name}>{title}</option>
+          {/each}
+        </select>
+      </label>
+    </div>
+    {#if specimens.fault}<p class="alert" role="alert">{specimens.fault}</p>{/if}
+    {#if trial.rewarded}
+      <p class="note" data-testid="scores">
+        Scores were {scope.group.map(scoreOf).map(figure).join(', ')}. With your reward they are
+        <strong>{trial.rewarded.map(scoreOf).map(figure).join(', ')}</strong>.
+        {#if trial.parts.length === 1}Your panel is GRPO on those.{/if}
+      </p>
+    {/if}
+    <CreditBench {scope} only={[beside, OWN]} />
+  </section>
+{/if}

@@ -1,0 +1,66 @@
+/** Tries each part of a plugin once: on the frozen group, or for an environment on a few episodes. */
+import { plainCredit } from '../../algorithms/credit.ts';
+import { grpo } from '../../algorithms/grpo.ts';
+import type { Credit } from '../../algorithms/types.ts';
+import { range } from '../../core/arrays.ts';
+import type { EnvSettings } from '../../core/env.ts';
+import type { Episode } from '../../core/episode.ts';
+import { checkSize } from '../../core/parse.ts';
+import { Random } from '../../core/random.ts';
+import { pluginEnvironment } from '../../envs/plugin.ts';
+import { Plugin, withPlugin } from '../../plugins/plugin.ts';
+import type { OpenSandbox } from '../../plugins/sandbox.ts';
+import { MAX_PLUGIN_BYTES } from '../../plugins/settings.ts';
+import { describedEnv, PluginEnvBatch } from '../../training/plugin-env.ts';
+import { playScript } from '../../training/rollouts.ts';
+import type { CreditedEpisode } from '../../training/shown-group.ts';
+import { openFrameSandbox } from '../sandbox-frame.ts';
+import type { Source } from './draft.svelte.ts';
+
+export interface Trial extends Pick<Plugin, 'parts' | 'defaults'> {
+  credit?: Credit;
+  /** The group with the plugin's rewards. */
+  rewarded?: Episode[];
+  played?: { env: EnvSettings; episodes: Episode[]; words: number };
+}
+
+const SAMPLE_EPISODES = 20;
+
+async function play(plugin: Plugin): Promise<Trial['played']> {
+  const env = await describedEnv(plugin, pluginEnvironment.settings.parse({ name: pluginEnvironment.name }));
+  const assignments = range(SAMPLE_EPISODES).map((i) => ({
+    task: pluginEnvironment.task(env, 'train', i),
+    group: '',
+    random: new Random(i),
+  }));
+  const episodes = await playScript({ envs: new PluginEnvBatch(plugin), settings: env }, assignments);
+  return { env, episodes, words: env.described.words.length };
+}
+
+/** `signal` ends it at once, even in a loop. */
+export async function tryPlugin(
+  source: Source,
+  { group, weights }: { group: CreditedEpisode[]; weights: number[] },
+  log: (line: string) => void,
+  signal: AbortSignal,
+): Promise<Trial> {
+  checkSize(source.name, source.code.length, MAX_PLUGIN_BYTES);
+  const openSandbox: OpenSandbox = async (script) => {
+    const sandbox = await openFrameSandbox(script);
+    if (signal.aborted) sandbox.close();
+    signal.addEventListener('abort', () => sandbox.close());
+    return sandbox;
+  };
+  return withPlugin(Plugin.open(source, openSandbox, log), async (plugin) => {
+    const { parts, defaults } = plugin;
+    const played = parts.includes('environment') ? await play(plugin) : undefined;
+    const rewarded = parts.includes('reward') ? await plugin.reward(group) : undefined;
+    const bySets = parts.includes('setFunction')
+      ? await plugin.setCredit(rewarded ?? group, rewarded ? [1] : weights)
+      : undefined;
+    const credit = parts.includes('estimator')
+      ? await plugin.credit(rewarded ?? group)
+      : (bySets ?? (rewarded && plainCredit(grpo.estimator!, grpo.settings.parse({ name: grpo.name }), rewarded)));
+    return { parts, defaults, credit, rewarded, played };
+  });
+}

@@ -1,0 +1,56 @@
+<!-- Mean curves and held-out results, with their exports. -->
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import type { Band } from '../../training/comparison/curves.ts';
+  import type { BudgetUnit, Contender } from '../../training/comparison/results.ts';
+  import { resultRows } from '../../training/comparison/tables.ts';
+  import TextTable from '../components/TextTable.svelte';
+  import { fileName } from '../save-file.ts';
+  import CurvesChart from './CurvesChart.svelte';
+  import { EXPORTS } from './exports.ts';
+
+  interface Props {
+    title: string;
+    /** Of the finished runs alone. */
+    contenders: Contender[];
+    /** With those under way. */
+    drawn?: Contender[];
+    unit: BudgetUnit;
+    end?: number;
+    /** Further exports. */
+    children?: Snippet;
+  }
+  const { title, contenders, drawn = contenders, unit, end, children }: Props = $props();
+
+  let band = $state<Band>('interval');
+</script>
+
+<div class="row spread">
+  <h3>Held-out success, as a mean over seeds</h3>
+  <select aria-label="Band" bind:value={band}>
+    <option value="interval">with a 95% interval</option>
+    <option value="range">with the range of the seeds</option>
+  </select>
+</div>
+<CurvesChart contenders={drawn} {unit} {band} {end} />
+{#if contenders.length > 0}
+  {const { header, rows } = $derived(resultRows(contenders))}
+  <TextTable label="Held-out results" header={header.with(0, 'Method')} {rows} />
+  <div class="row spread">
+    <p class="note">± is a 95% confidence interval over seeds.</p>
+    <div class="row" role="group" aria-label="Exports">
+      {#each Object.entries(EXPORTS) as [label, save] (label)}
+        <button class="small" onclick={() => save({ name: fileName(title), contenders, unit, band })}>{label}</button>
+      {/each}
+      {@render children?.()}
+    </div>
+  </div>
+{/if}
+
+<style>
+  select {
+    min-height: 1.9rem;
+    padding-inline: 0.4rem;
+    font-size: 0.85rem;
+  }
+</style>

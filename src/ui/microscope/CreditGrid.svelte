@@ -1,0 +1,214 @@
+<!-- A group under one estimator: an episode is a row, and a step a cell. -->
+<script lang="ts">
+  import type { Cell } from '../../algorithms/arithmetic.ts';
+  import { repeatedMoves, signOf } from '../../algorithms/diagnostics.ts';
+  import { figure, signed } from '../../core/format.ts';
+  import { tint } from '../tint.ts';
+  import type { Panel, Scope } from './scope.svelte.ts';
+
+  const { scope, panel, letters }: { scope: Scope; panel: Panel; letters: Map<string, string> } = $props();
+
+  /** In pixels: narrower cells have no room for a number. */
+  const ROOMY = 31;
+
+  let board: HTMLDivElement;
+  let width = $state(0);
+  /** The state under the pointer. */
+  let hovered = $state<string>();
+
+  const { group, cell } = $derived(scope);
+  const { advantages } = $derived(panel);
+  const columns = $derived(Math.max(...group.map(({ steps }) => steps.length)));
+  const scale = $derived(Math.max(...advantages.flat().map(Math.abs)));
+  const keyOf = ({ i, t }: Cell): string => `${i} ${t}`;
+  const conflicts = $derived(new Set(repeatedMoves(group, advantages).conflicts.flat().map(keyOf)));
+  const pool = $derived(
+    cell &&
+      panel
+        .explain(cell)
+        .workings.find((working) => working.pool)
+        ?.pool?.map(keyOf),
+  );
+  const punished = $derived(
+    group.flatMap(({ steps }, i) => steps.filter(({ milestone }, t) => milestone && signOf(advantages[i][t]) < 0))
+      .length,
+  );
+  const link = $derived.by(() => {
+    const state = hovered ?? (cell && group[cell.i].steps[cell.t].stateKey);
+    return group.flatMap(({ steps }, i) =>
+      steps.flatMap(({ stateKey }, t) => (stateKey === state ? `${t + 0.5},${i + 0.1}` : [])),
+    );
+  });
+
+  const short = (value: number): string =>
+    signOf(value) === 0
+      ? '0'
+      : Math.abs(value) < 10
+        ? signed(value).replace(/\b0\./, '.').slice(0, 4)
+        : figure(Math.round(value));
+
+  function label({ i, t }: Cell): string {
+    const { action, milestone } = group[i].steps[t];
+    const marks = [milestone ? ', milestone' : '', conflicts.has(keyOf({ i, t })) ? ', contradictory' : ''];
+    return `Episode ${i + 1}, step ${t + 1}, ${action}: ${signed(advantages[i][t])}${marks.join('')}`;
+  }
+
+  function move(event: KeyboardEvent, { i, t }: Cell): void {
+    const [down, right] =
+      { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key] ?? [];
+    const row = group[i + down];
+    if (!row) return;
+    event.preventDefault();
+    scope.cell = { i: i + down, t: Math.max(0, Math.min(row.steps.length - 1, t + right)) };
+    board.querySelector<HTMLElement>(`[data-cell="${keyOf(scope.cell)}"]`)!.focus();
+  }
+</script>
+
+<div class="panel" role="group" aria-label={panel.title} style:--columns={columns}>
+  <h3>{panel.title}</h3>
+  <p class="note">
+    {#if signOf(scale) === 0}Every advantage is 0: nothing to learn
+    {:else}{conflicts.size} contradictory · {punished} ★ pushed down{/if}
+  </p>
+  <div class="rows">
+    <div class="heads" aria-hidden="true">
+      {#each group as { success, steps }, i (i)}
+        <span class={{ won: success }}>{success ? '✓' : '✕'} {columns === 1 ? steps[0].action : i + 1}</span>
+      {/each}
+    </div>
+    <div class={['board', { roomy: width / columns >= ROOMY }]} bind:this={board} bind:clientWidth={width}>
+      {#each group as { steps }, i (i)}
+        {#each steps as { milestone, stateKey }, t (t)}
+          {const key = keyOf({ i, t })}
+          <button
+            class={{ conflict: conflicts.has(key), apart: pool && !pool.includes(key) }}
+            style:grid-area="{i + 1} / {t + 1}"
+            style:background-color={tint(signOf(advantages[i][t]) && advantages[i][t], scale)}
+            data-cell={key}
+            tabindex={key === keyOf(cell ?? { i: 0, t: 0 }) ? 0 : -1}
+            aria-label={label({ i, t })}
+            aria-pressed={cell?.i === i && cell.t === t}
+            title={steps[t].action}
+            onclick={() => (scope.cell = { i, t })}
+            onkeydown={(event) => move(event, { i, t })}
+            onpointerenter={() => (hovered = stateKey)}
+            onpointerleave={() => (hovered = undefined)}
+          >
+            <span class="marks">
+              {#if milestone}<span class="star">★</span>{/if}<i>{letters.get(stateKey) ?? ''}</i>
+            </span>
+            <b>{short(advantages[i][t])}</b>
+          </button>
+        {/each}
+      {/each}
+      {#if link.length > 1 && columns > 1}
+        <svg viewBox="0 0 {columns} {group.length}" preserveAspectRatio="none" aria-hidden="true">
+          <polyline points={link.join(' ')} />
+          <path d={link.map((point) => `M${point}h0`).join('')} />
+        </svg>
+      {/if}
+    </div>
+  </div>
+</div>
+
+<style>
+  .panel {
+    flex: 1 1 max(15rem, var(--columns) * 1.3rem + 2.5rem);
+    min-width: 0;
+    max-width: max(22rem, var(--columns) * 3.2rem + 2.5rem);
+  }
+  h3 {
+    font-size: 1rem;
+    overflow-wrap: anywhere;
+  }
+  .rows {
+    display: flex;
+    gap: 0.3rem;
+    margin-top: 0.3rem;
+    padding: 3px;
+    overflow-x: auto;
+  }
+  .heads,
+  .board {
+    display: grid;
+    grid-auto-rows: 2.3rem;
+  }
+  .heads {
+    flex: none;
+    align-items: center;
+    max-width: 11rem;
+    color: var(--muted);
+    font-size: 0.8rem;
+  }
+  .heads span {
+    overflow: hidden;
+    text-overflow: ellipsis;
+    white-space: nowrap;
+  }
+  .won {
+    color: var(--text);
+    font-weight: 700;
+  }
+  .board {
+    position: relative;
+    flex: 1 0 calc(var(--columns) * 1.15rem);
+    grid-template-columns: repeat(var(--columns), minmax(0, 1fr));
+  }
+  button {
+    display: grid;
+    align-content: center;
+    min-height: 0;
+    margin: 1px;
+    padding: 0;
+    overflow: hidden;
+    border: 0;
+    border-radius: 0.3rem;
+    font-size: 0.7rem;
+    line-height: 1.2;
+  }
+  .conflict {
+    background-image: linear-gradient(225deg, var(--text) 0.3rem, transparent 0.34rem);
+  }
+  /* It was not among the steps that the chosen one was compared with. */
+  .apart {
+    margin-block: 0.3rem;
+    filter: saturate(0.15);
+  }
+  [aria-pressed='true'] {
+    box-shadow: 0 0 0 2px var(--text);
+  }
+  .marks {
+    height: 1.2em;
+  }
+  i {
+    font-size: 0.62rem;
+    font-style: normal;
+  }
+  b {
+    font-weight: 600;
+  }
+  .board:not(.roomy) :is(b, .star + i) {
+    display: none;
+  }
+  svg {
+    position: absolute;
+    inset: 0;
+    width: 100%;
+    height: 100%;
+    overflow: visible;
+    fill: none;
+    stroke: var(--text);
+    stroke-linecap: round;
+    pointer-events: none;
+  }
+  polyline,
+  path {
+    vector-effect: non-scaling-stroke;
+  }
+  polyline {
+    opacity: 0.5;
+  }
+  path {
+    stroke-width: 6;
+  }
+</style>

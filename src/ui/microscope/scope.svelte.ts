@@ -1,0 +1,119 @@
+import { EXPLANATIONS, totalLine, type Cell, type Working } from '../../algorithms/arithmetic.ts';
+import { isScored, plainCredit } from '../../algorithms/credit.ts';
+import { algorithmNamed } from '../../algorithms/registry.ts';
+import type { Credit, PerStep } from '../../algorithms/types.ts';
+import { scoringOf } from '../../core/env.ts';
+import { figure } from '../../core/format.ts';
+import { environmentNamed } from '../../envs/registry.ts';
+import type { Config } from '../../training/config.ts';
+import { DEFAULT_PRESET, presetConfig } from '../../training/presets.ts';
+import type { CreditedEpisode } from '../../training/shown-group.ts';
+
+/** Where groups come from. */
+export interface Origin {
+  title: string;
+  config?: Config;
+  /** Of a stored run, whose weights one update can be tried on. */
+  runId?: string;
+}
+
+/** The group under one estimator. */
+export interface Panel {
+  name: string;
+  title: string;
+  advantages: PerStep;
+  explain(cell: Cell): { workings: Working[]; total: string };
+}
+
+type Params = { name: string; gamma?: number; stepWeight?: number; lambda?: number };
+
+export const [TRAINED, OWN] = ['trained', 'own'];
+
+const worked = (workings: Working[]): ReturnType<Panel['explain']> => ({ workings, total: totalLine(workings) });
+
+/** One frozen group, and the estimators that it is shown under. */
+export class Scope {
+  origin = $state.raw<Origin>({ title: '' });
+  group = $state.raw<CreditedEpisode[]>([]);
+  /** What the editor's code makes of a group. */
+  own = $state.raw<{ title: string; group: CreditedEpisode[]; credit: Credit }>();
+  cell = $derived<Cell | undefined>(this.group && undefined);
+
+  /** These start from the run's own settings, and stay as a person sets them while the origin does. */
+  readonly #dials = $derived(this.#base(['beacon', 'gigpo'].find((name) => name === this.#method) ?? 'beacon'));
+  gamma = $derived(this.#dials.gamma!);
+  lambda = $derived(this.#dials.stepWeight!);
+  readonly #hasSeveralRewards = $derived((this.group[0]?.rewards?.length ?? 1) > 1);
+  chosen: string[] = $derived.by(() => {
+    const usual = this.#hasSeveralRewards ? ['grpo', 'rloo', 'rosa'] : ['grpo', 'gigpo', 'beacon'];
+    return [...usual, OWN, ...(this.#method && !usual.includes(this.#method) ? [TRAINED] : [])];
+  });
+
+  readonly offered: Pick<Panel, 'name' | 'title'>[] = $derived.by(() => {
+    const hasValues = this.group.every(({ steps }) => steps.every(({ value }) => value !== undefined));
+    return [
+      ...Object.keys(EXPLANATIONS)
+        .filter((name) => name !== 'ppo' || hasValues)
+        .map((name) => ({ name, title: name === 'ppo' ? 'GAE' : algorithmNamed(name).title })),
+      ...(this.group.every(({ advantages }) => advantages) ? [{ name: TRAINED, title: 'As trained' }] : []),
+      ...(this.own?.group === this.group ? [{ name: OWN, title: this.own.title }] : []),
+    ];
+  });
+
+  get #method(): string | undefined {
+    return this.origin.config?.algorithm.name;
+  }
+
+  /** Of each reward function. */
+  get weights(): number[] {
+    const count = this.group[0]?.rewards?.length ?? 1;
+    const env = this.origin.config?.env;
+    const weights = env && scoringOf(environmentNamed(env.name), env).weights;
+    return weights?.length === count ? weights : Array(count).fill(1 / count);
+  }
+
+  panels(names = this.chosen): Panel[] {
+    return this.offered
+      .filter(({ name }) => names.includes(name))
+      .map((offer) => ({ ...offer, ...this.#assess(offer.name) }));
+  }
+
+  #base(name: string): Params {
+    const { config } = this.origin;
+    return config?.algorithm.name === name ? config.algorithm : presetConfig(DEFAULT_PRESET, name).algorithm;
+  }
+
+  #assess(name: string): Pick<Panel, 'advantages' | 'explain'> {
+    const { group } = this;
+    if (name === TRAINED) {
+      const advantages = group.map((episode) => episode.advantages!);
+      const lines = ['This is the very number that the run learned from.'];
+      return {
+        advantages,
+        explain: ({ i, t }) => worked([{ title: 'Recorded', lines, value: advantages[i][t], weight: 1 }]),
+      };
+    }
+    if (name === OWN) {
+      const { advantages, terms } = this.own!.credit;
+      const working = ({ i, t }: Cell, [title, term]: [string, PerStep]): Working => ({
+        title,
+        lines: [`Your code gives ${figure(term[i][t])}.`],
+        value: term[i][t],
+        weight: 1,
+      });
+      return { advantages, explain: (cell) => worked(Object.entries(terms).map((term) => working(cell, term))) };
+    }
+
+    const params = { weights: this.weights, ...this.#base(name), gamma: this.gamma, stepWeight: this.lambda };
+    const scored = group.filter(isScored);
+    function explain({ i, t }: Cell): ReturnType<Panel['explain']> {
+      if (!isScored(group[i])) {
+        return worked([{ title: 'Left out', lines: ['A reward of this episode is missing.'], value: 0, weight: 1 }]);
+      }
+      const workings = EXPLANATIONS[name](scored, params as never, { i: scored.indexOf(group[i]), t });
+      const inGroup = (cell: Cell): Cell => ({ ...cell, i: group.indexOf(scored[cell.i]) });
+      return worked(workings.map((working) => ({ ...working, pool: working.pool?.map(inGroup) })));
+    }
+    return { advantages: plainCredit(algorithmNamed(name).estimator!, params, group).advantages, explain };
+  }
+}

@@ -1,0 +1,68 @@
+/**
+ * Runs a plugin in a worker inside a sandboxed frame. The frame's opaque origin has no storage, and its policy allows no
+ * request. The worker inherits both, has no window to navigate, and can be ended in the middle of a loop.
+ */
+import { RunError } from '../core/errors.ts';
+import { TIME_LIMIT_SECONDS, type Sandbox } from '../plugins/sandbox.ts';
+
+const FRAME = `<!doctype html>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; worker-src blob:">
+<script>
+  onmessage = ({ source, data, ports: [work, trouble] }) => {
+    if (source !== parent) return;
+    const worker = new Worker(URL.createObjectURL(new Blob([data], { type: 'text/javascript' })));
+    worker.onerror = (event) => (event.preventDefault(), trouble.postMessage(event.message));
+    worker.postMessage(null, [work]);
+  };
+</script>`;
+
+const LISTENER = `\nonmessage = ({ ports: [port] }) => { port.onmessage = ({ data }) => port.postMessage(answer(data)); };`;
+
+/** A laptop that wakes from sleep fires every overdue timer at once, so the limit has a second, short leg. */
+const GRACE_MILLISECONDS = 300;
+
+export async function openFrameSandbox(script: string): Promise<Sandbox> {
+  const frame = Object.assign(document.createElement('iframe'), {
+    hidden: true,
+    title: 'Plugin sandbox',
+    srcdoc: FRAME,
+  });
+  frame.sandbox.add('allow-scripts');
+  await new Promise((resolve) => {
+    frame.onload = resolve;
+    document.body.append(frame);
+  });
+  const [work, trouble] = [new MessageChannel(), new MessageChannel()];
+  frame.contentWindow!.postMessage(script + LISTENER, '*', [work.port2, trouble.port2]);
+
+  let ended: Error | undefined;
+  let rejectPending: ((error: Error) => void) | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+  function close(cause = 'it was closed'): void {
+    ended ??= new RunError(`The plugin’s sandbox stopped (${cause}). Try again.`);
+    rejectPending?.(ended);
+    for (const { port1 } of [work, trouble]) port1.close();
+    frame.remove();
+  }
+  trouble.port1.onmessage = ({ data }) => close(String(data));
+
+  function send(request: string): Promise<string | undefined> {
+    let timer: ReturnType<typeof setTimeout>;
+    return new Promise<string | undefined>((resolve, reject) => {
+      if (ended) return reject(ended);
+      rejectPending = reject;
+      const giveUp = (): void => (resolve(undefined), close());
+      timer = setTimeout(() => (timer = setTimeout(giveUp, GRACE_MILLISECONDS)), 1000 * TIME_LIMIT_SECONDS);
+      work.port1.onmessage = ({ data }) => resolve(String(data));
+      work.port1.postMessage(request);
+    }).finally(() => clearTimeout(timer));
+  }
+  return {
+    ask(request) {
+      const reply = queue.then(() => send(request));
+      queue = reply.catch(() => undefined);
+      return reply;
+    },
+    close: () => close(),
+  };
+}

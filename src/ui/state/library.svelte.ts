@@ -1,0 +1,70 @@
+import { messageOf } from '../../core/errors.ts';
+import type { StoredExperiment, StoredRun } from '../../workers/library/database.ts';
+import { amendRun, CHANGES_CHANNEL, deleteRun, listExperiments, listRuns } from '../../workers/library/library.ts';
+import { lockedRuns } from '../../workers/library/locks.ts';
+import { fileName, saveFile } from '../save-file.ts';
+import { desks } from './desks.ts';
+
+/** A fast run saves several times a second. */
+const REFRESH_MILLISECONDS = 200;
+
+/** The stored runs, as this tab or any other has left them. */
+class Library {
+  runs = $state.raw<StoredRun[]>([]);
+  experiments = $state.raw<StoredExperiment[]>([]);
+  /** Those that some tab is training. */
+  busyIds = $state.raw<string[]>([]);
+  faults = $state.raw<string[]>([]);
+  working = $state(false);
+  readonly loaded = this.refresh();
+  #timer?: ReturnType<typeof setTimeout>;
+
+  constructor() {
+    new BroadcastChannel(CHANGES_CHANNEL).onmessage = () => {
+      this.#timer ??= setTimeout(() => ((this.#timer = undefined), void this.refresh()), REFRESH_MILLISECONDS);
+    };
+  }
+
+  async refresh(): Promise<void> {
+    try {
+      [this.runs, this.experiments, this.busyIds] = await Promise.all([listRuns(), listExperiments(), lockedRuns()]);
+    } catch (error) {
+      this.faults = [messageOf(error)];
+    }
+  }
+
+  find(id?: string): StoredRun | undefined {
+    return this.runs.find((run) => run.id === id);
+  }
+
+  rename({ id }: StoredRun, name: string): Promise<void> {
+    return this.work(() => amendRun(id, { name }));
+  }
+
+  delete({ id }: StoredRun): Promise<void> {
+    return this.work(() => deleteRun(id));
+  }
+
+  copyBest(run: StoredRun): Promise<void> {
+    return this.work(() => desks().runs.copyBest(run));
+  }
+
+  export({ id, name }: StoredRun): Promise<void> {
+    return this.work(async () => saveFile(`${fileName(name)}.zip`, await desks().runs.pack(id), 'application/zip'));
+  }
+
+  import(files: readonly File[]): Promise<void> {
+    return this.work(...files.map((file) => () => desks().runs.import(file)));
+  }
+
+  /** One failure does not keep the others from being done. */
+  async work(...tasks: (() => Promise<unknown>)[]): Promise<void> {
+    [this.working, this.faults] = [true, []];
+    for (const task of tasks)
+      await task().catch((error: unknown) => (this.faults = [...this.faults, messageOf(error)]));
+    await this.refresh();
+    this.working = false;
+  }
+}
+
+export const library = new Library();

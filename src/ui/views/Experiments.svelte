@@ -1,0 +1,68 @@
+<script lang="ts">
+  import Designer from '../experiments/Designer.svelte';
+  import ExperimentCard from '../experiments/ExperimentCard.svelte';
+  import { experiments } from '../experiments/experiments.svelte.ts';
+
+  const { all, shown } = $derived(experiments);
+</script>
+
+<div class="sides">
+  <div class="stack">
+    <Designer />
+    {#if all.length > 1}
+      <section class="card" aria-labelledby="earlier-title">
+        <h2 id="earlier-title">Your experiments</h2>
+        {#each all as { id, name, created, runs } (id)}
+          <button aria-pressed={id === shown?.id} onclick={() => (experiments.shownId = id)}>
+            {name}
+            <span class="note">
+              {runs.length} runs · {new Date(created).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })}
+              {experiments.waiting.some((queued) => queued.id === id) ? '· queued' : ''}
+            </span>
+          </button>
+        {/each}
+      </section>
+    {/if}
+  </div>
+  <div class="stack">
+    {#each [...experiments.queue.faults, experiments.fault ?? []].flat() as fault, i (i)}<p class="alert" role="alert">
+        {fault}
+      </p>{/each}
+    {#if shown}<ExperimentCard experiment={shown} />
+    {:else}
+      <div class="card empty">
+        <h2>One run is an anecdote.</h2>
+        <p>
+          Queue a few methods on a few seeds, and their mean curves, intervals and held-out results appear here. The
+          task alfworld-quick takes seconds a run. Every run is kept, so the queue can go on after a reload.
+        </p>
+      </div>
+    {/if}
+  </div>
+</div>
+
+<style>
+  .sides {
+    display: grid;
+    grid-template-columns: 25rem minmax(0, 1fr);
+    gap: var(--gap);
+    align-items: start;
+  }
+  button {
+    display: grid;
+    padding-block: 0.4rem;
+    overflow-wrap: anywhere;
+    text-align: left;
+  }
+  button span {
+    font-weight: 400;
+  }
+  [aria-pressed='true'] {
+    border-color: var(--accent);
+  }
+  @media (max-width: 960px) {
+    .sides {
+      grid-template-columns: minmax(0, 1fr);
+    }
+  }
+</style>

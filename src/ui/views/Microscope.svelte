@@ -1,0 +1,49 @@
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import { episodeLines } from '../../training/episode-lines.ts';
+  import FileButton from '../components/FileButton.svelte';
+  import CreditBench from '../microscope/CreditBench.svelte';
+  import OneUpdate from '../microscope/OneUpdate.svelte';
+  import SpecimenPicker from '../microscope/SpecimenPicker.svelte';
+  import { specimens } from '../microscope/specimens.svelte.ts';
+  import { saveFile } from '../save-file.ts';
+  import { route } from '../state/route.svelte.ts';
+
+  const { scope } = specimens;
+
+  $effect(() => {
+    const [view, run, iteration] = [route.view, route.get('run'), route.get('iteration')];
+    if (view === 'microscope') untrack(() => void (run ? specimens.choose(run, Number(iteration)) : specimens.start()));
+  });
+</script>
+
+<div class="stack">
+  <section class="card" aria-label="Choice of a group">
+    <div class="fields">
+      <SpecimenPicker />
+      <div class="row files">
+        <FileButton label="Import JSONL" accept=".jsonl,.json,.txt" take={([file]) => specimens.import(file)} />
+        <button
+          disabled={!scope.group.length}
+          onclick={() => saveFile('gymlet-group.jsonl', episodeLines(scope.group), 'application/jsonl')}
+        >
+          Export this group
+        </button>
+      </div>
+    </div>
+    {#if specimens.fault}<p class="alert" role="alert">{specimens.fault}</p>{/if}
+  </section>
+  {#if scope.group.length > 0}
+    <section class="card" aria-label="Credit microscope"><CreditBench {scope} /></section>
+    <OneUpdate {scope} />
+  {/if}
+</div>
+
+<style>
+  .fields {
+    column-gap: 1.5rem;
+  }
+  .files {
+    margin-left: auto;
+  }
+</style>

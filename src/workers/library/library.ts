@@ -1,0 +1,72 @@
+/** Reading and tidying the library. run-keeper.ts writes a run. */
+import { InputError } from '../../core/errors.ts';
+import { keysOf, withDatabase, type Slot, type StoredExperiment, type StoredRun } from './database.ts';
+import { withRunLock } from './locks.ts';
+
+export const CHANGES_CHANNEL = 'gymlet-library';
+
+/** To every tab, this one too. */
+export function announceChange(): void {
+  const channel = new BroadcastChannel(CHANGES_CHANNEL);
+  channel.postMessage(null);
+  channel.close();
+}
+
+const newestFirst = <T extends { created: number }>(items: T[]): T[] => items.sort((a, b) => b.created - a.created);
+
+const gone = (): InputError =>
+  new InputError('That run is no longer in the library. Import it again, if you exported it.');
+
+export const listRuns = (): Promise<StoredRun[]> =>
+  withDatabase((database) => database.getAll('runs')).then(newestFirst);
+
+export const findRun = (id: string): Promise<StoredRun | undefined> =>
+  withDatabase((database) => database.get('runs', id));
+
+export async function readCheckpointBytes(id: string, slot: Slot = 'last'): Promise<Uint8Array> {
+  const bytes = await withDatabase((database) => database.get('checkpoints', [id, slot]));
+  if (!bytes) throw gone();
+  return bytes;
+}
+
+export async function amendRun(
+  id: string,
+  changes: Partial<Pick<StoredRun, 'name' | 'trusted' | 'state'>>,
+): Promise<void> {
+  await withDatabase(async (database) => {
+    const { store, done } = database.transaction('runs', 'readwrite');
+    const amend = store.get(id).then((run) => run && store.put({ ...run, ...changes }));
+    await Promise.all([done, amend]);
+  });
+  announceChange();
+}
+
+export async function deleteRun(id: string): Promise<void> {
+  await withRunLock(id, () =>
+    withDatabase(async (database) => {
+      const transaction = database.transaction(['runs', 'checkpoints', 'groups'], 'readwrite');
+      await Promise.all([
+        transaction.done,
+        transaction.objectStore('runs').delete(id),
+        transaction.objectStore('checkpoints').delete(keysOf(id)),
+        transaction.objectStore('groups').delete(keysOf(id)),
+      ]);
+    }),
+  );
+  announceChange();
+}
+
+export const listExperiments = (): Promise<StoredExperiment[]> =>
+  withDatabase((database) => database.getAll('experiments')).then(newestFirst);
+
+export async function saveExperiment(experiment: StoredExperiment): Promise<void> {
+  await withDatabase((database) => database.put('experiments', experiment));
+  announceChange();
+}
+
+/** With the runs that were made for it. */
+export async function deleteExperiment({ id, planned, runs }: StoredExperiment): Promise<void> {
+  if (planned) for (const run of runs) await deleteRun(run.id);
+  await withDatabase((database) => database.delete('experiments', id));
+  announceChange();
+}

@@ -1,0 +1,70 @@
+/** The page's work on stored runs, apart from training them. */
+import type { PerStep } from '../algorithms/types.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
+import { loadPretrained } from '../models/pretrained/pretrained.ts';
+import type { OpenSandbox } from '../plugins/sandbox.ts';
+import { LearningAgent } from '../training/agent.ts';
+import type { Checkpoint } from '../training/checkpoint.ts';
+import { scriptedOutcome } from '../training/comparison/contenders.ts';
+import type { Config } from '../training/config.ts';
+import { LocalEnvBatch } from '../training/env-batch.ts';
+import { oneUpdate, standIn, type Shift } from '../training/one-update.ts';
+import type { Outcome } from '../training/outcome.ts';
+import { policyKind } from '../training/roles.ts';
+import { packRun, unpackRun } from '../training/run-archive.ts';
+import type { CreditedEpisode } from '../training/shown-group.ts';
+import { withBrowserDevice } from './browser-hosts.ts';
+import { browserPlatform, type Access } from './browser-platform.ts';
+import { newId, type StoredRun } from './library/database.ts';
+import { readCheckpoint, RunKeeper } from './library/run-keeper.ts';
+
+export class RunDesk {
+  async read(id: string): Promise<Pick<Checkpoint, 'config' | 'history'>> {
+    const { config, history } = await readCheckpoint(id);
+    return { config, history };
+  }
+
+  async pack(id: string): Promise<Blob> {
+    return new Blob([packRun(await readCheckpoint(id))]);
+  }
+
+  /** As a new run, whose code nobody has agreed to yet. */
+  async import(file: File): Promise<void> {
+    const checkpoint = await unpackRun(file, file.name);
+    const { algorithm, seed } = checkpoint.config;
+    const name = file.name.replace(/\.(zip|safetensors)$/i, '');
+    const card = { id: newId(), name, detail: `imported, ${algorithm.name}, seed ${seed}`, trusted: false };
+    await new RunKeeper(card).save(checkpoint, 'stopped');
+  }
+
+  async copyBest({ id, name, detail, preset, trusted }: StoredRun): Promise<void> {
+    const card = { id: newId(), name: `${name}, best`, detail, preset, trusted };
+    await new RunKeeper(card).save(await readCheckpoint(id, 'best'), 'stopped');
+  }
+
+  scripted(config: Config, openSandbox?: OpenSandbox): Promise<Outcome> {
+    return scriptedOutcome(config, openSandbox);
+  }
+
+  /** On a copy of the run's last checkpoint, whose `iteration` is returned. Without weights, on a stand-in. */
+  async stepUpdate(
+    group: CreditedEpisode[],
+    advantages: PerStep,
+    run?: { id: string; device: DeviceChoice; access: Access },
+  ): Promise<Shift & { iteration?: number }> {
+    const checkpoint = run && (await readCheckpoint(run.id));
+    if (!run || !checkpoint || policyKind(checkpoint.config) === 'chat') {
+      return withBrowserDevice('cpu', async (device) => {
+        const speaker = standIn(device, group);
+        return oneUpdate(speaker, speaker.config, speaker.group, advantages);
+      });
+    }
+    const { config, adapter, history } = checkpoint;
+    return withBrowserDevice(adapter ? run.device : 'cpu', async (device) => {
+      const platform = browserPlatform(run.access);
+      const base = adapter && (await loadPretrained(device, platform.locate(config.pretrained.model), platform));
+      const agent = new LearningAgent({ device, base, envs: new LocalEnvBatch() }, checkpoint);
+      return { ...(await oneUpdate(agent, config, group, advantages)), iteration: history.metrics.length };
+    });
+  }
+}

@@ -1,0 +1,162 @@
+/** One stretch of training in the page: it paces a run, keeps it in the library, and outlives a lost GPU. */
+import { DeviceLost, messageOf } from '../core/errors.ts';
+import type { Activity } from '../core/progress.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
+import type { OpenSandbox } from '../plugins/sandbox.ts';
+import type { StoredCall } from '../training/call-ledger.ts';
+import type { Checkpoint, History } from '../training/checkpoint.ts';
+import type { Config } from '../training/config.ts';
+import { withModels } from '../training/hosts.ts';
+import { withDescribedEnv } from '../training/plugin-use.ts';
+import { Run, type RunEvent } from '../training/run.ts';
+import { groupToShow, type CreditedEpisode } from '../training/shown-group.ts';
+import { withBrowserHosts } from './browser-hosts.ts';
+import { browserPlatform, keyedFor, type Access } from './browser-platform.ts';
+import type { RunKeeper } from './library/run-keeper.ts';
+
+type Learning = Extract<RunEvent, { phase: 'learning' }>;
+
+export type Calls = { made: number; cached: number };
+
+export type TrainerEvent =
+  | Exclude<RunEvent, { phase: 'learning' }>
+  | (Omit<Learning, 'result'> &
+      Pick<Learning['result'], 'reviews' | 'revision'> & {
+        group: CreditedEpisode[];
+        progress: number;
+        secondsLeft?: number;
+      })
+  | { phase: 'busy'; activity: Activity; calls?: Calls }
+  /** Again after a lost device, when `history` may have gone back. */
+  | { phase: 'started'; device: string; history: History; recoveredFrom?: string }
+  /** With a `fault`, the checkpoint is only in memory. */
+  | { phase: 'saved'; iteration: number; calls?: Calls; fault?: string }
+  | { phase: 'paused' };
+
+export type Report = (event: TrainerEvent) => void | Promise<void>;
+
+/** `step` runs to the end of the next iteration, and then pauses. */
+export type Pace = 'run' | 'step' | 'pause' | 'stop';
+
+export interface Setup {
+  config: Config;
+  device: DeviceChoice;
+  /** The share of the time to compute for. */
+  effort: number;
+  access: Access;
+  report: Report;
+  openSandbox?: OpenSandbox;
+  /** A lesson's run is not kept. */
+  keeper?: RunKeeper;
+  /** What a chat policy has already paid for. */
+  calls?: StoredCall[];
+  onCheckpoint(checkpoint: Checkpoint): void;
+}
+
+/** In a row, with no checkpoint between them. */
+const MAX_RECOVERIES = 2;
+
+export class TrainingSession {
+  run?: Run;
+  #wake?: () => void;
+  #recoveries = 0;
+  #storageFailed = false;
+  /** Cuts short a download or a chat model's call, either of which can take minutes. */
+  readonly #stopping = new AbortController();
+
+  constructor(
+    private readonly setup: Setup,
+    private pace: Pace,
+    private checkpoint?: Checkpoint,
+  ) {
+    this.setPace(pace);
+  }
+
+  setPace(pace: Pace): void {
+    this.pace = pace;
+    if (pace === 'stop') this.#stopping.abort();
+    this.#wake?.();
+  }
+
+  /** Settles when the run has ended, and the page has taken its last event. */
+  async complete(recoveredFrom?: string): Promise<void> {
+    const { device, access, report, openSandbox, calls } = this.setup;
+    const { checkpoint } = this;
+    const { signal } = this.#stopping;
+    try {
+      const config = checkpoint?.config ?? (await withDescribedEnv(this.setup.config, openSandbox));
+      const watch = { signal, report: (activity: Activity) => report({ phase: 'busy', activity, calls: this.#calls }) };
+      const platform = { ...browserPlatform(keyedFor(config, access), watch), openSandbox };
+      // Devices round differently, so a run stays on its own where it can.
+      await withBrowserHosts(device === 'auto' && checkpoint?.device === 'cpu' ? 'cpu' : device, (bare) =>
+        withModels(bare, config, checkpoint ? 'train' : 'start', platform, async (hosts) => {
+          const run = (this.run = new Run(hosts, config, checkpoint, checkpoint?.calls ?? calls));
+          await report({ phase: 'started', device: hosts.device.description, history: run.history, recoveredFrom });
+          await this.#drive(run);
+        }),
+      );
+    } catch (error) {
+      if (error instanceof DeviceLost && !signal.aborted && this.#recoveries++ < MAX_RECOVERIES) {
+        return this.complete(error.reason);
+      }
+      if (!signal.aborted || error !== signal.reason) throw error;
+    }
+  }
+
+  get #calls(): Calls | undefined {
+    const ledger = this.run?.ledger;
+    return ledger && { made: ledger.calls, cached: ledger.cached };
+  }
+
+  async #drive(run: Run): Promise<void> {
+    const { report, keeper, effort } = this.setup;
+    while (run.phase !== 'finished' && this.pace !== 'stop') {
+      if (this.pace === 'pause' && run.phase !== 'after') {
+        const woken = new Promise<void>((resolve) => (this.#wake = resolve));
+        if (run.history.before) await this.#save(run);
+        await report({ phase: 'paused' });
+        await woken;
+        continue;
+      }
+      const start = performance.now();
+      const event = await run.advance().catch(async (error: unknown) => {
+        if (run.ledger && run.history.before) await this.#save(run);
+        throw error;
+      });
+      await (event.phase === 'learning' ? this.#reportIteration(run, event) : report(event));
+      if (run.wantsCheckpoint(event) || keeper?.isBest(run.history)) await this.#save(run);
+      if (effort < 1) await this.#rest(((performance.now() - start) * (1 - effort)) / effort);
+    }
+    if (run.history.before && run.phase !== 'finished') await this.#save(run);
+  }
+
+  async #reportIteration(run: Run, { result, ...rest }: Learning): Promise<void> {
+    if (this.pace === 'step') this.pace = 'pause';
+    const group = await groupToShow(run, result);
+    await this.setup.keeper?.keepGroup(rest.metrics.iteration, group);
+    const { reviews, revision } = result;
+    const secondsLeft = run.secondsLeft && run.secondsLeft / this.setup.effort;
+    await this.setup.report({ ...rest, reviews, revision, group, progress: run.progress, secondsLeft });
+  }
+
+  #rest(milliseconds: number): Promise<void> | undefined {
+    if (this.pace !== 'run') return;
+    return new Promise((resolve) => setTimeout((this.#wake = resolve), milliseconds));
+  }
+
+  /** The first failure to store pauses the run, so that the person can make room before anything more is at risk. */
+  async #save(run: Run): Promise<void> {
+    const { keeper, report, onCheckpoint } = this.setup;
+    const checkpoint = await run.checkpoint();
+    const iteration = checkpoint.history.metrics.length;
+    if (iteration !== this.checkpoint?.history.metrics.length) this.#recoveries = 0;
+    this.checkpoint = checkpoint;
+    onCheckpoint(checkpoint);
+    const fault = await keeper
+      ?.save(checkpoint, this.pace === 'stop' ? 'stopped' : 'running')
+      .then(() => undefined, messageOf);
+    if (fault && !this.#storageFailed && this.pace !== 'stop') this.pace = 'pause';
+    this.#storageFailed = Boolean(fault);
+    await report({ phase: 'saved', iteration, calls: this.#calls, fault });
+  }
+}
