@@ -163,8 +163,9 @@ const rft: Explain<{ threshold: number | null }> = (group, { threshold }, { i })
 };
 
 const rosa: Explain<SetFunction & { weights?: number[] }> = (group, { weights = [1], ...f }, { i }) => {
-  if (group.length < 2)
+  if (group.length < 2) {
     return [{ title: 'Set term', lines: ['A set of one has nothing to lose.'], value: 0, weight: 1 }];
+  }
   const columns = weights.map((_, k) => group.map((episode) => rewardsOf(episode)[k]));
   const gains = columns.map((column) => marginalGains(column, f)[i]);
   const lines = columns

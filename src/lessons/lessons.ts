@@ -27,10 +27,10 @@ export const LESSONS: Lesson[] = [
     name: 'grpo',
     title: 'Why GRPO punishes good moves',
     summary: 'One score for a whole episode, and every step shares the blame.',
-    idea: 'GRPO plays the same task several times, and compares each episode’s score with the mean of that group. Every step of an episode gets that one number as its advantage. A positive advantage makes the action more likely, and a negative one less.',
+    idea: 'GRPO plays the same task several times, and compares each episode’s score with the mean of that group. Every step of an episode gets that one number as its advantage. A positive advantage pushes the action’s probability up, and a negative one pushes it down.',
     question:
       'An agent finds the right object and picks it up. Then it wanders, and runs out of steps. Others in its group win. What does GRPO do to “pick it up” in that episode?',
-    choices: ['It makes it more likely, since it was progress', 'It leaves it alone', 'It makes it less likely'],
+    choices: ['It pushes it up, since it was progress', 'It leaves it alone', 'It pushes it down'],
     answer: 2,
     explanation:
       'The episode scored below its group, so all of its steps are pushed down, the good one too. The same move in a winning episode is pushed up, and the two pull against each other. GRPO still learns, because good moves turn up in wins more often, but it spends samples on cancelling its own noise.',

@@ -1,10 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import axe from 'axe-core';
-import { unzipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { available, fixture, scratchFolder } from '../support/available.ts';
-import { changeSettings, openSite, press, progressReads } from '../support/browser.ts';
+import { changeSettings, press, progressReads } from '../support/browser.ts';
 import { downloadFolder, openView, withEachPage } from '../support/page-checks.ts';
 import { gymletJson } from '../support/program.ts';
 
@@ -181,32 +180,3 @@ describe.runIf(available.chromium)('the page', () => {
     }
   });
 });
-
-it.runIf(available.chromium)(
-  'a lost GPU ends the run with a message, and the last checkpoint can still be had',
-  async () => {
-    const site = await openSite({ webgpu: true });
-    try {
-      const { page } = await site.visit();
-      await page.getByTestId('device').locator('strong').waitFor();
-      const [trainer] = page.workers();
-      await trainer.evaluate(() => {
-        const request = GPUAdapter.prototype.requestDevice;
-        GPUAdapter.prototype.requestDevice = async function () {
-          return (globalThis.lastDevice = await request.call(this));
-        };
-      });
-      await page.getByLabel('Preset').selectOption('alfworld-quick');
-      await changeSettings(page, { 'Run/Device': 'gpu', 'Warm start/Steps': 1, 'Evaluation/Episodes': 2 });
-      await press(page, 'Step');
-      await progressReads(page, 'Paused');
-      await trainer.evaluate(() => globalThis.lastDevice.destroy());
-      await press(page, 'Resume');
-      expect(await page.getByRole('alert').innerText()).toMatch(/GPU was lost.*checkpoint of iteration 1 is kept/);
-      const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Download')]);
-      expect(Object.keys(unzipSync(readFileSync(await download.path())))).toContain('model/model.safetensors');
-    } finally {
-      await site.close();
-    }
-  },
-);

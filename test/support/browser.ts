@@ -24,17 +24,20 @@ export async function openSite({ webgpu, middleware = (request, response, next) 
   const args = [...QUIET_FLAGS, LOOPBACK_ONLY, ...(webgpu ? ['--enable-unsafe-webgpu'] : ['--disable-gpu'])];
   const browser = await chromium.launch({ executablePath: available.chromium, args });
   return {
+    url: server.resolvedUrls.local[0],
+    /** In a browser profile of its own. `errors` hears all of its tabs. */
     async visit(options = {}) {
-      const page = await browser.newPage({
+      const context = await browser.newContext({
         viewport: { width: 1440, height: 900 },
         reducedMotion: 'reduce',
         serviceWorkers: 'block',
         ...options,
       });
-      page.setDefaultTimeout(200_000);
+      context.setDefaultTimeout(Number(process.env.GYMLET_PATIENCE ?? 200_000));
       const errors = [];
-      page.on('pageerror', (error) => errors.push(error.message));
-      page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+      context.on('weberror', (error) => errors.push(error.error().message));
+      context.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+      const page = await context.newPage();
       await page.goto(server.resolvedUrls.local[0]);
       return { page, errors };
     },
@@ -58,4 +61,13 @@ export async function changeSettings(page, changes) {
     await (typeof value === 'string' ? field.selectOption(value) : field.fill(String(value)));
   }
   await press(page, 'Settings');
+}
+
+export const statusReads = (page, text) => page.getByRole('status').filter({ hasText: text }).waitFor();
+
+/** Another tab of the same profile. */
+export async function newTab(page, url = page.url()) {
+  const tab = await page.context().newPage();
+  await tab.goto(url);
+  return tab;
 }

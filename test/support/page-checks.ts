@@ -13,7 +13,7 @@ export function withEachPage(take, { expected = /^$/, ...options } = {}) {
   afterAll(() => site?.close());
   beforeEach(async () => void take((visit = await site.visit()).page));
   afterEach(async () => {
-    await visit.page.close();
+    await visit.page.context().close();
     expect(visit.errors.filter((error) => !expected.test(error))).toEqual([]);
   });
 }
@@ -29,15 +29,38 @@ export async function expectAccessible(page) {
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
 }
 
-/** Presses the button, and unpacks the zip that it saves. */
-export async function downloadFolder(page, button) {
+/** Presses the button, and returns the path of the file that it saves. */
+export async function downloadFile(page, button) {
   const [download] = await Promise.all([page.waitForEvent('download'), press(page, button)]);
+  const path = join(scratchFolder(), download.suggestedFilename());
+  await download.saveAs(path);
+  return path;
+}
+
+/** The same, unpacked. */
+export async function downloadFolder(page, button) {
+  const path = await downloadFile(page, button);
   const folder = scratchFolder();
-  for (const [name, bytes] of Object.entries(unzipSync(readFileSync(await download.path())))) {
+  for (const [name, bytes] of Object.entries(unzipSync(readFileSync(path)))) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), bytes);
   }
   return folder;
+}
+
+/** In both themes, and at both widths. It leaves the page as it found it. */
+export async function expectPresentable(page) {
+  await page.evaluate(axe.source);
+  for (const [colorScheme, width] of [
+    ['dark', 360],
+    ['light', 1440],
+  ]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 900 });
+    const { violations } = await page.evaluate(() => window.axe.run({ iframes: false }));
+    expect(violations.map(({ id, nodes }) => `${colorScheme}, ${id}: ${nodes[0].html}`)).toEqual([]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
+  }
 }
 
 export async function chooseFolder(page, button, folder) {

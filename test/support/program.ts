@@ -30,8 +30,8 @@ export async function expectRefusal(args, message, options) {
   expect([code, stdout]).toEqual([2, '']);
 }
 
-export function fileWith(contents, name = 'input.json') {
-  const path = join(scratchFolder(), name);
+export function fileWith(contents, name = 'input.json', folder = scratchFolder()) {
+  const path = join(folder, name);
   writeFileSync(path, typeof contents === 'string' || Buffer.isBuffer(contents) ? contents : JSON.stringify(contents));
   return path;
 }

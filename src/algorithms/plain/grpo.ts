@@ -8,6 +8,9 @@ import { episodeTerm } from '../pools.ts';
 import type { Pooling } from '../settings.ts';
 
 /** A number for each step of each episode. Further terms are added to this one. */
-export function estimator(group: readonly Trajectory[], settings: Pooling): Record<string, number[][]> {
+export function estimator(
+  group: readonly Trajectory[],
+  settings: Pooling,
+): Record<string, number[][]> {
   return { episode: episodeTerm(group, settings) };
 }

@@ -1,4 +1,7 @@
-/** Reward function k pays 1 for arm k. One of them, drawn by the weights, is the true one, and nobody is told which. */
+/**
+ * Reward function k pays 1 for arm k. One of them, drawn by the weights, is the true one,
+ * and nobody is told which.
+ */
 import { range, shares } from '../../core/arrays.ts';
 import type { Rules } from '../../core/env.ts';
 import { Random } from '../../core/random.ts';
@@ -15,10 +18,14 @@ export const armsOf = ({ weights, emptyArms }: Settings): string[] =>
   range(weights.length + emptyArms).map((arm) => String.fromCharCode(97 + arm));
 
 export const environment: Rules<Settings, Round> = {
-  briefing: (chosen) => `One arm pays, and you are not told which. The arms are: ${armsOf(chosen).join(', ')}.`,
+  briefing: (chosen) =>
+    `One arm pays, and you are not told which. The arms are: ${armsOf(chosen).join(', ')}.`,
   task: ({ weights }, split, seed) => ({
     kind: 'pull',
-    trueFunction: new Random('bandit', split, seed).weighted(range(weights.length), (k) => weights[k]),
+    trueFunction: new Random('bandit', split, seed).weighted(
+      range(weights.length),
+      (k) => weights[k],
+    ),
   }),
   create(chosen) {
     const actions = armsOf(chosen);

@@ -1,4 +1,4 @@
-/** Find the key under one of the things in a room, and unlock the door. A note says where it is. */
+/** Find the key under one of the things in a room, and unlock the door. A note says where. */
 import type { Observation, Rules } from '../../core/env.ts';
 import { Random } from '../../core/random.ts';
 
@@ -9,8 +9,12 @@ type Task = { kind: string; hidden: string };
 export const environment: Rules<typeof settings, Task> = {
   briefing: () => 'Find the key, and unlock the door. A note may help.',
 
-  // This world is closed, so held-out tasks are fresh draws. In a larger one, keep some tasks for `split === 'heldOut'`.
-  task: ({ places }, split, seed) => ({ kind: 'escape', hidden: new Random(split, seed).pick(places) }),
+  // This world is closed, so held-out tasks are fresh draws. In a larger one, keep some
+  // tasks for `split === 'heldOut'`.
+  task: ({ places }, split, seed) => ({
+    kind: 'escape',
+    hidden: new Random(split, seed).pick(places),
+  }),
 
   create({ places }) {
     const state = { hidden: '', hasRead: false, hasKey: false };
@@ -30,7 +34,14 @@ export const environment: Rules<typeof settings, Task> = {
         const success = state.hasKey && action === 'unlock door';
         state.hasKey ||= finds;
         state.hasRead ||= action === 'read note';
-        const reply = action === 'read note' ? `try ${state.hidden}` : finds ? 'key' : success ? 'free' : 'nothing';
+        const reply =
+          action === 'read note'
+            ? `try ${state.hidden}`
+            : finds
+              ? 'key'
+              : success
+                ? 'free'
+                : 'nothing';
         const milestone = finds ? 'key' : success ? 'door' : undefined;
         return {
           observation: see(reply),
@@ -49,5 +60,9 @@ export const environment: Rules<typeof settings, Task> = {
   scriptedPlayer:
     () =>
     ({ text }) =>
-      text === 'key' ? 'unlock door' : text.startsWith('try') ? text.replace('try', 'lift') : 'read note',
+      text === 'key'
+        ? 'unlock door'
+        : text.startsWith('try')
+          ? text.replace('try', 'lift')
+          : 'read note',
 };

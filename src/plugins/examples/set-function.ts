@@ -1,6 +1,7 @@
 /**
- * What a set of episodes is worth under one reward function. ROSA pays each episode what the set would lose without it.
- * This is the built-in softmax: Σ r · e^(r/τ) / Σ e^(r/τ). The built-in max is `Math.max(...rewards)`.
+ * What a set of episodes is worth under one reward function. ROSA pays each episode what
+ * the set would lose without it. This is the built-in softmax: Σ r · e^(r/τ) / Σ e^(r/τ).
+ * The built-in max is `Math.max(...rewards)`.
  */
 import { sum } from '../../core/arrays.ts';
 

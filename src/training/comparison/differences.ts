@@ -8,8 +8,9 @@ const LONGEST = 48;
 
 function leaves(value: unknown, path: string): [string, string][] {
   if (value === undefined || path === 'seed' || path === 'env.described') return [];
-  if (isRecord(value))
+  if (isRecord(value)) {
     return Object.entries(value).flatMap(([key, inner]) => leaves(inner, path ? `${path}.${key}` : key));
+  }
   const text = typeof value === 'string' ? value : JSON.stringify(value);
   return [[path, text.length > LONGEST ? `${text.length} characters, #${deriveSeed(text).toString(36)}` : text]];
 }

@@ -24,8 +24,9 @@ export function readSeeds(text: string): number[] {
   return parts.flatMap((part) => {
     const [, first, last = first] =
       (/^(\d+)(?:-(\d+))?$/.exec(part)?.map((digits) => digits && Number(digits)) as number[]) ?? [];
-    if (first === undefined || last < first)
+    if (first === undefined || last < first) {
       throw new InputError(`${quote(part)} is not a seed. Write them like 1, 2, 3 or 1-5.`);
+    }
     if (last - first >= MAX_RUNS) throw tooMany();
     return range(last - first + 1).map((i) => first + i);
   });
@@ -69,11 +70,13 @@ export function planSweep(
 ): PlannedRun[] {
   let methods = bases.map((method): Method => ({ ...method, changes: [] }));
   for (const [i, sweep] of sweeps.entries()) {
-    if (sweeps.findIndex(({ path }) => path === sweep.path) < i)
+    if (sweeps.findIndex(({ path }) => path === sweep.path) < i) {
       throw new InputError(`${sweep.path} is varied twice. Keep one.`);
+    }
     const next = methods.flatMap((method) => varied(method, sweep));
-    if (next.every((method) => methods.includes(method)))
+    if (next.every((method) => methods.includes(method))) {
       throw new InputError(`No chosen method has ${sweep.path}. Vary another setting.`);
+    }
     if (next.length > MAX_RUNS) throw tooMany();
     methods = next;
   }

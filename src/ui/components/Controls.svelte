@@ -9,6 +9,7 @@
   const { controls } = $derived(settings);
   const underWay = $derived(training.pace !== undefined);
   const paused = $derived(training.pace === 'pause');
+  const wasInterrupted = $derived(training.current?.ending === 'interrupted');
   const activity = $derived(training.current?.activity);
   const fault = $derived(settings.checked.fault ?? training.fault);
 </script>
@@ -21,9 +22,12 @@
 <section class="card" aria-label="Run controls">
   <div class="bar">
     <div class="row">
-      {@render action('Train', !underWay && !settings.checked.fault, () => training.go('run'), true)}
-      {@render action(paused || training.canResume ? 'Resume' : 'Pause', underWay || training.canResume, () =>
-        underWay ? training.setPace(paused ? 'run' : 'pause') : training.resume(),
+      {@render action('Train', !underWay && !settings.checked.fault, () => training.go('run'), !wasInterrupted)}
+      {@render action(
+        paused || training.canResume ? 'Resume' : 'Pause',
+        underWay || training.canResume,
+        () => (underWay ? training.setPace(paused ? 'run' : 'pause') : training.resume()),
+        wasInterrupted,
       )}
       {@render action('Step', underWay || !settings.checked.fault, () => training.go('step'))}
       {@render action('Stop', underWay, () => training.setPace('stop'))}

@@ -18,8 +18,9 @@
       stop: 'Stopping',
     };
     const state = run.ending ? ENDINGS[run.ending] : winding[training.pace ?? 'run'];
-    if (!run.device && run.heldOut.length === 0)
+    if (!run.device && run.heldOut.length === 0) {
       return { headline: 'Loading', detail: state ?? '', share: run.activity?.share ?? 0 };
+    }
     if (run.heldOut.length === 0) {
       if (warmSteps === 0) return { headline: 'Measuring', detail: state ?? 'on held-out tasks', share: 0 };
       const teacher = run.config.warmStart.teacher === 'chat' ? 'chat model' : 'scripted player';

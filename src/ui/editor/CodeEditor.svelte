@@ -63,8 +63,9 @@
   });
 
   $effect(() => {
-    if (view && code !== view.state.doc.toString())
+    if (view && code !== view.state.doc.toString()) {
       view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: code } });
+    }
   });
 
   $effect(() => {
@@ -80,7 +81,7 @@
 
 <style>
   div {
-    height: clamp(20rem, 100vh - 23rem, 50rem);
+    height: clamp(20rem, 100vh - 18rem, 50rem);
     overflow: hidden;
     border: 1px solid var(--line);
     border-radius: 0.55rem;

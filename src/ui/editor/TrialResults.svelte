@@ -28,6 +28,7 @@
 {/if}
 {#if trial.credit && scope.group.length > 0}
   <section class="card" aria-label="On the frozen group">
+    <h2 class="visually-hidden">On the frozen group</h2>
     <div class="fields">
       <SpecimenPicker />
       <label class="labelled">

@@ -58,10 +58,11 @@ class Experiments {
     const labelled = methods.flatMap((same, i) => {
       const seeds = same.map(({ config }) => config.seed);
       const twice = same.find((_, k) => seeds.indexOf(seeds[k]) < k);
-      if (twice)
+      if (twice) {
         throw new Error(
           `${twice.name} has the settings and the seed of another chosen run, so it adds nothing. Leave one out.`,
         );
+      }
       const namesakes = titles.slice(0, i).filter((title) => title === titles[i]).length;
       return same.map(({ id, config }) => ({
         id,

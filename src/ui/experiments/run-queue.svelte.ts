@@ -7,6 +7,7 @@ import { progressOf } from '../../training/progress.ts';
 import { chatRoles, policyKind } from '../../training/roles.ts';
 import type { RunCard } from '../../workers/library/database.ts';
 import type { TrainerEvent } from '../../workers/training-session.ts';
+import { soon } from '../soon.ts';
 import { access } from '../state/access.svelte.ts';
 import { consent } from '../state/consent.svelte.ts';
 import { settings } from '../state/settings.svelte.ts';
@@ -44,7 +45,7 @@ export class RunQueue {
   faults = $state.raw<string[]>([]);
   state = $state<'running' | 'stopping'>();
   #workers: TrainerWorker[] = [];
-  #timer?: ReturnType<typeof setTimeout>;
+  readonly #drawSoon = soon(DRAW_MILLISECONDS, () => this.#draw());
 
   /** One run's failure does not stop the others. */
   async complete(runs: readonly QueuedRun[], hear?: (run: QueuedRun, event: TrainerEvent) => void): Promise<void> {
@@ -88,13 +89,15 @@ export class RunQueue {
     const report = (event: TrainerEvent): void => {
       advance(standing, event);
       if (event.phase === 'started') standing.progress = progressOf(config, event.history.metrics);
-      if (event.phase === 'saved' && event.fault)
+      if (event.phase === 'saved' && event.fault) {
         this.#note(`${event.fault} Until then the results are only in this tab.`);
+      }
       // It pauses when storage fails, but nobody may be watching a queue.
-      if (event.phase === 'paused')
+      if (event.phase === 'paused') {
         void worker.ask((trainer) => trainer.setPace(this.state === 'running' ? 'run' : 'stop'));
+      }
       hear?.(run, event);
-      this.#timer ??= setTimeout(() => this.#draw(), DRAW_MILLISECONDS);
+      this.#drawSoon();
     };
     const job = { card, config, device: settings.device, effort: settings.effort, access: access.plain };
     const sandbox = await consent.sandboxFor(config.plugin);
@@ -110,7 +113,6 @@ export class RunQueue {
   }
 
   #draw(): void {
-    this.#timer = undefined;
     this.standings = Object.fromEntries(Object.entries(this.standings));
   }
 }

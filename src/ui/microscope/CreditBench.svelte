@@ -67,7 +67,7 @@
 {#if cell}
   <Arithmetic episode={group[cell.i]} {cell} {panels} />
   <p class="note">
-    A line links the steps taken from this state. Steps that the chosen one is not compared with turn grey.
+    A line links the steps taken from this state. Those that a step term compares it with are underlined.
   </p>
 {:else}
   <p class="prompt">Each row is an episode, and each cell a step. Click one to see its arithmetic.</p>

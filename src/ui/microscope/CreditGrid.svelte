@@ -2,7 +2,7 @@
 <script lang="ts">
   import type { Cell } from '../../algorithms/arithmetic.ts';
   import { repeatedMoves, signOf } from '../../algorithms/diagnostics.ts';
-  import { figure, signed } from '../../core/format.ts';
+  import { signed } from '../../core/format.ts';
   import { tint } from '../tint.ts';
   import type { Panel, Scope } from './scope.svelte.ts';
 
@@ -19,15 +19,18 @@
   const { group, cell } = $derived(scope);
   const { advantages } = $derived(panel);
   const columns = $derived(Math.max(...group.map(({ steps }) => steps.length)));
+  const isRoomy = $derived(width / columns >= ROOMY);
   const scale = $derived(Math.max(...advantages.flat().map(Math.abs)));
   const keyOf = ({ i, t }: Cell): string => `${i} ${t}`;
   const conflicts = $derived(new Set(repeatedMoves(group, advantages).conflicts.flat().map(keyOf)));
   const pool = $derived(
-    cell &&
-      panel
-        .explain(cell)
-        .workings.find((working) => working.pool)
-        ?.pool?.map(keyOf),
+    new Set(
+      cell &&
+        panel
+          .explain(cell)
+          .workings.flatMap((working) => working.pool ?? [])
+          .map(keyOf),
+    ),
   );
   const punished = $derived(
     group.flatMap(({ steps }, i) => steps.filter(({ milestone }, t) => milestone && signOf(advantages[i][t]) < 0))
@@ -40,12 +43,12 @@
     );
   });
 
-  const short = (value: number): string =>
-    signOf(value) === 0
-      ? '0'
-      : Math.abs(value) < 10
-        ? signed(value).replace(/\b0\./, '.').slice(0, 4)
-        : figure(Math.round(value));
+  /** Two digits, as +.42 or −3.1. */
+  function short(value: number): string {
+    const size = Math.abs(value);
+    const digits = size.toFixed(size < 0.995 ? 2 : size < 9.95 ? 1 : 0).replace(/^0/, '');
+    return signOf(value) === 0 ? '0' : `${value < 0 ? '−' : '+'}${digits}`;
+  }
 
   function label({ i, t }: Cell): string {
     const { action, milestone } = group[i].steps[t];
@@ -76,15 +79,18 @@
         <span class={{ won: success }}>{success ? '✓' : '✕'} {columns === 1 ? steps[0].action : i + 1}</span>
       {/each}
     </div>
-    <div class={['board', { roomy: width / columns >= ROOMY }]} bind:this={board} bind:clientWidth={width}>
+    <div class="board" bind:this={board} bind:clientWidth={width}>
       {#each group as { steps }, i (i)}
         {#each steps as { milestone, stateKey }, t (t)}
           {const key = keyOf({ i, t })}
+          {const letter = $derived(letters.get(stateKey) ?? '')}
           <button
-            class={{ conflict: conflicts.has(key), apart: pool && !pool.includes(key) }}
+            class={{ conflict: conflicts.has(key), pooled: pool.has(key) }}
             style:grid-area="{i + 1} / {t + 1}"
             style:background-color={tint(signOf(advantages[i][t]) && advantages[i][t], scale)}
             data-cell={key}
+            data-marks={milestone ? `★${isRoomy ? letter : ''}` : letter}
+            data-value={isRoomy ? short(advantages[i][t]) : undefined}
             tabindex={key === keyOf(cell ?? { i: 0, t: 0 }) ? 0 : -1}
             aria-label={label({ i, t })}
             aria-pressed={cell?.i === i && cell.t === t}
@@ -93,12 +99,7 @@
             onkeydown={(event) => move(event, { i, t })}
             onpointerenter={() => (hovered = stateKey)}
             onpointerleave={() => (hovered = undefined)}
-          >
-            <span class="marks">
-              {#if milestone}<span class="star">★</span>{/if}<i>{letters.get(stateKey) ?? ''}</i>
-            </span>
-            <b>{short(advantages[i][t])}</b>
-          </button>
+          ></button>
         {/each}
       {/each}
       {#if link.length > 1 && columns > 1}
@@ -113,7 +114,7 @@
 
 <style>
   .panel {
-    flex: 1 1 max(15rem, var(--columns) * 1.3rem + 2.5rem);
+    flex: 1 1 clamp(15rem, var(--columns) * 2.15rem + 2.5rem, 42rem);
     min-width: 0;
     max-width: max(22rem, var(--columns) * 3.2rem + 2.5rem);
   }
@@ -169,26 +170,19 @@
   .conflict {
     background-image: linear-gradient(225deg, var(--text) 0.3rem, transparent 0.34rem);
   }
-  /* It was not among the steps that the chosen one was compared with. */
-  .apart {
-    margin-block: 0.3rem;
-    filter: saturate(0.15);
+  .pooled {
+    box-shadow: inset 0 -3px 0 color-mix(in srgb, var(--text) 55%, transparent);
   }
-  [aria-pressed='true'] {
+  button[aria-pressed='true'] {
     box-shadow: 0 0 0 2px var(--text);
   }
-  .marks {
+  button::before {
+    content: attr(data-marks);
     height: 1.2em;
   }
-  i {
-    font-size: 0.62rem;
-    font-style: normal;
-  }
-  b {
+  button[data-value]::after {
+    content: attr(data-value);
     font-weight: 600;
-  }
-  .board:not(.roomy) :is(b, .star + i) {
-    display: none;
   }
   svg {
     position: absolute;

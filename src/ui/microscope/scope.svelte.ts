@@ -75,6 +75,7 @@ export class Scope {
   panels(names = this.chosen): Panel[] {
     return this.offered
       .filter(({ name }) => names.includes(name))
+      .toSorted((a, b) => Number(b.name === OWN) - Number(a.name === OWN))
       .map((offer) => ({ ...offer, ...this.#assess(offer.name) }));
   }
 

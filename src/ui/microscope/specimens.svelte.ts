@@ -38,8 +38,9 @@ async function runSource(id: string): Promise<Source> {
   const numbers = stored ? await storedIterations(id) : [];
   if (latest && !numbers.includes(latest.iteration)) numbers.push(latest.iteration);
   const title = stored?.name ?? record!.title;
-  if (numbers.length === 0)
+  if (numbers.length === 0) {
     throw new Error(`${title} has played no episodes in this browser. Let it run for an iteration first.`);
+  }
   return {
     key: id,
     title,

@@ -9,8 +9,9 @@ import { training } from './training.svelte.ts';
 async function openLink(text: string): Promise<void> {
   try {
     const { config, preset, controls } = (await import('../../training/link.ts')).decodeLink(text);
-    if (training.pace)
+    if (training.pace) {
       throw new Error('A run is under way. Stop it and open the link again, or open it in another tab.');
+    }
     access.forgetKeyUnless(config);
     settings.load(config, preset);
     settings.controls = controls;

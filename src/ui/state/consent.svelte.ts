@@ -36,8 +36,9 @@ class Consent {
   /** It can be handed to a worker. */
   async sandboxFor(source?: Source): Promise<OpenSandbox | undefined> {
     if (!source) return;
-    if (!(await this.ask(source)))
+    if (!(await this.ask(source))) {
       throw new InputError(`${source.name} was not allowed to run, and these settings need it.`);
+    }
     return proxy(async (script: string) => proxy(await openFrameSandbox(script)));
   }
 }

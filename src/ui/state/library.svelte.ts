@@ -3,6 +3,7 @@ import type { StoredExperiment, StoredRun } from '../../workers/library/database
 import { amendRun, CHANGES_CHANNEL, deleteRun, listExperiments, listRuns } from '../../workers/library/library.ts';
 import { lockedRuns } from '../../workers/library/locks.ts';
 import { fileName, saveFile } from '../save-file.ts';
+import { soon } from '../soon.ts';
 import { desks } from './desks.ts';
 
 /** A fast run saves several times a second. */
@@ -17,12 +18,9 @@ class Library {
   faults = $state.raw<string[]>([]);
   working = $state(false);
   readonly loaded = this.refresh();
-  #timer?: ReturnType<typeof setTimeout>;
 
   constructor() {
-    new BroadcastChannel(CHANGES_CHANNEL).onmessage = () => {
-      this.#timer ??= setTimeout(() => ((this.#timer = undefined), void this.refresh()), REFRESH_MILLISECONDS);
-    };
+    new BroadcastChannel(CHANGES_CHANNEL).onmessage = soon(REFRESH_MILLISECONDS, () => void this.refresh());
   }
 
   async refresh(): Promise<void> {
@@ -60,8 +58,9 @@ class Library {
   /** One failure does not keep the others from being done. */
   async work(...tasks: (() => Promise<unknown>)[]): Promise<void> {
     [this.working, this.faults] = [true, []];
-    for (const task of tasks)
+    for (const task of tasks) {
       await task().catch((error: unknown) => (this.faults = [...this.faults, messageOf(error)]));
+    }
     await this.refresh();
     this.working = false;
   }

@@ -1,4 +1,3 @@
-/* eslint-disable svelte/prefer-svelte-reactivity -- a query is parsed anew, and never changed */
 function parse(hash: string): { view: string; page?: string; query: URLSearchParams } {
   const [path, query] = hash.slice(1).split('?');
   const [view, page] = path.split('/');

@@ -62,8 +62,9 @@ class Training {
       trusted: true,
     };
     // Starting another is the answer to an interrupted run, which would otherwise be offered at every visit.
-    if (this.current?.ending === 'interrupted')
+    if (this.current?.ending === 'interrupted') {
       void amendRun(this.current.card.id, { state: 'stopped' }).catch(() => undefined);
+    }
     const run = new RunRecord(this.#nextId++, config, card);
     this.#all = [...this.#all, run];
     // Otherwise the browser may clear the library when the disk runs short.

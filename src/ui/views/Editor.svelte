@@ -107,7 +107,7 @@
 <style>
   .halves {
     display: grid;
-    grid-template-columns: repeat(auto-fit, minmax(min(32rem, 100%), 1fr));
+    grid-template-columns: minmax(0, 3fr) minmax(0, 2fr);
     gap: var(--gap);
     align-items: start;
   }
@@ -129,5 +129,10 @@
     background: var(--sunken);
     font-family: var(--mono);
     font-size: 0.8rem;
+  }
+  @media (max-width: 1100px) {
+    .halves {
+      grid-template-columns: minmax(0, 1fr);
+    }
   }
 </style>

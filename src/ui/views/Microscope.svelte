@@ -34,7 +34,10 @@
     {#if specimens.fault}<p class="alert" role="alert">{specimens.fault}</p>{/if}
   </section>
   {#if scope.group.length > 0}
-    <section class="card" aria-label="Credit microscope"><CreditBench {scope} /></section>
+    <section class="card" aria-label="Credit microscope">
+      <h2 class="visually-hidden">Credit microscope</h2>
+      <CreditBench {scope} />
+    </section>
     <OneUpdate {scope} />
   {/if}
 </div>

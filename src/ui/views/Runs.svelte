@@ -9,7 +9,7 @@
   import { route } from '../state/route.svelte.ts';
 
   let chosenIds = $state.raw<string[]>([]);
-  let space = $state.raw<StorageEstimate & { isKept: boolean }>();
+  let space = $state.raw<{ usage?: number; quota?: number; isKept: boolean }>();
 
   const chosen = $derived(chosenIds.flatMap((id) => library.find(id) ?? []));
   const shelves = $derived(groupBy(library.runs, ({ experiment }) => experiment));
@@ -28,8 +28,9 @@
   async function compare(): Promise<void> {
     await library.work(async () => {
       if (chosen.length < 2) throw new Error('Tick two finished runs or more to compare them.');
-      if (groupBy(chosen, ({ env }) => env).size > 1)
+      if (groupBy(chosen, ({ env }) => env).size > 1) {
         throw new Error('These runs play different environments. Choose runs of one.');
+      }
       await (await import('../experiments/experiments.svelte.ts')).experiments.gather(chosen);
       route.go('experiments');
     });

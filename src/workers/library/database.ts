@@ -79,8 +79,9 @@ function explained(error: unknown): Error {
   if (name === 'QuotaExceededError') {
     return new InputError('The browser’s storage is full. Delete runs under Runs, or free some disk space.');
   }
-  if (name === 'VersionError')
+  if (name === 'VersionError') {
     return new InputError('A newer Gymlet has used this library. Reload the page to get it.');
+  }
   return new InputError(
     `The browser’s storage failed (${messageOf(error)}). Allow this site to store data, and try again.`,
   );

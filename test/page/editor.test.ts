@@ -1,0 +1,196 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { available, scratchFolder } from '../support/available.ts';
+import { changeSettings, newTab, press, progressReads } from '../support/browser.ts';
+import {
+  chooseFolder,
+  downloadFile,
+  downloadFolder,
+  expectPresentable,
+  openView,
+  withEachPage,
+} from '../support/page-checks.ts';
+import { starter } from '../support/plugins.ts';
+import { gymletJson, readJson } from '../support/program.ts';
+
+describe.runIf(available.chromium)('the editor', () => {
+  let page;
+  const requests = [];
+  withEachPage((opened) => (page = opened), {
+    expected: /Content Security Policy|violates the/,
+    middleware: (request, response, next) => (requests.push(request.url), next()),
+  });
+
+  async function write(code) {
+    await page.getByRole('textbox', { name: 'Plugin code' }).click();
+    await page.keyboard.press('Control+A');
+    await page.keyboard.insertText(code);
+  }
+  const runs = () => page.getByTestId('trial').filter({ hasText: 'It runs.' }).waitFor();
+  const alertReads = (text) => page.getByRole('alert').filter({ hasText: text }).waitFor();
+  const cells = (panel) =>
+    page
+      .getByRole('group', { name: panel, exact: true })
+      .getByRole('button')
+      .evaluateAll((all) => all.map((cell) => cell.ariaLabel));
+  const weightsIn = (folder) => readFileSync(join(folder, 'model/model.safetensors'), 'base64');
+
+  it('edits an estimator, trains with it as the command line does, and compares it with GRPO', async () => {
+    await page.getByLabel('Preset').selectOption('alfworld-quick');
+    await changeSettings(page, { 'Run/Iterations': 3, 'Evaluation/Episodes': 20 });
+    await openView(page, 'Editor');
+    await page.getByLabel('Start from').selectOption('grpo');
+    await page.getByRole('group', { name: 'my-grpo.ts', exact: true }).waitFor();
+    expect(await cells('my-grpo.ts')).toEqual(await cells('GRPO'));
+
+    const bonus = 'bonus: group.map(({ steps }) => steps.map(({ milestone }) => (milestone ? 3 : 0))),';
+    await write(starter('grpo').replace('return { ', `return { ${bonus} `));
+    await page.getByRole('group', { name: 'my-grpo.ts', exact: true }).getByText('0 ★ pushed down').waitFor();
+    await runs();
+    await expectPresentable(page);
+    const file = await downloadFile(page, 'Save');
+
+    await press(page, 'Train with it');
+    await progressReads(page, 'Finished');
+    const folder = await downloadFolder(page, 'Download');
+    expect(readFileSync(join(folder, 'plugin.ts'), 'utf8')).toContain(bonus);
+    const out = scratchFolder();
+    await gymletJson([
+      'train',
+      '--config',
+      join(folder, 'config.json'),
+      '--plugin',
+      file,
+      '--device',
+      'cpu',
+      '--out',
+      out,
+    ]);
+    expect(weightsIn(out)).toBe(weightsIn(folder));
+
+    await openView(page, 'Editor');
+    await press(page, 'Compare with GRPO');
+    await page.getByLabel('Seeds', { exact: true }).fill('1-2');
+    await press(page, 'Queue 4 runs');
+    await page.getByText('4 of 4 runs · Finished').waitFor();
+    const results = page.getByRole('group', { name: 'Held-out results', exact: true });
+    await results.getByText('scripted player').waitFor();
+    expect(await results.getByRole('rowheader').allInnerTexts()).toEqual([
+      'warm start',
+      'my-grpo.ts',
+      'GRPO',
+      'scripted player',
+    ]);
+    expect(await page.getByRole('group', { name: 'Differences' }).innerText()).toMatch(
+      /algorithm.name\s+plugin\s+grpo/,
+    );
+    await expectPresentable(page);
+
+    const saved = async (button) => readFileSync(await downloadFile(page, button), 'latin1');
+    expect(await saved('Results CSV')).toContain(`\nmy-grpo.ts,1,${readJson(folder, 'summary.json').after.success},`);
+    expect(await saved('Curves CSV')).toContain('\nGRPO,2,3,192,');
+    expect(await saved('SVG')).toMatch(/95% interval[^]*<polygon[^]*my-grpo.ts \d+%/);
+    expect(await saved('PNG')).toMatch(/^\x89PNG[^]{20000}/);
+    expect(
+      (await saved('JSONL'))
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line).iteration)
+        .join(''),
+    ).toBe('0123'.repeat(4));
+  });
+
+  it('points at the line, names NaN, stops a loop, and keeps the draft through a reload', async () => {
+    await openView(page, 'Editor');
+    await write('export function estimator(group: any[]) {\n  const best = 1;\n  return group.at(99).steps;\n}');
+    await alertReads(/line 3: Cannot read/);
+    expect(await page.locator('.cm-lintRange-error').allInnerTexts()).toContainEqual(expect.stringContaining('group'));
+    await write('export const estimator = (group) => group.map(() => 0 / 0);');
+    await alertReads('returned NaN for episode 1');
+    await write('export const estimator = () => { while (true) {} };');
+    await alertReads('ran for over 5 seconds');
+    expect(page.frames()).toHaveLength(1);
+
+    await write("export const estimator = (group) => (console.log('<b>', group.length), group.map(() => 1));");
+    await page.getByRole('log').getByText('<b> 8').waitFor();
+    await page.reload();
+    await page.getByRole('log').getByText('<b> 8').waitFor();
+  });
+
+  it('gives code no network, no storage and no window', async () => {
+    const probe = new URL('probe', page.url()).href;
+    await openView(page, 'Editor');
+    await write(`
+      const url = '${probe}';
+      const attempts = {
+        request() { const request = new XMLHttpRequest(); request.open('GET', url, false); request.send(); },
+        script: () => importScripts(url),
+        evaluation: () => (0, eval)('1'),
+        runs: () => indexedDB.open('gymlet'),
+        cache: () => caches.keys(),
+        page: () => parent.document,
+      };
+      fetch(url, { mode: 'no-cors' }).catch(() => {});
+      for (const open of [() => new WebSocket(url.replace('http', 'ws')), () => new EventSource(url)]) try { open(); } catch {}
+      for (const [name, attempt] of Object.entries(attempts)) try { attempt(); console.log(name, 'worked'); } catch { console.log(name, 'refused'); }
+      console.log(origin);
+      export const estimator = (group) => { for (const end = Date.now() + 500; Date.now() < end; ); return group.map(() => 0); };`);
+    await page.getByRole('log').waitFor();
+    expect((await page.getByRole('log').innerText()).split('\n')).toEqual([
+      ...['request', 'script', 'evaluation', 'runs', 'cache', 'page'].map((name) => `${name} refused`),
+      'null',
+    ]);
+    const probes = () => requests.filter((url) => url.includes('probe')).length;
+    expect(probes()).toBe(0);
+    // The page itself is heard, so the silence above means something.
+    await page.context().request.get(probe);
+    expect(probes()).toBe(1);
+  });
+
+  it('plays and trains an environment, whose code waits for consent in a link and in an imported run', async () => {
+    await page.getByLabel('Preset').selectOption('alfworld-quick');
+    await changeSettings(page, { 'Run/Iterations': 50, 'Evaluation/Episodes': 10 });
+    await openView(page, 'Editor');
+    await page.getByLabel('Start from').selectOption('key-and-door');
+    await page.getByText('won 20 of 20 episodes').waitFor();
+    await press(page, 'Train with it');
+    await progressReads(page, 'left');
+    await press(page, 'Stop');
+    await progressReads(page, 'Stopped');
+    const file = await downloadFile(page, 'Download');
+    await openView(page, 'Play by hand');
+    await press(page, 'read note');
+    await page.getByRole('list', { name: 'Steps' }).getByText(/^try /).waitFor();
+    await openView(page, 'Dashboard');
+    await press(page, 'Share');
+
+    const tab = await newTab(page, await page.getByLabel('Link', { exact: true }).inputValue());
+    let frames = 0;
+    tab.on('frameattached', () => frames++);
+    const refuse = async () => {
+      expect(await tab.getByRole('dialog').innerText()).toContain("action === 'unlock door'");
+      await press(tab, 'Do not run it');
+    };
+    await tab.getByRole('dialog').waitFor();
+    await expectPresentable(tab);
+    await refuse();
+    await press(tab, 'Train');
+    await refuse();
+    await openView(tab, 'Runs');
+    await chooseFolder(tab, 'Import runs', file);
+    await tab
+      .getByRole('listitem')
+      .filter({ hasText: 'not yet allowed' })
+      .getByRole('button', { name: 'Open' })
+      .click();
+    await press(tab, 'Resume');
+    await refuse();
+    expect(frames + tab.frames().length).toBe(1);
+
+    await press(tab, 'Resume');
+    await press(tab, 'Allow it to run');
+    await progressReads(tab, 'Finished');
+    expect(frames).toBe(1);
+  });
+});

@@ -1,0 +1,88 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { heapBytes } from '../../bench/heap.ts';
+import { available } from '../support/available.ts';
+import { changeSettings, openSite, press, progressReads, statusReads } from '../support/browser.ts';
+import { openView } from '../support/page-checks.ts';
+
+const SITE = join(import.meta.dirname, '../../dist/site');
+
+describe.runIf(available.chromium)('the built site', () => {
+  let site;
+  let isDown = false;
+  const served = [];
+  function middleware(request, response, next) {
+    if (isDown) return request.destroy();
+    served.push(request.url.replace('/some/sub-path/', ''));
+    next();
+  }
+  beforeAll(async () => void (site = await openSite({ middleware })));
+  afterAll(() => site?.close());
+
+  it('loads under 250 KB of gzipped JavaScript at first', async () => {
+    const { page } = await site.visit();
+    await page.getByText('won in').waitFor();
+    await page.waitForLoadState('networkidle');
+    const bytes = served
+      .filter((path) => path.endsWith('.js'))
+      .reduce((total, path) => total + gzipSync(readFileSync(join(SITE, path))).length, 0);
+    expect(bytes).toBeGreaterThan(50_000);
+    expect(bytes).toBeLessThan(250_000);
+    await page.context().close();
+  });
+
+  it('teaches, edits and trains offline after one visit', async () => {
+    const { page, errors } = await site.visit({ serviceWorkers: 'allow' });
+    await page.evaluate(() => navigator.serviceWorker.ready.then(() => undefined));
+    isDown = true;
+    try {
+      await page.context().setOffline(true);
+      await page.reload();
+      await openView(page, 'Lessons');
+      await page.getByRole('link', { name: /BEACON/ }).click();
+      await page.getByText('Every advantage is 0').waitFor();
+      await openView(page, 'Dashboard');
+      await page.getByLabel('Preset').selectOption('alfworld-quick');
+      await changeSettings(page, { 'Run/Iterations': 2, 'Evaluation/Episodes': 10 });
+      await openView(page, 'Editor');
+      await page.getByText('It runs.').waitFor();
+      await press(page, 'Train with it');
+      await progressReads(page, 'Finished');
+      await openView(page, 'Runs');
+      expect(await page.getByTestId('storage').innerText()).toContain('It works offline');
+      expect(errors.filter((error) => !/fetching the script|ERR_/.test(error))).toEqual([]);
+    } finally {
+      isDown = false;
+      await page.context().close();
+    }
+  });
+
+  it('keeps its memory and its elements flat over 3,000 iterations, and pauses when asked', async () => {
+    const { page, errors } = await site.visit();
+    await page.getByLabel('Preset').selectOption('rosa-bandit');
+    await changeSettings(page, {
+      'Run/Iterations': 1e6,
+      'Rollouts/Tasks': 8,
+      'Evaluation/Episodes': 8,
+      'Evaluation/Every': 100,
+    });
+    async function measureAt(pattern) {
+      await statusReads(page, pattern);
+      await press(page, 'Pause');
+      await progressReads(page, 'Paused');
+      const iteration = Number((await page.getByRole('status').innerText()).split(' ')[1]);
+      return { iteration, bytes: await heapBytes(page), elements: await page.locator('*').count() };
+    }
+    await press(page, 'Train');
+    const early = await measureAt(/^Iteration ([5-9]\d\d|\d{4})/);
+    await press(page, 'Resume');
+    const late = await measureAt(/^Iteration [3-9]\d{3}/);
+    // All that may grow is a row of metrics, in the page and in the worker. A group of episodes is several times this.
+    expect((late.bytes - early.bytes) / (late.iteration - early.iteration)).toBeLessThan(2000);
+    expect(late.elements).toBeLessThan(early.elements + 10);
+    expect(errors).toEqual([]);
+    await page.context().close();
+  });
+});
