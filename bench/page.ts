@@ -1,57 +1,100 @@
 /**
- * Trains the default preset in the built page for 20 iterations, and reports how soon learning starts and how long the
- * page ever stalls. Then it takes the README's screenshot, of GRPO and BEACON on alfworld-quick.
+ * Measures the built page: its first load, how soon the default preset starts to learn, and its memory and its stalls
+ * over 3,000 iterations. Then it takes the README's screenshot, of GRPO and BEACON on alfworld-quick.
  */
-import { chromium } from 'playwright-core';
+import { gzipSync } from 'node:zlib';
+import { chromium, type Page } from 'playwright-core';
 import { preview } from 'vite';
 import { findChromium, QUIET_FLAGS } from '../scripts/find-chromium.ts';
 import { printTable } from './cli.ts';
+import { heapBytes } from './heap.ts';
 
 const executablePath = findChromium();
 if (!executablePath) throw new Error('No Chromium was found. Install it, or set GYMLET_CHROMIUM to its path.');
 
 const server = await preview({ preview: { port: 0 } });
 const browser = await chromium.launch({ executablePath, args: QUIET_FLAGS });
-try {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
-  page.setDefaultTimeout(10 * 60_000);
-  const press = (name: string): Promise<void> => page.getByRole('button', { name, exact: true }).click();
-  const until = (text: RegExp): Promise<void> =>
-    page.getByRole('region', { name: 'Run controls' }).getByText(text).waitFor();
 
-  await page.goto(server.resolvedUrls!.local[0]);
+const press = (page: Page, name: string): Promise<void> => page.getByRole('button', { name, exact: true }).click();
+const until = (page: Page, text: RegExp): Promise<void> =>
+  page.getByRole('region', { name: 'Run controls' }).getByText(text).waitFor();
+
+/** In a fresh profile. */
+async function withPage(work: (page: Page, stalls: () => Promise<number>) => Promise<void>): Promise<void> {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 1000 }, serviceWorkers: 'block' });
+  page.setDefaultTimeout(30 * 60_000);
+  await page.goto(server.resolvedUrls!.local[0], { waitUntil: 'networkidle' });
   const longTasks = await page.evaluateHandle(() => {
-    const durations = [0];
-    new PerformanceObserver((list) => durations.push(...list.getEntries().map(({ duration }) => duration))).observe({
-      type: 'longtask',
-    });
+    const durations: number[] = [];
+    const note = (list: PerformanceObserverEntryList): unknown =>
+      durations.push(...list.getEntries().map(({ duration }) => duration));
+    new PerformanceObserver(note).observe({ type: 'longtask' });
     return durations;
   });
+  await work(page, () => longTasks.evaluate((durations) => Math.max(0, ...durations.splice(0))));
+  await page.close();
+}
+
+async function firstMinute(page: Page, stalls: () => Promise<number>): Promise<void> {
+  const loaded = await page.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
+  let bytes = 0;
+  for (const url of loaded.filter((name) => name.endsWith('.js'))) {
+    bytes += gzipSync(await (await fetch(url)).arrayBuffer()).length;
+  }
+  console.log(
+    `${await page.getByTestId('device').innerText()}\nFirst load: ${Math.round(bytes / 1000)} KB of gzipped JavaScript\n`,
+  );
+
   const start = performance.now();
-  await press('Train');
+  await press(page, 'Train');
   const times: string[] = [];
   for (const text of [/^Warm start/, /^Iteration [1-9]/, /^Iteration 2\d/]) {
-    await until(text);
+    await until(page, text);
     times.push(((performance.now() - start) / 1000).toFixed(1));
   }
-  await press('Stop');
-  await until(/Stopped/);
-  console.log(`${await page.getByTestId('device').innerText()}\n`);
-  printTable(['First progress, s', 'First iteration done, s', '20 iterations done, s'], [times]);
-  console.log(`Longest stall of the page (0 if under 50 ms): ${Math.max(...(await longTasks.jsonValue()))} ms`);
+  printTable(
+    ['First progress, s', 'First iteration done, s', '20 iterations done, s', 'Longest stall, ms'],
+    [[...times, String(await stalls())]],
+  );
+}
 
-  await page.reload();
+async function longRun(page: Page, stalls: () => Promise<number>): Promise<void> {
+  await page.getByLabel('Preset').selectOption('alfworld-quick');
+  await press(page, 'Settings');
+  await page.getByLabel('Iterations', { exact: true }).fill('4000');
+  await press(page, 'Settings');
+  await press(page, 'Train');
+  const rows: string[][] = [];
+  for (const mark of [/^Iteration 1\d\d$/, /^Iteration 1\d{3}/, /^Iteration 2\d{3}/, /^Iteration 3\d{3}/]) {
+    await until(page, mark);
+    await press(page, 'Pause');
+    await until(page, /Paused/);
+    const stall = await stalls();
+    rows.push([await page.getByRole('status').innerText(), ((await heapBytes(page)) / 1e6).toFixed(1), String(stall)]);
+    await press(page, 'Resume');
+    // The collection that was forced just now is not the page's stall.
+    await stalls();
+  }
+  printTable(['alfworld-quick', 'Page and trainer, MB', 'Longest stall, ms'], rows);
+}
+
+async function screenshot(page: Page): Promise<void> {
   await page.getByLabel('Preset').selectOption('alfworld-quick');
   for (const algorithm of ['grpo', 'beacon']) {
     await page.getByLabel('Algorithm').selectOption(algorithm);
-    await press('Train');
-    await until(/left/);
-    await until(/Finished/);
+    await press(page, 'Train');
+    await until(page, /left/);
+    await until(page, /Finished/);
   }
   await page.getByRole('slider').press('End');
   await page.getByRole('slider').press('ArrowLeft');
   await page.getByRole('slider').blur();
   await page.screenshot({ path: 'docs/screenshot.png', animations: 'disabled' });
+}
+
+try {
+  for (const work of [firstMinute, longRun, screenshot]) await withPage(work);
+  console.log('A stall under 50 ms counts as 0.');
 } finally {
   await browser.close();
   await server.close();

@@ -1,5 +1,5 @@
 /** One step's advantage, worked out in words and real numbers. A test holds each result to its estimator's. */
-import { dot, mean, sum, variance } from '../core/arrays.ts';
+import { dot, groupBy, mean, sum, variance } from '../core/arrays.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { figure } from '../core/format.ts';
 import { isMilestone, segmentKeys, shapedRewards } from './plain/beacon.ts';
@@ -33,9 +33,18 @@ type Explain<Params> = (group: readonly Trajectory[], params: Params, cell: Cell
 
 const LISTED = 12;
 
+/** A long list is tallied, from the largest value down. */
 function listed(values: readonly number[]): string {
-  const more = values.length - LISTED;
-  return values.slice(0, LISTED).map(figure).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  if (values.length <= LISTED) return values.map(figure).join(', ');
+  const tallies = [
+    ...groupBy(
+      values.toSorted((a, b) => b - a),
+      figure,
+    ),
+  ];
+  const more = sum(tallies.slice(LISTED).map(([, { length }]) => length));
+  const shown = tallies.slice(0, LISTED).map(([text, { length }]) => (length > 1 ? `${text} (${length}×)` : text));
+  return shown.join(', ') + (more ? ` and ${more} more` : '');
 }
 
 const operand = (value: number): string => (value < 0 ? `(${figure(value)})` : figure(value));

@@ -89,14 +89,14 @@ export const LESSONS: Lesson[] = [
     answer: 2,
     explanation:
       'The two extra losses are plain supervised learning on what happened, whether it was won or lost. They say nothing about which action was best. The paper finds that they speed up a large pretrained model. Whether they help a tiny one is for the curves to say: in our larger comparison they did not.',
-    look: 'Under each step is what the model expected to read, and what it did read. It cannot know what lies in a place that it has not visited.',
+    look: 'Under each step is what the model expected to read, and what it did read. It cannot know what lies in a place that it has not visited, and a model this small misses more than that.',
     experiment: {
       task: 'Find a thing and look at it under a lamp, in 10 steps.',
       preset: 'alfworld-quick',
       algorithms: ['envrl', 'grpo'],
     },
     exhibit: 'foresight',
-    interest: (_, iteration) => -Math.abs(iteration - 30),
+    interest: (_, iteration) => -Math.abs(iteration - 60),
   },
   {
     name: 'rosa',

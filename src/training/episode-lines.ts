@@ -45,7 +45,7 @@ const stepSchema = lenient(
 
 const episodeSchema = lenient(
   {
-    group: key.default(''),
+    group: key.transform((name) => name.replace(/\s+/g, ' ').trim()).default(''),
     intro: z.string('use text').default(''),
     success: z.boolean('use true or false').optional(),
     rewards: z.array(number).min(1).max(1024).optional(),

@@ -91,6 +91,39 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
     await expectAccessible(page);
   });
 
+  it('is stepped in the microscope, and goes on after a reload from its download', async () => {
+    await answerHub(modelFolder());
+    await page.getByLabel('Preset').selectOption('smollm-lora');
+    await changeSettings(page, { ...BRIEFLY, 'Run/Iterations': 2, 'Rollouts/Temperature': 4 });
+    await press(page, 'Step');
+    await progressReads(page, 'Paused');
+    await page.getByRole('link', { name: 'Examine its credit' }).click();
+    await press(page, 'Step one update');
+    await page.getByText('last checkpoint, of iteration 1').waitFor();
+    await openView(page, 'Dashboard');
+    page.on('dialog', (dialog) => dialog.accept());
+    await page.reload();
+    await press(page, 'Resume');
+    await progressReads(page, /Finished|Failed/);
+    expect(await page.getByTestId('progress').innerText()).toBe('of 2 · Finished');
+  });
+
+  it('sends a key to no server that a link names', async () => {
+    const [mine, theirs] = [await serveChat('Hm.'), await serveChat('Hm.')];
+    await page.getByLabel('Preset').selectOption('webllm-policy');
+    await page.getByLabel('The policy runs on').selectOption('openai');
+    await page.getByLabel('Address', { exact: true }).fill(theirs.url);
+    await changeSettings(page, BRIEFLY);
+    await press(page, 'Share');
+    const link = await page.getByLabel('Link', { exact: true }).inputValue();
+    await page.getByLabel('Address', { exact: true }).fill(mine.url);
+    await page.getByLabel('Key', { exact: true }).fill('sk-secret');
+    await page.goto(link);
+    await reads('notice', 'From the link');
+    await train();
+    expect(new Set(theirs.requests.map(({ headers }) => headers.authorization))).toEqual(new Set([undefined]));
+  });
+
   it('has a server play, and keeps its key out of the run, the link and storage', async () => {
     const { url, requests } = await serveChat('<b>Hm.');
     await page.getByLabel('Preset').selectOption('webllm-policy');

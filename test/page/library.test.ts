@@ -241,12 +241,12 @@ describe.runIf(available.chromium)('runs that last', () => {
             const isBytes = typeof entries[0][1] === 'string';
             const store = request.result.createObjectStore(name, isBytes ? {} : { keyPath: 'id' });
             for (const [key, value] of entries) {
-              if (isBytes)
+              if (isBytes) {
                 store.put(
                   Uint8Array.from(atob(value), (byte) => byte.charCodeAt(0)),
                   key,
                 );
-              else store.put(value);
+              } else store.put(value);
             }
           }
         };

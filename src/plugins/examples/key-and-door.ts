@@ -1,4 +1,4 @@
-/** Find the key under one of the things in a room, and unlock the door. A note says where. */
+/** Find the key, and unlock the door. A note says what the key lies under. */
 import type { Observation, Rules } from '../../core/env.ts';
 import { Random } from '../../core/random.ts';
 

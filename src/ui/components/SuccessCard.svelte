@@ -168,6 +168,14 @@
     border-radius: 50%;
   }
   @media (max-width: 520px) {
+    .invitation {
+      left: 55%;
+      padding: 0.2rem;
+      font-size: 0.85rem;
+    }
+    .invitation strong {
+      font-size: 1.05rem;
+    }
     li {
       flex-wrap: wrap;
       gap: 0 0.6rem;

@@ -57,6 +57,9 @@
 
 <style>
   .fields > .grows {
-    flex-basis: 11rem;
+    flex-basis: 100%;
+  }
+  button {
+    flex: auto;
   }
 </style>

@@ -4,7 +4,8 @@
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 
-  const { run }: { run: Pick<RunRecord, 'reviews'> } = $props();
+  /** A `still` one never changes. */
+  const { run, still }: { run: Pick<RunRecord, 'reviews'>; still?: boolean } = $props();
 
   const id = $props.id();
   const READING_MILLISECONDS = 6000;
@@ -29,7 +30,9 @@
 <section class="card" aria-labelledby={id}>
   <div class="row spread">
     <h2 {id}>The critic’s reasoning{shown ? `, in iteration ${shown.iteration}` : ''}</h2>
-    {#if shown}<button class="small" aria-pressed={held} onclick={() => (held = !held)}>Keep these</button>{/if}
+    {#if shown && !still}<button class="small" aria-pressed={held} onclick={() => (held = !held)}>
+        Keep these
+      </button>{/if}
   </div>
   {#if shown}
     <ol aria-label="Decisions">

@@ -46,11 +46,17 @@
 {:else if lesson.exhibit === 'foresight'}
   <section class="card" aria-label="Close-up">
     {@render guide(`An episode from iteration ${sample.iteration}`)}
+    {const predictions = $derived(sample.group.flatMap((episode) => episode.predictions ?? []).filter(Boolean))}
+    <p class="note">
+      In this episode’s group, {predictions.filter((one) => one!.predicted === one!.real).length} of {predictions.length}
+      predictions were exact.
+    </p>
     <div class="player stack"><EpisodePlayer env={config.env} episode={sample.group[0]} scale={3} /></div>
   </section>
 {:else if sample.reviews}
   <p class="notice">{lesson.look}</p>
   {#key sample}<ReviewsCard
+      still
       run={{ reviews: { iteration: sample.iteration, rows: sample.reviews.slice(0, 3) } }}
     />{/key}
 {/if}

@@ -55,6 +55,7 @@
     font-size: 0.88rem;
   }
   .tag {
+    display: inline-block;
     background: var(--card);
     white-space: normal;
   }

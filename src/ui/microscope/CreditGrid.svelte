@@ -73,7 +73,7 @@
     {#if signOf(scale) === 0}Every advantage is 0: nothing to learn
     {:else}{conflicts.size} contradictory · {punished} ★ pushed down{/if}
   </p>
-  <div class="rows">
+  <div class={['rows', { tight: !isRoomy }]}>
     <div class="heads" aria-hidden="true">
       {#each group as { success, steps }, i (i)}
         <span class={{ won: success }}>{success ? '✓' : '✕'} {columns === 1 ? steps[0].action : i + 1}</span>
@@ -114,9 +114,9 @@
 
 <style>
   .panel {
-    flex: 1 1 clamp(15rem, var(--columns) * 2.15rem + 2.5rem, 42rem);
+    flex: 1 1 clamp(15rem, var(--columns) * 2.15rem + 2.5rem, 36rem);
     min-width: 0;
-    max-width: max(22rem, var(--columns) * 3.2rem + 2.5rem);
+    max-width: clamp(22rem, var(--columns) * 3.2rem + 2.5rem, max(44rem, var(--columns) * 1.4rem));
   }
   h3 {
     font-size: 1rem;
@@ -133,6 +133,9 @@
   .board {
     display: grid;
     grid-auto-rows: 2.3rem;
+  }
+  .tight > * {
+    grid-auto-rows: 1.7rem;
   }
   .heads {
     flex: none;

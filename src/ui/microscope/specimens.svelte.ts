@@ -61,11 +61,17 @@ class Specimens {
   fault = $state<string>();
   /** Only the latest choice may land. */
   #turn = 0;
+  #lastSeen?: string;
 
-  /** The latest run with something to show, or else a recording. */
-  async start(): Promise<void> {
-    if (this.#turn > 0) return;
-    await this.choose(training.current?.sample ? training.current.card.id : RECORDED);
+  /** On entering a view: a run that has played since the last look takes the place of a recording, or of its older self. */
+  async catchUp(): Promise<void> {
+    const [run, { source }] = [training.current, this];
+    const latest = run?.sample && `${run.card.id} ${run.sample.iteration}`;
+    const isNew = latest !== undefined && latest !== this.#lastSeen;
+    this.#lastSeen = latest;
+    if (isNew && source?.key === run!.card.id) return this.choose(source.key, source.numbers[this.index]);
+    if (isNew && (this.#turn === 0 || source?.key === RECORDED)) return this.choose(run!.card.id);
+    if (this.#turn === 0) return this.choose(RECORDED);
   }
 
   choose(key: string, number?: number): Promise<void> {

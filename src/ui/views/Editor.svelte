@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { untrack } from 'svelte';
   import { groupBy } from '../../core/arrays.ts';
   import { messageOf } from '../../core/errors.ts';
   import { PluginError } from '../../plugins/sandbox.ts';
@@ -12,6 +13,7 @@
   import UsePlugin from '../editor/UsePlugin.svelte';
   import { specimens } from '../microscope/specimens.svelte.ts';
   import { saveFile } from '../save-file.ts';
+  import { route } from '../state/route.svelte.ts';
 
   const TYPING_MILLISECONDS = 350;
   const BY_KIND = groupBy(Object.entries(STARTERS), ([, { kind }]) => kind);
@@ -25,7 +27,7 @@
   let problem = $state.raw<{ line?: number; message: string }>();
   let logs = $state.raw<string[]>([]);
 
-  void specimens.start();
+  $effect(() => void (route.view === 'editor' && untrack(() => specimens.catchUp())));
 
   $effect(() => {
     const [tried, { group, weights }, stopper] = [source, scope, new AbortController()];

@@ -13,7 +13,9 @@
 
   $effect(() => {
     const [view, run, iteration] = [route.view, route.get('run'), route.get('iteration')];
-    if (view === 'microscope') untrack(() => void (run ? specimens.choose(run, Number(iteration)) : specimens.start()));
+    if (view === 'microscope') {
+      untrack(() => void (run ? specimens.choose(run, Number(iteration)) : specimens.catchUp()));
+    }
   });
 </script>
 
