@@ -15,8 +15,13 @@ export default defineConfig({
     target: 'node20',
     outDir: 'dist/cli',
     rolldownOptions: {
-      input: { gymlet: 'src/cli/main.ts', 'env-thread': 'src/cli/env-thread.ts', library: 'src/library/index.ts' },
-      // One flat folder, so that any chunk finds env-thread.js beside itself.
+      input: {
+        gymlet: 'src/cli/main.ts',
+        'env-thread': 'src/cli/env-thread.ts',
+        'kernel-thread': 'src/cli/kernel-thread.ts',
+        library: 'src/library/index.ts',
+      },
+      // One flat folder, so that any chunk finds the threads' scripts beside itself.
       output: { chunkFileNames: '[name]-[hash].js' },
     },
   },

@@ -10,6 +10,7 @@ import { planComparison, type FolderRun, type PlanOptions } from './compare-plan
 import { writeAtomically } from './files.ts';
 import { withDevice } from './hosts.ts';
 import { RunQueue } from './run-queue.ts';
+import { threadCount } from './threads.ts';
 
 interface CompareOptions extends PlanOptions {
   jobs?: number;
@@ -32,7 +33,9 @@ async function trainAll(runs: readonly FolderRun[], options: CompareOptions): Pr
   const device = await withDevice(options.device, async ({ kind }) => kind);
   for (const { folder, config } of unfinished) if (!folder.hasConfig) folder.begin(config);
 
-  const queue = new RunQueue(options.device, options.plugin);
+  const jobs = options.jobs ?? availableParallelism();
+  const threadsEach = Math.max(1, Math.floor(threadCount() / Math.min(jobs, unfinished.length)));
+  const queue = new RunQueue(options.device, threadsEach, options.plugin);
   let signal: NodeJS.Signals | undefined;
   for (const name of ['SIGINT', 'SIGTERM'] as const) {
     process.on(name, () => {
@@ -40,7 +43,6 @@ async function trainAll(runs: readonly FolderRun[], options: CompareOptions): Pr
       queue.stop();
     });
   }
-  const jobs = options.jobs ?? availableParallelism();
   let done = runs.length - unfinished.length;
   console.error(`${done} of ${runs.length} runs are done. Training the rest on the ${device}, ${jobs} at a time.`);
   await queue.finish(

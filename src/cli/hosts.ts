@@ -8,12 +8,13 @@ import { LocalEnvBatch } from '../training/env-batch.ts';
 import type { Hosts } from '../training/hosts.ts';
 import { EnvPool } from '../workers/env-pool.ts';
 import { findDawn } from './dawn.ts';
+import { nodeThreads } from './threads.ts';
 
 /** Built beside this file; see vite.cli.config.ts. */
 const ENV_THREAD = 'env-thread.js';
 
 export async function withDevice<T>(choice: DeviceChoice, work: (device: Device) => Promise<T>): Promise<T> {
-  const device = await openDevice(choice, findDawn);
+  const device = await openDevice(choice, findDawn, nodeThreads());
   try {
     return await work(device);
   } finally {

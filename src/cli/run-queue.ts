@@ -15,6 +15,7 @@ export class RunQueue {
 
   constructor(
     private readonly device: DeviceChoice,
+    private readonly threadsEach: number,
     private readonly plugin?: string,
   ) {}
 
@@ -44,7 +45,12 @@ export class RunQueue {
     const { path } = folder;
     const args = ['train', `--resume=${path}`, '--device', this.device];
     if (this.plugin && folder.readConfig().plugin) args.push(`--plugin=${this.plugin}`);
-    const child = fork(process.argv[1], args, { execArgv: NODE_FLAGS, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
+    const env = { ...process.env, GYMLET_THREADS: String(this.threadsEach) };
+    const child = fork(process.argv[1], args, {
+      env,
+      execArgv: NODE_FLAGS,
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    });
     this.#running.add(child);
     let tail = '';
     child.stderr!.on('data', (text: Buffer) => (tail = (tail + text).slice(-2000)));

@@ -6,7 +6,7 @@ export type DeviceChoice = (typeof DEVICE_CHOICES)[number];
 
 export const CPU_DESCRIPTION = 'CPU (Wasm SIMD)';
 
-function isSoftware({ info }: GPUAdapter): boolean {
+export function isSoftware({ info }: GPUAdapter): boolean {
   const names = `${info.architecture} ${info.device} ${info.description}`;
   return info.isFallbackAdapter || /swiftshader|llvmpipe|lavapipe|basic render/i.test(names);
 }

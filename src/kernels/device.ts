@@ -23,6 +23,14 @@ export function slice(tensor: Tensor, offset: number, length: number): Tensor {
   return { block: tensor.block, offset: tensor.offset + offset, length };
 }
 
+/** By kernel. */
+export class KernelTimes extends Map<string, { calls: number; milliseconds: number }> {
+  add(kernel: string, milliseconds: number): void {
+    const before = this.get(kernel) ?? { calls: 0, milliseconds: 0 };
+    this.set(kernel, { calls: before.calls + 1, milliseconds: before.milliseconds + milliseconds });
+  }
+}
+
 /** Runs kernels in the order they were asked for. Only reading waits. */
 export abstract class Device {
   abstract readonly kind: 'gpu' | 'cpu';
@@ -38,11 +46,17 @@ export abstract class Device {
   #heldElements = 0;
   /** The most memory that it has held at once, spare blocks included. */
   peakBytes = 0;
+  /** Since it was opened. These can be counted on any machine. */
+  readonly traffic = { dispatches: 0, readBacks: 0, bytesUp: 0, bytesDown: 0 };
+  /** Whether the CPU may round a product and its sum once. A GPU decides that for itself. */
+  fuses = false;
 
   abstract run<K extends KernelName>(kernel: K, args: Arguments<K>): void;
   abstract write(tensor: Tensor, data: Float32Array | Int32Array): void;
   /** Copies of all the tensors, in one round trip. */
   abstract readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]>;
+  /** Adds the time that each kernel takes during `work`, where the device can tell. */
+  abstract timeKernels(times: KernelTimes, work: () => Promise<unknown>): Promise<void>;
   abstract canHold(bytes: number): Promise<boolean>;
   abstract close(): void;
   protected abstract createBlock(elements: number): number;
@@ -73,6 +87,11 @@ export abstract class Device {
     this.#sizeInUse.delete(block);
     if (!this.#spare.get(size)?.push(block)) this.#spare.set(size, [block]);
     this.#spareElements += size;
+  }
+
+  protected countRead(tensors: readonly Tensor[]): void {
+    this.traffic.readBacks++;
+    for (const { length } of tensors) this.traffic.bytesDown += 4 * length;
   }
 
   #takeSpare(size: number): number {

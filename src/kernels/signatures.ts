@@ -254,8 +254,24 @@ export const CREDIT_SIGNATURES = {
   },
 } as const satisfies Record<string, Signature>;
 
+/** How the GPU carries out some matrix products. */
+export const PRODUCT_SIGNATURES = {
+  /** As `matmul`, with a result for each `slabDepth` steps of the sum. */
+  tiledMatmul: { ...SIGNATURES.matmul, slabDepth: 'int' },
+
+  addSlabs: {
+    slabs: 'in',
+    out: 'out',
+    m: 'int',
+    n: 'int',
+    count: 'int',
+    accumulate: 'int',
+    outOffset: 'int',
+    outStride: 'int',
+  },
+} as const satisfies Record<string, Signature>;
+
 export type KernelName = keyof typeof SIGNATURES;
-export type CreditKernelName = keyof typeof CREDIT_SIGNATURES;
 
 /** `length` 32-bit elements of a block of device memory. */
 export interface Tensor {
@@ -264,7 +280,7 @@ export interface Tensor {
   readonly length: number;
 }
 
-type AllSignatures = typeof SIGNATURES & typeof CREDIT_SIGNATURES;
+export type AllSignatures = typeof SIGNATURES & typeof CREDIT_SIGNATURES & typeof PRODUCT_SIGNATURES;
 
 export type Arguments<K extends keyof AllSignatures> = {
   [Name in keyof AllSignatures[K]]: AllSignatures[K][Name] extends 'int' | 'float' ? number : Tensor;

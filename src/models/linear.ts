@@ -88,14 +88,14 @@ function applyLowRank(arena: Arena, x: Wide, update: LowRank, out: Wide): (dOut:
   };
 }
 
-/** `residual` is added to the result. */
-export function linear(arena: Arena, input: Tensor, projection: Projection, residual?: Tensor): Differentiable {
+/** The result is added to `onto`, in place. */
+export function linear(arena: Arena, input: Tensor, projection: Projection, onto?: Tensor): Differentiable {
   const { device } = arena;
   const { inputs, outputs, pieces, bias, updates = [] } = projection;
   const rows = input.length / inputs;
   const x = { tensor: input, width: inputs };
-  const out = { tensor: residual ? arena.clone(residual) : arena.empty(rows * outputs), width: outputs };
-  for (const piece of pieces) apply(device, x, piece, out, residual !== undefined);
+  const out = { tensor: onto ?? arena.empty(rows * outputs), width: outputs };
+  for (const piece of pieces) apply(device, x, piece, out, onto !== undefined);
   if (bias) device.run('addBias', { bias, out: out.tensor, rows, width: outputs });
   const updatesBackward = updates.map((update) => applyLowRank(arena, x, update, out));
   return {

@@ -17,6 +17,11 @@ export interface Pass {
   backward(dHidden: Tensor, tokens: readonly number[]): void;
 }
 
+interface Way {
+  back?: boolean;
+  cache?: Tensor;
+}
+
 function attend(
   arena: Arena,
   { shape, angles }: Model,
@@ -66,9 +71,10 @@ function attend(
   };
 }
 
-/** Its backward pass works in place, except in the last layer. */
-function block(arena: Arena, model: Model, index: number, x: Tensor, packing: Packing, cache?: Tensor): Differentiable {
+/** Its backward pass works in place, except in the last layer. Without a way back, so does the forward one. */
+function block(arena: Arena, model: Model, index: number, x: Tensor, packing: Packing, way: Way): Differentiable {
   const { shape } = model;
+  const spared = (tensor: Tensor): Tensor => (way.back ? arena.clone(tensor) : tensor);
   const { width, normEpsilon } = shape;
   const layer = model.layers[index];
   // Past the last layer's keys and values, nothing reads the rows whose logits are not wanted.
@@ -77,14 +83,14 @@ function block(arena: Arena, model: Model, index: number, x: Tensor, packing: Pa
   const attentionNorm = rmsNorm(arena, x, layer.attentionNorm, normEpsilon);
   const qkv = linear(arena, attentionNorm.out, layer.qkv);
   const normed = headNorm(arena, qkv.out, shape, layer.headNorm);
-  const attention = attend(arena, model, normed.out, packing, narrows ? packing.wanted : packing.all, cache);
-  const residual = narrows ? gatherRows(arena, x, arena.ints(packing.wantedRows), width) : x;
+  const attention = attend(arena, model, normed.out, packing, narrows ? packing.wanted : packing.all, way.cache);
+  const residual = narrows ? gatherRows(arena, x, arena.ints(packing.wantedRows), width) : spared(x);
   const attentionOut = linear(arena, attention.out, layer.attentionOut, residual);
 
   const mlpNorm = rmsNorm(arena, attentionOut.out, layer.mlpNorm, normEpsilon);
   const gateUp = linear(arena, mlpNorm.out, layer.gateUp);
   const gated = swiglu(arena, gateUp.out, shape.hidden);
-  const down = linear(arena, gated.out, layer.down, attentionOut.out);
+  const down = linear(arena, gated.out, layer.down, spared(attentionOut.out));
 
   return {
     out: down.out,
@@ -103,10 +109,7 @@ function block(arena: Arena, model: Model, index: number, x: Tensor, packing: Pa
 
 /** Leaves the layer's output in place of its input. Nothing is kept for a way back. */
 function advance(arena: Arena, model: Model, index: number, x: Tensor, packing: Packing, cache?: Tensor): void {
-  Arena.scoped(arena.device, (scratch) => {
-    const { out: source } = block(scratch, model, index, x, packing, cache);
-    arena.device.run('copy', { source, out: x, count: x.length });
-  });
+  Arena.scoped(arena.device, (scratch) => block(scratch, model, index, x, packing, { cache }));
 }
 
 /** The last hidden state at each wanted position. `caches` has a tensor per layer, and is given when sampling. */
@@ -114,7 +117,7 @@ export function infer(arena: Arena, model: Model, ids: Tensor, packing: Packing,
   const last = model.shape.layers - 1;
   const x = embed(arena, model.embedding, ids);
   for (let index = 0; index < last; index++) advance(arena, model, index, x, packing, caches?.[index]);
-  const { out } = block(arena, model, last, x, packing, caches?.[last]);
+  const { out } = block(arena, model, last, x, packing, { cache: caches?.[last] });
   return rmsNorm(arena, out, model.finalNorm, model.shape.normEpsilon).out;
 }
 
@@ -125,7 +128,7 @@ export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packin
   let x = embed(arena, model.embedding, ids);
   const stages = model.layers.map((_, index) => {
     const [input, memory] = [x, arena.child()];
-    const kept = index >= firstKept ? block(memory, model, index, input, packing) : undefined;
+    const kept = index >= firstKept ? block(memory, model, index, input, packing, { back: true }) : undefined;
     x = kept?.out ?? arena.clone(input);
     if (!kept) advance(arena, model, index, x, packing);
     return { input, memory, kept };
@@ -137,7 +140,7 @@ export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packin
     backward(dHidden, tokens) {
       const dFirst = stages.reduceRight(
         (dOut, { input, memory, kept }, index) => {
-          const dx = (kept ?? block(memory, model, index, input, packing)).backward(dOut);
+          const dx = (kept ?? block(memory, model, index, input, packing, { back: true })).backward(dOut);
           if (dx === dOut) memory.release();
           return dx;
         },

@@ -94,6 +94,7 @@ export class LearningAgent extends Agent implements Speaker {
 
   constructor(hosts: Hosts, policy: Policy) {
     super(hosts, policy.config);
+    hosts.device.fuses = policy.config.fusedArithmetic;
     ({ learner: this.learner, prompter: this.prompter } = (policy.adapter ? pretrainedSpeaker : tinySpeaker)(
       hosts,
       policy,

@@ -137,6 +137,11 @@ export const configSchema = z.strictObject({
   seed: integer([0, 2 ** 32 - 1], 1, 'Seed', 'The same seed on the same device gives the same run.'),
   iterations: integer([0, 1e6], 250, 'Iterations', 'Rounds of playing and learning.'),
   checkpointEvery: integer([1, 1e6], 10, 'Checkpoint every', 'Iterations between checkpoints.'),
+  fusedArithmetic: flag(
+    false,
+    'Fused arithmetic',
+    'Faster on a CPU. It rounds differently, and some browsers lack it.',
+  ),
   algorithm: oneOf<{ name: string }>(ALL_ALGORITHMS, 'Algorithm'),
   env: oneOf<EnvSettings>(ALL_ENVIRONMENTS, 'Environment'),
   rollout: rolloutSettings.prefault({}).meta({ title: 'Rollouts' }),

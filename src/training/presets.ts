@@ -87,6 +87,19 @@ export const PRESETS: Record<string, Preset> = {
     settings: ALFWORLD_QUICK,
     tuned: ALFWORLD_TUNING,
   },
+  'alfworld-full': {
+    description: 'All six tasks, in rooms as large and cluttered as the real ones. The agent that ships with the page.',
+    settings: {
+      iterations: 300,
+      fusedArithmetic: true,
+      env: { size: 'surveyed', joinNames: true, maxSteps: 50 },
+      optimizer: { learningRate: 2e-4, schedule: 'cosine' },
+      warmStart: { steps: 1000, episodes: 24, learningRate: 2e-3 },
+      model: { width: 96, layers: 3, heads: 6, kvHeads: 6, hidden: 192, context: 384 },
+      evaluation: { every: 25 },
+    },
+    tuned: ALFWORLD_TUNING,
+  },
   ...Object.fromEntries(
     ['beacon', 'gigpo', 'grpo', 'drgrpo', 'dapo', 'rloo', 'ppo', 'rft'].map((algorithm) => [
       `${algorithm}-alfworld`,

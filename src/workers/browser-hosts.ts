@@ -1,15 +1,24 @@
 import type { Device } from '../kernels/device.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { openDevice } from '../kernels/open-device.ts';
+import type { SpawnHelper } from '../kernels/wasm/helpers.ts';
 import type { Hosts } from '../training/hosts.ts';
 import { EnvPool } from './env-pool.ts';
 
-function openBrowserDevice(choice: DeviceChoice): Promise<Device> {
-  return openDevice(choice, async () => navigator.gpu);
-}
+const spawn: SpawnHelper = (briefing) => {
+  const worker = new Worker(new URL('./kernel.worker.ts', import.meta.url), { type: 'module' });
+  // The trainer does the work of one that cannot start.
+  worker.onerror = (event) => event.preventDefault();
+  worker.postMessage(briefing);
+  return () => worker.terminate();
+};
 
-export async function withBrowserDevice<T>(choice: DeviceChoice, work: (device: Device) => Promise<T>): Promise<T> {
-  const device = await openBrowserDevice(choice);
+export async function withBrowserDevice<T>(
+  choice: DeviceChoice,
+  work: (device: Device) => Promise<T>,
+  threads = navigator.hardwareConcurrency,
+): Promise<T> {
+  const device = await openDevice(choice, async () => navigator.gpu, { count: threads, spawn });
   try {
     return await work(device);
   } finally {
@@ -17,17 +26,25 @@ export async function withBrowserDevice<T>(choice: DeviceChoice, work: (device: 
   }
 }
 
-export function withBrowserHosts<T>(choice: DeviceChoice, work: (hosts: Hosts) => Promise<T>): Promise<T> {
-  return withBrowserDevice(choice, async (device) => {
-    const envs = new EnvPool(navigator.hardwareConcurrency, (onFailure) => {
-      const worker = new Worker(new URL('./env.worker.ts', import.meta.url), { type: 'module' });
-      worker.onerror = (event) => onFailure(event.message ?? 'it could not be loaded');
-      return { endpoint: worker, terminate: () => worker.terminate() };
-    });
-    try {
-      return await work({ device, envs });
-    } finally {
-      envs.close();
-    }
-  });
+export function withBrowserHosts<T>(
+  choice: DeviceChoice,
+  work: (hosts: Hosts) => Promise<T>,
+  threads?: number,
+): Promise<T> {
+  return withBrowserDevice(
+    choice,
+    async (device) => {
+      const envs = new EnvPool(navigator.hardwareConcurrency, (onFailure) => {
+        const worker = new Worker(new URL('./env.worker.ts', import.meta.url), { type: 'module' });
+        worker.onerror = (event) => onFailure(event.message ?? 'it could not be loaded');
+        return { endpoint: worker, terminate: () => worker.terminate() };
+      });
+      try {
+        return await work({ device, envs });
+      } finally {
+        envs.close();
+      }
+    },
+    threads,
+  );
 }

@@ -43,6 +43,8 @@ export interface Setup {
   device: DeviceChoice;
   /** The share of the time to compute for. */
   effort: number;
+  /** Of the CPU engine. The default is all cores. */
+  threads?: number;
   access: Access;
   report: Report;
   openSandbox?: OpenSandbox;
@@ -88,12 +90,15 @@ export class TrainingSession {
       const watch = { signal, report: (activity: Activity) => report({ phase: 'busy', activity, calls: this.#calls }) };
       const platform = { ...browserPlatform(keyedFor(config, access), watch), openSandbox };
       // Devices round differently, so a run stays on its own where it can.
-      await withBrowserHosts(device === 'auto' && checkpoint?.device === 'cpu' ? 'cpu' : device, (bare) =>
-        withModels(bare, config, checkpoint ? 'train' : 'start', platform, async (hosts) => {
-          const run = (this.run = new Run(hosts, config, checkpoint, checkpoint?.calls ?? calls));
-          await report({ phase: 'started', device: hosts.device.description, history: run.history, recoveredFrom });
-          await this.#drive(run);
-        }),
+      await withBrowserHosts(
+        device === 'auto' && checkpoint?.device === 'cpu' ? 'cpu' : device,
+        (bare) =>
+          withModels(bare, config, checkpoint ? 'train' : 'start', platform, async (hosts) => {
+            const run = (this.run = new Run(hosts, config, checkpoint, checkpoint?.calls ?? calls));
+            await report({ phase: 'started', device: hosts.device.description, history: run.history, recoveredFrom });
+            await this.#drive(run);
+          }),
+        this.setup.threads,
       );
     } catch (error) {
       if (error instanceof DeviceLost && !signal.aborted && this.#recoveries++ < MAX_RECOVERIES) {

@@ -80,3 +80,23 @@ function actions(commands: readonly string[]): string[] {
 }
 
 export const compactView: CompactView = { words: [...new Set(WORDS)], observation, actions };
+
+const MOST_OF: Record<string, number> = { cabinet: 32, drawer: 32, shelf: 20, stoveburner: 6, sidetable: 6 };
+const MOST_OF_OTHERS = 4;
+
+const RECEPTACLES = new Set(
+  Object.values(ROOMS).flatMap(({ fixtures, furniture }) => [...fixtures, ...Object.keys(furniture)]),
+);
+const JOINED = new Set(
+  [...RECEPTACLES].flatMap((type) => range(MOST_OF[type] ?? MOST_OF_OTHERS).map((i) => `${type}${i + 1}`)),
+);
+
+const joined = (form: string): string =>
+  form.replace(/([a-z]+) (\d+)/g, (apart, type, number) => (JOINED.has(type + number) ? type + number : apart));
+
+/** The same, with a receptacle and its number as one word. */
+export const joinedView: CompactView = {
+  words: [...compactView.words, ...JOINED],
+  observation,
+  actions: (commands) => actions(commands).map(joined),
+};

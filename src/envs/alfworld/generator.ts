@@ -1,4 +1,4 @@
-import { groupBy, range } from '../../core/arrays.ts';
+import { range } from '../../core/arrays.ts';
 import type { Split } from '../../core/env.ts';
 import { deriveSeed, Random } from '../../core/random.ts';
 import { isTreatment, TREATMENTS, type Dialect, type Game, type Item, type Receptacle, type TaskKind } from './game.ts';
@@ -13,6 +13,8 @@ import {
   traitsOf,
   type RoomPlan,
 } from './household.ts';
+import { numbered, sentences } from './naming.ts';
+import { drawSurveyedGame } from './surveyed-rooms.ts';
 
 /** `shared` is the chance that a receptacle stands at the location of another, as many do in real games. */
 export const ROOM_SIZES = {
@@ -27,7 +29,7 @@ export const ITEM_SETS = ['all', 'common', 'reserved'] as const;
 
 export interface GeneratorSettings {
   items?: (typeof ITEM_SETS)[number];
-  size: keyof typeof ROOM_SIZES;
+  size: keyof typeof ROOM_SIZES | 'surveyed';
   kinds: TaskKind[];
   dialect: Dialect;
 }
@@ -44,20 +46,6 @@ const ROOMS_FOR: Record<TaskKind, RoomPlan[]> = {
   heat: [kitchen],
   cool: [kitchen],
 };
-
-function sentences(kind: TaskKind, { item, target }: Game['goal']): string[] {
-  if (kind === 'pick') return [`put a ${item} in ${target}`, `put some ${item} on ${target}`];
-  if (kind === 'look') return [`look at ${item} under the ${target}`, `examine the ${item} with the ${target}`];
-  if (kind === 'pick-two') return [`put two ${item} in ${target}`, `find two ${item} and put them in ${target}`];
-  return [`put a ${TREATMENTS[kind].gives} ${item} in ${target}`, `${kind} some ${item} and put it in ${target}`];
-}
-
-/** Sorts by type and numbers downwards, as the real games print things. */
-function numbered<T extends { type: string }>(things: readonly T[]): (T & { name: string })[] {
-  return [...groupBy(things, ({ type }) => type)]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .flatMap(([type, family]) => family.map((thing, i) => ({ ...thing, name: `${type} ${family.length - i}` })));
-}
 
 function furnish(plan: RoomPlan, size: RoomSize, random: Random): Receptacle[] {
   const types = [...plan.fixtures];
@@ -82,6 +70,7 @@ function furnish(plan: RoomPlan, size: RoomSize, random: Random): Receptacle[] {
 
 /** Undefined when the draw has no sensible task, such as an item with nowhere to go. */
 function drawGame(kind: TaskKind, settings: GeneratorSettings, random: Random): Game | undefined {
+  if (settings.size === 'surveyed') return drawSurveyedGame(kind, settings, random);
   const plan = random.pick(ROOMS_FOR[kind]);
   const size = ROOM_SIZES[settings.size];
   const receptacles = furnish(plan, size, random);

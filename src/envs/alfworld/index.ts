@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Environment, TaskFiles } from '../../core/env.ts';
-import { integer, word } from '../../core/settings.ts';
-import { compactView } from './compact-view.ts';
+import { flag, integer, word } from '../../core/settings.ts';
+import { compactView, joinedView } from './compact-view.ts';
 import { AlfworldEnv } from './engine.ts';
 import { readGameFile } from './game-file.ts';
 import { DIALECTS, TASK_KINDS, type Game } from './game.ts';
@@ -11,9 +11,13 @@ import { scriptedPlayer } from './scripted-player.ts';
 
 const settings = z.strictObject({
   name: z.literal('alfworld'),
-  size: word(Object.keys(ROOM_SIZES) as (keyof typeof ROOM_SIZES)[])
+  size: word([...(Object.keys(ROOM_SIZES) as (keyof typeof ROOM_SIZES)[]), 'surveyed'])
     .default('small')
-    .meta({ title: 'Room size', description: 'Receptacles: tiny 4–5, small 8–10, medium 12–18, real 12–40.' }),
+    .meta({
+      title: 'Room size',
+      description:
+        'Receptacles: tiny 4–5, small 8–10, medium 12–18, real 12–40. Surveyed follows the real games’ statistics.',
+    }),
   kinds: z
     .array(word(TASK_KINDS), 'use a list, such as ["pick","heat"]')
     .min(1, 'choose at least one task type')
@@ -27,6 +31,11 @@ const settings = z.strictObject({
   dialect: word(DIALECTS)
     .default('new')
     .meta({ title: 'Dialect', description: 'New says “move X to Y”, old “put X in/on Y”.' }),
+  joinNames: flag(
+    false,
+    'Join names',
+    'A tiny model reads “cabinet 3” as one word, which helps it to remember where it has been.',
+  ),
 });
 
 export type AlfworldSettings = z.infer<typeof settings>;
@@ -53,8 +62,8 @@ export const alfworld: Environment<AlfworldSettings, Game> = {
   task: generateGame,
   create: ({ maxSteps }) => new AlfworldEnv(maxSteps),
   briefing,
-  scriptedPlayer,
-  view: () => compactView,
+  scriptedPlayer: (random, { size }) => scriptedPlayer(random, size === 'surveyed'),
+  view: ({ joinNames }) => (joinNames ? joinedView : compactView),
   horizon: shortestSolution,
   files: GAME_FILES,
 };

@@ -2,7 +2,8 @@
 import type { Player } from '../../core/env.ts';
 import type { Random } from '../../core/random.ts';
 import { isTreatment, TREATMENTS, type TaskKind } from './game.ts';
-import { affinity } from './household.ts';
+import { affinity, OPENABLE } from './household.ts';
+import { placeWeight, usualCount } from './survey.ts';
 
 const typeOf = (name: string): string => name.split(' ')[0];
 
@@ -25,11 +26,15 @@ class ScriptedPlayer {
   #treated = false;
   /** Where the first of two items went. */
   #delivery?: string;
+  /** Where the last item was taken from. */
+  #source?: string;
   #actions: readonly string[] = [];
 
   constructor(
     intro: string,
     private readonly random: Random,
+    /** It searches in one fixed order, by the survey, which a tiny model can learn to follow. */
+    private readonly isOrderly: boolean,
   ) {
     const [room, sentence = ''] = intro.split('Your task is to: ');
     this.#receptacles = room.match(/[a-z]+ \d+/g) ?? [];
@@ -51,11 +56,14 @@ class ScriptedPlayer {
     const [, verb, place] = /^You (pick|move|put|clean|heat|cool) .* the (\w+ \d+)\.$/.exec(text) ?? [];
     if (verb === 'pick') {
       this.#holding = true;
+      this.#source = place;
       const left = this.#seen.get(place) ?? [];
       if (left.includes(this.#item)) left.splice(left.indexOf(this.#item), 1);
     } else if (verb === 'move' || verb === 'put') {
       this.#holding = false;
       this.#delivery = place;
+      // The compact view does not say whether a second one lay there, so its pupil has to look again.
+      if (this.isOrderly) this.#seen.delete(this.#source!);
     } else if (verb) {
       this.#treated = true;
     }
@@ -96,12 +104,26 @@ class ScriptedPlayer {
     const unseen = candidates.filter((name) => !this.#seen.has(name));
     if (unseen.length === 0) return;
     const atHand = unseen.find((name) => this.#actions.includes(`open ${name}`));
+    if (this.isOrderly && !atHand) return this.#nextInOrder(type, unseen);
     // The floor keeps every place possible, since real games keep things in odd ones.
     return commandFor(atHand ?? this.random.weighted(unseen, (name) => affinity(type, typeOf(name)) ** 2 + 1e-3));
   }
+
+  /** By the chance of a find for each step spent. What stands open right here would have offered the thing already. */
+  #nextInOrder(type: string, unseen: readonly string[]): string | undefined {
+    const worth = (home: string): number =>
+      placeWeight(type, home) / (usualCount(home) * (OPENABLE.includes(home) ? 2 : 1));
+    const [elsewhere, here] = [true, false].map((isAway) =>
+      unseen.filter((name) => this.#actions.includes(`go to ${name}`) === isAway),
+    );
+    for (const name of here) this.#seen.set(name, []);
+    if (elsewhere.length === 0) return;
+    const again = elsewhere.find((name) => name === this.#source && !this.#holding);
+    return `go to ${again ?? elsewhere.reduce((best, name) => (worth(typeOf(name)) > worth(typeOf(best)) ? name : best))}`;
+  }
 }
 
-export function scriptedPlayer(random: Random): Player {
+export function scriptedPlayer(random: Random, isOrderly = false): Player {
   let player: ScriptedPlayer | undefined;
-  return ({ text, actions }) => (player ??= new ScriptedPlayer(text, random)).act(text, actions);
+  return ({ text, actions }) => (player ??= new ScriptedPlayer(text, random, isOrderly)).act(text, actions);
 }

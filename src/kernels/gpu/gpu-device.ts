@@ -1,20 +1,27 @@
 import { range, sum } from '../../core/arrays.ts';
 import { DeviceLost, messageOf, RunError } from '../../core/errors.ts';
-import { describeAdapter } from '../adapter.ts';
-import { Device, MAX_TENSOR_BYTES } from '../device.ts';
+import { describeAdapter, isSoftware } from '../adapter.ts';
+import { Arena, Device, MAX_TENSOR_BYTES, type KernelTimes } from '../device.ts';
 import type { Arguments, Tensor } from '../signatures.ts';
-import { bindingsOf, LAUNCHES, shaderSource, WORKGROUP_SIZE, type ShaderName } from './shaders.ts';
+import { planProduct, variantOf, type Tuning } from './plans.ts';
+import { Programs, UNIFORM_BYTES } from './programs.ts';
+import { workgroupsFor, type ShaderName, type Variant } from './shaders.ts';
+import { Timestamps } from './timestamps.ts';
 
 export const GPU_TOKEN_BUDGET = 4096;
 /** Short submissions keep the desktop responsive and stay clear of driver watchdogs. */
 const DISPATCHES_PER_SUBMISSION = 128;
-const UNIFORM_WORDS = 64;
+const UNIFORM_WORDS = UNIFORM_BYTES / 4;
 const MAX_GROUPS_PER_AXIS = 65535;
 /** A driver may grant any amount and then swap, so more than this is never asked for. */
 const MAX_PROBE_BYTES = 12 * 2 ** 30;
 const LOSS_NOTICE_MILLISECONDS = 50;
 
-type Program = ReturnType<typeof bindingsOf> & { pipeline: GPUComputePipeline; layout: GPUBindGroupLayout };
+interface Recording {
+  encoder: GPUCommandEncoder;
+  pass?: GPUComputePassEncoder;
+  dispatches: number;
+}
 
 export class GpuDevice extends Device {
   readonly kind = 'gpu';
@@ -22,64 +29,70 @@ export class GpuDevice extends Device {
 
   readonly #blocks = new Map<number, GPUBuffer>();
   #nextBlock = 0;
-  readonly #programs = new Map<string, Program>();
+  readonly #programs: Programs;
   readonly #uniformInts = new Int32Array(DISPATCHES_PER_SUBMISSION * UNIFORM_WORDS);
   readonly #uniformFloats = new Float32Array(this.#uniformInts.buffer);
   readonly #uniforms: GPUBuffer;
-  #recording?: { encoder: GPUCommandEncoder; pass: GPUComputePassEncoder; dispatches: number };
+  #recording?: Recording;
+  #timestamps?: Timestamps;
   /** The blocks that recorded dispatches use. A queue write would overtake those, so it submits them first. */
   readonly #pendingBlocks = new Set<number>();
   #lossReason?: string;
 
   private constructor(
-    private readonly gpu: GPUDevice,
+    readonly gpu: GPUDevice,
     readonly description: string,
+    readonly tuning: Tuning,
   ) {
     super();
     const usage = GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST;
     this.#uniforms = gpu.createBuffer({ size: this.#uniformInts.byteLength, usage });
+    this.#programs = new Programs(gpu, this.#uniforms, this.#blocks);
     void gpu.lost.then(({ message, reason }) => (this.#lossReason = message || reason));
     this.#watchErrors();
   }
 
   /** Asks for no more than WebGPU's default limits, so what runs here runs on every adapter. */
-  static async open(adapter: GPUAdapter): Promise<GpuDevice> {
-    return new GpuDevice(await adapter.requestDevice(), describeAdapter(adapter));
+  static async open(
+    adapter: GPUAdapter,
+    tuning: Tuning = isSoftware(adapter) ? 'software' : 'hardware',
+  ): Promise<GpuDevice> {
+    const requiredFeatures = (['timestamp-query'] as const).filter((feature) => adapter.features.has(feature));
+    return new GpuDevice(await adapter.requestDevice({ requiredFeatures }), describeAdapter(adapter), tuning);
   }
 
-  run<K extends ShaderName>(kernel: K, args: Arguments<K>): void {
-    const groups = Math.ceil(LAUNCHES[kernel].threads(args) / WORKGROUP_SIZE);
-    if (groups === 0) return;
-    const scalar = args as Record<string, number>;
-    const { pipeline, layout, scalars, tensors } = this.#program(kernel, scalar.headSize ?? 1, scalar.format ?? 0);
-    const recording = this.#record();
+  get bindGroupsMade(): number {
+    return this.#programs.bindGroupsMade;
+  }
 
-    const slot = recording.dispatches * UNIFORM_WORDS;
-    scalars.forEach(([name, kind], i) => {
-      (kind === 'int' ? this.#uniformInts : this.#uniformFloats)[slot + i] = scalar[name];
-    });
-    const resources: GPUBufferBinding[] = [{ buffer: this.#uniforms, offset: 4 * slot, size: 4 * UNIFORM_WORDS }];
-    for (const [name] of tensors) {
-      const { block, offset, length } = (args as Record<string, Tensor>)[name];
-      resources.push({ buffer: this.#blocks.get(block)!, offset: 4 * offset, size: 4 * Math.max(length, 1) });
-      this.#pendingBlocks.add(block);
+  run<K extends Exclude<ShaderName, 'tiledMatmul'>>(kernel: K, args: Arguments<K>): void {
+    if (kernel === 'matmul' && this.tuning === 'hardware') return this.#multiply(args as Arguments<'matmul'>);
+    const variant = variantOf(kernel, args as object, this.tuning);
+    this.#dispatch(kernel, variant, args, workgroupsFor(kernel, args, variant));
+  }
+
+  async timeKernels(times: KernelTimes, work: () => Promise<unknown>): Promise<void> {
+    this.#submit();
+    if (this.gpu.features.has('timestamp-query')) this.#timestamps = new Timestamps(this.gpu, times);
+    try {
+      await work();
+    } finally {
+      this.#submit();
+      const timestamps = this.#timestamps;
+      this.#timestamps = undefined;
+      await timestamps?.close();
     }
-    const entries = resources.map((resource, binding) => ({ binding, resource }));
-
-    recording.pass.setPipeline(pipeline);
-    recording.pass.setBindGroup(0, this.gpu.createBindGroup({ layout, entries }));
-    const rows = Math.ceil(groups / MAX_GROUPS_PER_AXIS);
-    recording.pass.dispatchWorkgroups(Math.ceil(groups / rows), rows);
-    if (++recording.dispatches === DISPATCHES_PER_SUBMISSION) this.#submit();
   }
 
   write({ block, offset }: Tensor, data: Float32Array | Int32Array): void {
     if (data.length === 0) return;
+    this.traffic.bytesUp += data.byteLength;
     if (this.#pendingBlocks.has(block)) this.#submit();
     this.gpu.queue.writeBuffer(this.#blocks.get(block)!, 4 * offset, data.buffer, data.byteOffset, data.byteLength);
   }
 
   async readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]> {
+    this.countRead(tensors);
     const size = 4 * Math.max(1, sum(tensors.map(({ length }) => length)));
     const staging = this.gpu.createBuffer({ size, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
     const ends = [0];
@@ -138,6 +151,7 @@ export class GpuDevice extends Device {
     if (this.#pendingBlocks.has(block)) this.#submit();
     this.#blocks.get(block)!.destroy();
     this.#blocks.delete(block);
+    this.#programs.forgetBindGroups();
   }
 
   #watchErrors(): void {
@@ -145,34 +159,55 @@ export class GpuDevice extends Device {
     this.gpu.pushErrorScope('out-of-memory');
   }
 
-  #program(kernel: ShaderName, headSize: number, format: number): Program {
-    const label = `${kernel}/${headSize}/${format}`;
-    let program = this.#programs.get(label);
-    if (!program) {
-      const module = this.gpu.createShaderModule({ label, code: shaderSource(kernel, headSize, format) });
-      const pipeline = this.gpu.createComputePipeline({ label, layout: 'auto', compute: { module } });
-      program = { ...bindingsOf(kernel), pipeline, layout: pipeline.getBindGroupLayout(0) };
-      this.#programs.set(label, program);
-    }
-    return program;
+  #multiply(product: Arguments<'matmul'>): void {
+    const { m, n, format, out, accumulate, outOffset, outStride } = product;
+    if (m * n === 0) return;
+    const { constants, tiles, slabs: count, slabDepth } = planProduct(product);
+    const variant = { constants: { ...constants, FORMAT: format }, inTeams: true };
+    if (count === 1) return this.#dispatch('tiledMatmul', variant, { ...product, slabDepth }, tiles);
+    Arena.scoped(this, (arena) => {
+      const slabs = arena.empty(count * m * n);
+      const apart = { ...product, slabDepth, out: slabs, accumulate: 0, outOffset: 0, outStride: n };
+      this.#dispatch('tiledMatmul', variant, apart, tiles * count);
+      this.run('addSlabs', { slabs, out, m, n, count, accumulate, outOffset, outStride });
+    });
   }
 
-  #record(): { encoder: GPUCommandEncoder; pass: GPUComputePassEncoder; dispatches: number } {
-    if (!this.#recording) {
-      const encoder = this.gpu.createCommandEncoder();
-      this.#recording = { encoder, pass: encoder.beginComputePass(), dispatches: 0 };
-    }
-    return this.#recording;
+  #dispatch<K extends ShaderName>(kernel: K, variant: Variant, args: Arguments<K>, groups: number): void {
+    if (groups === 0) return;
+    this.traffic.dispatches++;
+    const program = this.#programs.get(kernel, variant);
+    const recording = this.#record();
+    const slot = recording.dispatches * UNIFORM_WORDS;
+    program.scalars.forEach(([name, kind], i) => {
+      (kind === 'int' ? this.#uniformInts : this.#uniformFloats)[slot + i] = (args as Record<string, number>)[name];
+    });
+    const tensors = args as Record<string, Tensor>;
+    for (const [name] of program.tensors) this.#pendingBlocks.add(tensors[name].block);
+
+    if (this.#timestamps) recording.pass = void recording.pass?.end();
+    const pass = (recording.pass ??= recording.encoder.beginComputePass(this.#timestamps?.passFor(kernel)));
+    pass.setPipeline(program.pipeline);
+    pass.setBindGroup(0, this.#programs.bindGroup(program, tensors), [4 * slot]);
+    const rows = Math.ceil(groups / MAX_GROUPS_PER_AXIS);
+    pass.dispatchWorkgroups(Math.ceil(groups / rows), rows);
+    if (++recording.dispatches === DISPATCHES_PER_SUBMISSION) this.#submit();
+  }
+
+  #record(): Recording {
+    return (this.#recording ??= { encoder: this.gpu.createCommandEncoder(), dispatches: 0 });
   }
 
   #submit(append?: (encoder: GPUCommandEncoder) => void): void {
     const { encoder, pass, dispatches } = this.#record();
-    pass.end();
+    pass?.end();
     append?.(encoder);
+    const readTimes = this.#timestamps?.resolve(encoder);
     if (dispatches) {
-      this.gpu.queue.writeBuffer(this.#uniforms, 0, this.#uniformInts.buffer, 0, 4 * UNIFORM_WORDS * dispatches);
+      this.gpu.queue.writeBuffer(this.#uniforms, 0, this.#uniformInts.buffer, 0, UNIFORM_BYTES * dispatches);
     }
     this.gpu.queue.submit([encoder.finish()]);
+    readTimes?.();
     this.#recording = undefined;
     this.#pendingBlocks.clear();
   }

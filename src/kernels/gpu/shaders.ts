@@ -1,20 +1,29 @@
 import {
   CREDIT_SIGNATURES,
+  PRODUCT_SIGNATURES,
   SIGNATURES,
+  type AllSignatures,
   type Arguments,
-  type CreditKernelName,
-  type KernelName,
   type Signature,
 } from '../signatures.ts';
 
-export type ShaderName = KernelName | CreditKernelName;
+export type ShaderName = keyof AllSignatures;
 
-export const WORKGROUP_SIZE = 64;
+export interface Variant {
+  /** WGSL sizes arrays at compile time, and a constant keeps a branch out of an inner loop. */
+  constants: Record<string, number>;
+  /** Whether a kernel that has the choice gives each row a workgroup. */
+  inTeams: boolean;
+}
+
+const WORKGROUP_SIZE = 64;
 
 const SOURCES = import.meta.glob<string>('./wgsl/*.wgsl', { query: '?raw', import: 'default', eager: true });
 
 interface Launch<K extends ShaderName> {
-  threads(args: Arguments<K>): number;
+  /** The threads, or for a kernel that works in teams the workgroups. */
+  items(args: Arguments<K>): number;
+  teams?: 'always' | 'either';
   /** Files of shared functions in wgsl/. */
   uses?: string[];
 }
@@ -26,39 +35,59 @@ const perCell = ({ rows, width }: { rows: number; width: number }): number => ro
 const perHead = ({ rows, heads, kvHeads }: Record<'rows' | 'heads' | 'kvHeads', number>): number =>
   rows * (heads + 2 * kvHeads);
 
-export const LAUNCHES: { [K in ShaderName]: Launch<K> } = {
-  fill: { threads: perElement },
-  copy: { threads: perElement },
-  blend: { threads: perElement },
-  gatherRows: { threads: perCell },
-  embed: { threads: perCell, uses: ['stored'] },
-  addBias: { threads: perCell },
-  scatterAddRows: { threads: perCell },
-  matmul: { threads: ({ m, n }) => Math.ceil(m / 4) * Math.ceil(n / 4), uses: ['stored'] },
-  rmsNorm: { threads: perRow },
-  rmsNormBackward: { threads: perRow },
-  rmsNormWeightGradient: { threads: ({ width }) => width * WORKGROUP_SIZE, uses: ['reduce'] },
-  headNorm: { threads: perHead },
-  headNormBackward: { threads: perHead },
-  swiglu: { threads: perCell, uses: ['sigmoid'] },
-  swigluBackward: { threads: perCell, uses: ['sigmoid'] },
-  rope: { threads: ({ rows, heads, headSize }) => (rows * heads * headSize) / 2 },
-  storeKeys: { threads: perCell },
-  attention: { threads: ({ queries, heads }) => queries * heads },
-  attentionBackward: { threads: ({ queries, heads, rows, kvHeads }) => queries * heads + rows * kvHeads },
-  tokenLoss: { threads: perRow, uses: ['softmax'] },
-  valueLoss: { threads: perRow },
-  sampleToken: { threads: perRow, uses: ['softmax'] },
-  sumSquares: { threads: ({ parts }) => parts },
-  adamW: { threads: perElement },
-  discount: { threads: perRun },
-  gae: { threads: perRun },
-  acceptRuns: { threads: perRun },
-  setGains: { threads: ({ groups }) => groups * WORKGROUP_SIZE, uses: ['reduce'] },
-  centrePools: { threads: ({ pools }) => pools * WORKGROUP_SIZE, uses: ['reduce'] },
+const LAUNCHES: { [K in Exclude<ShaderName, 'tiledMatmul'>]: Launch<K> } = {
+  fill: { items: perElement },
+  copy: { items: perElement },
+  blend: { items: perElement },
+  gatherRows: { items: perCell },
+  embed: { items: perCell, uses: ['stored'] },
+  addBias: { items: perCell },
+  scatterAddRows: { items: perCell },
+  matmul: { items: ({ m, n }) => Math.ceil(m / 4) * Math.ceil(n / 4), uses: ['stored', 'product'] },
+  addSlabs: { items: ({ m, n }) => m * n },
+  rmsNorm: { items: perRow, teams: 'either' },
+  rmsNormBackward: { items: perRow, teams: 'either' },
+  rmsNormWeightGradient: { items: ({ width }) => width, teams: 'always' },
+  headNorm: { items: perHead },
+  headNormBackward: { items: perHead },
+  swiglu: { items: perCell, uses: ['sigmoid'] },
+  swigluBackward: { items: perCell, uses: ['sigmoid'] },
+  rope: { items: ({ rows, heads, headSize }) => (rows * heads * headSize) / 2 },
+  storeKeys: { items: perCell },
+  attention: { items: ({ queries, heads }) => queries * heads },
+  attentionBackward: { items: ({ queries, heads, rows, kvHeads }) => queries * heads + rows * kvHeads },
+  tokenLoss: { items: perRow, teams: 'either', uses: ['softmax'] },
+  valueLoss: { items: perRow },
+  sampleToken: { items: perRow, teams: 'either', uses: ['softmax'] },
+  sumSquares: { items: ({ parts }) => parts },
+  adamW: { items: perElement },
+  discount: { items: perRun },
+  gae: { items: perRun },
+  acceptRuns: { items: perRun },
+  setGains: { items: ({ groups }) => groups, teams: 'always' },
+  centrePools: { items: ({ pools }) => pools, teams: 'always' },
 };
 
-const ALL_SIGNATURES: Record<ShaderName, Signature> = { ...SIGNATURES, ...CREDIT_SIGNATURES };
+const ALL_SIGNATURES: Record<ShaderName, Signature> = { ...SIGNATURES, ...CREDIT_SIGNATURES, ...PRODUCT_SIGNATURES };
+
+export function workgroupsFor<K extends keyof typeof LAUNCHES>(
+  name: K,
+  args: Arguments<K>,
+  { inTeams }: Variant,
+): number {
+  const { items, teams } = LAUNCHES[name];
+  return teams === 'always' || (teams && inTeams) ? items(args) : Math.ceil(items(args) / WORKGROUP_SIZE);
+}
+
+/** The files of shared functions, and how `main` calls the kernel. */
+function frameOf(name: ShaderName, { inTeams }: Variant): { uses: string[]; call: string } {
+  const perWorkgroup = 'kernel(index, i32(lane));';
+  if (name === 'tiledMatmul') return { uses: ['stored', 'product'], call: perWorkgroup };
+  const { uses = [], teams } = LAUNCHES[name];
+  if (!teams) return { uses, call: 'kernel(index * LANES + i32(lane));' };
+  if (teams === 'always' || inTeams) return { uses: ['reduce', ...uses], call: perWorkgroup };
+  return { uses: ['solo', ...uses], call: 'kernel(index * LANES + i32(lane), 0);' };
+}
 
 /** A kernel's arguments in binding order: scalars fill binding 0, and tensors follow. */
 export function bindingsOf(name: ShaderName): Record<'scalars' | 'tensors', [name: string, kind: string][]> {
@@ -67,17 +96,14 @@ export function bindingsOf(name: ShaderName): Record<'scalars' | 'tensors', [nam
   return { scalars, tensors: all.filter((entry) => !scalars.includes(entry)) };
 }
 
-/**
- * wgsl/NAME.wgsl defines `kernel(thread)`. This adds its tensors by name, its scalars as `args`, the entry point, and
- * two constants: HEAD_SIZE, because WGSL sizes arrays at compile time, and FORMAT, to keep a branch out of inner loops.
- */
-export function shaderSource(name: ShaderName, headSize: number, format: number): string {
+/** wgsl/NAME.wgsl defines `kernel`. This adds its tensors by name, its scalars as `args`, its constants and the entry point. */
+export function shaderSource(name: ShaderName, variant: Variant): string {
   const { scalars, tensors } = bindingsOf(name);
-  const uses = LAUNCHES[name].uses ?? [];
+  const { uses, call } = frameOf(name, variant);
+  const { SIDE } = variant.constants;
+  const constants = { LANES: SIDE ? SIDE * SIDE : WORKGROUP_SIZE, ...variant.constants };
   return [
-    `const LANES = ${WORKGROUP_SIZE};`,
-    `const HEAD_SIZE = ${headSize};`,
-    `const FORMAT = ${format};`,
+    ...Object.entries(constants).map(([constant, value]) => `const ${constant} = ${value};`),
     `struct Args { ${scalars.map(([field, kind]) => `${field}: ${kind === 'int' ? 'i32' : 'f32'}`).join(', ')} }`,
     '@group(0) @binding(0) var<uniform> args: Args;',
     ...tensors.map(([tensor, kind], i) => {
@@ -93,7 +119,7 @@ export function shaderSource(name: ShaderName, headSize: number, format: number)
       @builtin(local_invocation_index) lane: u32,
     ) {
       let index = i32(group.y * groups.x + group.x);
-      ${uses.includes('reduce') ? 'kernel(index, i32(lane));' : 'kernel(index * LANES + i32(lane));'}
+      ${call}
     }`,
   ].join('\n');
 }

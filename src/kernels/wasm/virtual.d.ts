@@ -1,5 +1,5 @@
 declare module 'virtual:wasm-kernels' {
-  /** assembly/, compiled by scripts/wasm-plugin.ts. */
-  const base64: string;
-  export default base64;
+  /** assembly/, compiled by scripts/wasm-plugin.ts. `sharingFlag` is the place of the byte that marks its memory shared. */
+  const binaries: Record<'plain' | 'fused', { base64: string; sharingFlag: number }>;
+  export default binaries;
 }

@@ -1,15 +1,29 @@
-import binary from 'virtual:wasm-kernels';
+import binaries from 'virtual:wasm-kernels';
+import { range } from '../../core/arrays.ts';
 import { RunError } from '../../core/errors.ts';
 import { CPU_DESCRIPTION } from '../adapter.ts';
-import { Device } from '../device.ts';
+import { Device, type KernelTimes } from '../device.ts';
 import { SIGNATURES, type Arguments, type KernelName, type Tensor } from '../signatures.ts';
 import { Heap } from './heap.ts';
+import { Helper, type SpawnHelper } from './helpers.ts';
+import { instantiate, KERNEL_NAMES, type Exports } from './instances.ts';
+import { SPLITS, type Split } from './splits.ts';
 
 const PAGE_BYTES = 65536;
 /** 4 GiB, which is all that a 32-bit address reaches. */
-const MAX_PAGES = 65536;
+const PAGES = { initial: 32, maximum: 65536 };
+/** Past this, a tiny model's kernels have too little work for each. */
+const MAX_THREADS = 8;
+/** In multiplications: about 4 µs, which is what handing a part over costs. */
+const PART_WORK = 60_000;
 
-type Exports = Record<KernelName, (...args: number[]) => void> & { heapStart(): number };
+const ARGUMENT_NAMES = Object.fromEntries(KERNEL_NAMES.map((kernel) => [kernel, Object.keys(SIGNATURES[kernel])]));
+
+export interface Threads {
+  /** With the caller's own. */
+  count: number;
+  spawn: SpawnHelper;
+}
 
 /** A block is its byte address in the module's memory. */
 const addressOf = (tensor: Tensor): number => tensor.block + 4 * tensor.offset;
@@ -17,67 +31,147 @@ const addressOf = (tensor: Tensor): number => tensor.block + 4 * tensor.offset;
 /** The extra cache line keeps power-of-two blocks from all falling on the same cache sets. */
 const blockBytes = (elements: number): number => 4 * elements + 64;
 
+/** Only a page that is cross-origin isolated can share a memory. */
+function openMemory(wantsShared: boolean): { memory: WebAssembly.Memory; isShared: boolean } {
+  try {
+    if (wantsShared && typeof SharedArrayBuffer === 'function') {
+      return { memory: new WebAssembly.Memory({ ...PAGES, shared: true }), isShared: true };
+    }
+  } catch {
+    // A phone may refuse to reserve that much.
+  }
+  return { memory: new WebAssembly.Memory(PAGES), isShared: false };
+}
+
+function compile(isShared: boolean): Promise<WebAssembly.Module[]> {
+  const variants = [binaries.plain, binaries.fused].map(({ base64, sharingFlag }) => {
+    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+    if (isShared) bytes[sharingFlag] |= 2;
+    return bytes;
+  });
+  return Promise.all(
+    variants.filter((bytes, i) => i === 0 || WebAssembly.validate(bytes)).map((bytes) => WebAssembly.compile(bytes)),
+  );
+}
+
 export class WasmDevice extends Device {
   readonly kind = 'cpu';
-  readonly description = CPU_DESCRIPTION;
+  readonly description: string;
   /** Small enough that activations stay in cache. */
   readonly tokenBudget = 512;
+  /** The parts of kernels that other threads have computed. */
+  helpedParts = 0;
 
   readonly #heap: Heap;
+  readonly #helpers: Helper[];
+  #ints: Int32Array;
+  #times?: KernelTimes;
 
   private constructor(
-    private readonly exports: Exports,
+    modules: WebAssembly.Module[],
+    private readonly instances: Exports[],
     private readonly memory: WebAssembly.Memory,
+    threads?: Threads,
   ) {
     super();
-    this.#heap = new Heap(exports.heapStart());
+    const [{ heapStart, scratchBytes }] = instances;
+    this.#heap = new Heap(heapStart());
+    this.#ints = new Int32Array(memory.buffer);
+    const newScratch = (): number => this.createBlock(scratchBytes() / 4);
+    const own = newScratch();
+    for (const exports of instances) exports.setScratch(own);
+    const count = Math.min(MAX_THREADS, threads?.count ?? 1);
+    this.#helpers = range(count - 1).map(() => new Helper(threads!.spawn, { modules, memory, scratch: newScratch() }));
+    this.description = count > 1 ? `${CPU_DESCRIPTION}, ${count} threads` : CPU_DESCRIPTION;
   }
 
-  static async open(): Promise<WasmDevice> {
-    const memory = new WebAssembly.Memory({ initial: 32, maximum: MAX_PAGES });
-    const bytes = Uint8Array.from(atob(binary), (character) => character.charCodeAt(0));
-    const { instance } = await WebAssembly.instantiate(bytes, { env: { memory } });
-    return new WasmDevice(instance.exports as unknown as Exports, memory);
+  static async open(threads?: Threads): Promise<WasmDevice> {
+    const { memory, isShared } = openMemory(threads !== undefined && threads.count > 1);
+    const modules = await compile(isShared);
+    return new WasmDevice(modules, await instantiate(modules, memory), memory, isShared ? threads : undefined);
   }
 
   run<K extends KernelName>(kernel: K, args: Arguments<K>): void {
-    const values = Object.keys(SIGNATURES[kernel]).map((name) => {
-      const value = (args as Record<string, Tensor | number>)[name];
-      return typeof value === 'number' ? value : addressOf(value);
-    });
-    this.exports[kernel](...values);
+    this.traffic.dispatches++;
+    if (!this.#times) return this.#dispatch(kernel, args);
+    const start = performance.now();
+    this.#dispatch(kernel, args);
+    this.#times.add(kernel, performance.now() - start);
   }
 
   write(tensor: Tensor, data: Float32Array | Int32Array): void {
-    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-    new Uint8Array(this.memory.buffer, addressOf(tensor), 4 * tensor.length).set(bytes);
+    this.traffic.bytesUp += data.byteLength;
+    this.#ints.set(
+      data instanceof Int32Array ? data : new Int32Array(data.buffer, data.byteOffset, data.length),
+      addressOf(tensor) / 4,
+    );
   }
 
   async readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]> {
-    return tensors.map((tensor) => this.memory.buffer.slice(addressOf(tensor), addressOf(tensor) + 4 * tensor.length));
+    this.countRead(tensors);
+    return tensors.map(
+      (tensor) => this.#ints.slice(addressOf(tensor) / 4, addressOf(tensor) / 4 + tensor.length).buffer as ArrayBuffer,
+    );
+  }
+
+  async timeKernels(times: KernelTimes, work: () => Promise<unknown>): Promise<void> {
+    this.#times = times;
+    await work().finally(() => (this.#times = undefined));
   }
 
   async canHold(bytes: number): Promise<boolean> {
-    return bytes < MAX_PAGES * PAGE_BYTES;
+    return bytes < PAGES.maximum * PAGE_BYTES;
   }
 
   /** The garbage collector takes the memory. */
-  close(): void {}
+  close(): void {
+    for (const helper of this.#helpers.splice(0)) helper.close();
+  }
 
   protected createBlock(elements: number): number {
     const block = this.#heap.take(blockBytes(elements));
-    const end = block + blockBytes(elements);
-    const missing = Math.ceil((end - this.memory.buffer.byteLength) / PAGE_BYTES);
+    const missing = Math.ceil((block + blockBytes(elements) - this.#ints.byteLength) / PAGE_BYTES);
+    if (missing <= 0) return block;
     try {
-      if (missing > 0) this.memory.grow(missing);
+      this.memory.grow(missing);
     } catch {
       this.destroyBlock(block, elements);
       throw new RunError('The CPU engine ran out of memory. Use a smaller model or a shorter context.');
     }
+    this.#ints = new Int32Array(this.memory.buffer);
     return block;
   }
 
   protected destroyBlock(block: number, elements: number): void {
     this.#heap.free(block, blockBytes(elements));
+  }
+
+  #dispatch(kernel: KernelName, args: object): void {
+    const [names, helpers] = [ARGUMENT_NAMES[kernel], this.#helpers];
+    const variant = this.fuses ? this.instances.length - 1 : 0;
+    const run = this.instances[variant][kernel];
+    const values = names.map((name) => {
+      const value = (args as Record<string, Tensor | number>)[name];
+      return typeof value === 'number' ? value : addressOf(value);
+    });
+    const split = helpers.length > 0 && (SPLITS[kernel] as Split<'fill'> | undefined);
+    if (!split) return run(...values);
+
+    const call = {} as Parameters<typeof split.work>[0];
+    names.forEach((name, i) => (call[name as keyof typeof call] = values[i]));
+    const parts = Math.min(helpers.length + 1, Math.floor(split.work(call, this.#ints) / PART_WORK));
+    if (parts < 2) return run(...values);
+    const partAt = (i: number): number[] | undefined => {
+      const changes: Record<string, number> | undefined = split.part(call, i / parts, (i + 1) / parts, this.#ints);
+      return changes && names.map((name, j) => changes[name] ?? values[j]);
+    };
+    const busy = helpers.slice(0, parts - 1).filter((helper, i) => {
+      const part = partAt(i + 1);
+      if (part) helper.post(variant, KERNEL_NAMES.indexOf(kernel), part);
+      return part;
+    });
+    const own = partAt(0);
+    if (own) run(...own);
+    for (const helper of busy) this.helpedParts += Number(helper.collect(this.instances));
   }
 }

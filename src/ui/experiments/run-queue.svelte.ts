@@ -99,7 +99,8 @@ export class RunQueue {
       hear?.(run, event);
       this.#drawSoon();
     };
-    const job = { card, config, device: settings.device, effort: settings.effort, access: access.plain };
+    const threads = Math.max(1, Math.floor(navigator.hardwareConcurrency / this.#workers.length));
+    const job = { card, config, threads, device: settings.device, effort: settings.effort, access: access.plain };
     const sandbox = await consent.sandboxFor(config.plugin);
     await worker.ask((trainer) =>
       trainer.train(job, this.state === 'running' ? 'run' : 'stop', proxy(report), sandbox),

@@ -1,18 +1,5 @@
 // A thread keeps 4 × 4 outputs in registers. Past an edge it reads the last row or column again and stores nothing.
 
-fn bAt(index: i32) -> f32 {
-  return widen(b[wordOf(index)], index);
-}
-
-fn storeRow(row: i32, column: i32, sums: vec4f) {
-  if (row >= args.m) { return; }
-  let values = args.scale * sums;
-  for (var i = 0; i < min(4, args.n - column); i++) {
-    let cell = args.outOffset + row * args.outStride + column + i;
-    out[cell] = select(values[i], values[i] + out[cell], args.accumulate != 0);
-  }
-}
-
 fn kernel(tile: i32) {
   let tilesAcross = (args.n + 3) / 4;
   let row = 4 * (tile / tilesAcross);
@@ -34,8 +21,8 @@ fn kernel(tile: i32) {
     fromA += args.aStrideK;
     fromB += args.bStrideK;
   }
-  storeRow(row, column, row0);
-  storeRow(row + 1, column, row1);
-  storeRow(row + 2, column, row2);
-  storeRow(row + 3, column, row3);
+  storeRow(0, row, column, row0);
+  storeRow(0, row + 1, column, row1);
+  storeRow(0, row + 2, column, row2);
+  storeRow(0, row + 3, column, row3);
 }

@@ -1,5 +1,7 @@
 // A kernel that uses this file gets a workgroup per item, as kernel(item, lane), and all lanes must make each call.
 
+const TEAM = LANES;
+
 var<workgroup> lanes: array<vec3f, LANES>;
 
 // Combines the lanes' (sum, minimum, maximum).
@@ -21,4 +23,23 @@ fn reduce(lane: i32, own: vec3f) -> vec3f {
 
 fn sumLanes(lane: i32, own: f32) -> f32 {
   return reduce(lane, vec3f(own)).x;
+}
+
+fn maxLanes(lane: i32, own: f32) -> f32 {
+  return reduce(lane, vec3f(own)).z;
+}
+
+// Of the lanes before this one.
+fn sumBefore(lane: i32, own: f32) -> f32 {
+  lanes[lane].x = own;
+  workgroupBarrier();
+  var total = 0.0;
+  for (var other = 0; other < lane; other++) { total += lanes[other].x; }
+  workgroupBarrier();
+  return total;
+}
+
+// Before a lane overwrites what the others have read.
+fn finishReading() {
+  storageBarrier();
 }

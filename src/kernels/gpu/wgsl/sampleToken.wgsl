@@ -1,15 +1,25 @@
-fn kernel(row: i32) {
+// Each lane has a stretch of the tokens. The draw falls to the last likely token that starts at or before it.
+fn kernel(row: i32, lane: i32) {
   if (row >= args.rows) { return; }
-  let s = softmax(row, nodes[row]);
-  var left = draws[row];
-  var chosen = 0;
-  for (var i = 0; i < s.count && left >= 0.0; i++) {
+  let draw = draws[row];
+  let s = softmax(row, nodes[row], lane);
+  let stretch = (s.count + TEAM - 1) / TEAM;
+  let end = min(s.count, (lane + 1) * stretch);
+  var own = 0.0;
+  for (var i = lane * stretch; TEAM > 1 && i < end; i++) { own += exp(logprobOf(s, tokenAt(s, i))); }
+
+  var left = draw - sumBefore(lane, own);
+  var found = 0;
+  for (var i = lane * stretch; i < end && left >= 0.0; i++) {
     let probability = exp(logprobOf(s, tokenAt(s, i)));
     // If rounding leaves the total short of the draw, the last likely token takes the rest.
-    if (probability > 1e-9) { chosen = i; }
+    if (probability > 1e-9) { found = i; }
     left -= probability;
   }
+  let chosen = i32(maxLanes(lane, f32(found)));
+  finishReading();
+  if (lane != 0) { return; }
   tokens[row] = tokenAt(s, chosen);
-  draws[row] = logprobOf(s, tokens[row]);
+  draws[row] = logprobOf(s, tokenAt(s, chosen));
   if (s.listed) { nodes[row] = children[s.first + chosen]; }
 }

@@ -21,17 +21,20 @@ fn logprobOf(s: Softmax, token: i32) -> f32 {
   return logits[s.row * args.vocabulary + token] / args.temperature - s.normaliser;
 }
 
-fn softmax(row: i32, list: i32) -> Softmax {
+fn softmax(row: i32, list: i32, lane: i32) -> Softmax {
   let listed = starts[list + 1] - starts[list];
   var s = Softmax(row, starts[list], listed > 0, select(args.vocabulary, listed, listed > 0), 0.0);
   var top = logprobOf(s, tokenAt(s, 0));
-  for (var i = 1; i < s.count; i++) { top = max(top, logprobOf(s, tokenAt(s, i))); }
+  for (var i = lane; i < s.count; i += TEAM) { top = max(top, logprobOf(s, tokenAt(s, i))); }
+  top = maxLanes(lane, top);
   var total = 0.0;
   for (var start = 0; start < s.count; start += SUM_BLOCK) {
     var part = 0.0;
-    for (var i = start; i < min(s.count, start + SUM_BLOCK); i++) { part += exp(logprobOf(s, tokenAt(s, i)) - top); }
+    for (var i = start + lane; i < min(s.count, start + SUM_BLOCK); i += TEAM) {
+      part += exp(logprobOf(s, tokenAt(s, i)) - top);
+    }
     total += part;
   }
-  s.normaliser = top + log(total);
+  s.normaliser = top + log(sumLanes(lane, total));
   return s;
 }

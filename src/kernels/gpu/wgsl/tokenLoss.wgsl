@@ -1,12 +1,13 @@
-fn kernel(row: i32) {
+fn kernel(row: i32, lane: i32) {
   if (row >= args.rows) { return; }
-  let s = softmax(row, row);
+  let s = softmax(row, row, lane);
   let logprob = logprobOf(s, tokens[row]);
   var entropy = 0.0;
-  for (var i = 0; i < s.count; i++) {
+  for (var i = lane; i < s.count; i += TEAM) {
     let other = logprobOf(s, tokenAt(s, i));
     entropy -= exp(other) * other;
   }
+  entropy = sumLanes(lane, entropy);
 
   // `slope` is d loss / d logprob.
   var loss = -logprob;
@@ -30,13 +31,14 @@ fn kernel(row: i32) {
   }
 
   let scale = inputs[4 * row] / args.temperature;
-  for (var i = 0; i < s.count; i++) {
+  for (var i = lane; i < s.count; i += TEAM) {
     let token = tokenAt(s, i);
     let other = logprobOf(s, token);
     let probability = exp(other);
     let gradient = slope * (f32(token == tokens[row]) - probability) + args.entropyWeight * probability * (other + entropy);
     dLogits[row * args.vocabulary + token] = scale * gradient;
   }
+  if (lane != 0) { return; }
   outputs[5 * row] = logprob;
   outputs[5 * row + 1] = entropy;
   outputs[5 * row + 2] = loss;

@@ -1,10 +1,14 @@
 import { copy } from './rows';
+import { D_SCORES_AT, SCORES_AT, scratch } from './scratch';
 import { addScaled, at, dot, exp4, floatAt, fourAt, intAt, multiplyAdd, sumLanes } from './vectors';
 
-// Room for one query's scores at the longest context that a model may have, and a vector past it.
-const MAX_KEYS = 8192 + 4;
-const SCORES = memory.data(4 * MAX_KEYS, 64);
-const D_SCORES = memory.data(4 * MAX_KEYS, 64);
+function scores(): usize {
+  return scratch + SCORES_AT;
+}
+
+function slopes(): usize {
+  return scratch + D_SCORES_AT;
+}
 
 export function rope(
   angles: usize,
@@ -19,7 +23,19 @@ export function rope(
   const half = headSize >> 1;
   for (let row = 0; row < rows; row++) {
     const angle = at(angles, intAt(positions, row) * headSize);
-    for (let i = 0; i < half; i++) {
+    let i = 0;
+    for (; i + 4 <= half; i += 4) {
+      const cos = fourAt(angle, i);
+      const sin = f32x4.mul(f32x4.splat(direction), fourAt(angle, half + i));
+      let low = at(x, row * stride + i);
+      for (let head = 0; head < heads; head++, low = at(low, headSize)) {
+        const a = v128.load(low);
+        const b = fourAt(low, half);
+        v128.store(low, f32x4.sub(f32x4.mul(a, cos), f32x4.mul(b, sin)));
+        v128.store(at(low, half), f32x4.add(f32x4.mul(b, cos), f32x4.mul(a, sin)));
+      }
+    }
+    for (; i < half; i++) {
       const cos = floatAt(angle, i);
       const sin = direction * floatAt(angle, half + i);
       let low = at(x, row * stride + i);
@@ -117,27 +133,27 @@ function spreadRows(matrix: usize, weights: usize, x: usize, stride: i32, rows: 
   for (let j = 0; j < rows; j++) addScaled(at(matrix, j * stride + i), at(x, i), floatAt(weights, j), size - i);
 }
 
-/** Leaves the scaled dot products in SCORES, followed by a vector too low to count. */
+/** Leaves the scaled dot products in `scores()`, followed by a vector too low to count. */
 function scoreKeys(query: usize, keys: usize, stride: i32, count: i32, headSize: i32): void {
-  dotRows(SCORES, query, keys, stride, count, headSize, 1 / sqrt<f32>(headSize as f32));
-  v128.store(at(SCORES, count), f32x4.splat(-1e30));
+  dotRows(scores(), query, keys, stride, count, headSize, 1 / sqrt<f32>(headSize as f32));
+  v128.store(at(scores(), count), f32x4.splat(-1e30));
 }
 
-/** Turns SCORES into probabilities and returns their log-sum-exp. */
+/** Turns `scores()` into probabilities and returns their log-sum-exp. */
 function softmaxScores(count: i32): f32 {
-  let top = fourAt(SCORES, 0);
-  for (let j = 4; j < count; j += 4) top = f32x4.pmax(top, fourAt(SCORES, j));
+  let top = fourAt(scores(), 0);
+  for (let j = 4; j < count; j += 4) top = f32x4.pmax(top, fourAt(scores(), j));
   top = f32x4.pmax(top, f32x4.shuffle(top, top, 2, 3, 0, 1));
   top = f32x4.pmax(top, f32x4.shuffle(top, top, 1, 0, 3, 2));
   let totals = f32x4.splat(0);
   for (let j = 0; j < count; j += 4) {
-    const weights = exp4(f32x4.sub(fourAt(SCORES, j), top));
-    v128.store(at(SCORES, j), weights);
+    const weights = exp4(f32x4.sub(fourAt(scores(), j), top));
+    v128.store(at(scores(), j), weights);
     totals = f32x4.add(totals, weights);
   }
   const total = sumLanes(totals);
   const share = f32x4.splat(1 / total);
-  for (let j = 0; j < count; j += 4) v128.store(at(SCORES, j), f32x4.mul(fourAt(SCORES, j), share));
+  for (let j = 0; j < count; j += 4) v128.store(at(scores(), j), f32x4.mul(fourAt(scores(), j), share));
   return f32x4.extract_lane(top, 0) + Mathf.log(total);
 }
 
@@ -166,7 +182,7 @@ export function attention(
         const index = query * heads + head;
         scoreKeys(at(qkv, intAt(spans, 3 * query) * stride + head * headSize), firstKey, keyStride, count, headSize);
         store<f32>(at(logSumExp, index), softmaxScores(count));
-        mixRows(at(out, index * headSize), SCORES, at(firstKey, kvWidth), keyStride, count, headSize);
+        mixRows(at(out, index * headSize), scores(), at(firstKey, kvWidth), keyStride, count, headSize);
       }
     }
   }
@@ -200,17 +216,17 @@ export function attentionBackward(
       const incoming = at(dOut, index * headSize);
 
       scoreKeys(at(qkv, q), at(qkv, k), stride, count, headSize);
-      dotRows(D_SCORES, incoming, at(qkv, k + kvWidth), stride, count, headSize, scale);
+      dotRows(slopes(), incoming, at(qkv, k + kvWidth), stride, count, headSize, scale);
       const normaliser = v128.load32_splat(at(logSumExp, index));
       const expected = f32x4.splat(scale * dot(incoming, at(attended, index * headSize), headSize));
       for (let j = 0; j < count; j += 4) {
-        const probabilities = exp4(f32x4.sub(fourAt(SCORES, j), normaliser));
-        v128.store(at(SCORES, j), probabilities);
-        v128.store(at(D_SCORES, j), f32x4.mul(probabilities, f32x4.sub(fourAt(D_SCORES, j), expected)));
+        const probabilities = exp4(f32x4.sub(fourAt(scores(), j), normaliser));
+        v128.store(at(scores(), j), probabilities);
+        v128.store(at(slopes(), j), f32x4.mul(probabilities, f32x4.sub(fourAt(slopes(), j), expected)));
       }
-      mixRows(at(dQkv, q), D_SCORES, at(qkv, k), stride, count, headSize);
-      spreadRows(at(dQkv, k), D_SCORES, at(qkv, q), stride, count, headSize);
-      spreadRows(at(dQkv, k + kvWidth), SCORES, incoming, stride, count, headSize);
+      mixRows(at(dQkv, q), slopes(), at(qkv, k), stride, count, headSize);
+      spreadRows(at(dQkv, k), slopes(), at(qkv, q), stride, count, headSize);
+      spreadRows(at(dQkv, k + kvWidth), scores(), incoming, stride, count, headSize);
     }
   }
 }

@@ -12,6 +12,7 @@ export {
 export { matmul } from './matmul';
 export { adamW, sumSquares } from './optimizer';
 export { addBias, blend, copy, embed, fill, gatherRows, scatterAddRows } from './rows';
+export { scratchBytes, setScratch } from './scratch';
 export { sampleToken, tokenLoss, valueLoss } from './tokens';
 
 export function heapStart(): usize {

@@ -1,18 +1,7 @@
-import { addAt, addScaled, at, dot, exp4, floatAt, fourAt, multiplyAdd, sumLanes } from './vectors';
+import { addAt, addScaled, at, dot, exp4, floatAt, fourAt, multiplyAdd, storeLanes, sumLanes } from './vectors';
 
 /** `headNorm` has no use for the scale that `rmsNorm` leaves. */
 const HEAD_SCALE = memory.data(4, 4);
-
-/** Stores the first `count` lanes, so that one vector formula also serves the end of a row. */
-function storeLanes(out: usize, lanes: v128, count: i32): void {
-  if (count >= 4) {
-    v128.store(out, lanes);
-    return;
-  }
-  v128.store32_lane(out, lanes, 0);
-  if (count > 1) v128.store32_lane(out, lanes, 1, 4);
-  if (count > 2) v128.store32_lane(out, lanes, 2, 8);
-}
 
 export function rmsNorm(x: usize, weight: usize, out: usize, scale: usize, rows: i32, width: i32, epsilon: f32): void {
   for (let row = 0; row < rows; row++, x = at(x, width), out = at(out, width)) {

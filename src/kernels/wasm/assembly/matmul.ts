@@ -1,10 +1,17 @@
+import { EDGE_TILE_AT, PANEL_AT, scratch } from './scratch';
 import { loadFour, loadOne, storedAt } from './stored';
 import { at, floatAt, fourAt, multiplyAdd } from './vectors';
 
 // A tile of 4 × 8 outputs lives in eight vector registers while it runs down a panel of b, 8 wide and DEPTH deep.
 const DEPTH = 256;
-const PANEL = memory.data(DEPTH * 8 * 4, 64);
-const EDGE_TILE = memory.data(4 * 8 * 4, 64);
+
+function panelStart(): usize {
+  return scratch + PANEL_AT;
+}
+
+function edgeTile(): usize {
+  return scratch + EDGE_TILE_AT;
+}
 
 /** Four rows of b become four columns of the panel. */
 function packTransposed(panel: usize, b: usize, step: usize, depth: i32, format: i32): void {
@@ -27,26 +34,27 @@ function packTransposed(panel: usize, b: usize, step: usize, depth: i32, format:
 function packPanel(b: usize, depth: i32, columns: i32, strideK: i32, strideN: i32, format: i32): void {
   if (columns == 8 && strideN == 1) {
     for (let k = 0; k < depth; k++, b = storedAt(b, strideK, format)) {
-      v128.store(at(PANEL, 8 * k), inline.always(loadFour(b, format)));
-      v128.store(at(PANEL, 8 * k), inline.always(loadFour(storedAt(b, 4, format), format)), 16);
+      v128.store(at(panelStart(), 8 * k), inline.always(loadFour(b, format)));
+      v128.store(at(panelStart(), 8 * k), inline.always(loadFour(storedAt(b, 4, format), format)), 16);
     }
   } else if (columns == 8 && strideK == 1 && depth % 4 == 0) {
     const step = storedAt(0, strideN, format);
-    packTransposed(PANEL, b, step, depth, format);
-    packTransposed(at(PANEL, 4), b + 4 * step, step, depth, format);
+    packTransposed(panelStart(), b, step, depth, format);
+    packTransposed(at(panelStart(), 4), b + 4 * step, step, depth, format);
   } else {
     for (let column = 0; column < 8; column++) {
       // Past the edge the last column repeats; those results are never stored.
       const source = storedAt(b, min(column, columns - 1) * strideN, format);
       for (let k = 0; k < depth; k++) {
-        store<f32>(at(PANEL, 8 * k + column), loadOne(storedAt(source, k * strideK, format), format));
+        store<f32>(at(panelStart(), 8 * k + column), loadOne(storedAt(source, k * strideK, format), format));
       }
     }
   }
 }
 
 function scalePanel(depth: i32, scale: f32): void {
-  for (let i = 0; i < 8 * depth; i += 4) v128.store(at(PANEL, i), f32x4.mul(fourAt(PANEL, i), f32x4.splat(scale)));
+  for (let i = 0; i < 8 * depth; i += 4)
+    v128.store(at(panelStart(), i), f32x4.mul(fourAt(panelStart(), i), f32x4.splat(scale)));
 }
 
 function storeRow(out: usize, left: v128, right: v128, add: bool): void {
@@ -68,7 +76,7 @@ function multiplyTile(
   const row2 = at(0, min(2, rows - 1) * strideM);
   const row3 = at(0, min(3, rows - 1) * strideM);
   const step = at(0, strideK);
-  const end = at(PANEL, 8 * depth);
+  const end = at(panelStart(), 8 * depth);
   let left0 = f32x4.splat(0),
     left1 = left0,
     left2 = left0,
@@ -77,7 +85,7 @@ function multiplyTile(
     right1 = left0,
     right2 = left0,
     right3 = left0;
-  let panel = PANEL;
+  let panel = panelStart();
   do {
     const left = v128.load(panel);
     const right = v128.load(panel, 16);
@@ -106,7 +114,7 @@ function storeEdge(out: usize, stride: i32, rows: i32, columns: i32, add: bool):
   for (let row = 0; row < rows; row++) {
     for (let column = 0; column < columns; column++) {
       const place = at(out, row * stride + column);
-      store<f32>(place, floatAt(EDGE_TILE, 8 * row + column) + (add ? load<f32>(place) : 0));
+      store<f32>(place, floatAt(edgeTile(), 8 * row + column) + (add ? load<f32>(place) : 0));
     }
   }
 }
@@ -143,7 +151,7 @@ export function matmul(
         if (rows == 4 && columns == 8) {
           multiplyTile(source, 4, aStrideM, aStrideK, depth, target, outStride, add);
         } else {
-          multiplyTile(source, rows, aStrideM, aStrideK, depth, EDGE_TILE, 8, false);
+          multiplyTile(source, rows, aStrideM, aStrideK, depth, edgeTile(), 8, false);
           storeEdge(target, outStride, rows, columns, add);
         }
       }

@@ -1,4 +1,4 @@
-import { at, dot, floatAt } from './vectors';
+import { at, dot, fourAt, storeLanes } from './vectors';
 
 export function sumSquares(x: usize, partials: usize, count: i32, parts: i32): void {
   const size = (count + parts - 1) / parts;
@@ -23,15 +23,22 @@ export function adamW(
   correction2: f32,
   weightDecay: f32,
 ): void {
-  for (let i = 0; i < count; i++) {
-    const slope = floatAt(gradient, i) * gradientScale;
-    const first = beta1 * floatAt(moment1, i) + (1 - beta1) * slope;
-    const second = beta2 * floatAt(moment2, i) + (1 - beta2) * slope * slope;
-    const kept: f32 = i < decayed ? 1 - learningRate * weightDecay : 1;
-    const step = first / correction1 / (sqrt<f32>(second / correction2) + 1e-8);
-    store<f32>(at(weights, i), floatAt(weights, i) * kept - learningRate * step);
-    store<f32>(at(moment1, i), first);
-    store<f32>(at(moment2, i), second);
-    store<f32>(at(gradient, i), 0);
+  for (let i = 0; i < count; i += 4) {
+    const slope = f32x4.mul(fourAt(gradient, i), f32x4.splat(gradientScale));
+    const first = f32x4.add(
+      f32x4.mul(f32x4.splat(beta1), fourAt(moment1, i)),
+      f32x4.mul(f32x4.splat(1 - beta1), slope),
+    );
+    const squared = f32x4.mul(f32x4.mul(f32x4.splat(1 - beta2), slope), slope);
+    const second = f32x4.add(f32x4.mul(f32x4.splat(beta2), fourAt(moment2, i)), squared);
+    const decays = i32x4.lt_s(i32x4.add(i32x4.splat(i), i32x4(0, 1, 2, 3)), i32x4.splat(decayed));
+    const kept = v128.bitselect(f32x4.splat(1 - learningRate * weightDecay), f32x4.splat(1), decays);
+    const spread = f32x4.add(f32x4.sqrt(f32x4.div(second, f32x4.splat(correction2))), f32x4.splat(1e-8));
+    const step = f32x4.div(f32x4.div(first, f32x4.splat(correction1)), spread);
+    const moved = f32x4.sub(f32x4.mul(fourAt(weights, i), kept), f32x4.mul(f32x4.splat(learningRate), step));
+    storeLanes(at(weights, i), moved, count - i);
+    storeLanes(at(moment1, i), first, count - i);
+    storeLanes(at(moment2, i), second, count - i);
+    storeLanes(at(gradient, i), f32x4.splat(0), count - i);
   }
 }

@@ -1,5 +1,5 @@
-import { loadOne, storedAt } from './stored';
-import { addScaled, at, floatAt, intAt } from './vectors';
+import { loadFour, loadOne, storedAt } from './stored';
+import { addScaled, at, floatAt, fourAt, intAt } from './vectors';
 
 export function fill(out: usize, count: i32, value: f32): void {
   const values = f32x4.splat(value);
@@ -8,8 +8,11 @@ export function fill(out: usize, count: i32, value: f32): void {
   for (; i < count; i++) store<f32>(at(out, i), value);
 }
 
+/** Not `memory.copy`, which leaves Wasm at each call, and goes word by word in a shared memory. */
 export function copy(source: usize, out: usize, count: i32): void {
-  memory.copy(out, source, 4 * count);
+  let i = 0;
+  for (; i + 4 <= count; i += 4) v128.store(at(out, i), fourAt(source, i));
+  for (; i < count; i++) store<i32>(at(out, i), intAt(source, i));
 }
 
 export function blend(source: usize, out: usize, count: i32, rate: f32): void {
@@ -35,7 +38,9 @@ export function embed(
   for (let row = 0; row < rows; row++, out = at(out, width)) {
     const index = intAt(ids, row) - first;
     if (index < 0 || index >= count) continue;
-    for (let i = 0; i < width; i++) store<f32>(at(out, i), loadOne(storedAt(table, index * width + i, format), format));
+    let i = 0;
+    for (; i + 4 <= width; i += 4) v128.store(at(out, i), loadFour(storedAt(table, index * width + i, format), format));
+    for (; i < width; i++) store<f32>(at(out, i), loadOne(storedAt(table, index * width + i, format), format));
   }
 }
 

@@ -19,6 +19,7 @@ export function addAt(base: usize, index: i32, value: f32): void {
 }
 
 export function multiplyAdd(a: v128, b: v128, total: v128): v128 {
+  if (ASC_FEATURE_RELAXED_SIMD) return f32x4.relaxed_madd(a, b, total);
   return f32x4.add(f32x4.mul(a, b), total);
 }
 
@@ -59,4 +60,15 @@ export function exp4(power: v128): v128 {
   series = multiplyAdd(r, series, f32x4.splat(1));
   series = multiplyAdd(r, series, f32x4.splat(1));
   return f32x4.mul(series, i32x4.add(i32x4.shl(shifted, 23), f32x4.splat(1)));
+}
+
+/** Stores the first `count` lanes, so that one vector formula also serves the end of a row. */
+export function storeLanes(out: usize, lanes: v128, count: i32): void {
+  if (count >= 4) {
+    v128.store(out, lanes);
+    return;
+  }
+  v128.store32_lane(out, lanes, 0);
+  if (count > 1) v128.store32_lane(out, lanes, 1, 4);
+  if (count > 2) v128.store32_lane(out, lanes, 2, 8);
 }
