@@ -5,7 +5,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 const ENGINE = ['core', 'kernels', 'models', 'algorithms'];
-const LIBRARY = [...ENGINE, 'envs', 'plugins', 'training', 'workers'];
+const LIBRARY = [...ENGINE, 'envs', 'plugins', 'training', 'benchmark', 'workers'];
 
 /** The folders of src/ that each may import from, besides itself. */
 const MAY_IMPORT = {
@@ -17,7 +17,8 @@ const MAY_IMPORT = {
   plugins: ['core', 'algorithms', 'envs'],
   training: [...ENGINE, 'envs', 'plugins'],
   lessons: [...ENGINE, 'envs', 'training'],
-  workers: [...ENGINE, 'envs', 'plugins', 'training'],
+  benchmark: [...ENGINE, 'training'],
+  workers: [...ENGINE, 'envs', 'plugins', 'training', 'benchmark'],
   library: [...ENGINE, 'envs', 'training'],
   ui: [...LIBRARY, 'lessons'],
   cli: LIBRARY,

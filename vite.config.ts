@@ -3,6 +3,7 @@ import { defineConfig } from 'vite';
 import { VitePWA } from 'vite-plugin-pwa';
 import { sandboxRuntime } from './scripts/sandbox-plugin.ts';
 import { wasmKernels } from './scripts/wasm-plugin.ts';
+import { ISOLATION_HEADERS } from './src/ui/isolation.ts';
 
 export default defineConfig({
   base: './',
@@ -10,22 +11,15 @@ export default defineConfig({
     svelte(),
     wasmKernels(),
     sandboxRuntime(),
-    // A new release waits until it is asked for, so that a running page keeps finding its own files.
     VitePWA({
+      strategies: 'injectManifest',
+      srcDir: 'src/ui',
+      filename: 'service-worker.ts',
       injectRegister: false,
       manifest: false,
-      workbox: {
-        clientsClaim: true,
-        globPatterns: ['**/*.{html,js,css,svg,json}', '**/inter-{latin,greek}-wght-*.woff2'],
-        // WebLLM is of no use before it has downloaded a model, so it is kept from its first use.
-        globIgnores: ['**/webllm.worker-*'],
-        runtimeCaching: [
-          {
-            urlPattern: ({ sameOrigin, url }) => sameOrigin && url.pathname.includes('/assets/'),
-            handler: 'CacheFirst',
-            options: { cacheName: 'gymlet-assets', expiration: { maxEntries: 12 } },
-          },
-        ],
+      injectManifest: {
+        globPatterns: ['**/*.{html,js,css,svg,json,safetensors}', '**/inter-{latin,greek}-wght-*.woff2'],
+        globIgnores: ['**/{webllm.worker,benchmark.worker,jax,tensorflow,webgl,webgpu}-*'],
       },
     }),
   ],
@@ -40,6 +34,9 @@ export default defineConfig({
       '@huggingface/jinja',
       '@huggingface/tokenizers',
       '@mlc-ai/web-llm',
+      '@jax-js/jax',
+      '@tensorflow/tfjs-core',
+      '@tensorflow/tfjs-backend-webgpu',
       'acorn',
       'sucrase',
       'idb',
@@ -47,7 +44,7 @@ export default defineConfig({
       'workbox-window',
     ],
   },
-  server: { watch: { ignored: ['**/.venv/**', '**/runs/**'] } },
+  server: { headers: ISOLATION_HEADERS, watch: { ignored: ['**/.venv/**', '**/runs/**'] } },
   // WebLLM is one file of 6 MB, in a worker that starts on demand.
   build: { outDir: 'dist/site', chunkSizeWarningLimit: 7000 },
 });

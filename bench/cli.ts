@@ -13,8 +13,11 @@ const PROGRAM = 'dist/cli/gymlet.js';
 
 export type Settings = Record<string, unknown>;
 
+/** Runs go one to a core here. */
+const env = { GYMLET_THREADS: '1', ...process.env };
+
 export async function gymlet<T>(...args: string[]): Promise<T> {
-  const { stdout } = await promisify(execFile)(process.execPath, [PROGRAM, ...args]);
+  const { stdout } = await promisify(execFile)(process.execPath, [PROGRAM, ...args], { env });
   return JSON.parse(stdout) as T;
 }
 

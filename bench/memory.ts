@@ -20,7 +20,7 @@ import { withModels } from '../src/training/hosts.ts';
 import { presetConfig } from '../src/training/presets.ts';
 import { Run } from '../src/training/run.ts';
 import { printTable } from './cli.ts';
-import { REAL_SHAPES } from './real-shapes.ts';
+import { REAL_SHAPES } from '../src/benchmark/real-shapes.ts';
 
 const CONTEXT = 1024;
 const settings = { iterations: 1, 'pretrained.context': CONTEXT, 'loss.kl': 0.01 };

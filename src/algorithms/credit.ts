@@ -1,26 +1,23 @@
-import { groupBy, sum } from '../core/arrays.ts';
+import { groupBy } from '../core/arrays.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { Arena, type Device } from '../kernels/device.ts';
 import { GpuDevice } from '../kernels/gpu/gpu-device.ts';
 import { GpuSteps } from './gpu-steps.ts';
 import type { Credit, Estimator, PerStep } from './types.ts';
 
-/** Each trajectory's unweighted terms, by name. */
-type Terms = Map<Trajectory, Record<string, ArrayLike<number>>>;
+/** A scored trajectory's unweighted term, by its name. */
+type Terms = (trajectory: Trajectory, name: string) => ArrayLike<number> | undefined;
 
 export function isScored({ steps, rewards }: Trajectory): boolean {
   return steps.length > 0 && steps.every(({ reward }) => reward !== null) && !rewards?.includes(null);
 }
 
 function byTrajectory(groups: readonly Trajectory[][], found: readonly Credit['terms'][]): Terms {
-  const result: Terms = new Map();
-  groups.forEach((group, g) => {
-    const terms = Object.entries(found[g]);
-    group.forEach((trajectory, i) =>
-      result.set(trajectory, Object.fromEntries(terms.map(([name, term]) => [name, term[i]]))),
-    );
-  });
-  return result;
+  const places = new Map(groups.flatMap((group, g) => group.map((trajectory, i) => [trajectory, { g, i }])));
+  return (trajectory, name) => {
+    const place = places.get(trajectory);
+    return place && found[place.g][name]?.[place.i];
+  };
 }
 
 function scoredGroups<T extends Trajectory>(trajectories: readonly T[], asOne = false): T[][] {
@@ -33,18 +30,18 @@ function gpuTerms<Params>(
   params: Params,
   trajectories: Trajectory[],
 ): Promise<Terms> {
-  return Arena.scoped(device, async (arena) => {
+  return Arena.scoped(device, async (arena): Promise<Terms> => {
     const tensors = estimator.gpuTerms(new GpuSteps(device, arena, trajectories), params);
     const buffers = await device.readBytes(...Object.values(tensors));
-    const result: Terms = new Map();
-    let offset = 0;
-    for (const trajectory of trajectories) {
-      const { length } = trajectory.steps;
-      const terms = Object.keys(tensors).map((name, i) => [name, new Float32Array(buffers[i], 4 * offset, length)]);
-      result.set(trajectory, Object.fromEntries(terms));
-      offset += length;
-    }
-    return result;
+    const flat = new Map(Object.keys(tensors).map((name, i) => [name, new Float32Array(buffers[i])]));
+    let end = 0;
+    const starts = new Map(
+      trajectories.map((trajectory) => [trajectory, (end += trajectory.steps.length) - trajectory.steps.length]),
+    );
+    return (trajectory, name) => {
+      const start = starts.get(trajectory);
+      return start === undefined ? undefined : flat.get(name)?.subarray(start);
+    };
   });
 }
 
@@ -52,13 +49,19 @@ function weighted(trajectories: readonly Trajectory[], found: Terms, weights: Re
   const terms = Object.entries(weights).map(([name, weight]): [string, PerStep] => [
     name,
     trajectories.map((trajectory) => {
-      const term = found.get(trajectory)?.[name];
+      const term = found(trajectory, name);
       return trajectory.steps.map((_, t) => weight * (term?.[t] ?? 0));
     }),
   ]);
   return {
     terms: Object.fromEntries(terms),
-    advantages: trajectories.map(({ steps }, i) => steps.map((_, t) => sum(terms.map(([, term]) => term[i][t])))),
+    advantages: trajectories.map(({ steps }, i) =>
+      steps.map((_, t) => {
+        let total = 0;
+        for (let k = 0; k < terms.length; k++) total += terms[k][1][i][t];
+        return total;
+      }),
+    ),
   };
 }
 

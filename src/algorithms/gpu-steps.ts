@@ -1,4 +1,4 @@
-import { flattenLists, groupBy, mean } from '../core/arrays.ts';
+import { flattenLists, groupBy, mean, range } from '../core/arrays.ts';
 import type { CreditStep, Trajectory } from '../core/episode.ts';
 import type { Arena } from '../kernels/device.ts';
 import type { GpuDevice } from '../kernels/gpu/gpu-device.ts';
@@ -8,34 +8,30 @@ import { centringOf, penaltyOf, scoreOf, type Centring, type PoolKey } from './p
 import { hitGains, type SetFunction } from './set-functions.ts';
 import type { Pooling } from './settings.ts';
 
+type Pools = ReturnType<typeof flattenLists>;
+
 /** The steps of many groups, end to end on the GPU. The CPU lists who is in which pool, and kernels do the statistics. */
 export class GpuSteps {
-  readonly #steps: CreditStep[];
-  /** For each step, the index of its trajectory. */
-  readonly #owners: number[];
+  /** Where each trajectory's steps begin, and at the end how many there are. */
+  readonly #starts: Int32Array;
+  readonly #count: number;
   /** Lists of trajectories. */
   readonly #groups: number[][];
-  /** For each trajectory, the indices of its steps. */
-  readonly #runs: number[][];
 
   constructor(
     private readonly device: GpuDevice,
     private readonly arena: Arena,
     private readonly trajectories: readonly Trajectory[],
   ) {
-    this.#steps = trajectories.flatMap(({ steps }) => steps);
-    this.#owners = trajectories.flatMap(({ steps }, i) => steps.map(() => i));
+    this.#starts = new Int32Array(trajectories.length + 1);
+    trajectories.forEach(({ steps }, i) => (this.#starts[i + 1] = this.#starts[i] + steps.length));
+    this.#count = this.#starts[trajectories.length];
     this.#groups = [...groupBy(trajectories.keys(), (i) => trajectories[i].group).values()];
-    let next = 0;
-    this.#runs = trajectories.map(({ steps }) => steps.map(() => next++));
   }
 
   /** Each step's signal plus γ times the next step's result, unless `cuts` there. */
   discounted(gamma: number, signal: (step: CreditStep) => number, cuts: (step: CreditStep) => boolean): Tensor {
-    const inputs = {
-      signal: this.#floats(signal),
-      cuts: this.arena.ints(this.#steps.map((step) => Number(cuts(step)))),
-    };
+    const inputs = { signal: this.#floats(signal), cuts: this.#ints((step) => (cuts(step) ? 1 : 0)) };
     const runs = this.#perRun();
     this.device.run('discount', { ...inputs, ...runs, gamma });
     return runs.out;
@@ -81,48 +77,86 @@ export class GpuSteps {
     const scores = arena.floats(trajectories.map(scoreOf));
     if (pooling.statsOver === 'trajectories') {
       const penalties = trajectories.map(({ steps }) => mean(steps.map((step) => penaltyOf(step, pooling))));
-      return this.#toSteps(this.#centre(scores, arena.floats(penalties), this.#groups, centringOf(pooling), true));
+      return this.#toSteps(
+        this.#centre(scores, arena.floats(penalties), flattenLists(this.#groups), centringOf(pooling), true),
+      );
     }
-    const pools = this.#groups.map((group) => group.flatMap((i) => this.#runs[i]));
+    const pools = this.#poolsBy(() => () => 0);
     return this.#centre(this.#toSteps(scores), this.#penalties(pooling), pools, centringOf(pooling), true);
   }
 
   stepTerm(values: Tensor, keysOf: (trajectory: Trajectory) => PoolKey[], pooling: Pooling): Tensor {
-    const keys = this.trajectories.flatMap(keysOf);
-    const pools = this.#groups.flatMap((group) => {
-      const keyed = group.flatMap((i) => this.#runs[i]).filter((step) => keys[step] !== undefined);
-      return [...groupBy(keyed, (step) => keys[step]).values()];
+    const pools = this.#poolsBy((trajectory) => {
+      const keys = keysOf(trajectory);
+      return (t) => keys[t];
     });
     return this.#centre(values, this.#penalties(pooling), pools, centringOf(pooling), false);
   }
 
   /** With all the steps as one pool. */
   centred(values: Tensor, centring: Centring): Tensor {
-    const pools = values.length ? [this.#runs.flat()] : [];
+    const pools = flattenLists(values.length ? [range(values.length)] : []);
     return this.#centre(values, this.arena.zeros(values.length), pools, centring, false);
   }
 
+  /** A batch may have a million steps, so these write straight into what is uploaded. */
+  #fill<T extends Float32Array | Int32Array>(out: T, valueOf: (step: CreditStep) => number | null | undefined): T {
+    let next = 0;
+    for (const { steps } of this.trajectories) for (const step of steps) out[next++] = valueOf(step) ?? 0;
+    return out;
+  }
+
   #floats(valueOf: (step: CreditStep) => number | null | undefined): Tensor {
-    return this.arena.floats(this.#steps.map((step) => valueOf(step) ?? 0));
+    return this.arena.floats(this.#fill(new Float32Array(this.#count), valueOf));
+  }
+
+  #ints(valueOf: (step: CreditStep) => number): Tensor {
+    return this.arena.ints(this.#fill(new Int32Array(this.#count), valueOf));
+  }
+
+  /** Within each group, the steps that share a key. */
+  #poolsBy(keysOf: (trajectory: Trajectory) => (t: number) => PoolKey): Pools {
+    const items = new Int32Array(this.#count);
+    const starts = [0];
+    let next = 0;
+    for (const group of this.#groups) {
+      const pools = new Map<PoolKey, number[]>();
+      for (const i of group) {
+        const keyAt = keysOf(this.trajectories[i]);
+        for (let t = 0, step = this.#starts[i]; step < this.#starts[i + 1]; t++, step++) {
+          const key = keyAt(t);
+          if (key !== undefined && !pools.get(key)?.push(step)) pools.set(key, [step]);
+        }
+      }
+      for (const pool of pools.values()) {
+        for (const step of pool) items[next++] = step;
+        starts.push(next);
+      }
+    }
+    return { starts: new Int32Array(starts), items };
   }
 
   /** For the kernels that walk along each trajectory. */
   #perRun(): { starts: Tensor; out: Tensor; runs: number } {
-    const starts = this.arena.ints(flattenLists(this.#runs).starts);
-    return { starts, out: this.arena.empty(this.#steps.length), runs: this.#runs.length };
+    return {
+      starts: this.arena.ints(this.#starts),
+      out: this.arena.empty(this.#count),
+      runs: this.trajectories.length,
+    };
   }
 
   #toSteps(perTrajectory: Tensor): Tensor {
-    return gatherRows(this.arena, perTrajectory, this.arena.ints(this.#owners), 1);
+    const owners = new Int32Array(this.#count);
+    for (const i of this.trajectories.keys()) owners.fill(i, this.#starts[i], this.#starts[i + 1]);
+    return gatherRows(this.arena, perTrajectory, this.arena.ints(owners), 1);
   }
 
   #penalties(pooling: Pooling): Tensor {
     return this.#floats((step) => penaltyOf(step, pooling));
   }
 
-  #centre(values: Tensor, penalties: Tensor, pools: number[][], centring: Centring, keepLone: boolean): Tensor {
+  #centre(values: Tensor, penalties: Tensor, { starts, items }: Pools, centring: Centring, keepLone: boolean): Tensor {
     const { arena } = this;
-    const { starts, items } = flattenLists(pools);
     const out = arena.zeros(values.length);
     this.device.run('centrePools', {
       values,
@@ -130,7 +164,7 @@ export class GpuSteps {
       starts: arena.ints(starts),
       items: arena.ints(items),
       out,
-      pools: pools.length,
+      pools: starts.length - 1,
       scaling: SCALINGS.indexOf(centring.scaling),
       keepLone: Number(keepLone),
       epsilon: centring.epsilon,

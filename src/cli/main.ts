@@ -183,6 +183,17 @@ program
   .action(merge);
 
 program
+  .command('bench')
+  .description('measure the engine beside its peers; it takes about ten minutes on a CPU')
+  .option('--only <rows>', 'such as matmul,train-tiny', commaList)
+  .option('--quick', 'cut the work down, to see that it runs')
+  .option('--no-peers', 'measure Gymlet alone')
+  .addOption(new Option('--profile', 'show where an iteration’s time goes, in place of the rows').conflicts('only'))
+  .option('--json', 'print JSON')
+  .addOption(deviceOption())
+  .action(async (options) => (await import('./bench.ts')).bench(options));
+
+program
   .command('models')
   .description('list the downloaded models')
   .option('--delete <id>', 'delete this one first')

@@ -1,15 +1,13 @@
 import { appendFileSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
 import { InputError } from '../core/errors.ts';
-import { validate } from '../core/parse.ts';
 import { jsonBytes } from '../models/hugging-face.ts';
-import { readSafetensors } from '../models/safetensors.ts';
 import { decodeCheckpoint, type Checkpoint } from '../training/checkpoint.ts';
 import { parseConfig, type Config } from '../training/config.ts';
 import type { Metrics } from '../training/metrics.ts';
-import { layoutOf, type Policy } from '../training/policy.ts';
+import { tinyPolicy } from '../training/model-folder.ts';
+import type { Policy } from '../training/policy.ts';
 import { policyKind } from '../training/roles.ts';
 import {
   ADAPTER_FOLDER,
@@ -26,8 +24,6 @@ import {
 import { accessing, MEGABYTE, readBytes, readJson, writeAtomically } from './files.ts';
 
 const MAX_WEIGHT_BYTES = 1024 * MEGABYTE;
-
-const tokenizerSchema = z.object({ model: z.object({ vocab: z.record(z.string(), z.int()) }) });
 
 export function changedSection(config: Config, stored: Config): string | undefined {
   return (Object.keys(config) as (keyof Config)[]).find((key) => !isDeepStrictEqual(config[key], stored[key]));
@@ -120,14 +116,11 @@ export class RunFolder {
       this.#file(join(MODEL_FOLDER, name)),
     );
     if (!existsSync(weightsPath)) throw this.#noModel();
-    const { vocab } = validate(tokenizerSchema, readJson(tokenizerPath), tokenizerPath).model;
-    const vocabulary = Object.keys(vocab).sort((a, b) => vocab[a] - vocab[b]);
-    const file = readSafetensors(readBytes(weightsPath, MAX_WEIGHT_BYTES), weightsPath);
-    return {
+    return tinyPolicy(
       config,
-      vocabulary,
-      weights: layoutOf({ config, vocabulary }).flatten(file, weightsPath),
-    };
+      [readJson(tokenizerPath), tokenizerPath],
+      [readBytes(weightsPath, MAX_WEIGHT_BYTES), weightsPath],
+    );
   }
 
   #write(files: Record<string, Uint8Array>): void {

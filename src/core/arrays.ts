@@ -1,5 +1,8 @@
 export function range(count: number): number[] {
-  return Array.from({ length: count }, (_, i) => i);
+  // Several times faster than `Array.from`, and it is called in every inner loop.
+  const values = [];
+  for (let i = 0; i + 1 <= count; i++) values.push(i);
+  return values;
 }
 
 export function sum(values: Iterable<number>): number {
@@ -61,6 +64,7 @@ export function flattenLists(lists: readonly (readonly number[])[]): { starts: I
   const starts = new Int32Array(lists.length + 1);
   lists.forEach((list, i) => (starts[i + 1] = starts[i] + list.length));
   const items = new Int32Array(starts[lists.length]);
-  lists.forEach((list, i) => items.set(list, starts[i]));
+  let next = 0;
+  for (const list of lists) for (const item of list) items[next++] = item;
   return { starts, items };
 }

@@ -12,7 +12,27 @@ interface Wide {
 type Product = Omit<Arguments<'matmul'>, 'aOffset' | 'outOffset' | 'outStride' | 'format' | 'scale'>;
 
 export function multiply(device: Device, product: Product & Partial<Arguments<'matmul'>>): void {
-  device.run('matmul', { aOffset: 0, outOffset: 0, outStride: product.n, format: 0, scale: 1, ...product });
+  // Spelled out, because spreading is slow, and this is the call that is made most.
+  const { a, b, out, m, n, k, aStrideM, aStrideK, bStrideK, bStrideN, accumulate } = product;
+  const { aOffset = 0, outOffset = 0, outStride = n, format = 0, scale = 1 } = product;
+  device.run('matmul', {
+    a,
+    b,
+    out,
+    m,
+    n,
+    k,
+    aStrideM,
+    aStrideK,
+    bStrideK,
+    bStrideN,
+    accumulate,
+    aOffset,
+    outOffset,
+    outStride,
+    format,
+    scale,
+  });
 }
 
 /** out[:, piece] = scale · x · pieceᵀ */
@@ -47,28 +67,38 @@ function applyBackward(
   scale = 1,
 ): void {
   const rows = x.tensor.length / x.width;
-  const shared = { a: dOut.tensor, aOffset: piece.first, n: x.width, bStrideK: x.width, bStrideN: 1, scale };
+  const [a, aOffset, n] = [dOut.tensor, piece.first, x.width];
   multiply(device, {
-    ...shared,
+    a,
+    aOffset,
+    aStrideM: dOut.width,
+    aStrideK: 1,
     b: piece.values,
+    bStrideK: n,
+    bStrideN: 1,
     format: FORMATS.indexOf(piece.format),
     out: dx,
     m: rows,
+    n,
     k: piece.count,
-    aStrideM: dOut.width,
-    aStrideK: 1,
     accumulate: Number(accumulate),
+    scale,
   });
   if (!piece.gradient) return;
   multiply(device, {
-    ...shared,
-    b: x.tensor,
-    out: piece.gradient,
-    m: piece.count,
-    k: rows,
+    a,
+    aOffset,
     aStrideM: 1,
     aStrideK: dOut.width,
+    b: x.tensor,
+    bStrideK: n,
+    bStrideN: 1,
+    out: piece.gradient,
+    m: piece.count,
+    n,
+    k: rows,
     accumulate: 1,
+    scale,
   });
 }
 

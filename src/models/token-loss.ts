@@ -47,8 +47,13 @@ export function tokenLoss(
 export function tokenResults(outputs: Float32Array): TokenResult[] {
   const results: TokenResult[] = [];
   for (let i = 0; i < outputs.length; i += LOSS_OUTPUTS.length) {
-    const [logprob, entropy, loss, kl, clipped] = outputs.subarray(i, i + LOSS_OUTPUTS.length);
-    results.push({ logprob, entropy, loss, kl, clipped });
+    results.push({
+      logprob: outputs[i],
+      entropy: outputs[i + 1],
+      loss: outputs[i + 2],
+      kl: outputs[i + 3],
+      clipped: outputs[i + 4],
+    });
   }
   return results;
 }

@@ -2,6 +2,7 @@
 import { scoreOf } from '../algorithms/pools.ts';
 import type { MethodContext } from '../algorithms/types.ts';
 import { groupBy, range } from '../core/arrays.ts';
+import type { EnvSettings, Task } from '../core/env.ts';
 import type { Rollout } from '../core/episode.ts';
 import { deriveSeed, Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -25,10 +26,15 @@ export function trainingBatch(
   });
 }
 
+/** Every evaluation of a run plays them again. */
+const heldOutTasks = new WeakMap<EnvSettings, Task[]>();
+
 /** The same tasks whatever the run's seed, so that runs can be compared. A task's samples are a group. */
 export function heldOutBatch({ seed, env, evaluation }: Config): Assignment[] {
+  const known = heldOutTasks.get(env) ?? [];
+  heldOutTasks.set(env, known);
   return range(evaluation.episodes).flatMap((i) => {
-    const task = environmentNamed(env.name).task(env, 'heldOut', i);
+    const task = (known[i] ??= environmentNamed(env.name).task(env, 'heldOut', i));
     return range(evaluation.samples).map((sample) => ({
       task,
       group: String(i),

@@ -40,6 +40,9 @@ const warmStartSettings = z.strictObject({
   }),
   episodes: integer([1, MAX_EPISODES], 16, 'Episodes', 'Per step.'),
   learningRate: real([0, Infinity], 3e-3, 'Learning rate', 'During the warm start.'),
+  schedule: word(['constant', 'cosine'])
+    .default('constant')
+    .meta({ title: 'Schedule', description: 'Cosine lowers that rate to 0 by the end of the warm start.' }),
   observations: real([0, 100], 0, 'Observations', 'Weight of predicting them too. State prediction needs this first.'),
   inverse: real([0, 100], 0, 'Inverse task', 'Weight of naming actions in hindsight too, for the same reason.'),
   roles: integer(

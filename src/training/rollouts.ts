@@ -1,6 +1,6 @@
 import { chunk, groupBy, range } from '../core/arrays.ts';
 import { agentsOf, type EnvSettings, type Observation, type Task } from '../core/env.ts';
-import type { Decision, Episode, Rollout } from '../core/episode.ts';
+import type { Decision, Episode, Rollout, Step } from '../core/episode.ts';
 import type { Learner } from '../core/learner.ts';
 import type { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -72,16 +72,18 @@ export async function playTogether(
     const results = await envs.step(turns.map(({ slot }, i) => ({ slot, action: decisions[i].action })));
     turns = turns.flatMap(({ slot, observation: { stateKey, agent } }, i) => {
       const { observation, reward, rewards, valid, milestone, mode, success, done, truncated } = results[i];
-      episodes[slot].steps.push({
+      const step: Step = {
         stateKey,
-        ...(agent !== undefined && { agent }),
-        ...decisions[i],
+        action: decisions[i].action,
         observation: observation.text,
         reward,
         valid,
         milestone,
-      });
+      };
+      if (agent !== undefined) step.agent = agent;
+      if (decisions[i].thought !== undefined) step.thought = decisions[i].thought;
       const episode = episodes[slot];
+      episode.steps.push(step);
       episode.success = success;
       if (rewards) episode.rewards = rewards.map((paid, k) => paid + (episode.rewards?.[k] ?? 0));
       if (mode) episode.mode = mode;

@@ -1,6 +1,7 @@
 /** What a model is taught before RL. */
 import { imitate } from '../algorithms/imitation.ts';
 import { episodesOf } from '../algorithms/policy-gradient.ts';
+import { cosineDecay } from '../algorithms/schedule.ts';
 import { updateSettings } from '../algorithms/settings.ts';
 import { CROSS_ENTROPY, evenlyWeighted, type UpdateContext } from '../algorithms/update.ts';
 import { range } from '../core/arrays.ts';
@@ -78,7 +79,8 @@ export async function warmUp(
   const step = history.warmSteps + 1;
   const left = warmStepsOf(config) - step;
   // Apart from config.optimizer, so that runs which differ only in their RL settings share one warm start.
-  const optimizer = updateSettings.parse({ learningRate: warmStart.learningRate, minibatches: 1 });
+  const rateShare = warmStart.schedule === 'cosine' ? cosineDecay(history.warmSteps / warmStepsOf(config)) : 1;
+  const optimizer = updateSettings.parse({ learningRate: rateShare * warmStart.learningRate, minibatches: 1 });
   let loss = left < roleStepsOf(config) ? await addRoleGradient(hosts, config, pupil, step) : 0;
 
   const lesson = warmStart.steps - left;

@@ -22,6 +22,7 @@ export const VIEWS: View[] = [
   { name: 'editor', label: 'Editor', load: () => import('./views/Editor.svelte') },
   { name: 'experiments', label: 'Experiments', load: () => import('./views/Experiments.svelte') },
   { name: 'runs', label: 'Runs', load: () => import('./views/Runs.svelte'), forClass: true },
+  { name: 'benchmark', label: 'Benchmark', load: () => import('./views/Benchmark.svelte') },
   { name: 'play', label: 'Play by hand', Page: PlayByHand, forClass: true },
   { name: 'games', label: 'Real games', Page: RealGames },
   { name: 'questions', label: '20 Questions', Page: TwentyQuestions },

@@ -5,9 +5,9 @@ import { Random } from '../../src/core/random.ts';
 import { Arena, slice } from '../../src/kernels/device.ts';
 import { multiply } from '../../src/models/linear.ts';
 import { swiglu } from '../../src/models/operations.ts';
-import { onEachDevice } from '../support/devices.ts';
+import { onEachPath } from '../support/devices.ts';
 
-onEachDevice('kernels', (on) => {
+onEachPath('kernels', (on) => {
   it('multiply matrices of any shape and orientation, and write nothing past the result', async () => {
     const side = fc.integer({ min: 1, max: 21 });
     const depth = fc.oneof(side, fc.integer({ min: 255, max: 600 }));

@@ -3,7 +3,7 @@ import { mean, range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { WeightLayout } from '../../src/models/architecture.ts';
 import { available } from '../support/available.ts';
-import { onEachDevice, open } from '../support/devices.ts';
+import { onEachPath, open } from '../support/devices.ts';
 import {
   ADAM,
   CLIPPED,
@@ -53,7 +53,7 @@ async function withReadouts(learner, rows) {
   }));
 }
 
-onEachDevice('the learner', (on) => {
+onEachPath('the learner', (on) => {
   async function measure(weights, rows, loss, architecture = ODD) {
     const learner = tinyLearner(on.device, architecture, weights);
     const report = await learner.forwardBackward(rows, loss);

@@ -4,12 +4,12 @@ import { tokenWeights } from '../../src/algorithms/aggregation.ts';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Arena } from '../../src/kernels/device.ts';
 import { tokenLoss, tokenResults } from '../../src/models/token-loss.ts';
-import { onEachDevice } from '../support/devices.ts';
+import { onEachPath } from '../support/devices.ts';
 import { CLIPPED } from '../support/models.ts';
 
 const HALF = Math.log(0.5);
 
-onEachDevice('the loss', (on) => {
+onEachPath('the loss', (on) => {
   /** Every target has these logits, and is token 0 with weight 1 unless it says otherwise. */
   async function evaluate(logits, targets, settings = {}) {
     const weighted = targets.map((target) => ({ token: 0, weight: 1, ...target }));

@@ -13,7 +13,7 @@ import { loadPretrained } from '../../src/models/pretrained/pretrained.ts';
 import { openWeights } from '../../src/models/pretrained/weight-files.ts';
 import { ropeAngles } from '../../src/models/rope.ts';
 import { forward } from '../../src/models/transformer.ts';
-import { onEachDevice } from '../support/devices.ts';
+import { onEachPath } from '../support/devices.ts';
 import { CROSS_ENTROPY, logitsOf } from '../support/models.ts';
 import {
   expectedOf,
@@ -45,7 +45,7 @@ async function rowsComputed(device, work) {
   return sum(rows);
 }
 
-onEachDevice('a pretrained model', (on) => {
+onEachPath('a pretrained model', (on) => {
   describe.each(FAMILIES)('%s, against transformers and PEFT', (name) => {
     const expected = expectedOf(name);
     const lastFour = ({ length }) => range(4).map((i) => length - 4 + i);

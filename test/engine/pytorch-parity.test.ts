@@ -4,10 +4,10 @@ import { range, sum } from '../../src/core/arrays.ts';
 import { tinyNetwork, WeightLayout } from '../../src/models/architecture.ts';
 import { readSafetensors } from '../../src/models/safetensors.ts';
 import { fixture } from '../support/available.ts';
-import { onEachDevice } from '../support/devices.ts';
+import { onEachPath } from '../support/devices.ts';
 import { CROSS_ENTROPY, logitsOf, tinyLearner } from '../support/models.ts';
 
-onEachDevice("against Hugging Face's Llama in PyTorch", (on) => {
+onEachPath("against Hugging Face's Llama in PyTorch", (on) => {
   describe.each(readdirSync(fixture('llama')))('%s', (name) => {
     const file = readSafetensors(readFileSync(fixture(`llama/${name}`)), name);
     const { architecture, rows: sequences, optimizer, steps } = JSON.parse(file.metadata.case);

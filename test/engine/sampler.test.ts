@@ -3,7 +3,7 @@ import { expect, it, vi } from 'vitest';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { TrieTable } from '../../src/models/trie.ts';
-import { onEachDevice } from '../support/devices.ts';
+import { onEachPath } from '../support/devices.ts';
 import { ODD, randomLearner, randomTokens } from '../support/models.ts';
 
 const CHOICES = [[1], [2, 3], [2, 4, 5], [2, 4, 6, 9], [7, 8, 8]];
@@ -11,7 +11,7 @@ const CHOICES = [[1], [2, 3], [2, 4, 5], [2, 4, 6, 9], [7, 8, 8]];
 const rowOf = ({ prompt }, { tokens, targets }) => ({ tokens: [...prompt, ...tokens], targets });
 const logprobsOf = (replies) => replies.map(({ targets }) => targets.map(({ logprob }) => logprob));
 
-onEachDevice('the sampler', (on) => {
+onEachPath('the sampler', (on) => {
   async function sampleOnce(requests, temperature = 1) {
     const learner = randomLearner(on.device);
     const sampler = learner.sampler(requests.length);

@@ -191,6 +191,16 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
       expect(await page.getByRole('list', { name: 'Steps' }).innerText()).toContain('<b>Let me see.');
     });
 
+    it('is timed in the benchmark', async () => {
+      await useDouble('webllm-policy');
+      await openView(page, 'Benchmark');
+      for (const name of ['matmul', 'train-tiny', 'advantages', 'Profile an iteration'])
+        await page.getByLabel(name).uncheck();
+      for (const name of ['rollout', 'Cut the work down', 'With WebLLM']) await page.getByLabel(name).check();
+      await press(page, 'Measure');
+      expect(await page.getByRole('group', { name: 'Figures' }).innerText()).toMatch(/WebLLM, unchecked [1-9]/);
+    });
+
     it('judges the episodes of a tiny agent', async () => {
       await useDouble('webllm-critic');
       await train(BRIEFLY);

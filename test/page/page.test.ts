@@ -102,7 +102,7 @@ describe.runIf(available.chromium)('the page', () => {
     mkdirSync(join(folder, 'nested'));
     writeFileSync(
       join(folder, 'nested/game.tw-pddl'),
-      readFileSync(KITCHEN, 'utf8').replace('hot apple', '<img src=x> apple'),
+      readFileSync(KITCHEN, 'utf8').replace('hot apple', '<img src=x> hot apple'),
     );
     writeFileSync(join(folder, 'broken.tw-pddl'), '{');
     const session = await page.context().newCDPSession(page);
@@ -114,8 +114,11 @@ describe.runIf(available.chromium)('the page', () => {
         data: { items: [], files: [folder], dragOperationsMask: 1 },
       });
     }
-    await page.getByRole('option', { name: 'put a <img src=x> apple in fridge' }).waitFor();
+    await page.getByRole('option', { name: 'put a <img src=x> hot apple in fridge' }).waitFor();
     expect(await page.getByRole('alert').innerText()).toMatch(/broken.tw-pddl is not valid JSON/);
+
+    await page.getByText('Played by the ready-made agent').waitFor();
+    expect(await page.getByRole('heading', { name: /^Won/ }).innerText()).toBe('Won 1 of 1');
 
     await press(page, 'Play it yourself');
     for (const command of [

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { heapBytes } from '../../bench/heap.ts';
 import { available } from '../support/available.ts';
 import { changeSettings, openSite, press, progressReads, statusReads } from '../support/browser.ts';
-import { openView } from '../support/page-checks.ts';
+import { expectPresentable, openView } from '../support/page-checks.ts';
 
 const SITE = join(import.meta.dirname, '../../dist/site');
 
@@ -33,9 +33,10 @@ describe.runIf(available.chromium)('the built site', () => {
     await page.context().close();
   });
 
-  it('teaches, edits and trains offline after one visit', async () => {
+  it('teaches, edits and trains offline after one visit, and on all cores though the host sets no headers', async () => {
     const { page, errors } = await site.visit({ serviceWorkers: 'allow' });
     await page.evaluate(() => navigator.serviceWorker.ready.then(() => undefined));
+    expect(await page.evaluate(() => crossOriginIsolated)).toBe(false);
     isDown = true;
     try {
       await page.context().setOffline(true);
@@ -50,6 +51,16 @@ describe.runIf(available.chromium)('the built site', () => {
       await page.getByText('It runs.').waitFor();
       await press(page, 'Train with it');
       await progressReads(page, 'Finished');
+      await openView(page, 'Real games');
+      await press(page, 'Watch it in generated rooms');
+      await press(page, 'Let the ready-made one play');
+      await page.getByText('Played by the ready-made agent').waitFor();
+
+      await openView(page, 'Dashboard');
+      await press(page, 'Step');
+      await progressReads(page, 'Paused');
+      const helpers = page.workers().filter((worker) => worker.url().includes('kernel.worker')).length;
+      expect(helpers).toBe(Math.min(8, await page.evaluate(() => navigator.hardwareConcurrency)) - 1);
       await openView(page, 'Runs');
       expect(await page.getByTestId('storage').innerText()).toContain('It works offline');
       expect(errors.filter((error) => !/fetching the script|ERR_/.test(error))).toEqual([]);
@@ -57,6 +68,19 @@ describe.runIf(available.chromium)('the built site', () => {
       isDown = false;
       await page.context().close();
     }
+  });
+
+  it('measures itself beside jax-js, and profiles an iteration', async () => {
+    const { page, errors } = await site.visit();
+    await openView(page, 'Benchmark');
+    await page.getByLabel('Cut the work down').check();
+    await press(page, 'Measure');
+    await page.getByRole('rowheader', { name: 'attentionBackward' }).waitFor();
+    const figures = await page.getByRole('group', { name: 'Figures' }).innerText();
+    expect(figures).toMatch(/matmul\tGFLOP\/s\t[\d.]+\tjax-js.*\ntrain-tiny\ttokens\/s\t[\d,]+\tjax-js/);
+    await expectPresentable(page);
+    expect(errors).toEqual([]);
+    await page.context().close();
   });
 
   it('keeps its memory and its elements flat over 3,000 iterations, and pauses when asked', async () => {

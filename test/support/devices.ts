@@ -1,16 +1,47 @@
-import { afterAll, beforeAll, describe } from 'vitest';
+import { afterAll, beforeAll, describe, vi } from 'vitest';
 import { findDawn } from '../../src/cli/dawn.ts';
+import { nodeThreads } from '../../src/cli/threads.ts';
+import { GpuDevice } from '../../src/kernels/gpu/gpu-device.ts';
 import { openDevice } from '../../src/kernels/open-device.ts';
 import { available } from './available.ts';
 
-export const open = (kind) => openDevice(kind, findDawn);
+const KERNEL_THREAD = new URL('../../dist/cli/kernel-thread.js', import.meta.url);
+
+/** Resolves once every helper has had a part, since the main thread does the work of those that are still starting. */
+export async function openThreaded(count) {
+  const device = await openDevice('cpu', findDawn, nodeThreads(KERNEL_THREAD, count));
+  const out = device.allocate(2 ** 22);
+  await vi.waitUntil(
+    () => {
+      const before = device.helpedParts;
+      device.run('fill', { out, count: out.length, value: 0 });
+      return device.helpedParts - before === count - 1;
+    },
+    { timeout: 120_000, interval: 5 },
+  );
+  device.release(out);
+  return device;
+}
+
+const OPENERS = {
+  cpu: () => openDevice('cpu', findDawn),
+  gpu: () => openDevice('gpu', findDawn),
+  'cpu, fused and threaded': async () => Object.assign(await openThreaded(2), { fuses: true }),
+  'gpu, as on hardware': async () => GpuDevice.open(await (await findDawn()).requestAdapter(), 'hardware'),
+};
+
+export const open = (path) => OPENERS[path]();
+
+/** As `onEachDevice`, and on the faster paths of each too. */
+export const onEachPath = (title, suite) => onEachDevice(title, suite, Object.keys(OPENERS));
 
 /** Runs one suite on Wasm and on WebGPU. `on.device` is there once the tests run. */
-export function onEachDevice(title, suite) {
-  for (const kind of ['cpu', 'gpu']) {
-    describe.runIf(kind === 'cpu' || available.gpu)(`${title} (${kind})`, () => {
+export function onEachDevice(title, suite, paths = ['cpu', 'gpu']) {
+  for (const path of paths) {
+    const kind = path.slice(0, 3);
+    describe.runIf(kind === 'cpu' || available.gpu)(`${title} (${path})`, () => {
       const on = { kind, device: undefined };
-      beforeAll(async () => void (on.device = await open(kind)));
+      beforeAll(async () => void (on.device = await open(path)));
       afterAll(() => on.device?.close());
       suite(on);
     });

@@ -4,6 +4,7 @@
  */
 import { groupBy, range } from '../../core/arrays.ts';
 import type { CompactView } from '../../core/env.ts';
+import { memoised } from '../../core/memo.ts';
 import { LAMPS, ROOMS, SCENERY } from './household.ts';
 
 const FILLER = new Set('a some the at in on it them and put find under with'.split(' '));
@@ -69,8 +70,10 @@ function shortAction(command: string): string {
   return verb === 'slice' ? `slice ${words[1]} ${words[2]}` : command;
 }
 
+const shortened = memoised(shortAction);
+
 function actions(commands: readonly string[]): string[] {
-  const short = commands.map(shortAction);
+  const short = commands.map(shortened);
   if (new Set(short).size === short.length) return short;
   // One item in two receptacles here, or two sinks: those commands keep their receptacle.
   const alike = groupBy(short, (form) => form);
@@ -91,8 +94,9 @@ const JOINED = new Set(
   [...RECEPTACLES].flatMap((type) => range(MOST_OF[type] ?? MOST_OF_OTHERS).map((i) => `${type}${i + 1}`)),
 );
 
-const joined = (form: string): string =>
-  form.replace(/([a-z]+) (\d+)/g, (apart, type, number) => (JOINED.has(type + number) ? type + number : apart));
+const joined = memoised((form) =>
+  form.replace(/([a-z]+) (\d+)/g, (apart, type, number) => (JOINED.has(type + number) ? type + number : apart)),
+);
 
 /** The same, with a receptacle and its number as one word. */
 export const joinedView: CompactView = {

@@ -1,9 +1,13 @@
 /** ALFWorld's actions. One function lists what is admissible and what each command does, so the two cannot disagree. */
+import { memoised } from '../../core/memo.ts';
 import { heldItem, TREATMENTS, type Condition, type Game, type Item } from './game.ts';
 import { describeItem, describeLocation, describeReceptacle, HELP } from './wording.ts';
 
 /** Each command's effect changes the game and returns the reply. */
 export type Commands = Map<string, () => string>;
+
+const goTo = memoised((name) => ['go to', name].join(' '));
+const examine = memoised((name) => ['examine', name].join(' '));
 
 function change(item: Item, gains: Condition, loses?: Condition): void {
   item.conditions = [...item.conditions.filter((condition) => condition !== gains && condition !== loses), gains];
@@ -45,7 +49,7 @@ function addCommandsAt(commands: Commands, game: Game, index: number): void {
   const reachable = !openable || open;
   const held = heldItem(game);
 
-  commands.set(`examine ${name}`, () => describeReceptacle(game, index));
+  commands.set(examine(name), () => describeReceptacle(game, index));
   if (openable) addDoorCommands(commands, game, index);
   game.items.forEach((item, itemIndex) => {
     if (!item.places.includes(index)) return;
@@ -89,7 +93,7 @@ export function admissibleCommands(game: Game): Commands {
 
   game.receptacles.forEach(({ name, location }, index) => {
     if (location === game.location) return addCommandsAt(commands, game, index);
-    commands.set(`go to ${name}`, () => {
+    commands.set(goTo(name), () => {
       game.location = location;
       return `You arrive at ${game.dialect === 'old' ? location : name}. ${describeReceptacle(game, index)}`;
     });

@@ -26,6 +26,9 @@ const SHARED = { sameType: 0.14, otherType: 0.05 };
 /** For whatever common sense puts in such a room, and the survey seldom saw. */
 const LEAST_SHARE = 0.15;
 
+/** Of tasks, those whose item is scarce and in an odd place. Long searches are rare, and an agent needs practice at them. */
+const HARD = 0.25;
+
 function furnish(room: Room, random: Random): Receptacle[] {
   const plan: RoomPlan = ROOMS[room];
   const { furniture } = SURVEY.rooms[room];
@@ -76,11 +79,12 @@ export function drawSurveyedGame(kind: TaskKind, settings: GeneratorSettings, ra
   const target = kind === 'look' ? lamp : random.weighted(types, (type) => Math.sqrt(placeWeight(item, type)));
 
   const some = (type: string, least = 1): string[] => Array(random.between(least, 3)).fill(type);
+  const [isHard, needed] = [random.chance(HARD), kind === 'pick-two' ? 2 : 1];
   const contents = [
     ...itemTypes
       .filter((type) => type !== item && random.chance(shares[type] ?? LEAST_SHARE))
       .flatMap((type) => some(type)),
-    ...some(item, kind === 'pick-two' ? 2 : 1),
+    ...(isHard ? Array<string>(needed).fill(item) : some(item, needed)),
     ...(kind === 'look' || (!ROOMS_FOR.clean.includes(room) && random.chance(0.7)) ? [lamp] : []),
   ];
   // Only an item that still needs its treatment may start in the target.
@@ -89,7 +93,10 @@ export function drawSurveyedGame(kind: TaskKind, settings: GeneratorSettings, ra
       type === lamp ? LAMP_PLACES.includes(home) : type !== item || home !== target || isTreatment(kind),
     );
   const items = contents.map((type): Omit<Item, 'name'> => {
-    const home = random.weighted(startsOf(type), (start) => placeWeight(type, start));
+    const home = random.weighted(
+      startsOf(type),
+      (start) => placeWeight(type, start) ** (isHard && type === item ? 0.5 : 1),
+    );
     const place = random.pick(range(receptacles.length).filter((i) => receptacles[i].type === home));
     return {
       type,

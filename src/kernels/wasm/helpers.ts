@@ -73,8 +73,9 @@ export class Helper extends Mailbox {
       return false;
     }
     while (Atomics.load(head, STATE) === CLAIMED) awaitChange(head, CLAIMED);
-    if (Atomics.exchange(head, STATE, IDLE) === FAILED)
+    if (Atomics.exchange(head, STATE, IDLE) === FAILED) {
       throw new RunError('A thread of the CPU engine failed. Try again.');
+    }
     return true;
   }
 }

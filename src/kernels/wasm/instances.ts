@@ -4,6 +4,9 @@ export type Exports = Record<KernelName | 'setScratch', (...args: number[]) => v
   Record<'heapStart' | 'scratchBytes', () => number>;
 
 export const KERNEL_NAMES = Object.keys(SIGNATURES) as KernelName[];
+export const ARGUMENT_NAMES = Object.fromEntries(
+  KERNEL_NAMES.map((kernel) => [kernel, Object.keys(SIGNATURES[kernel])]),
+);
 
 /** The plain kernels, and then the fused ones where the engine has relaxed SIMD. */
 export async function instantiate(

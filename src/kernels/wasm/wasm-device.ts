@@ -3,21 +3,17 @@ import { range } from '../../core/arrays.ts';
 import { RunError } from '../../core/errors.ts';
 import { CPU_DESCRIPTION } from '../adapter.ts';
 import { Device, type KernelTimes } from '../device.ts';
-import { SIGNATURES, type Arguments, type KernelName, type Tensor } from '../signatures.ts';
+import type { Arguments, KernelName, Tensor } from '../signatures.ts';
+import { Crew } from './crew.ts';
 import { Heap } from './heap.ts';
 import { Helper, type SpawnHelper } from './helpers.ts';
-import { instantiate, KERNEL_NAMES, type Exports } from './instances.ts';
-import { SPLITS, type Split } from './splits.ts';
+import { ARGUMENT_NAMES, instantiate, type Exports } from './instances.ts';
 
 const PAGE_BYTES = 65536;
 /** 4 GiB, which is all that a 32-bit address reaches. */
 const PAGES = { initial: 32, maximum: 65536 };
 /** Past this, a tiny model's kernels have too little work for each. */
 const MAX_THREADS = 8;
-/** In multiplications: about 4 µs, which is what handing a part over costs. */
-const PART_WORK = 60_000;
-
-const ARGUMENT_NAMES = Object.fromEntries(KERNEL_NAMES.map((kernel) => [kernel, Object.keys(SIGNATURES[kernel])]));
 
 export interface Threads {
   /** With the caller's own. */
@@ -59,11 +55,9 @@ export class WasmDevice extends Device {
   readonly description: string;
   /** Small enough that activations stay in cache. */
   readonly tokenBudget = 512;
-  /** The parts of kernels that other threads have computed. */
-  helpedParts = 0;
 
   readonly #heap: Heap;
-  readonly #helpers: Helper[];
+  readonly #crew?: Crew;
   #ints: Int32Array;
   #times?: KernelTimes;
 
@@ -81,7 +75,8 @@ export class WasmDevice extends Device {
     const own = newScratch();
     for (const exports of instances) exports.setScratch(own);
     const count = Math.min(MAX_THREADS, threads?.count ?? 1);
-    this.#helpers = range(count - 1).map(() => new Helper(threads!.spawn, { modules, memory, scratch: newScratch() }));
+    const hire = (): Helper => new Helper(threads!.spawn, { modules, memory, scratch: newScratch() });
+    if (count > 1) this.#crew = new Crew(range(count - 1).map(hire), instances);
     this.description = count > 1 ? `${CPU_DESCRIPTION}, ${count} threads` : CPU_DESCRIPTION;
   }
 
@@ -89,6 +84,11 @@ export class WasmDevice extends Device {
     const { memory, isShared } = openMemory(threads !== undefined && threads.count > 1);
     const modules = await compile(isShared);
     return new WasmDevice(modules, await instantiate(modules, memory), memory, isShared ? threads : undefined);
+  }
+
+  /** The parts of kernels that other threads have computed. */
+  get helpedParts(): number {
+    return this.#crew?.helpedParts ?? 0;
   }
 
   run<K extends KernelName>(kernel: K, args: Arguments<K>): void {
@@ -125,7 +125,7 @@ export class WasmDevice extends Device {
 
   /** The garbage collector takes the memory. */
   close(): void {
-    for (const helper of this.#helpers.splice(0)) helper.close();
+    this.#crew?.close();
   }
 
   protected createBlock(elements: number): number {
@@ -147,31 +147,11 @@ export class WasmDevice extends Device {
   }
 
   #dispatch(kernel: KernelName, args: object): void {
-    const [names, helpers] = [ARGUMENT_NAMES[kernel], this.#helpers];
     const variant = this.fuses ? this.instances.length - 1 : 0;
-    const run = this.instances[variant][kernel];
-    const values = names.map((name) => {
+    const values = ARGUMENT_NAMES[kernel].map((name) => {
       const value = (args as Record<string, Tensor | number>)[name];
       return typeof value === 'number' ? value : addressOf(value);
     });
-    const split = helpers.length > 0 && (SPLITS[kernel] as Split<'fill'> | undefined);
-    if (!split) return run(...values);
-
-    const call = {} as Parameters<typeof split.work>[0];
-    names.forEach((name, i) => (call[name as keyof typeof call] = values[i]));
-    const parts = Math.min(helpers.length + 1, Math.floor(split.work(call, this.#ints) / PART_WORK));
-    if (parts < 2) return run(...values);
-    const partAt = (i: number): number[] | undefined => {
-      const changes: Record<string, number> | undefined = split.part(call, i / parts, (i + 1) / parts, this.#ints);
-      return changes && names.map((name, j) => changes[name] ?? values[j]);
-    };
-    const busy = helpers.slice(0, parts - 1).filter((helper, i) => {
-      const part = partAt(i + 1);
-      if (part) helper.post(variant, KERNEL_NAMES.indexOf(kernel), part);
-      return part;
-    });
-    const own = partAt(0);
-    if (own) run(...own);
-    for (const helper of busy) this.helpedParts += Number(helper.collect(this.instances));
+    if (!this.#crew?.run(variant, kernel, values, this.#ints)) this.instances[variant][kernel](...values);
   }
 }

@@ -1,8 +1,11 @@
 <script lang="ts">
   import { CPU_DESCRIPTION, describeAdapter, findAdapter } from '../../kernels/adapter.ts';
+  import { offline } from '../state/offline.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 
+  /** The service worker can give a page the headers for threads, but only from its next load on. */
+  const isReloadFaster = $derived(offline.ready && !crossOriginIsolated && navigator.hardwareConcurrency > 1);
   const probe = $derived(findAdapter(settings.device, async () => navigator.gpu));
 </script>
 
@@ -14,6 +17,7 @@
       {(training.pace && training.current?.device) || (adapter ? describeAdapter(adapter) : CPU_DESCRIPTION)}
     </strong>
     {#if !adapter && settings.device === 'auto'}· this browser offers no hardware GPU{/if}
+    {#if !adapter && isReloadFaster}· a reload will use all of its cores{/if}
   {:catch}
     <strong>No WebGPU adapter</strong> · choose another device in Settings
   {/await}

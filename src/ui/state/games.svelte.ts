@@ -1,15 +1,20 @@
+import { range } from '../../core/arrays.ts';
 import type { Episode } from '../../core/episode.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isTaskFileName } from '../../core/parse.ts';
 import type { Game } from '../../envs/alfworld/game.ts';
-import { alfworld, GAME_FILES } from '../../envs/alfworld/index.ts';
+import { alfworld, GAME_FILES, type AlfworldSettings } from '../../envs/alfworld/index.ts';
+import { presetConfig } from '../../training/presets.ts';
 import type { PickedFile } from '../dropped-files.ts';
 import { access } from './access.svelte.ts';
+import { desks } from './desks.ts';
 import { askTrainer } from './trainer.ts';
 import { training } from './training.svelte.ts';
 
 /** All of ALFWorld is under 4,000 games. */
 const MAX_GAMES = 5000;
+const SHIPPED = 'alfworld-full';
+const EXAMPLES = 12;
 
 export interface LoadedGame {
   path: string;
@@ -53,18 +58,30 @@ class Games {
     if (this.loaded.some(({ episode }) => !episode)) await this.play();
   }
 
-  async play(): Promise<void> {
-    const agent = training.agentFor(alfworld.name);
-    if (!agent || this.busy) return;
+  /** For a visitor who has no game files at hand. */
+  async addExamples(): Promise<void> {
+    const env = presetConfig(SHIPPED).env as AlfworldSettings;
+    const first = this.loaded.length;
+    const examples = range(EXAMPLES).map((i) => ({
+      path: 'A generated room, and not a real game',
+      game: alfworld.task(env, 'heldOut', first + i),
+    }));
+    this.loaded = [...this.loaded, ...examples];
+    await this.play();
+  }
+
+  /** By default the person's own agent, if there is one. */
+  async play(agent = training.agentFor(alfworld.name) ?? null): Promise<void> {
+    if (this.busy) return;
     await this.#work('The agent is playing…', async () => {
-      const episodes = await askTrainer((trainer) =>
-        trainer.playFiles(
-          this.loaded.map(({ game }) => game),
-          access.plain,
-        ),
-      );
+      const tasks = this.loaded.map(({ game }) => game);
+      const episodes = await (agent
+        ? askTrainer((trainer) => trainer.playFiles(tasks, access.plain))
+        : desks().shipped.play(`${location.origin}${location.pathname.replace(/[^/]*$/, '')}agents/${SHIPPED}`, tasks));
       this.loaded = this.loaded.map((entry, i) => ({ ...entry, episode: episodes[i] }));
-      this.player = `run ${agent.run.title}, at iteration ${agent.iteration}`;
+      this.player = agent
+        ? `run ${agent.run.title}, at iteration ${agent.iteration}`
+        : `the ready-made agent, of the preset ${SHIPPED}`;
     });
   }
 

@@ -32,10 +32,11 @@
 
 <div class={{ columns: selected }}>
   <div class="stack">
-    <section class={['card', { empty: !selected }]} aria-labelledby="games-title">
+    <section class={['card', { waiting: !selected }]} aria-labelledby="games-title">
       <h2 id="games-title">Real ALFWorld games</h2>
       <p class="note">
-        Drop <code>game.tw-pddl</code> files or a folder anywhere on this page, and your agent plays them, with
+        Drop <code>game.tw-pddl</code> files or a folder anywhere on this page, and {agent ? 'your' : 'a ready-made'} agent
+        plays them, with
         {GAME_FILES.maxSteps} steps each. They never leave this computer.
         <a href="https://github.com/alfworld/alfworld" target="_blank" rel="noreferrer">ALFWorld</a> says how to download
         them.
@@ -45,17 +46,18 @@
         <button onclick={() => fileInput.click()}>Choose files</button>
         {#if selected}
           <button disabled={!!games.busy} onclick={() => games.clear()}>Clear</button>
-          <button class="primary" disabled={!agent || !!games.busy} onclick={() => games.play()}>
-            Let the agent play
-          </button>
+          <button class="primary" disabled={!!games.busy} onclick={() => games.play()}>Let the agent play</button>
+          {#if agent}<button disabled={!!games.busy} onclick={() => games.play(null)}>
+              Let the ready-made one play
+            </button>{/if}
+        {:else}
+          <button onclick={() => games.addExamples()}>Watch it in generated rooms</button>
         {/if}
       </div>
       <input hidden type="file" webkitdirectory bind:this={folderInput} onchange={add} />
       <input hidden type="file" multiple accept={GAME_FILES.extension} bind:this={fileInput} onchange={add} />
       <p aria-live="polite" class="note">
-        {#if games.busy}{games.busy}
-        {:else if !agent}There is no ALFWorld agent yet. Make one on the <a href="#dashboard">dashboard</a>; the games
-          will wait here.{/if}
+        {games.busy}
       </p>
       {#if games.faults.length}
         <div class="alert" role="alert">
@@ -106,16 +108,16 @@
 </div>
 
 <style>
-  .empty {
+  .waiting {
     align-items: center;
     padding-block: 5rem;
     border: 2px dashed var(--line);
     text-align: center;
   }
-  .empty h2 {
+  .waiting h2 {
     font-size: 1.4rem;
   }
-  .empty > p {
+  .waiting > p {
     max-width: 36rem;
     font-size: 1rem;
   }

@@ -53,8 +53,9 @@ function packPanel(b: usize, depth: i32, columns: i32, strideK: i32, strideN: i3
 }
 
 function scalePanel(depth: i32, scale: f32): void {
-  for (let i = 0; i < 8 * depth; i += 4)
+  for (let i = 0; i < 8 * depth; i += 4) {
     v128.store(at(panelStart(), i), f32x4.mul(fourAt(panelStart(), i), f32x4.splat(scale)));
+  }
 }
 
 function storeRow(out: usize, left: v128, right: v128, add: bool): void {

@@ -1,6 +1,6 @@
 const SHARED = { tie_word_embeddings: true, max_position_embeddings: 8192, torch_dtype: 'bfloat16' };
 
-function sizes(vocabulary: number, width: number, hidden: number, layers: number, heads: number, kv: number): object {
+function sizes(vocabulary: number, width: number, hidden: number, layers: number, heads: number, kv: number) {
   return {
     ...SHARED,
     vocab_size: vocabulary,

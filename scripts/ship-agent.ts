@@ -1,0 +1,35 @@
+/** Copies a finished run of alfworld-full to public/agents, with 16-bit weights: node scripts/run-ts.js scripts/ship-agent.ts RUN */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { writeAtomically } from '../src/cli/files.ts';
+import { RunFolder } from '../src/cli/run-folder.ts';
+import { narrow } from '../src/models/halves.ts';
+import { readSafetensors, writeHeader } from '../src/models/safetensors.ts';
+import { presetConfig } from '../src/training/presets.ts';
+
+const PRESET = 'alfworld-full';
+const COPIED = [
+  'config.json',
+  'summary.json',
+  'metrics.jsonl',
+  'model/config.json',
+  'model/tokenizer.json',
+  'model/tokenizer_config.json',
+];
+const WEIGHTS = 'model/model.safetensors';
+
+const run = process.argv[2];
+if (!isDeepStrictEqual(new RunFolder(run).readConfig(), presetConfig(PRESET)))
+  {throw new Error(`${run} is not a run of ${PRESET} as it is.`);}
+const { tensors, metadata } = readSafetensors(readFileSync(join(run, WEIGHTS)), WEIGHTS);
+const commands = `npx gymlet train --preset ${PRESET} --device cpu --out runs/full\nnode scripts/run-ts.js scripts/ship-agent.ts runs/full\n`;
+const files = {
+  ...Object.fromEntries(COPIED.map((name) => [name, readFileSync(join(run, name))])),
+  [WEIGHTS]: Buffer.concat([
+    writeHeader(tensors, 'F16', metadata),
+    ...[...tensors.values()].map(({ values }) => narrow(values, 'F16')),
+  ]),
+  'command.txt': Buffer.from(commands),
+};
+for (const [name, bytes] of Object.entries(files)) writeAtomically(join('public/agents', PRESET, name), bytes);

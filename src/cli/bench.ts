@@ -1,0 +1,68 @@
+import { benchmarkConfig, leastSecondsFor, measureRow } from '../benchmark/benchmark.ts';
+import type { Peer } from '../benchmark/measure.ts';
+import { profileIterations } from '../benchmark/profile.ts';
+import { ROW_HEADER, ROW_NAMES, rowCells, type Row, type RowName } from '../benchmark/rows.ts';
+import { webPeers } from '../benchmark/web-peers.ts';
+import { worksFor } from '../benchmark/work.ts';
+import { InputError, quote } from '../core/errors.ts';
+import { markdownTable } from '../core/format.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
+import { GpuDevice } from '../kernels/gpu/gpu-device.ts';
+import { findDawn } from './dawn.ts';
+import { withHosts } from './hosts.ts';
+import { pytorchPeer } from './pytorch-peer.ts';
+
+interface BenchOptions {
+  only?: string[];
+  quick?: boolean;
+  profile?: boolean;
+  peers: boolean;
+  json?: boolean;
+  device: DeviceChoice;
+}
+
+const say = (text: string): void => console.error(text);
+
+function rowsNamed(names: readonly string[] = ROW_NAMES): RowName[] {
+  const unknown = names.find((name) => !ROW_NAMES.some((known) => known === name.toLowerCase()));
+  if (unknown !== undefined) {
+    throw new InputError(`There is no row ${quote(unknown)}. Use some of: ${ROW_NAMES.join(', ')}.`);
+  }
+  return ROW_NAMES.filter((known) => names.some((name) => name.toLowerCase() === known));
+}
+
+async function peersFor(kind: 'gpu' | 'cpu', leastSeconds: number): Promise<Peer[]> {
+  const gpu = kind === 'gpu' ? await findDawn() : undefined;
+  // The peers look for a browser, and jax-js for parts of the language that Node 20 lacks.
+  if (gpu) Object.defineProperty(globalThis, 'navigator', { value: { gpu, userAgent: 'Node.js' }, configurable: true });
+  await import('core-js/actual/index.js' as string).catch(() => undefined);
+  const pytorch = await pytorchPeer(kind, leastSeconds);
+  if (!pytorch) say('PyTorch is left out: install it, or set GYMLET_PYTHON to a Python that has it.');
+  return [...(await webPeers(gpu, leastSeconds, say)), ...(pytorch ? [pytorch] : [])];
+}
+
+export async function bench(options: BenchOptions): Promise<void> {
+  const names = rowsNamed(options.only);
+  await withHosts(options.device, async (hosts) => {
+    const { device } = hosts;
+    const isSoftware = device instanceof GpuDevice && device.tuning === 'software';
+    const quick = Boolean(options.quick) || isSoftware;
+    say(`On ${device.description}.${quick ? ' The work is cut down, so the figures show only that it runs.' : ''}`);
+    if (options.profile) {
+      const tables = await profileIterations(hosts, benchmarkConfig(quick), quick ? 1 : 5);
+      return console.log(
+        options.json
+          ? JSON.stringify(tables)
+          : tables.map(({ header, rows }) => markdownTable(header, rows)).join('\n'),
+      );
+    }
+
+    const isRace = worksFor(device.kind, quick).some(({ name }) => names.includes(name));
+    const peers = options.peers && isRace ? await peersFor(device.kind, leastSecondsFor(quick)) : [];
+    const rows: Row[] = [];
+    for (const name of names) rows.push(await measureRow({ hosts, peers, quick, say }, name));
+    console.log(options.json ? JSON.stringify(rows) : markdownTable(ROW_HEADER, rows.map(rowCells)));
+  });
+  // The peers' devices cannot be closed from outside, and would keep the program alive.
+  process.stdout.write('', () => process.exit());
+}

@@ -1,0 +1,14 @@
+const MAX_ENTRIES = 20_000;
+
+/** For a pure function of a short text that recurs at every step. The same string comes back, with its hash known. */
+export function memoised<T>(compute: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>();
+  return (text) => {
+    let value = known.get(text);
+    if (value === undefined) {
+      if (known.size === MAX_ENTRIES) known.clear();
+      known.set(text, (value = compute(text)));
+    }
+    return value;
+  };
+}

@@ -1,0 +1,43 @@
+import { expose } from 'comlink';
+import { benchmarkConfig, leastSecondsFor, measureRow, type Contest } from '../benchmark/benchmark.ts';
+import { profileIterations, type Table } from '../benchmark/profile.ts';
+import type { Row, RowName } from '../benchmark/rows.ts';
+import { webPeers } from '../benchmark/web-peers.ts';
+import { webLlmPeer } from '../benchmark/peers/webllm.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
+import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
+import { withBrowserHosts } from './browser-hosts.ts';
+import { spawnWebLlm } from './webllm-worker.ts';
+
+export interface Request {
+  device: DeviceChoice;
+  rows: RowName[];
+  quick: boolean;
+  profile: boolean;
+  webLlm: boolean;
+}
+
+export type Finding = { device: string } | { row: Row } | { tables: Table[] } | { text: string; isRemark?: boolean };
+
+function benchmark(request: Request, report: (finding: Finding) => void): Promise<void> {
+  const { quick } = request;
+  const say: Contest['say'] = (text, isRemark) => report({ text, isRemark });
+  return withBrowserHosts(request.device, async (hosts) => {
+    await report({ device: hosts.device.description });
+    const peers = await webPeers(hosts.device.kind === 'gpu' ? navigator.gpu : undefined, leastSecondsFor(quick), say);
+    if (request.webLlm) {
+      peers.push(
+        webLlmPeer((settings) =>
+          WebLlmChat.open(spawnWebLlm, settings.model, settings, { report: ({ text }) => say(text) }),
+        ),
+      );
+    }
+    for (const name of request.rows) await report({ row: await measureRow({ hosts, peers, quick, say }, name) });
+    if (!request.profile) return;
+    say('Profiling an iteration');
+    await report({ tables: await profileIterations(hosts, benchmarkConfig(quick), quick ? 1 : 5) });
+  });
+}
+export type Benchmark = typeof benchmark;
+
+expose(benchmark);

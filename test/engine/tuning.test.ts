@@ -1,0 +1,138 @@
+/** The faster paths, at sizes that reach them. */
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { range } from '../../src/core/arrays.ts';
+import { Random } from '../../src/core/random.ts';
+import { Arena } from '../../src/kernels/device.ts';
+import { planProduct } from '../../src/kernels/gpu/plans.ts';
+import { Governor } from '../../src/kernels/wasm/governor.ts';
+import { narrow } from '../../src/models/halves.ts';
+import { multiply } from '../../src/models/linear.ts';
+import { available } from '../support/available.ts';
+import { open, openThreaded } from '../support/devices.ts';
+import { ADAM, CLIPPED, randomLearner, randomTokens } from '../support/models.ts';
+
+const WIDE = { vocabulary: 1100, width: 72, layers: 2, heads: 3, kvHeads: 1, hidden: 90, context: 128 };
+
+/** Into some columns of a wider matrix, from weights in bf16. */
+function product(device, [m, n, k], flipB) {
+  const random = new Random(m, n, k);
+  const [a, b, before] = [m * k, k * n + ((k * n) % 2), m * (n + 3)].map((length) =>
+    Float32Array.from(range(length), () => random.normal()),
+  );
+  return Arena.scoped(device, (arena) => {
+    const out = arena.floats(before);
+    const [bStrideK, bStrideN] = flipB ? [1, k] : [n, 1];
+    const stored = arena.ints(new Int32Array(narrow(b, 'BF16').slice().buffer));
+    const rest = { aStrideM: k, aStrideK: 1, accumulate: 1, outOffset: 2, outStride: n + 3, format: 1, scale: 0.5 };
+    multiply(device, { a: arena.floats(a), b: stored, out, m, n, k, bStrideK, bStrideN, ...rest });
+    return device.read(out);
+  });
+}
+
+/** Samples, scores and learns, which reaches every kernel that has a faster path. */
+async function exercise(device, lengths) {
+  const learner = randomLearner(device, WIDE);
+  const random = new Random('rows');
+  const requests = lengths.map((length, slot) => ({
+    slot,
+    prompt: randomTokens(random, length, WIDE),
+    reply: slot % 2 ? { stop: [], maxTokens: 3 } : { choices: range(70).map((i) => [i, 3 * i]) },
+    random: new Random(slot),
+  }));
+  const sampler = learner.sampler(requests.length);
+  const replies = await sampler.sample(requests, 1);
+  const rows = replies.map(({ tokens, targets }, i) => ({
+    tokens: [...requests[i].prompt, ...tokens],
+    targets: targets.map((target) => ({ ...target, weight: 0.1, advantage: i - 1.5 })),
+  }));
+  const report = await learner.forwardBackward(rows, { ...CLIPPED, entropy: 0.1 });
+  const gradient = await device.read(learner.gradient);
+  await learner.optimStep(ADAM);
+  const { weights } = await learner.save();
+  for (const held of [sampler, learner]) held.close();
+  return { tokens: replies.map(({ tokens }) => tokens), report, gradient, weights };
+}
+
+const bits = (values) => Buffer.from(values.buffer).toString('base64');
+
+it.each([
+  [2, true],
+  [0.7, false],
+])('with threads at %d times the speed of one, sharing mostly is %s', (speed, wanted) => {
+  const governor = new Governor();
+  const ways = range(10_000).map(() => (governor.note(governor.shares ? speed : 1, 1), governor.shares));
+  expect(ways.filter((shares) => shares === wanted).length / ways.length).toBeAllClose(0.93, 0.05);
+});
+
+describe('threads', () => {
+  let alone, shared;
+  beforeAll(async () => void ([alone, shared] = [await open('cpu'), await openThreaded(3)]));
+  afterAll(() => shared?.close());
+
+  it('give the very bits that one thread gives', async () => {
+    // Or on a busy machine it would soon stop sharing.
+    vi.spyOn(Governor.prototype, 'note').mockImplementation(() => undefined);
+    const side = fc.oneof(fc.integer({ min: 1, max: 70 }), fc.integer({ min: 300, max: 500 }));
+    await fc.assert(
+      fc.asyncProperty(fc.tuple(side, side, side), fc.boolean(), async (shape, flip) => {
+        expect(bits(await product(shared, shape, flip)) === bits(await product(alone, shape, flip))).toBe(true);
+      }),
+      { numRuns: 30 },
+    );
+    await fc.assert(
+      fc.asyncProperty(
+        fc.array(fc.integer({ min: 1, max: 120 }), { minLength: 1, maxLength: 30, size: 'max' }),
+        async (lengths) => {
+          const [ours, theirs] = [await exercise(shared, lengths), await exercise(alone, lengths)];
+          expect([ours.tokens, ours.report]).toEqual([theirs.tokens, theirs.report]);
+          expect(bits(ours.gradient) + bits(ours.weights) === bits(theirs.gradient) + bits(theirs.weights)).toBe(true);
+        },
+      ),
+      { numRuns: 10 },
+    );
+  });
+
+  it('round differently only when asked to fuse', async () => {
+    const plain = await product(alone, [64, 64, 64]);
+    const fused = await product(Object.assign(await open('cpu, fused and threaded'), { fuses: true }), [64, 64, 64]);
+    expect(fused).toBeAllClose(plain, 1e-4);
+    expect(bits(fused) === bits(plain)).toBe(false);
+  });
+});
+
+describe.runIf(available.gpu)('the kernels for a hardware GPU', () => {
+  let cpu, gpu;
+  beforeAll(async () => void ([cpu, gpu] = [await open('cpu'), await open('gpu, as on hardware')]));
+  afterAll(() => gpu?.close());
+
+  it.each([
+    [[1541, 1283, 11], { SIDE: 16, QUADS: 2 }, 1],
+    [[771, 643, 19], { SIDE: 8, QUADS: 2 }, 1],
+    [[70, 33, 100], { SIDE: 8, QUADS: 1 }, 1],
+    [[37, 5, 1301], { SIDE: 8, QUADS: 1 }, 10],
+  ])('multiply %j in tiles of %j and %i slabs', async ([m, n, k], constants, slabs) => {
+    expect(planProduct({ m, n, k })).toMatchObject({ constants, slabs });
+    for (const flip of [false, true]) {
+      const [ours, theirs] = [await product(gpu, [m, n, k], flip), await product(cpu, [m, n, k], flip)];
+      expect(ours.findIndex((value, i) => !(Math.abs(value - theirs[i]) < 2e-4))).toBe(-1);
+    }
+  });
+
+  it('sample and learn over wide rows as the CPU does, and make no bind group twice', async () => {
+    const lengths = [5, 9, 2, 7, 3, 4];
+    const [ours, theirs] = [await exercise(gpu, lengths), await exercise(cpu, lengths)];
+    expect(ours.tokens).toEqual(theirs.tokens);
+    expect([ours.report.loss, ours.report.entropy, ours.report.logprobGap]).toBeAllClose(
+      [theirs.report.loss, theirs.report.entropy, 0],
+      1e-4,
+    );
+    expect(ours.gradient).toBeAllClose(theirs.gradient, 1e-4);
+
+    const [x, out] = [gpu.allocate(8), gpu.allocate(8)];
+    gpu.run('copy', { source: x, out, count: 8 });
+    const made = gpu.bindGroupsMade;
+    gpu.run('copy', { source: x, out, count: 3 });
+    expect(gpu.bindGroupsMade).toBe(made);
+  });
+});
