@@ -61,8 +61,8 @@ it.each([
   [0.7, false],
 ])('with threads at %d times the speed of one, sharing mostly is %s', (speed, wanted) => {
   const governor = new Governor();
-  const ways = range(10_000).map(() => (governor.note(governor.shares ? speed : 1, 1), governor.shares));
-  expect(ways.filter((shares) => shares === wanted).length / ways.length).toBeAllClose(0.93, 0.05);
+  const ways = range(30_000).map(() => (governor.note(governor.shares ? speed : 1, 1), governor.shares));
+  expect(ways.filter((shares) => shares === wanted).length / ways.length).toBeAllClose(0.96, 0.03);
 });
 
 describe('threads', () => {

@@ -11,7 +11,7 @@ import { CHECKED, OPTIMIZER, tokenRows, weightsOf, type WorkNamed } from '../wor
 type Tensors = Record<string, np.Array>;
 type Inputs = Record<'ids' | 'targets' | 'cos' | 'sin', np.Array>;
 
-/** The whole batch at once overflows Wasm's 4 GiB, and fewer at a time are slower. */
+/** More at a time overflow Wasm's 4 GiB, and fewer are slower. */
 const CPU_SEQUENCES = 16;
 
 function matmul({ size, repeats }: WorkNamed<'matmul'>): Trial {
@@ -121,10 +121,11 @@ function training(work: WorkNamed<'train-tiny'>, atOnce: number): Trial {
   return {
     async step() {
       steps++;
-      const { total, sums } = batches.reduce(
-        (so, batch) => gather(tree.ref(state[0]), tree.ref(batch), so.total, so.sums),
-        { total: np.array(0), sums: tree.ref(nothing) },
-      );
+      let [total, sums] = [np.array(0), tree.ref(nothing)];
+      // Queued work keeps its memory, so each part is waited for.
+      for (const batch of batches) {
+        ({ total, sums } = await blockUntilReady(gather(tree.ref(state[0]), tree.ref(batch), total, sums)));
+      }
       const corrections = [beta1, beta2].map((beta) => np.array(1 - beta ** steps));
       state = await blockUntilReady(update(state[0], state[1], state[2], sums, corrections));
       return [...(await total.data())];

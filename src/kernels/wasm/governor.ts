@@ -1,11 +1,13 @@
 /** In milliseconds of matrix products: how long the faster way is kept to, and how long the other is then tried. */
-const [STAY, TRY] = [600, 25];
+const [STAY, TRY] = [1000, 25];
 /** Threads must beat one by this much, since they also take a core from whatever else runs. */
 const MARGIN = 1.15;
 
 /** Threads are slower than one when other programs have the cores, so it keeps timing both ways. No result depends on it. */
 export class Governor {
   shares = true;
+  /** Of sharing over one thread, smoothed so that one disturbed moment decides nothing. */
+  #gain = 1.5;
   #work = 0;
   #milliseconds = 0;
   /** Of the way that was kept to, while the other is being tried. */
@@ -21,7 +23,8 @@ export class Governor {
       [this.#usualRate, this.shares] = [rate, !this.shares];
     } else {
       const [shared, alone] = this.shares ? [rate, usual] : [usual, rate];
-      [this.#usualRate, this.shares] = [undefined, shared > MARGIN * alone];
+      this.#gain = (this.#gain + shared / alone) / 2;
+      [this.#usualRate, this.shares] = [undefined, this.#gain > MARGIN];
     }
   }
 }
