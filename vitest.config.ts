@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { sandboxRuntime } from './scripts/sandbox-plugin.ts';
 import { wasmKernels } from './scripts/wasm-plugin.ts';
@@ -8,6 +9,8 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
     setupFiles: 'test/support/setup.ts',
+    // The default would leave one of two cores idle.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     // Generous, because a software GPU on two cores is slow. No test asserts a speed.
     testTimeout: 240_000,
     hookTimeout: 240_000,

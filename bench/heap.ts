@@ -5,7 +5,7 @@ interface Usage {
   backingStorageSize: number;
 }
 
-/** Of the page and its own workers after a collection, with their buffers and Wasm memories. */
+/** Of the page and its own workers after a collection, with their buffers. */
 export async function heapBytes(page: Page): Promise<number> {
   const session = await page.context().newCDPSession(page);
   const workers: string[] = [];

@@ -20,8 +20,9 @@ const COPIED = [
 const WEIGHTS = 'model/model.safetensors';
 
 const run = process.argv[2];
-if (!isDeepStrictEqual(new RunFolder(run).readConfig(), presetConfig(PRESET)))
-  {throw new Error(`${run} is not a run of ${PRESET} as it is.`);}
+if (!isDeepStrictEqual(new RunFolder(run).readConfig(), presetConfig(PRESET))) {
+  throw new Error(`${run} is not a run of ${PRESET} as it is.`);
+}
 const { tensors, metadata } = readSafetensors(readFileSync(join(run, WEIGHTS)), WEIGHTS);
 const commands = `npx gymlet train --preset ${PRESET} --device cpu --out runs/full\nnode scripts/run-ts.js scripts/ship-agent.ts runs/full\n`;
 const files = {

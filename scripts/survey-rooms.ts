@@ -11,8 +11,9 @@ import { GAME_FILES } from '../src/envs/alfworld/index.ts';
 import type { Survey } from '../src/envs/alfworld/survey.ts';
 
 const paths = findFiles(process.argv[2], GAME_FILES.extension);
-if (paths.some((path) => path.includes('unseen')))
-  {throw new Error('Survey valid_seen alone, to keep valid_unseen a test.');}
+if (paths.some((path) => path.includes('unseen'))) {
+  throw new Error('Survey valid_seen alone, to keep valid_unseen a test.');
+}
 const games = paths.map((path) => GAME_FILES.read(readText(path, GAME_FILES.maxBytes), path));
 
 const countIn = ({ receptacles }: Game, type: string): number => receptacles.filter((one) => one.type === type).length;

@@ -195,7 +195,7 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
       await useDouble('webllm-policy');
       await openView(page, 'Benchmark');
       for (const name of ['matmul', 'train-tiny', 'advantages', 'Profile an iteration'])
-        await page.getByLabel(name).uncheck();
+        {await page.getByLabel(name).uncheck();}
       for (const name of ['rollout', 'Cut the work down', 'With WebLLM']) await page.getByLabel(name).check();
       await press(page, 'Measure');
       expect(await page.getByRole('group', { name: 'Figures' }).innerText()).toMatch(/WebLLM, unchecked [1-9]/);

@@ -144,7 +144,7 @@ export async function jaxPeer(kind: 'gpu' | 'cpu', leastSeconds: number): Promis
     async measure(work) {
       if (work.name === 'matmul') return measure(matmul(work), leastSeconds);
       if (work.name === 'train-tiny')
-        return measure(training(work, kind === 'gpu' ? Infinity : CPU_SEQUENCES), leastSeconds);
+        {return measure(training(work, kind === 'gpu' ? Infinity : CPU_SEQUENCES), leastSeconds);}
     },
   };
 }
