@@ -15,7 +15,7 @@ try {
   const page = await browser.newPage({ serviceWorkers: 'block' });
   page.setDefaultTimeout(60 * 60_000);
   await page.goto(`${server.resolvedUrls!.local[0]}#benchmark`);
-  for (const name of ROW_NAMES) await page.getByLabel(name, { exact: true }).setChecked(wanted.includes(name));
+  for (const name of ROW_NAMES) await page.locator(`input[value="${name}"]`).setChecked(wanted.includes(name));
   await page.getByLabel('Profile an iteration').uncheck();
   await page.getByRole('button', { name: 'Measure' }).click();
   const [download] = await Promise.all([

@@ -194,8 +194,9 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
     it('is timed in the benchmark', async () => {
       await useDouble('webllm-policy');
       await openView(page, 'Benchmark');
-      for (const name of ['matmul', 'train-tiny', 'advantages', 'Profile an iteration'])
-        {await page.getByLabel(name).uncheck();}
+      for (const name of ['matmul', 'train-tiny', 'advantages', 'Profile an iteration']) {
+        await page.getByLabel(name).uncheck();
+      }
       for (const name of ['rollout', 'Cut the work down', 'With WebLLM']) await page.getByLabel(name).check();
       await press(page, 'Measure');
       expect(await page.getByRole('group', { name: 'Figures' }).innerText()).toMatch(/WebLLM, unchecked [1-9]/);

@@ -143,8 +143,9 @@ export async function jaxPeer(kind: 'gpu' | 'cpu', leastSeconds: number): Promis
     name: kind === 'gpu' || hasThreads ? 'jax-js' : 'jax-js, one thread',
     async measure(work) {
       if (work.name === 'matmul') return measure(matmul(work), leastSeconds);
-      if (work.name === 'train-tiny')
-        {return measure(training(work, kind === 'gpu' ? Infinity : CPU_SEQUENCES), leastSeconds);}
+      if (work.name === 'train-tiny') {
+        return measure(training(work, kind === 'gpu' ? Infinity : CPU_SEQUENCES), leastSeconds);
+      }
     },
   };
 }

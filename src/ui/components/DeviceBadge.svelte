@@ -17,7 +17,7 @@
       {(training.pace && training.current?.device) || (adapter ? describeAdapter(adapter) : CPU_DESCRIPTION)}
     </strong>
     {#if !adapter && settings.device === 'auto'}· this browser offers no hardware GPU{/if}
-    {#if !adapter && isReloadFaster}· a reload will use all of its cores{/if}
+    {#if !adapter && isReloadFaster}· a reload will use all cores{/if}
   {:catch}
     <strong>No WebGPU adapter</strong> · choose another device in Settings
   {/await}

@@ -18,7 +18,7 @@
       stop: 'Stopping',
     };
     const state = run.ending ? ENDINGS[run.ending] : winding[training.pace ?? 'run'];
-    if (!run.device && run.heldOut.length === 0) {
+    if (!run.device && run.heldOut.length === 0 && run.warmSteps === 0) {
       return { headline: 'Loading', detail: state ?? '', share: run.activity?.share ?? 0 };
     }
     if (run.heldOut.length === 0) {

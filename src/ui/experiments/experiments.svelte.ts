@@ -5,6 +5,7 @@ import type { History } from '../../training/checkpoint.ts';
 import type { FinishedRun } from '../../training/comparison/contenders.ts';
 import { methodKey } from '../../training/comparison/differences.ts';
 import type { PlannedRun } from '../../training/comparison/plan.ts';
+import { parseConfig } from '../../training/config.ts';
 import type { Outcome } from '../../training/outcome.ts';
 import { partsUsed } from '../../training/plugin-use.ts';
 import { newId, type StoredExperiment, type StoredRun } from '../../workers/library/database.ts';
@@ -15,6 +16,15 @@ import { desks } from '../state/desks.ts';
 import { library } from '../state/library.svelte.ts';
 import { settings } from '../state/settings.svelte.ts';
 import { RunQueue } from './run-queue.svelte.ts';
+
+const completed: Record<string, StoredExperiment> = {};
+
+/** A stored config lacks the settings that later releases add. An experiment never changes, so this is done once. */
+function withDefaults(stored: StoredExperiment): StoredExperiment {
+  const runs = (): StoredExperiment['runs'] =>
+    stored.runs.map((run) => ({ ...run, config: parseConfig(run.config, stored.name) }));
+  return (completed[stored.id] ??= { ...stored, runs: runs() });
+}
 
 /** The stored experiments, and the queue that completes them. */
 class Experiments {
@@ -30,7 +40,7 @@ class Experiments {
 
   readonly all = $derived([
     ...this.#fresh,
-    ...library.experiments.filter(({ id }) => !this.#fresh.some((own) => own.id === id)),
+    ...library.experiments.filter(({ id }) => !this.#fresh.some((own) => own.id === id)).map(withDefaults),
   ]);
   readonly shown: StoredExperiment | undefined = $derived(
     this.all.find(({ id }) => id === this.shownId) ?? this.all[0],

@@ -59,13 +59,13 @@
       <h2 id="benchmark-title">How fast is it here?</h2>
       <p class="note">
         Gymlet beside jax-js, and on a GPU TensorFlow.js, on the same work. A peer gets a figure only if its results
-        equal ours. The rows train-lora and rollout need 2 GB of memory, and on a CPU they and preset take a minute or
-        two each.
+        equal ours. The rows train-lora and rollout hold a model of 135M parameters. On a CPU, they and a whole run take
+        a minute or two each.
       </p>
     </div>
     <div class="row" role="group" aria-label="What to measure">
       {#each ROW_NAMES as name (name)}<label class="chip">
-          <input type="checkbox" value={name} bind:group={chosen} />{name}
+          <input type="checkbox" value={name} bind:group={chosen} />{name === 'preset' ? 'a whole run' : name}
         </label>{/each}
       <label class="chip"><input type="checkbox" bind:checked={options.profile} />Profile an iteration</label>
       <label class="chip"><input type="checkbox" bind:checked={options.quick} />Cut the work down</label>
