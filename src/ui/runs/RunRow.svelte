@@ -1,0 +1,122 @@
+<script lang="ts">
+  import { sum } from '../../core/arrays.ts';
+  import { percent, storageText } from '../../core/format.ts';
+  import type { StoredRun } from '../../workers/library/database.ts';
+  import DeleteButton from '../components/DeleteButton.svelte';
+  import { library } from '../state/library.svelte.ts';
+  import { route } from '../state/route.svelte.ts';
+  import { training } from '../state/training.svelte.ts';
+
+  const { run, chosen, choose }: { run: StoredRun; chosen: boolean; choose: (on: boolean) => void } = $props();
+
+  const STATES = { running: 'Interrupted', stopped: 'Stopped', finished: 'Finished' };
+
+  let isRenaming = $state(false);
+  const { name, last, best } = $derived(run);
+  const isBusy = $derived(run.state === 'running' && library.busyIds.includes(run.id));
+
+  function rename(text: string): void {
+    if (isRenaming && text.trim() && text !== name) void library.rename(run, text.trim());
+    isRenaming = false;
+  }
+
+  async function open(): Promise<void> {
+    await library.work(async () => {
+      if (training.pace) throw new Error('A run is under way on the dashboard. Stop it to open another.');
+      await training.open(run);
+      route.go('dashboard');
+    });
+  }
+</script>
+
+<li aria-label={name}>
+  <input
+    type="checkbox"
+    aria-label="Choose {name}"
+    disabled={run.state !== 'finished'}
+    bind:checked={() => chosen, choose}
+  />
+  <div class="what">
+    {#if isRenaming}
+      <input
+        type="text"
+        aria-label="New name"
+        maxlength="200"
+        value={name}
+        onblur={({ currentTarget }) => rename(currentTarget.value)}
+        onkeydown={({ key, currentTarget }) =>
+          key === 'Enter' ? currentTarget.blur() : key === 'Escape' && (isRenaming = false)}
+        {@attach (input) => (input.focus(), input.select())}
+      />
+    {:else}<strong>{name}</strong>{/if}
+    <span class={['tag', { attention: run.state === 'running' }]}>{isBusy ? 'Training' : STATES[run.state]}</span>
+    {#if run.hasCode}<span class="tag">{run.trusted ? 'Has code' : 'Has code, not yet allowed'}</span>{/if}
+    <p class="note">
+      {run.detail} · {new Date(run.created).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })} ·
+      {storageText(sum(Object.values(run.bytes)))}
+    </p>
+  </div>
+  <div class="marks">
+    <p>
+      <b>{last.success === undefined ? '–' : percent(last.success)}</b>
+      <span class="note">at iteration {last.iteration}</span>
+    </p>
+    {#if best}<p class="note">Best: {percent(best.success)} at {best.iteration}</p>{/if}
+  </div>
+  <div class="row actions">
+    <button class="small" onclick={open}>Open</button>
+    <button class="small" onclick={() => (isRenaming = true)}>Rename</button>
+    <button class="small" onclick={() => library.export(run)}>Export</button>
+    <button class="small" disabled={!best || best.iteration === last.iteration} onclick={() => library.copyBest(run)}>
+      Copy the best
+    </button>
+    <DeleteButton what={name} act={() => library.delete(run)} />
+  </div>
+</li>
+
+<style>
+  li {
+    display: grid;
+    grid-template-columns: auto minmax(0, 1fr) 11rem auto;
+    align-items: center;
+    gap: 0.4rem 1rem;
+    padding-block: 0.6rem;
+    border-top: 1px solid var(--line);
+    overflow-wrap: anywhere;
+  }
+  strong {
+    margin-right: 0.3rem;
+    font-weight: 620;
+  }
+  b {
+    font-size: 1.15rem;
+  }
+  .attention {
+    background: var(--gold-wash);
+    color: var(--gold);
+  }
+  [type='checkbox'] {
+    width: 1.1rem;
+    height: 1.1rem;
+    margin: 0;
+  }
+  .actions {
+    gap: 0.35rem;
+  }
+  @media (max-width: 960px) {
+    li {
+      grid-template-columns: auto minmax(0, 1fr);
+      column-gap: 0.7rem;
+    }
+    .marks,
+    .actions {
+      grid-column: 2;
+    }
+    .marks {
+      display: flex;
+      flex-wrap: wrap;
+      align-items: baseline;
+      column-gap: 1rem;
+    }
+  }
+</style>
