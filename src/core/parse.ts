@@ -19,6 +19,12 @@ export function checkSize(source: string, bytes: number, limit: number): void {
   }
 }
 
+/** A file that is too large is refused unread. */
+export async function readFileText(file: File, limit: number, source = file.name): Promise<string> {
+  checkSize(source, file.size, limit);
+  return decodeText(new Uint8Array(await file.arrayBuffer()));
+}
+
 export function parseJson(text: string, source: string): unknown {
   if (!text.trim()) throw new InputError(`${source} is empty. Check that it is the right file.`);
   try {

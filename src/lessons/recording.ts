@@ -9,6 +9,7 @@ import { changedConfig } from '../training/comparison/sweep.ts';
 import type { Change } from '../training/config-edits.ts';
 import type { Outcome } from '../training/outcome.ts';
 import { presetConfig } from '../training/presets.ts';
+import { latestOutcome } from '../training/progress.ts';
 import type { CreditedEpisode } from '../training/shown-group.ts';
 import type { Lesson } from './lessons.ts';
 
@@ -55,8 +56,8 @@ export function betterSample({ interest }: Lesson, kept: Sample | undefined, nex
 
 export function resultsOf(runs: readonly FinishedRun[], scripted?: Map<number, Outcome>, sample?: Sample): Results {
   const [{ config, history }] = runs;
-  const policies = runs.flatMap(({ label, config: { seed }, history: { before, metrics, after } }) => {
-    const policy = (after ?? metrics.findLast(({ heldOut }) => heldOut)?.heldOut ?? before)?.policy;
+  const policies = runs.flatMap(({ label, config: { seed }, history: own }) => {
+    const policy = latestOutcome(own)?.policy;
     return policy && seed === config.seed ? { label, policy } : [];
   });
   const unit = unitOf(config);

@@ -1,5 +1,4 @@
 /** Checks the numbers that a plugin returns. Each throws the words for what is wrong. */
-import { shapedLike } from '../algorithms/pools.ts';
 import type { Credit, PerStep } from '../algorithms/types.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { quote } from '../core/errors.ts';
@@ -57,13 +56,7 @@ export function checkedTerms(value: unknown, weights: unknown, group: readonly T
       const term = checkedTerm(given, group, `, in the term ${quote(name)}`);
       const weight = isRecord(weights) && Object.hasOwn(weights, name) ? weights[name] : 1;
       const factor = checkedNumber(weight, `the weight of the term ${quote(name)}`);
-      return [
-        name,
-        shapedLike(
-          term,
-          term.flat().map((number) => factor * number),
-        ),
-      ];
+      return [name, term.map((row) => row.map((number) => factor * number))];
     }),
   );
 }

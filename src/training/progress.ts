@@ -1,6 +1,8 @@
 import { sum } from '../core/arrays.ts';
+import type { History } from './checkpoint.ts';
 import type { Config } from './config.ts';
 import type { Metrics } from './metrics.ts';
+import type { Outcome } from './outcome.ts';
 
 export type Spent = Record<'episodes' | 'steps', number>;
 
@@ -19,4 +21,8 @@ export function progressOf(
 ): number {
   const shares = (['episodes', 'steps'] as const).map((unit) => (budget[unit] ? spent[unit] / budget[unit] : 0));
   return Math.min(1, Math.max(iterations ? metrics.length / iterations : 1, ...shares));
+}
+
+export function latestOutcome({ before, metrics, after }: History): Outcome | undefined {
+  return after ?? metrics.findLast(({ heldOut }) => heldOut)?.heldOut ?? before;
 }

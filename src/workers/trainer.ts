@@ -1,7 +1,7 @@
 import type { Observation, Task } from '../core/env.ts';
 import type { Episode } from '../core/episode.ts';
 import { InputError, messageOf } from '../core/errors.ts';
-import { checkSize, decodeText } from '../core/parse.ts';
+import { readFileText } from '../core/parse.ts';
 import { Random } from '../core/random.ts';
 import { taskFilesOf } from '../envs/registry.ts';
 import type { Adapter } from '../models/pretrained/lora.ts';
@@ -76,8 +76,7 @@ export class Trainer {
     const results = [];
     for (const { path, file } of files) {
       try {
-        checkSize(path, file.size, format.maxBytes);
-        results.push({ task: format.read(decodeText(new Uint8Array(await file.arrayBuffer())), path) });
+        results.push({ task: format.read(await readFileText(file, format.maxBytes, path), path) });
       } catch (error) {
         const unreadable = `${path} cannot be read (${messageOf(error)}). Add it again.`;
         results.push({ fault: error instanceof InputError ? error.message : unreadable });

@@ -1,18 +1,9 @@
 import { range } from '../../core/arrays.ts';
 import type { Split } from '../../core/env.ts';
 import { deriveSeed, Random } from '../../core/random.ts';
-import { isTreatment, TREATMENTS, type Dialect, type Game, type Item, type Receptacle, type TaskKind } from './game.ts';
-import {
-  LAMP_PLACES,
-  LAMPS,
-  likelihood,
-  OPENABLE,
-  RESERVED,
-  ROOMS,
-  SURFACES,
-  traitsOf,
-  type RoomPlan,
-} from './household.ts';
+import { type Dialect, type Game, type Receptacle, type TaskKind } from './game.ts';
+import { LAMP_PLACES, LAMPS, likelihood, OPENABLE, ROOMS, SURFACES, type RoomPlan } from './household.ts';
+import { allowedTypes, askableTypes, placedItem, type ItemSet } from './items.ts';
 import { numbered, sentences } from './naming.ts';
 import { drawSurveyedGame } from './surveyed-rooms.ts';
 
@@ -25,10 +16,8 @@ export const ROOM_SIZES = {
 } as const;
 type RoomSize = (typeof ROOM_SIZES)[keyof typeof ROOM_SIZES];
 
-export const ITEM_SETS = ['all', 'common', 'reserved'] as const;
-
 export interface GeneratorSettings {
-  items?: (typeof ITEM_SETS)[number];
+  items?: ItemSet;
   size: keyof typeof ROOM_SIZES | 'surveyed';
   kinds: TaskKind[];
   dialect: Dialect;
@@ -77,14 +66,8 @@ function drawGame(kind: TaskKind, settings: GeneratorSettings, random: Random): 
   const types = [...new Set(receptacles.map(({ type }) => type))];
   const homesOf = (type: string): string[] => (plan.items[type] ?? LAMP_PLACES).filter((home) => types.includes(home));
 
-  const itemTypes = Object.keys(plan.items)
-    .filter((type) => homesOf(type).length > 0)
-    .filter((type) => settings.items !== 'common' || !RESERVED.includes(type));
-  const item = random.pick(
-    itemTypes
-      .filter((type) => !isTreatment(kind) || traitsOf(type).includes(TREATMENTS[kind].needs))
-      .filter((type) => settings.items !== 'reserved' || RESERVED.includes(type)),
-  );
+  const itemTypes = allowedTypes(Object.keys(plan.items), settings.items).filter((type) => homesOf(type).length > 0);
+  const item = random.pick(askableTypes(itemTypes, kind, settings.items));
   if (!item) return;
   const lamp = random.chance(0.8) ? LAMPS[0] : LAMPS[1];
   const goal = { item, target: kind === 'look' ? lamp : random.pick(homesOf(item)) };
@@ -94,12 +77,10 @@ function drawGame(kind: TaskKind, settings: GeneratorSettings, random: Random): 
 
   const contents = range(Math.round(size.itemsEach * receptacles.length)).map(() => random.pick(itemTypes));
   contents.push(...(kind === 'pick-two' ? [item, item] : [item]), ...(ROOMS_FOR.look.includes(plan) ? [lamp] : []));
-  const items = contents.map((type): Omit<Item, 'name'> => {
+  const items = contents.map((type) => {
     const starts = startsOf(type);
     const home = random.weighted(starts, (start) => likelihood(starts.indexOf(start)));
-    const place = random.pick(range(receptacles.length).filter((i) => receptacles[i].type === home));
-    const locations = [receptacles[place].location];
-    return { type, traits: traitsOf(type), conditions: [], places: [place], locations, contents: [] };
+    return placedItem(type, home, receptacles, random);
   });
 
   return {

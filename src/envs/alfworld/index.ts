@@ -5,7 +5,8 @@ import { compactView, joinedView } from './compact-view.ts';
 import { AlfworldEnv } from './engine.ts';
 import { readGameFile } from './game-file.ts';
 import { DIALECTS, TASK_KINDS, type Game } from './game.ts';
-import { generateGame, ITEM_SETS, ROOM_SIZES } from './generator.ts';
+import { generateGame, ROOM_SIZES } from './generator.ts';
+import { ITEM_SETS } from './items.ts';
 import { shortestSolution } from './goal.ts';
 import { scriptedPlayer } from './scripted-player.ts';
 

@@ -1,9 +1,9 @@
 /** Rooms as large and as cluttered as the real ones, drawn from the survey's statistics. */
-import { range } from '../../core/arrays.ts';
 import type { Random } from '../../core/random.ts';
-import { isTreatment, TREATMENTS, type Game, type Item, type Receptacle, type TaskKind } from './game.ts';
+import { isTreatment, type Game, type Receptacle, type TaskKind } from './game.ts';
 import type { GeneratorSettings } from './generator.ts';
-import { LAMP_PLACES, LAMPS, OPENABLE, RESERVED, ROOMS, traitsOf, type RoomPlan } from './household.ts';
+import { LAMP_PLACES, LAMPS, OPENABLE, ROOMS, type RoomPlan } from './household.ts';
+import { allowedTypes, askableTypes, placedItem } from './items.ts';
 import { numbered, sentences } from './naming.ts';
 import { placeWeight, SURVEY } from './survey.ts';
 
@@ -65,14 +65,9 @@ export function drawSurveyedGame(kind: TaskKind, settings: GeneratorSettings, ra
   const receptacles = furnish(room, random);
   const types = [...new Set(receptacles.map(({ type }) => type))];
   const shares = SURVEY.rooms[room].items;
-  const itemTypes = [...new Set([...Object.keys(shares), ...Object.keys(ROOMS[room].items)])]
-    .filter((type) => !LAMPS.includes(type))
-    .filter((type) => settings.items !== 'common' || !RESERVED.includes(type));
-  const item = random.pick(
-    itemTypes
-      .filter((type) => !isTreatment(kind) || traitsOf(type).includes(TREATMENTS[kind].needs))
-      .filter((type) => settings.items !== 'reserved' || RESERVED.includes(type)),
-  );
+  const known = [...new Set([...Object.keys(shares), ...Object.keys(ROOMS[room].items)])];
+  const itemTypes = allowedTypes(known, settings.items).filter((type) => !LAMPS.includes(type));
+  const item = random.pick(askableTypes(itemTypes, kind, settings.items));
   if (!item) return;
   const lamp = random.chance(0.9) ? LAMPS[0] : LAMPS[1];
   // Tasks also ask for places where the item is seldom found.
@@ -92,20 +87,12 @@ export function drawSurveyedGame(kind: TaskKind, settings: GeneratorSettings, ra
     types.filter((home) =>
       type === lamp ? LAMP_PLACES.includes(home) : type !== item || home !== target || isTreatment(kind),
     );
-  const items = contents.map((type): Omit<Item, 'name'> => {
+  const items = contents.map((type) => {
     const home = random.weighted(
       startsOf(type),
       (start) => placeWeight(type, start) ** (isHard && type === item ? 0.5 : 1),
     );
-    const place = random.pick(range(receptacles.length).filter((i) => receptacles[i].type === home));
-    return {
-      type,
-      traits: traitsOf(type),
-      conditions: [],
-      places: [place],
-      locations: [receptacles[place].location],
-      contents: [],
-    };
+    return placedItem(type, home, receptacles, random);
   });
 
   const fits = (type: string, home: string): boolean =>

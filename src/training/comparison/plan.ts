@@ -22,8 +22,9 @@ export interface PlannedRun {
 }
 
 export const MAX_RUNS = 1000;
+export const tooMany = (): InputError => new InputError(`That is over ${MAX_RUNS} runs. Ask for fewer.`);
 /** As many as a config allows, so that the budget ends every run. */
-export const OPEN_ENDED = 1e6;
+const OPEN_ENDED = 1e6;
 
 /** A method that discards episodes, as DAPO does, gets fewer iterations. */
 function equalBudget({ iterations, rollout, budget }: Config, wanted: Budget): Change[] {
@@ -41,7 +42,7 @@ export function planRuns(
   budget: Budget,
   apply: (base: Config, changes: Change[]) => Config,
 ): PlannedRun[] {
-  if (methods.length * seeds.length > MAX_RUNS) throw new InputError(`That is over ${MAX_RUNS} runs. Ask for fewer.`);
+  if (methods.length * seeds.length > MAX_RUNS) throw tooMany();
   for (const names of [methods.map(({ label }) => label.toLowerCase()), seeds.map((seed) => `seed ${seed}`)]) {
     const repeated = names.find((name, i) => names.indexOf(name) < i);
     if (repeated) throw new InputError(`${quote(repeated)} is named twice. Name each once.`);

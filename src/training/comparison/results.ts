@@ -3,6 +3,7 @@ import { mean, sum } from '../../core/arrays.ts';
 import type { History } from '../checkpoint.ts';
 import type { Metrics } from '../metrics.ts';
 import type { Outcome } from '../outcome.ts';
+import { latestOutcome } from '../progress.ts';
 import type { Point } from './statistics.ts';
 
 export type BudgetUnit = 'steps' | 'episodes';
@@ -47,13 +48,14 @@ const spentOn = (metrics: Metrics, unit: BudgetUnit): number =>
   unit === 'steps' ? metrics.envSteps : metrics.episodes!;
 
 /** The diagnostics are means over the whole run. One that is under way counts with its latest evaluation. */
-export function runMeasures({ before, after, metrics, seconds, revisions }: History): Measures {
+export function runMeasures(history: History): Measures {
+  const { metrics, seconds, revisions } = history;
   const diagnostics = DIAGNOSTICS.map((name) => {
     const values = metrics.flatMap((row) => row[name] ?? []);
     return [name, values.length ? mean(values) : undefined];
   });
   return measured({
-    ...outcomeMeasures(after ?? metrics.findLast(({ heldOut }) => heldOut)?.heldOut ?? before!),
+    ...outcomeMeasures(latestOutcome(history)!),
     ...Object.fromEntries(diagnostics),
     rewritesKept: revisions?.filter(({ kept }) => kept).length,
     iterations: metrics.length,

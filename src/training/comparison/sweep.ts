@@ -4,15 +4,13 @@ import { InputError, quote } from '../../core/errors.ts';
 import { valueAt, withSettings, type Change } from '../config-edits.ts';
 import { parseConfig, type Config } from '../config.ts';
 import { withoutIdlePlugin } from '../plugin-use.ts';
-import { MAX_RUNS, planRuns, type Budget, type Method, type PlannedRun } from './plan.ts';
+import { MAX_RUNS, planRuns, tooMany, type Budget, type Method, type PlannedRun } from './plan.ts';
 
 export interface Sweep {
   path: string;
   /** As typed. */
   values: string;
 }
-
-const tooMany = (): InputError => new InputError(`That is over ${MAX_RUNS} runs. Ask for fewer.`);
 
 /** Such as `1, 2, 3` or `1-5`. */
 export function readSeeds(text: string): number[] {

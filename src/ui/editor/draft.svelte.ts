@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { checkSize, decodeText } from '../../core/parse.ts';
+import { readFileText } from '../../core/parse.ts';
 import { MAX_PLUGIN_BYTES, normalisedCode } from '../../plugins/settings.ts';
 import { starterCode } from '../../plugins/starters.ts';
 import { presetConfig } from '../../training/presets.ts';
@@ -55,8 +55,7 @@ class Draft {
 
   async open(file: File): Promise<void> {
     try {
-      checkSize(file.name, file.size, MAX_PLUGIN_BYTES);
-      this.replace({ name: file.name, code: normalisedCode(decodeText(new Uint8Array(await file.arrayBuffer()))) });
+      this.replace({ name: file.name, code: normalisedCode(await readFileText(file, MAX_PLUGIN_BYTES)) });
     } catch (error) {
       this.fault = messageOf(error);
     }

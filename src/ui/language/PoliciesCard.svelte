@@ -2,7 +2,7 @@
 <script lang="ts">
   import { MAX_POLICY_LENGTH, type Policies } from '../../algorithms/langmarl/team.ts';
   import { messageOf } from '../../core/errors.ts';
-  import { checkSize, decodeText } from '../../core/parse.ts';
+  import { readFileText } from '../../core/parse.ts';
   import { describeCalls } from '../../training/call-estimate.ts';
   import {
     MAX_POLICIES_BYTES,
@@ -29,8 +29,7 @@
     const [file] = currentTarget.files ?? [];
     if (!file) return;
     try {
-      checkSize(file.name, file.size, MAX_POLICIES_BYTES);
-      const read = readPolicies(decodeText(new Uint8Array(await file.arrayBuffer())), file.name);
+      const read = readPolicies(await readFileText(file, MAX_POLICIES_BYTES), file.name);
       settings.editPolicies(startingPolicies({ env: settings.usable.env, policies: read }));
       fault = undefined;
     } catch (error) {

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { checkSize, decodeText } from '../../core/parse.ts';
+import { readFileText } from '../../core/parse.ts';
 import { MAX_EPISODE_BYTES, readGroups } from '../../training/episode-lines.ts';
 import type { CreditedEpisode } from '../../training/shown-group.ts';
 import { readGroup, storedIterations } from '../../workers/library/groups.ts';
@@ -89,8 +89,7 @@ class Specimens {
 
   import(file: File): Promise<void> {
     return this.#show(async () => {
-      checkSize(file.name, file.size, MAX_EPISODE_BYTES);
-      const groups = readGroups(decodeText(new Uint8Array(await file.arrayBuffer())), file.name);
+      const groups = readGroups(await readFileText(file, MAX_EPISODE_BYTES), file.name);
       const numbers = groups.map((_, i) => i + 1);
       return (this.file = {
         key: FILE,

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { checkSize, decodeText } from '../../core/parse.ts';
+import { readFileText } from '../../core/parse.ts';
 import { TABLE_FILE } from '../../envs/twenty-questions/index.ts';
 import { settings } from './settings.svelte.ts';
 
@@ -11,8 +11,7 @@ class Tables {
 
   async load(file: File): Promise<void> {
     try {
-      checkSize(file.name, file.size, TABLE_FILE.maxBytes);
-      const table = TABLE_FILE.read(decodeText(new Uint8Array(await file.arrayBuffer())), file.name);
+      const table = TABLE_FILE.read(await readFileText(file, TABLE_FILE.maxBytes), file.name);
       settings.ownTable = { source: file.name, table };
       this.fault = undefined;
     } catch (error) {

@@ -4,14 +4,12 @@ import { InputError } from '../../core/errors.ts';
 /** After a reload, the old page's worker may take a moment to let go. */
 const PATIENCE_MILLISECONDS = 1500;
 
-export class RunInUse extends InputError {}
-
 export async function withRunLock<T>(id: string, work: () => Promise<T>): Promise<T> {
   if (!navigator.locks) return work();
   const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
   return navigator.locks.request(`gymlet-runs/${id}`, { signal }, work).catch((error: unknown) => {
     throw error === signal.reason
-      ? new RunInUse('This run is training, here or in another tab. Stop it first.')
+      ? new InputError('This run is training, here or in another tab. Stop it first.')
       : error;
   });
 }

@@ -1,7 +1,7 @@
 /** Writes one run to the library. A checkpoint and its entry change in one transaction, or not at all. */
 import { InputError } from '../../core/errors.ts';
 import { decodeCheckpoint, encodeCheckpoint, type Checkpoint, type History } from '../../training/checkpoint.ts';
-import { progressOf } from '../../training/progress.ts';
+import { latestOutcome, progressOf } from '../../training/progress.ts';
 import type { CreditedEpisode } from '../../training/shown-group.ts';
 import { withDatabase, type RunCard, type Slot, type StoredRun } from './database.ts';
 import { packGroup } from './groups.ts';
@@ -71,11 +71,8 @@ export class RunKeeper {
     slots: Slot[],
     size: number,
   ): StoredRun {
-    const { before, metrics, after } = history;
-    const last = {
-      iteration: metrics.length,
-      success: (after ?? metrics.findLast(({ heldOut }) => heldOut)?.heldOut ?? before)?.success,
-    };
+    const { metrics, after } = history;
+    const last = { iteration: metrics.length, success: latestOutcome(history)?.success };
     const isBest = slots.includes('best');
     return {
       ...this.card,
