@@ -2,7 +2,7 @@
 import { readText } from '../src/cli/files.ts';
 import { sum } from '../src/core/arrays.ts';
 import { BUILT_IN } from '../src/envs/twenty-questions/built-in.ts';
-import { TABLE_FILE } from '../src/envs/twenty-questions/index.ts';
+import { readTable } from '../src/envs/twenty-questions/table-file.ts';
 import { agreement } from '../src/envs/twenty-questions/table.ts';
 import { printTable } from './cli.ts';
 
@@ -38,7 +38,7 @@ const COLUMNS: Record<string, number> = {
 const [path] = process.argv.slice(2) as (string | undefined)[];
 if (!path) throw new Error('Name the ratings: npm run bench:agreement -- FILE');
 
-const ratings = TABLE_FILE.read(readText(path, TABLE_FILE.maxBytes), path);
+const ratings = readTable(readText(path, Infinity), path);
 if (ratings.questions.length !== 218) throw new Error(`${path} is not the table of 218 questions.`);
 for (const [question, column] of Object.entries(COLUMNS)) ratings.questions[column] = question;
 const { objects, questions, cells } = agreement(BUILT_IN, ratings);

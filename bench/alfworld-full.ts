@@ -82,7 +82,7 @@ const scripted = await scriptedOutcome(changed({ 'evaluation.episodes': ROOMS })
 printTable(
   ['', 'One core', `${ROOMS.toLocaleString('en')} generated rooms`, 'valid_seen', 'valid_unseen'],
   [
-    ['Scripted player', '–', share(scripted.success), await scriptedOn(SPLITS[0]), await scriptedOn(SPLITS[1])],
+    ['Scripted player', '–', share(scripted!.success), await scriptedOn(SPLITS[0]), await scriptedOn(SPLITS[1])],
     ...(await inParallel(agents, (agent) => rowOf(...agent))),
   ],
 );

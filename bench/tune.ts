@@ -31,6 +31,7 @@ const episodeLevel = (own: number, other: number): Settings[] => [
   { [POOL]: 'steps', [ENTROPY]: own },
   { [POOL]: 'steps', [ENTROPY]: other },
 ];
+const [BY_TRAJECTORIES, , BY_STEPS] = episodeLevel(0.01, 0.001);
 const gae = (gamma: number, lambda: number): Settings => ({ 'algorithm.gamma': gamma, 'algorithm.lambda': lambda });
 const dynamics = (state: number, inverse: number, decay = 1): Settings => ({
   'dynamics.stateWeight': state,
@@ -42,6 +43,17 @@ const each = (path: string, values: number[]): Settings[] => values.map((value) 
 const rates = (...methods: string[]): Study => ({
   variants: Object.fromEntries(methods.map((method) => [method, each(RATE, [3e-4, 1e-3, 3e-3])])),
 });
+
+/** A method's best settings from ALFWorld at three rates, and its defaults at the highest. */
+const inAnotherWorld = (best: Settings, defaults: Settings): Settings[] => [
+  { ...best, [RATE]: 1e-3 },
+  { ...best, [RATE]: 2e-3 },
+  { ...defaults, [RATE]: 2e-3 },
+  { ...best, [RATE]: 5e-4 },
+];
+const WORLD: Study = {
+  variants: { beacon: inAnotherWorld(STEP_LEVEL[2], STEP_LEVEL[0]), grpo: inAnotherWorld(BY_STEPS, BY_TRAJECTORIES) },
+};
 
 const STUDIES: Record<string, Study> = {
   'alfworld-small': {
@@ -79,6 +91,9 @@ const STUDIES: Record<string, Study> = {
   'rosa-opposing': rates('rosa', 'pg', 'pg-entropy'),
   'rosa-lengths': rates('rosa', 'pg', 'pg-entropy'),
   'rosa-noisy': rates('rosa', 'pg', 'pg-entropy', 'pessimistic'),
+  webshop: WORLD,
+  scienceworld: WORLD,
+  'tau-bench': WORLD,
 };
 
 interface Trial {

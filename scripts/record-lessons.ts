@@ -44,7 +44,7 @@ async function record(lesson: Lesson): Promise<Recording> {
         console.error(`${lesson.name}: ${label}, seed ${config.seed}: ${run.history.after!.success}`);
       }),
     );
-    if (label === first.label) scripted.set(config.seed, await scriptedOutcome(config));
+    if (label === first.label) scripted.set(config.seed, (await scriptedOutcome(config))!);
   }
   const isChat = policyKind(first.config) === 'chat';
   return {

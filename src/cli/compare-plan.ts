@@ -70,11 +70,12 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
 
   const runs: FolderRun[] = [];
   for (const { label, config } of planRuns(methods, options.seeds, options, withChanges)) {
-    const openSandbox = config.plugin && sandboxFor(config, options.plugin, 'plugin.code of its config');
+    const flags = { ...options, plugin: config.plugin && options.plugin };
+    const openSandbox = sandboxFor(config, flags, 'plugin.code of its config');
     const folder = new RunFolder(join(options.out, label, `seed-${config.seed}`));
     runs.push({ label, folder, openSandbox, config: await withDescribedEnv(config, openSandbox) });
   }
-  if (plugin && !runs.some(({ openSandbox }) => openSandbox)) {
+  if (plugin && !runs.some(({ config }) => config.plugin)) {
     throw new InputError(
       `No method uses ${options.plugin}. Add ${algorithmsFor(plugin.parts)[0] ?? 'one'} to --algorithms.`,
     );

@@ -18,7 +18,7 @@ interface CompareOptions extends PlanOptions {
 }
 
 async function readContenders(runs: readonly FolderRun[], unit: BudgetUnit): Promise<Contender[]> {
-  const scripted = new Map<number, Outcome>();
+  const scripted = new Map<number, Outcome | undefined>();
   for (const { label, config, openSandbox } of runs) {
     if (label === runs[0].label) scripted.set(config.seed, await scriptedOutcome(config, openSandbox));
   }
@@ -35,7 +35,7 @@ async function trainAll(runs: readonly FolderRun[], options: CompareOptions): Pr
 
   const jobs = options.jobs ?? availableParallelism();
   const threadsEach = Math.max(1, Math.floor(threadCount() / Math.min(jobs, unfinished.length)));
-  const queue = new RunQueue(options.device, threadsEach, options.plugin);
+  const queue = new RunQueue(options.device, threadsEach, options);
   let signal: NodeJS.Signals | undefined;
   for (const name of ['SIGINT', 'SIGTERM'] as const) {
     process.on(name, () => {

@@ -1,13 +1,14 @@
 /** From --preset, --config and --set to a config. */
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
 import { isRecord } from '../core/parse.ts';
-import { ENVIRONMENTS } from '../envs/registry.ts';
-import { nameOf, valueAt, withSetting, withSettings, type Change } from '../training/config-edits.ts';
+import { valueAt, withSettings, type Change } from '../training/config-edits.ts';
 import { parseConfig, type Config } from '../training/config.ts';
 import { presetConfig } from '../training/presets.ts';
+import { roomFor } from '../training/room.ts';
 import { MAX_POLICIES_BYTES, readPolicies } from '../training/text-policies.ts';
-import { readJson, readText } from './files.ts';
+import { withContent } from './content.ts';
+import { MAX_CONFIG_BYTES, readJson, readText } from './files.ts';
 import { anchored } from './platform.ts';
 import type { PluginFile } from './plugin-flag.ts';
 
@@ -20,6 +21,7 @@ export interface ConfigFlags {
   policies?: string;
   set?: string[];
   plugin?: string;
+  allowTests?: boolean;
 }
 
 /** A value is JSON if it parses as JSON, and otherwise text. */
@@ -33,13 +35,12 @@ export function readAssignment(assignment: string): Change {
   }
 }
 
-/** Where the environment's content is given as a path, puts the file's contents there. */
-function withContent(config: object, folder?: string): object {
-  const content = ENVIRONMENTS.find(({ name }) => name === nameOf(config, 'env'))?.content;
-  const given = content && valueAt(config, `env.${content.setting}`);
-  if (!content || typeof given !== 'string') return config;
-  const path = folder === undefined ? given : resolve(folder, given);
-  return withSetting(config, `env.${content.setting}`, content.read(readText(path, content.maxBytes), path));
+/** Files are read where the environment names them, and what `isSet` does not fix grows to hold their texts. */
+function completed(draft: object, source: string, isSet: (path: string) => boolean, folder?: string): Config {
+  const filled = withContent(draft, folder);
+  const config = withAnchors(parseConfig(filled, source), folder);
+  const room = filled === draft ? [] : roomFor(config).filter(([path]) => !isSet(path));
+  return withSettings(config, room) as Config;
 }
 
 /** Makes the folders of models absolute. */
@@ -62,7 +63,7 @@ function withAnchors(config: Config, folder?: string): Config {
 }
 
 export function withChanges(config: object, changes: readonly Change[]): Config {
-  return withAnchors(parseConfig(withContent(withSettings(config, changes)), 'The command line'));
+  return completed(withSettings(config, changes), 'The command line', (path) => changes.some(([set]) => set === path));
 }
 
 export function withFlags(
@@ -78,8 +79,9 @@ export function withFlags(
 }
 
 function readConfigFile(path: string): Config {
-  const json = readJson(path);
-  return withAnchors(parseConfig(isRecord(json) ? withContent(json, dirname(path)) : json, path), dirname(path));
+  const json = readJson(path, MAX_CONFIG_BYTES);
+  if (!isRecord(json)) return parseConfig(json, path);
+  return completed(json, path, (setting) => valueAt(json, setting) !== undefined, dirname(path));
 }
 
 /** Undefined if the flags name neither a preset nor a file. */

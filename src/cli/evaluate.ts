@@ -1,7 +1,7 @@
 import type { Task, TaskFiles } from '../core/env.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { percent } from '../core/format.ts';
-import { taskFilesOf } from '../envs/registry.ts';
+import { environmentNamed, taskFilesOf } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { createAgent } from '../training/agent.ts';
 import type { Config } from '../training/config.ts';
@@ -20,6 +20,7 @@ interface EvaluateOptions {
   skipUnplayable?: boolean;
   set?: string[];
   plugin?: string;
+  allowTests?: boolean;
   json?: boolean;
   device: DeviceChoice;
 }
@@ -65,9 +66,12 @@ export async function evaluate(path: string, options: EvaluateOptions): Promise<
   const { games, skipUnplayable, set = [], json, device } = options;
   const folder = new RunFolder(path);
   const policy = folder.readPolicy();
-  const config = withTestSettings(policy.config, set);
-  const tasks = games === undefined ? undefined : readTasks(games, taskFilesOf(config.env.name), skipUnplayable);
-  const openSandbox = sandboxFor(config, options.plugin, folder.pluginPath, 'play');
+  const { name, content, everyTask } = environmentNamed(policy.config.env.name);
+  const loaded = games !== undefined && everyTask ? [`env.${content![0]}=${JSON.stringify(games)}`] : [];
+  const config = withTestSettings(policy.config, [...set, ...loaded]);
+  const tasks =
+    games === undefined ? undefined : (everyTask?.(config.env) ?? readTasks(games, taskFilesOf(name), skipUnplayable));
+  const openSandbox = sandboxFor(config, options, folder.pluginPath, 'play');
   const outcome = await withHosts(device, (bare) =>
     withModels(bare, config, 'play', { ...nodePlatform(), openSandbox }, async (hosts) => {
       const agent = createAgent(hosts, { ...policy, config });

@@ -15,6 +15,8 @@ import { InputError, messageOf } from '../core/errors.ts';
 import { checkSize, decodeText, isTaskFileName, parseJson } from '../core/parse.ts';
 
 export const MEGABYTE = 2 ** 20;
+/** It holds whatever files its environment was given. */
+export const MAX_CONFIG_BYTES = 400 * MEGABYTE;
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'it does not exist. Check the path',

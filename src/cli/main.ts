@@ -38,6 +38,9 @@ const deviceOption = (): Option =>
     .choices(DEVICE_CHOICES)
     .default('auto');
 
+const testsOption = (): Option =>
+  new Option('--allow-tests', 'run the tests of a programming task, and the code that they test');
+
 function list({ json }: { json?: boolean }): void {
   const names = {
     envs: ENVIRONMENTS.map(({ name }) => name),
@@ -82,6 +85,7 @@ program
   .option('--set <path=value>', 'change a setting; may be repeated', collect)
   .option('--policies <file>', 'start a chat policy from these instructions, such as a run’s policies.json')
   .option('--plugin <file>', 'run this TypeScript file’s estimator, set function, reward or environment')
+  .addOption(testsOption())
   .option('--out <dir>', 'folder for the run')
   .option(
     '--dry-run',
@@ -115,6 +119,7 @@ program
   .option('--set <path=value>', 'change a setting for all; may be repeated', collect)
   .option('--policies <file>', 'start chat policies from these instructions')
   .option('--plugin <file>', 'run this file; its estimator is the algorithm plugin, and its set function rosa-plugin')
+  .addOption(testsOption())
   .option('--jobs <n>', 'runs at a time (default: one per core)', positiveNumber)
   .requiredOption('--out <dir>', 'folder for the runs, the CSV files and the chart')
   .addOption(deviceOption())
@@ -126,6 +131,7 @@ program
   .argument('<dir>', 'folder of the run')
   .option('--games <folder>', 'play the game files found in this folder')
   .option('--plugin <file>', 'run this file, if it holds the run’s environment')
+  .addOption(testsOption())
   .option('--skip-unplayable', 'name and leave out files that cannot be played')
   .option(
     '--set <path=value>',
@@ -147,10 +153,11 @@ program
   .command('play')
   .description('play by hand, an action a line')
   .argument('<env>', 'name of the environment')
-  .option('--game <file>', 'play a real game file, or a table for twenty-questions')
+  .option('--game <file>', 'play a real game file, or the tasks in a file or folder')
   .option('--seed <n>', 'play this generated task (default: 0)', wholeNumber)
   .option('--set <path=value>', 'change an env.… or chat.… setting; may be repeated', collect)
   .option('--plugin <file>', 'the file of the environment named plugin')
+  .addOption(testsOption())
   .option('--json', 'print a JSON object a step')
   .action(play);
 

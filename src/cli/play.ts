@@ -7,11 +7,12 @@ import type { Config } from '../training/config.ts';
 import { openRole } from '../training/hosts.ts';
 import { describedEnv, PluginEnvBatch } from '../training/plugin-env.ts';
 import { openPlugin } from '../training/plugin-use.ts';
+import { runnerFor } from '../training/script-runner.ts';
 import { readAssignment, withChanges } from './config-flags.ts';
 import { readText } from './files.ts';
 import { withDevice } from './hosts.ts';
 import { nodePlatform } from './platform.ts';
-import { readPluginFile, type PluginFile } from './plugin-flag.ts';
+import { readPluginFile, sandboxFor, type PluginFile } from './plugin-flag.ts';
 import { openVmSandbox } from './sandbox.ts';
 
 interface PlayOptions {
@@ -19,6 +20,7 @@ interface PlayOptions {
   seed?: number;
   set?: string[];
   plugin?: string;
+  allowTests?: boolean;
   json?: boolean;
 }
 
@@ -38,7 +40,7 @@ function setUp(
   const { content } = environment;
   const files = game === undefined || content ? undefined : taskFilesOf(name);
   if (files && seed !== undefined) throw new InputError('--game cannot be used with --seed here. Leave one out.');
-  const defaults = files ? { maxSteps: files.maxSteps } : content && { [content.setting]: game };
+  const defaults = files ? { maxSteps: files.maxSteps } : content && { [content[0]]: game };
   const config = withChanges({ env: { name, ...defaults } }, [...(plugin?.changes ?? []), ...changes]);
   const task = files
     ? files.read(readText(game!, files.maxBytes), game!)
@@ -52,7 +54,11 @@ async function converse(world: Env, task: Task, options: PlayOptions): Promise<v
     const ending = result?.success ? 'You won.' : result?.truncated ? 'Out of steps.' : 'You lost.';
     if (options.json) {
       console.log(JSON.stringify({ observation: text, reward: result?.reward ?? 0, done, actions, agent }));
-    } else console.log(`${text}\n\n${done ? ending : `You can: ${actions.join(', ')}`}`);
+    } else {
+      console.log(
+        `${text}\n\n${done ? ending : actions.length > 0 ? `You can: ${actions.join(', ')}` : 'Write your answer.'}`,
+      );
+    }
   }
 
   print(await world.reset(task));
@@ -75,9 +81,12 @@ export async function play(name: string, options: PlayOptions): Promise<void> {
     const plugin = await openPlugin(config, ['environment'], openVmSandbox);
     return converse(new PluginEnvBatch(plugin).single(await describedEnv(plugin, config.env)), task, options);
   }
-  if (!environment.needsChat?.(config.env)) return converse(environment.create(config.env), task, options);
+  const runScript = runnerFor(config, sandboxFor(config, options, 'the settings', 'play'));
+  if (!environment.needsChat?.(config.env)) {
+    return converse(environment.create(config.env, undefined, runScript), task, options);
+  }
   return withDevice('auto', async (device) => {
     const chat = await openRole(device, config, 'oracle', nodePlatform());
-    return converse(environment.create(config.env, chat), task, options);
+    return converse(environment.create(config.env, chat, runScript), task, options);
   });
 }

@@ -1,4 +1,4 @@
-/** The command line runs a plugin only when --plugin names its file. */
+/** The command line runs a plugin only when --plugin names its file, and a task's tests only with --allow-tests. */
 import { basename } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import { pluginEnvironment } from '../envs/plugin.ts';
@@ -9,6 +9,7 @@ import type { Change } from '../training/config-edits.ts';
 import type { Config } from '../training/config.ts';
 import { partsUsed } from '../training/plugin-use.ts';
 import type { Purpose } from '../training/roles.ts';
+import { testsOf } from '../training/script-runner.ts';
 import { readText } from './files.ts';
 import { openVmSandbox } from './sandbox.ts';
 
@@ -33,16 +34,20 @@ export async function readPluginFile(path?: string): Promise<PluginFile | undefi
   return { parts, changes };
 }
 
-/** A sandbox, if the config needs one and the file at `path` holds the same code. `where` says where to find that. */
+/** A sandbox, if the config needs one and the flags allow all of its code. `where` says where to find its plugin. */
 export function sandboxFor(
   config: Config,
-  path: string | undefined,
+  { plugin: path, allowTests }: { plugin?: string; allowTests?: boolean },
   where: string,
   purpose: Purpose = 'train',
 ): OpenSandbox | undefined {
+  const tests = testsOf(config);
+  if (tests && !allowTests) {
+    throw new InputError(`${tests.name} would run here, with the model’s code. If you trust it, add --allow-tests.`);
+  }
   const needsCode = partsUsed(config, purpose).length > 0;
   if (!config.plugin && path !== undefined) throw new InputError(`Nothing here uses ${path}. Leave out --plugin.`);
-  if (!config.plugin || !needsCode) return;
+  if (!config.plugin || !needsCode) return tests && openVmSandbox;
   if (path === undefined) {
     throw new InputError(`This run has code of its own, in ${where}. Read it, and name it with --plugin to run it.`);
   }

@@ -21,7 +21,7 @@ import {
   runFiles,
   SUMMARY_FILE,
 } from '../training/run-files.ts';
-import { accessing, MEGABYTE, readBytes, readJson, writeAtomically } from './files.ts';
+import { accessing, MAX_CONFIG_BYTES, MEGABYTE, readBytes, readJson, writeAtomically } from './files.ts';
 
 const MAX_WEIGHT_BYTES = 1024 * MEGABYTE;
 
@@ -67,7 +67,7 @@ export class RunFolder {
     if (!this.hasConfig) {
       throw new InputError(`${this.path} has no ${CONFIG_FILE}. Name a folder that \`gymlet train --out\` wrote.`);
     }
-    return parseConfig(readJson(path), path);
+    return parseConfig(readJson(path, MAX_CONFIG_BYTES), path);
   }
 
   get pluginPath(): string {

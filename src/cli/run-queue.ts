@@ -16,7 +16,7 @@ export class RunQueue {
   constructor(
     private readonly device: DeviceChoice,
     private readonly threadsEach: number,
-    private readonly plugin?: string,
+    private readonly code: { plugin?: string; allowTests?: boolean } = {},
   ) {}
 
   /** Each run saves a checkpoint as it leaves. */
@@ -44,7 +44,8 @@ export class RunQueue {
   #train(folder: RunFolder): Promise<boolean> {
     const { path } = folder;
     const args = ['train', `--resume=${path}`, '--device', this.device];
-    if (this.plugin && folder.readConfig().plugin) args.push(`--plugin=${this.plugin}`);
+    if (this.code.plugin && folder.readConfig().plugin) args.push(`--plugin=${this.code.plugin}`);
+    if (this.code.allowTests) args.push('--allow-tests');
     const env = { ...process.env, GYMLET_THREADS: String(this.threadsEach) };
     const child = fork(process.argv[1], args, {
       env,

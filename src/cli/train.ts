@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, RunError } from '../core/errors.ts';
+import { environmentNamed } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { describeCalls } from '../training/call-estimate.ts';
@@ -43,7 +44,7 @@ async function newConfig(options: TrainOptions): Promise<Pick<Plan, 'config' | '
   const given = configFromFlags({ ...options, algorithm }, plugin);
   if (!given) throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
   const config = withoutIdlePlugin(given);
-  return { config, openSandbox: sandboxFor(config, options.plugin, 'plugin.code of its config') };
+  return { config, openSandbox: sandboxFor(config, options, 'plugin.code of its config') };
 }
 
 async function dryRun(options: TrainOptions): Promise<void> {
@@ -77,7 +78,7 @@ function planFromFolder(path: string, options: TrainOptions): Plan {
   }
   const folder = new RunFolder(path);
   const config = withFlags(folder.readConfig(), options);
-  const openSandbox = sandboxFor(config, options.plugin, folder.pluginPath);
+  const openSandbox = sandboxFor(config, options, folder.pluginPath);
   return { folder, config, openSandbox, checkpoint: folder.readCheckpoint(config) };
 }
 
@@ -85,7 +86,7 @@ function planFromFolder(path: string, options: TrainOptions): Plan {
 async function planFromFile(path: string, options: TrainOptions): Promise<Plan> {
   const checkpoint = await unpackRun(new Blob([readBytes(path, MAX_RUN_BYTES) as Uint8Array<ArrayBuffer>]), path);
   const config = withFlags(checkpoint.config, options);
-  const openSandbox = sandboxFor(config, options.plugin, `the ${PLUGIN_FILE} inside ${path}`);
+  const openSandbox = sandboxFor(config, options, `the ${PLUGIN_FILE} inside ${path}`);
   const beside = /\.zip$/i.test(path) ? path.slice(0, -'.zip'.length) : undefined;
   return { folder: unusedFolder(options.out ?? beside), config, openSandbox, checkpoint };
 }
@@ -154,6 +155,8 @@ export async function train(options: TrainOptions): Promise<void> {
     if (checkpoint) folder.save(await run.checkpoint());
     else folder.begin(config);
     console.error(`Training ${config.algorithm.name} on ${config.env.name}, on ${hosts.device.description}`);
+    const content = environmentNamed(config.env.name).describe?.(config.env);
+    if (content) console.error(content);
     if (run.ledger) console.error(await describeCalls(config));
     return drive(run, folder, () => signal !== undefined);
   }
@@ -179,7 +182,7 @@ export async function train(options: TrainOptions): Promise<void> {
 
   const summary = summaryOf(last);
   if (summary) return console.log(JSON.stringify(summary));
-  const flags = `--resume ${folder.path}${openSandbox ? ` --plugin ${options.plugin}` : ''}`;
+  const flags = `--resume ${folder.path}${config.plugin ? ` --plugin ${options.plugin}` : ''}${options.allowTests ? ' --allow-tests' : ''}`;
   console.error(`Saved at iteration ${last.history.metrics.length}. Go on with: gymlet train ${flags}`);
   process.exitCode = 128 + constants.signals[signal!];
 }

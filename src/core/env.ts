@@ -13,7 +13,7 @@ export interface Observation {
   text: string;
   /** Equal for situations that step-level credit may compare. Never shown to a policy. */
   stateKey: string;
-  /** The admissible actions. */
+  /** The admissible actions. With none, the whole of a written reply is the action. */
   actions: string[];
   /** In a team: whose turn it is. Nobody else reads this observation. */
   agent?: number;
@@ -51,6 +51,8 @@ export interface CompactView {
   observation(text: string): string;
   /** One short form per action, all different. */
   actions(actions: readonly string[]): string[];
+  /** The text that a written reply stands for, where `actions` cuts any text into pieces. */
+  spell?(pieces: string): string;
 }
 
 /** A kind of task file that people already have. */
@@ -62,11 +64,19 @@ export interface TaskFiles<T extends Task> {
   read(text: string, source: string): T;
 }
 
-/** A setting that holds a person's own content. A file is read into it, so that a stored run needs no other. */
-export interface ContentFile {
-  setting: string;
-  maxBytes: number;
-  read(text: string, source: string): unknown;
+/** Runs a script that defines `answer()`, apart from everything else. Undefined if it had to be stopped. */
+export type RunScript = (script: string) => Promise<string | undefined>;
+
+/** Code that a person must agree to run. */
+export interface Code {
+  name: string;
+  code: string;
+}
+
+/** One step to imitate. */
+export interface Lesson {
+  observation: Pick<Observation, 'text' | 'actions'>;
+  action: string;
 }
 
 export interface EnvSettings {
@@ -86,8 +96,8 @@ export interface Scoring {
 /** The part of an environment that a plugin can supply too. */
 export interface Rules<Settings, T extends Task = Task> {
   task(settings: Settings, split: Split, seed: number): T;
-  /** `chat` is given where `needsChat` asks for it. */
-  create(settings: Settings, chat?: ChatModel): Env<T>;
+  /** `chat` is given where `needsChat` asks for it, and `runScript` where there is `code`. */
+  create(settings: Settings, chat?: ChatModel, runScript?: RunScript): Env<T>;
   /** The rules, for a model that reads language. It is the same for every task. */
   briefing(settings: Settings): string;
   scriptedPlayer(random: Random, settings: Settings): Player;
@@ -102,6 +112,13 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
   name: Settings['name'];
   settings: z.ZodObject & z.ZodType<Settings>;
   needsChat?(settings: Settings): boolean;
+  code?(settings: Settings): Code | undefined;
+  /** It cannot be played at all without its chat model or its sandbox. */
+  scoredOutside?(settings: Settings): boolean;
+  /** False where a warm start has nothing to imitate. */
+  hasTeacher?(settings: Settings): boolean;
+  /** One of a person's own, which a warm start prefers to the scripted player. */
+  demonstration?(settings: Settings, random: Random): Lesson[] | undefined;
   /** The names of a team. Its agents act one at a time, and share every reward. */
   agents?(settings: Settings): string[];
   view(settings: Settings): CompactView;
@@ -110,7 +127,14 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
   /** Every episode is one choice from the same observation, so a policy is a list of probabilities. */
   stateless?: boolean;
   files?: TaskFiles<T>;
-  content?: ContentFile;
+  /** The settings that a person's files are read into (envs/readers.ts), so that a stored run needs no other file. */
+  content?: string[];
+  /** Of both splits of those files. */
+  everyTask?(settings: Settings): T[];
+  /** What those files hold, and what of it is not used. Undefined without any. */
+  describe?(settings: Settings): string | undefined;
+  /** Their longest texts, and whether a language model needs room to reason. */
+  longest?(settings: Settings): { prompts: string[]; replies: string[]; reasons: boolean } | undefined;
 }
 
 export function scoringOf(environment: Environment, settings: EnvSettings): Scoring {

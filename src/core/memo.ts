@@ -12,3 +12,12 @@ export function memoised<T>(compute: (text: string) => T): (text: string) => T {
     return value;
   };
 }
+
+/** For what is derived from a large object that never changes, such as an index of a catalogue. */
+export function cachedFor<Key extends object, T>(compute: (key: Key) => T): (key: Key) => T {
+  const known = new WeakMap<Key, T>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key)!;
+  };
+}

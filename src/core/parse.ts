@@ -1,14 +1,25 @@
 import type { z } from 'zod';
 import { InputError, messageOf, quote } from './errors.ts';
 
+export interface TextFile {
+  name: string;
+  text: string;
+}
+
+export const baseName = (path: string): string => path.split(/[/\\]/).at(-1)!;
+
 /** Text as editors save it: UTF-8, or the UTF-16 with a byte-order mark that Windows PowerShell writes. */
-export function decodeText(bytes: Uint8Array): string {
+export function decodeText(bytes: Uint8Array, options?: { fatal: boolean }): string {
   const mark = (bytes[0] << 8) | bytes[1];
-  return new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8').decode(bytes);
+  return new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8', options).decode(bytes);
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function lowerKeys(record: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key.toLowerCase(), value]));
 }
 
 export function checkSize(source: string, bytes: number, limit: number): void {
@@ -23,6 +34,18 @@ export function checkSize(source: string, bytes: number, limit: number): void {
 export async function readFileText(file: File, limit: number, source = file.name): Promise<string> {
   checkSize(source, file.size, limit);
   return decodeText(new Uint8Array(await file.arrayBuffer()));
+}
+
+const MAX_DEPTH = 32;
+
+function isTooDeep(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
+}
+
+/** For a value that is kept whole, since copying and printing it recurse. */
+export function checkDepth(value: unknown, source: string): void {
+  if (isTooDeep(value, 0)) throw new InputError(`${source} has over ${MAX_DEPTH} levels of brackets. Flatten it.`);
 }
 
 export function parseJson(text: string, source: string): unknown {

@@ -1,5 +1,7 @@
 /** Fields of a settings schema. The title and description become the page's form and the command line's help. */
 import { z } from 'zod';
+import { cachedFor } from './memo.ts';
+import { isRecord } from './parse.ts';
 
 type Range = [low: number, high: number];
 
@@ -54,4 +56,14 @@ export function text(
     .max(1000, 'use at most 1000 characters')
     .regex(/^\P{Cc}*$/u, 'use one line of plain text');
   return check(line).default(fallback).meta({ title, description });
+}
+
+/** What was read from a person's files. It may be huge, so it is checked once and then passed on as the same object. */
+export function bulk<T extends object>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T>> {
+  const faultIn = cachedFor((content: object) => schema.safeParse(content).error?.issues[0]);
+  const checked = z.unknown().superRefine((content, context) => {
+    const fault = isRecord(content) ? faultIn(content) : { message: 'name a file', path: [] };
+    if (fault) context.addIssue({ code: 'custom', message: fault.message, path: fault.path });
+  });
+  return (checked as z.ZodType<T>).optional();
 }

@@ -4,10 +4,14 @@ import { alfworld } from './alfworld/index.ts';
 import { bandit } from './bandit/index.ts';
 import { maths } from './maths/index.ts';
 import { overcooked } from './overcooked/index.ts';
+import { ownTask } from './own-task/index.ts';
 import { pistonball } from './pistonball/index.ts';
 import { pluginEnvironment } from './plugin.ts';
+import { scienceworld } from './scienceworld/index.ts';
 import { sorting } from './sorting/index.ts';
+import { tauBench } from './tau-bench/index.ts';
 import { twentyQuestions } from './twenty-questions/index.ts';
+import { webshop } from './webshop/index.ts';
 
 export const ENVIRONMENTS: readonly Environment[] = [
   alfworld,
@@ -17,6 +21,10 @@ export const ENVIRONMENTS: readonly Environment[] = [
   sorting,
   overcooked,
   pistonball,
+  webshop,
+  scienceworld,
+  tauBench,
+  ownTask,
 ];
 
 /** With the one that is offered only beside a plugin. */

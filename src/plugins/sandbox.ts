@@ -2,6 +2,8 @@ import { InputError } from '../core/errors.ts';
 
 /** For one call, which covers a whole batch. */
 export const TIME_LIMIT_SECONDS = 5;
+/** For one reply's code and its tests. */
+export const TRIAL_SECONDS = 2;
 
 /** Runs a script that defines `answer(text)`, apart from everything else. Only text goes in and out. */
 export interface Sandbox {
@@ -10,7 +12,8 @@ export interface Sandbox {
   close(): void;
 }
 
-export type OpenSandbox = (script: string) => Promise<Sandbox>;
+/** A trial is asked once, and is expected to hang or crash now and then. */
+export type OpenSandbox = (script: string, use?: 'trial') => Promise<Sandbox>;
 
 export class PluginError extends InputError {
   constructor(

@@ -4,7 +4,7 @@ import type { EnvSettings, Observation, Task } from '../core/env.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
-import { environmentNamed, taskFilesOf } from '../envs/registry.ts';
+import { environmentNamed } from '../envs/registry.ts';
 import { tinyNetwork } from '../models/architecture.ts';
 import { DeviceLearner } from '../models/learner.ts';
 import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
@@ -46,8 +46,8 @@ export abstract class Agent {
       group: String(i),
       random: new Random(seed, 'evaluation', JSON.stringify(task)),
     }));
-    const settings = { ...env, maxSteps: taskFilesOf(env.name).maxSteps };
-    return this.#test(assignments, settings);
+    const { files } = environmentNamed(env.name);
+    return this.#test(assignments, files && ({ ...env, maxSteps: files.maxSteps } as EnvSettings));
   }
 
   async #test(assignments: readonly Assignment[], settings?: EnvSettings): Promise<Episode[]> {

@@ -7,10 +7,12 @@ import type { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Config } from './config.ts';
 import { deliberate, type Counsel } from './deliberation.ts';
-import { listActions, readDecision } from './free-replies.ts';
+import { listActions, readDecision, readOpenAction } from './free-replies.ts';
 import { playTogether, type Assignment, type OnDecision, type Stage } from './rollouts.ts';
 
 const ACTION_TOKENS = 48;
+/** For a tool call, a message or a whole answer. */
+const OPEN_TOKENS = 512;
 
 export interface Manner extends Pick<Config['rollout'], 'actions' | 'temperature'> {
   briefing: string;
@@ -29,14 +31,17 @@ export async function decideByChat(
   counsel: Counsel,
   { briefing, actions: mode, temperature }: Manner,
   past: { texts: readonly string[]; actions: readonly string[] },
-  { actions, open }: Pick<Observation, 'actions' | 'open'>,
+  { actions, open, agent }: Pick<Observation, 'actions' | 'open' | 'agent'>,
   random: Random,
 ): Promise<Decision> {
   const [task, ...replies] = past.texts;
   const seed = random.between(0, 2 ** 23) * 2;
-  // Where any text is an action, the reasoning is the action, and the others hear it.
-  const speaks = open && counsel.thinking > 0;
-  const forms = (speaks ? [false] : [true, false]).flatMap((lists) =>
+  // Where any text is a team's action, the reasoning is the action, and the others hear it.
+  const speaks = open && agent !== undefined && counsel.thinking > 0;
+  const writes = actions.length === 0;
+  const chooses = mode === 'constrained' && !speaks && !writes;
+  const isLong = writes || (open && agent === undefined);
+  const forms = (speaks || writes ? [false] : [true, false]).flatMap((lists) =>
     halvings(replies.length).map((kept) => ({ lists, kept: Math.max(1, kept) })),
   );
   const { thought, answer } = await firstThatFits(forms, ({ lists, kept }) => {
@@ -53,14 +58,21 @@ export async function decideByChat(
       history: history.slice(0, -1),
       situation: history.at(-1)!.content + (lists ? `\n${listActions(actions)}` : ''),
       think: 'In one or two sentences, think about what to do next.',
-      answer: speaks ? 'Be brief, and end with your answer.' : 'Give your next action, and nothing else.',
-      choices: mode === 'constrained' && !speaks ? actions : undefined,
-      maxTokens: speaks ? counsel.thinking : ACTION_TOKENS,
+      answer: speaks
+        ? 'Be brief, and end with your answer.'
+        : `Give your ${writes ? 'answer' : 'next action'}, and nothing else.`,
+      choices: chooses ? actions : undefined,
+      maxTokens: speaks ? counsel.thinking : isLong ? OPEN_TOKENS : ACTION_TOKENS,
       temperature,
       seed,
     });
   });
-  const action = mode === 'constrained' || speaks ? answer.trim() : readDecision(answer, actions).action;
+  const action =
+    chooses || speaks || writes
+      ? answer.trim()
+      : isLong
+        ? readOpenAction(answer)
+        : readDecision(answer, actions).action;
   counsel.report?.({ text: `${thought ? `${thought} ` : ''}→ ${action}` });
   return { action, thought };
 }

@@ -29,9 +29,14 @@ export class ChatPrompter implements Prompter {
 
   ask(transcript: Transcript, { text, actions }: Pick<Observation, 'text' | 'actions'>): Question {
     const { settings, tokenizer } = this;
-    const system = systemPrompt(this.briefing, settings.actions);
-    const seen = this.#turn(transcript, system, settings.listActions ? `${text}\n${listActions(actions)}` : text);
-    if (settings.actions === 'constrained') return this.#askForChoice(transcript, seen, actions);
+    const writes = actions.length === 0;
+    const system = writes ? this.briefing : systemPrompt(this.briefing, settings.actions);
+    const seen = this.#turn(
+      transcript,
+      system,
+      settings.listActions && !writes ? `${text}\n${listActions(actions)}` : text,
+    );
+    if (settings.actions === 'constrained' && !writes) return this.#askForChoice(transcript, seen, actions);
 
     const { maxReplyTokens: maxTokens } = settings;
     const prompt = transcript.prompt(seen, maxTokens);
@@ -40,9 +45,12 @@ export class ChatPrompter implements Prompter {
     return {
       prompt,
       reply: { stop, maxTokens },
-      decisionOf: ({ tokens }) =>
-        readDecision(tokenizer.decode(tokens.filter((token) => !stop.includes(token))), actions),
+      decisionOf: ({ tokens }) => {
+        const written = tokenizer.decode(tokens.filter((token) => !stop.includes(token)));
+        return writes ? { action: written } : readDecision(written, actions);
+      },
       replyFor: (action, thought) => {
+        if (writes) return writtenReply(this.#closed(action).slice(0, maxTokens), start);
         const reasoned = this.#closed(writeDecision({ action, thought }));
         const tokens = reasoned.length <= maxTokens ? reasoned : this.#closed(writeDecision({ action }));
         return writtenReply(tokens.slice(0, maxTokens), start);

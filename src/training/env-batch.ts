@@ -1,5 +1,5 @@
 import type { ChatModel } from '../core/chat.ts';
-import type { Env, EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
+import type { Env, EnvSettings, Observation, RunScript, StepResult, Task } from '../core/env.ts';
 import { environmentNamed } from '../envs/registry.ts';
 
 export interface Move {
@@ -19,11 +19,17 @@ export interface EnvBatch {
 /** Hosts them in this thread. Each worker of the pool runs one of these. */
 export class LocalEnvBatch implements EnvBatch {
   #envs: Env[] = [];
+  #settings?: EnvSettings;
 
-  constructor(private readonly chat?: ChatModel) {}
+  constructor(
+    private readonly chat?: ChatModel,
+    private readonly runScript?: RunScript,
+  ) {}
 
-  async reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]> {
-    this.#envs = tasks.map(() => environmentNamed(settings.name).create(settings, this.chat));
+  /** Without settings, the last ones hold. */
+  async reset(given: EnvSettings | undefined, tasks: readonly Task[]): Promise<Observation[]> {
+    const settings = (this.#settings = given ?? this.#settings!);
+    this.#envs = tasks.map(() => environmentNamed(settings.name).create(settings, this.chat, this.runScript));
     return Promise.all(tasks.map((task, slot) => this.#envs[slot].reset(task)));
   }
 

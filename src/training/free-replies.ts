@@ -26,3 +26,12 @@ export function readDecision(text: string, actions: readonly string[]): Decision
   const action = actions.find((known) => bare(known).toLowerCase() === written.toLowerCase()) ?? written;
   return { action, thought: reply.slice(0, start).replace(/[\s*]+$/, '') || undefined };
 }
+
+/** All that follows the last label, where an action may have several lines. A fence around it is dropped. */
+export function readOpenAction(text: string): string {
+  return text
+    .split(LABEL)
+    .at(-1)!
+    .replace(/```\w*|<\/action>/gi, '')
+    .replace(/^[\s*`]+|[\s`]+$/g, '');
+}

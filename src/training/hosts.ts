@@ -20,6 +20,7 @@ import { checkFit, trainingUse } from './forecast.ts';
 import { PluginEnvBatch } from './plugin-env.ts';
 import { openPlugin, partsUsed } from './plugin-use.ts';
 import { chatRoles, policyKind, type Purpose } from './roles.ts';
+import { runnerFor } from './script-runner.ts';
 
 /** Where an agent thinks and where it acts. */
 export interface Hosts extends Pick<Watch, 'report'> {
@@ -44,7 +45,7 @@ export interface Platform extends Watch {
   /** Absent where WebLLM cannot run. */
   openWebLlm?(settings: ChatSettings): Promise<ChatModel>;
   apiKey?: string;
-  /** Absent unless the person has agreed to run the config's plugin. */
+  /** Absent unless the person has agreed to run the config's plugin or tests. */
   openSandbox?: OpenSandbox;
 }
 
@@ -116,6 +117,7 @@ export async function withModels<T>(
   const { pretrained } = config;
   try {
     // These may fail at once, which should be before a long download.
+    const runScript = runnerFor(config, platform.openSandbox);
     const parts = partsUsed(config, purpose === 'play' ? 'play' : 'train');
     if (parts.length > 0) hosts.plugin = await openPlugin(config, parts, platform.openSandbox);
     if (parts.includes('environment')) hosts.envs = new PluginEnvBatch(hosts.plugin!);
@@ -133,8 +135,8 @@ export async function withModels<T>(
       throw new InputError('pretrained.adapter needs the model that it adapts. Set pretrained.model too.');
     }
     for (const role of roles) await cast(role);
-    // The chat model cannot cross to the environments' workers.
-    if (hosts.chats?.oracle) hosts.envs = new LocalEnvBatch(hosts.chats.oracle);
+    // Neither can cross to the environments' workers.
+    if (hosts.chats?.oracle || runScript) hosts.envs = new LocalEnvBatch(hosts.chats?.oracle, runScript);
     return await work(hosts);
   } finally {
     for (const chat of opened.values()) chat.close();

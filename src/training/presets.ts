@@ -2,16 +2,8 @@ import { algorithmNamed, ALGORITHMS } from '../algorithms/registry.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { withSettings } from './config-edits.ts';
 import { parseConfig, type Config } from './config.ts';
-
-interface Preset {
-  description: string;
-  /** Its own, if it was made for one. */
-  algorithm?: string;
-  /** Where it differs from the defaults. */
-  settings: object;
-  /** For each algorithm, its own settings, by path. Where bench/tune.ts has trials, these are the winners. */
-  tuned?: Record<string, Record<string, unknown>>;
-}
+import { SMALL_MODEL, type Preset } from './preset.ts';
+import { WORLD_PRESETS } from './world-presets.ts';
 
 const BY_STEPS = { 'algorithm.statsOver': 'steps' };
 
@@ -33,8 +25,6 @@ const ALFWORLD_SMALL: Preset = {
   settings: {},
   tuned: ALFWORLD_TUNING,
 };
-
-const SMALL_MODEL = { width: 32, heads: 2, kvHeads: 2, hidden: 64 };
 
 function mathsPreset(judges: string, description: string, learningRate: number): Preset {
   return {
@@ -280,6 +270,7 @@ export const PRESETS: Record<string, Preset> = {
       evaluation: { episodes: 50, every: 5 },
     },
   },
+  ...WORLD_PRESETS,
 };
 
 export const DEFAULT_PRESET = 'alfworld-small';

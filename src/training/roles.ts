@@ -9,9 +9,11 @@ export function policyKind({ algorithm, pretrained }: Config): 'tiny' | 'pretrai
   return pretrained.model ? 'pretrained' : 'tiny';
 }
 
-/** A chat policy has nothing to warm up. */
+/** A chat policy has nothing to warm up, and prompts without answers have no script. */
 export function warmStepsOf(config: Config): number {
-  return policyKind(config) === 'chat' ? 0 : Math.max(config.warmStart.steps, roleStepsOf(config));
+  const { env, warmStart } = config;
+  const isUntaught = warmStart.teacher === 'script' && environmentNamed(env.name).hasTeacher?.(env) === false;
+  return policyKind(config) === 'chat' || isUntaught ? 0 : Math.max(warmStart.steps, roleStepsOf(config));
 }
 
 /** A pretrained model needs only a prompt. */

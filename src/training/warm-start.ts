@@ -8,11 +8,13 @@ import { range } from '../core/arrays.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
 import { RunError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
+import { environmentNamed } from '../envs/registry.ts';
 import { trainingBatch } from './batches.ts';
 import { playChat } from './chat-player.ts';
 import type { History } from './checkpoint.ts';
 import type { Config } from './config.ts';
 import { counselOf, type Hosts } from './hosts.ts';
+import { checkListed } from '../algorithms/nlac/replay.ts';
 import { roleExamples } from './nlac/word-examples.ts';
 import { WordForms } from './nlac/word-roles.ts';
 import { roleStepsOf, warmStepsOf } from './roles.ts';
@@ -34,7 +36,29 @@ export function updateContext(
   };
 }
 
-/** All of the scripted player's episodes, or the chat model's successful ones. Every one played is added to `log`. */
+/** A person's own conversation, as if it had been played. Nothing scores it. */
+function ownDemonstration(
+  { env }: Config,
+  { learner, prompter }: Speaker,
+  { task, group, random }: Assignment,
+): Rollout | undefined {
+  const lessons = environmentNamed(env.name).demonstration?.(env, random);
+  if (!lessons) return;
+  const transcript = prompter.begin(learner.context);
+  const steps = lessons.map(({ observation, action }, t) => {
+    transcript.answer(prompter.ask(transcript, observation).replyFor(action));
+    return {
+      stateKey: observation.text,
+      action,
+      observation: lessons[t + 1]?.observation.text ?? '',
+      reward: 0,
+      valid: true,
+    };
+  });
+  return { episode: { task, group, intro: steps[0].stateKey, steps, success: true }, sequences: transcript.sequences };
+}
+
+/** A person's demonstrations, all of the scripted player's episodes, or the chat model's successful ones. Every one played is added to `log`. */
 export async function lessonsFor(
   hosts: Hosts,
   config: Config,
@@ -44,12 +68,18 @@ export async function lessonsFor(
 ): Promise<Rollout[]> {
   const byChat = config.warmStart.teacher === 'chat';
   const sampling = { actions: config.rollout.actions, temperature: config.evaluation.temperature };
-  const rollouts = await demonstrate(
-    { envs: hosts.envs, settings: config.env },
-    pupil,
-    assignments,
-    byChat ? (stage, ...rest) => playChat(stage, counselOf(hosts, config, 'teacher'), sampling, ...rest) : undefined,
-  );
+  const own = byChat ? [] : assignments.flatMap((assignment) => ownDemonstration(config, pupil, assignment) ?? []);
+  const rollouts =
+    own.length > 0
+      ? own
+      : await demonstrate(
+          { envs: hosts.envs, settings: config.env },
+          pupil,
+          assignments,
+          byChat
+            ? (stage, ...rest) => playChat(stage, counselOf(hosts, config, 'teacher'), sampling, ...rest)
+            : undefined,
+        );
   log.push(...episodesOf(rollouts));
   return rollouts.filter(({ episode }) => !byChat || episode.success);
 }
@@ -63,6 +93,7 @@ async function addRoleGradient(
 ): Promise<number> {
   const tasks = trainingBatch(config, 'roles', step, { tasks: ROLE_TASKS, groupSize: 1 }).map(({ task }) => task);
   const openings = await envs.reset(config.env, tasks);
+  checkListed(openings.map(({ actions }) => actions));
   const menus = range(ROLE_EXAMPLES).map((i) => openings[i % ROLE_TASKS].actions);
   const rows = roleExamples(new WordForms(prompter as WordPrompter), menus, new Random(config.seed, 'roles', step));
   return (await learner.forwardBackward(evenlyWeighted(rows, 1), CROSS_ENTROPY)).loss;

@@ -38,7 +38,7 @@ export class WordPrompter implements Prompter {
 
   ask(transcript: Transcript, { text, actions }: Pick<Observation, 'text' | 'actions'>): Question {
     const seen = this.tokenizer.encode(this.view.observation(text));
-    return this.settings.actions === 'free'
+    return this.settings.actions === 'free' || actions.length === 0
       ? this.#askFreely(transcript, seen, actions)
       : this.#askForChoice(transcript, seen, actions);
   }
@@ -51,7 +51,7 @@ export class WordPrompter implements Prompter {
       prompt,
       reply: { choices },
       decisionOf: ({ choice }) => ({ action: actions[owners[choice!]] }),
-      replyFor: (action) => chosenReply(choices, owners.indexOf(actions.indexOf(action)), start),
+      replyFor: (action) => chosenReply(choices, this.#choiceFor(actions, action), start),
     };
   }
 
@@ -65,10 +65,11 @@ export class WordPrompter implements Prompter {
       reply: { stop: [END], maxTokens },
       decisionOf: ({ tokens }) => {
         const written = this.tokenizer.decode(tokens.filter((token) => token !== END));
-        return { action: actions[forms.indexOf(written)] ?? written };
+        return { action: actions[forms.indexOf(written)] ?? this.view.spell?.(written) ?? written };
       },
       replyFor: (action) => {
-        const tokens = [...this.#encode(forms[actions.indexOf(action)] ?? action), END].slice(0, maxTokens);
+        const form = forms[actions.indexOf(action)] ?? (this.view.spell ? this.view.actions([action])[0] : action);
+        const tokens = [...this.tokenizer.encode(form), END].slice(0, maxTokens);
         return writtenReply(tokens, start);
       },
     };
@@ -82,6 +83,14 @@ export class WordPrompter implements Prompter {
       this.#menus.set(key, (menu = distinctChoices(this.view.actions(actions).map((form) => this.#encode(form)))));
     }
     return menu;
+  }
+
+  /** Its own, or that of the action which stands for it. */
+  #choiceFor(actions: readonly string[], action: string): number {
+    const [{ owners }, at] = [this.menu(actions), actions.indexOf(action)];
+    if (owners.includes(at)) return owners.indexOf(at);
+    const looks = this.view.actions(actions).map((form) => String(this.#encode(form)));
+    return owners.findIndex((owner) => looks[owner] === looks[at]);
   }
 
   #encode(form: string): number[] {

@@ -36,7 +36,7 @@
     dragging = false;
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
-    takeDrop(event.dataTransfer);
+    void takeDrop(event.dataTransfer);
   }
 </script>
 
@@ -77,7 +77,9 @@
 </main>
 
 <ConsentDialog />
-{#if dragging}<div class="drop">Drop runs, episodes, a plugin, ALFWorld games or a table for 20 Questions</div>{/if}
+{#if dragging}<div class="drop">
+    Drop your own tasks, runs, episodes, a plugin, ALFWorld games or a table for 20 Questions
+  </div>{/if}
 
 <style>
   header,

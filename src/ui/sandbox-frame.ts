@@ -3,7 +3,7 @@
  * request. The worker inherits both, has no window to navigate, and can be ended in the middle of a loop.
  */
 import { RunError } from '../core/errors.ts';
-import { TIME_LIMIT_SECONDS, type Sandbox } from '../plugins/sandbox.ts';
+import { TIME_LIMIT_SECONDS, TRIAL_SECONDS, type Sandbox } from '../plugins/sandbox.ts';
 
 const FRAME = `<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; worker-src blob:">
@@ -21,7 +21,8 @@ const LISTENER = `\nonmessage = ({ ports: [port] }) => { port.onmessage = ({ dat
 /** A laptop that wakes from sleep fires every overdue timer at once, so the limit has a second, short leg. */
 const GRACE_MILLISECONDS = 300;
 
-export async function openFrameSandbox(script: string): Promise<Sandbox> {
+export async function openFrameSandbox(script: string, use?: 'trial'): Promise<Sandbox> {
+  const seconds = use === 'trial' ? TRIAL_SECONDS : TIME_LIMIT_SECONDS;
   const frame = Object.assign(document.createElement('iframe'), {
     hidden: true,
     title: 'Plugin sandbox',
@@ -52,7 +53,7 @@ export async function openFrameSandbox(script: string): Promise<Sandbox> {
       if (ended) return reject(ended);
       rejectPending = reject;
       const giveUp = (): void => (resolve(undefined), close());
-      timer = setTimeout(() => (timer = setTimeout(giveUp, GRACE_MILLISECONDS)), 1000 * TIME_LIMIT_SECONDS);
+      timer = setTimeout(() => (timer = setTimeout(giveUp, GRACE_MILLISECONDS)), 1000 * seconds);
       work.port1.onmessage = ({ data }) => resolve(String(data));
       work.port1.postMessage(request);
     }).finally(() => clearTimeout(timer));

@@ -7,7 +7,9 @@ import type { OvercookedSettings } from '../envs/overcooked/index.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Secret } from '../envs/twenty-questions/game.ts';
 import { quizOf, type QuizSettings } from '../envs/twenty-questions/index.ts';
+import { readPage } from '../envs/webshop/pages.ts';
 import RoomScene from './alfworld/RoomScene.svelte';
+import LazyPicture from './components/LazyPicture.svelte';
 import TextScene from './components/TextScene.svelte';
 import KitchenScene from './teams/KitchenScene.svelte';
 import PistonScene from './teams/PistonScene.svelte';
@@ -17,10 +19,13 @@ import QuizScene from './twenty-questions/QuizScene.svelte';
 export interface PictureProps {
   env: EnvSettings;
   task: Task;
+  intro: string;
   /** Taken so far. */
   steps: Pick<Step, 'action' | 'observation'>[];
   /** Whether to show what the player cannot see. */
   revealed?: boolean;
+  /** Where a person plays. */
+  act?(action: string): void;
 }
 
 interface Scene {
@@ -30,6 +35,10 @@ interface Scene {
   headline(episode: Pick<Episode, 'task' | 'intro'>, env: EnvSettings): string;
   /** An environment of one step has none, and shows a whole group as a table. */
   Picture?: Component<PictureProps>;
+  /** What LazyPicture shows. */
+  load?(): Promise<{ default: Component<PictureProps> }>;
+  /** The headline gives nothing away, so a person who plays may read it. */
+  isOpen?: boolean;
   /** Of a replay, where steps are small. */
   stepMilliseconds?: number;
 }
@@ -53,7 +62,7 @@ const SCENES: Record<string, Scene> = {
   },
   maths: {
     invitation: 'Teach a small transformer to add, for judges who disagree.',
-    success: 'Success is a right sum, whatever the judges say.',
+    success: 'Success is a right answer, whatever the judges say.',
     headline: ({ intro }) => intro,
   },
   sorting: {
@@ -75,6 +84,37 @@ const SCENES: Record<string, Scene> = {
     Picture: PistonScene,
     stepMilliseconds: 60,
   },
+  webshop: {
+    invitation: 'Teach a small transformer to shop.',
+    success: 'Success is a purchase with every attribute and option, within the price.',
+    headline: ({ intro }) => `“${readPage(intro).instruction}”`,
+    Picture: LazyPicture,
+    load: () => import('./worlds/ShopScene.svelte'),
+    isOpen: true,
+    stepMilliseconds: 900,
+  },
+  scienceworld: {
+    invitation: 'Teach a small transformer to do experiments.',
+    success: 'Success is a score of 100.',
+    headline: ({ intro }) => intro.split('\n')[0],
+    Picture: LazyPicture,
+    load: () => import('./worlds/LabScene.svelte'),
+    isOpen: true,
+  },
+  'tau-bench': {
+    invitation: 'Teach a small transformer to serve customers.',
+    success: 'Success is leaving the database as the customer and the policy want it.',
+    headline: () => 'Serve the customer',
+    Picture: LazyPicture,
+    load: () => import('./worlds/DeskScene.svelte'),
+    isOpen: true,
+    stepMilliseconds: 700,
+  },
+  'own-task': {
+    invitation: 'Teach a model your own task.',
+    success: 'Success is meeting every reward. No held-out prompt occurs in training.',
+    headline: ({ intro }) => intro,
+  },
   plugin: {
     invitation: 'Teach a small transformer your own game.',
     headline: ({ intro }) => intro,
@@ -84,7 +124,7 @@ const SCENES: Record<string, Scene> = {
 
 const MATHS_TEAM: Scene = {
   invitation: 'Teach a team to add.',
-  success: 'Success is a right sum from the last speaker.',
+  success: 'Success is a right answer from the last speaker.',
   headline: ({ intro }) => intro.split('\n')[0],
   Picture: SpeakersScene,
 };

@@ -1,17 +1,42 @@
 /** Sends dropped files to the view that reads them. */
+import { decodeText } from '../core/parse.ts';
 import { droppedFiles } from './dropped-files.ts';
+import { files as ownFiles, TABLE_EXTENSIONS } from './state/files.svelte.ts';
 import { games } from './state/games.svelte.ts';
 import { library } from './state/library.svelte.ts';
 import { route } from './state/route.svelte.ts';
-import { TABLE_EXTENSIONS, tables } from './state/tables.svelte.ts';
+import { training } from './state/training.svelte.ts';
 
-const TAKERS: { view: string; extensions: string[]; several?: boolean; take(files: File[]): Promise<unknown> }[] = [
+interface Taker {
+  view: string;
+  extensions: string[];
+  several?: boolean;
+  /** Where another view reads such files too: what its own start with. */
+  mark?: RegExp;
+  take(files: File[]): Promise<unknown>;
+}
+
+const TAKERS: Taker[] = [
   { view: 'runs', extensions: ['.zip', '.safetensors'], several: true, take: (files) => library.import(files) },
-  { view: 'questions', extensions: TABLE_EXTENSIONS, take: ([file]) => tables.load(file) },
+  {
+    view: 'questions',
+    extensions: TABLE_EXTENSIONS,
+    // A question as the name of a column or of a field.
+    mark: /^\s*"?(object|name)?"?[,;\t|][^\n]*\?|"objects"\s*:|\?"\s*:|\?"?[,;\t|][^\n?]*\?"?[,;\t|][^\n?]*\?/i,
+    take: (files) => ownFiles.load('table', files),
+  },
   {
     view: 'microscope',
     extensions: ['.jsonl'],
+    mark: /"steps"\s*:/i,
     take: async ([file]) => (await import('./microscope/specimens.svelte.ts')).specimens.import(file),
+  },
+  {
+    view: 'task',
+    extensions: ['.csv', '.tsv', '.txt', '.jsonl', '.json', '.gz', '.xlsx', '.xls', '.ods'],
+    several: true,
+    // The view itself says that a run is under way.
+    take: async (files) => training.pace ?? (await import('./task/upload.svelte.ts')).upload.open(files),
   },
   {
     view: 'editor',
@@ -20,13 +45,21 @@ const TAKERS: { view: string; extensions: string[]; several?: boolean; take(file
   },
 ];
 
-export function takeDrop(transfer: DataTransfer): void {
+const START_BYTES = 2 ** 14;
+
+export async function takeDrop(transfer: DataTransfer): Promise<void> {
   const files = [...transfer.files];
-  const taker = TAKERS.find(
+  const able = TAKERS.filter(
     ({ extensions, several }) =>
       (several ? files.length > 0 : files.length === 1) &&
       files.every(({ name }) => extensions.some((extension) => name.toLowerCase().endsWith(extension))),
   );
-  route.go(taker?.view ?? 'games');
-  void (taker ? taker.take(files) : games.add(droppedFiles(transfer)));
+  if (able.length === 0) {
+    route.go('games');
+    return void games.add(droppedFiles(transfer));
+  }
+  const start = able.length > 1 ? decodeText(new Uint8Array(await files[0].slice(0, START_BYTES).arrayBuffer())) : '';
+  const taker = able.find(({ view }) => view === route.view) ?? able.find(({ mark }) => mark?.test(start) ?? true)!;
+  route.go(taker.view);
+  await taker.take(files);
 }

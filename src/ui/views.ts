@@ -17,6 +17,7 @@ export interface View {
 
 export const VIEWS: View[] = [
   { name: 'dashboard', label: 'Dashboard', Page: Dashboard, forClass: true },
+  { name: 'task', label: 'Your task', load: () => import('./views/OwnTask.svelte') },
   { name: 'lessons', label: 'Lessons', load: () => import('./views/Lessons.svelte') },
   { name: 'microscope', label: 'Microscope', load: () => import('./views/Microscope.svelte'), forClass: true },
   { name: 'editor', label: 'Editor', load: () => import('./views/Editor.svelte') },

@@ -2,7 +2,7 @@ import { wrap, type Endpoint, type Remote } from 'comlink';
 import { range } from '../core/arrays.ts';
 import type { EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
 import { RunError } from '../core/errors.ts';
-import type { EnvBatch, Move } from '../training/env-batch.ts';
+import type { EnvBatch, LocalEnvBatch, Move } from '../training/env-batch.ts';
 
 /** A Web Worker or a Node thread that exposes a LocalEnvBatch. */
 export interface EnvWorker {
@@ -13,7 +13,9 @@ export interface EnvWorker {
 /** Deals environments out to workers in turn, and steps them with one message a worker. */
 export class EnvPool implements EnvBatch {
   readonly #workers: EnvWorker[];
-  readonly #batches: Remote<EnvBatch>[];
+  readonly #batches: Remote<LocalEnvBatch>[];
+  /** Settings may hold a whole catalogue, so a worker gets them once. */
+  readonly #sent = new Map<object, EnvSettings>();
   /** Comlink would wait for ever on a worker that has died. */
   #failure?: RunError;
   #rejectPending?: (failure: RunError) => void;
@@ -25,16 +27,18 @@ export class EnvPool implements EnvBatch {
     };
     // Past four, the messages cost more than the stepping.
     this.#workers = range(Math.min(4, Math.max(2, cores))).map(() => spawn(onFailure));
-    this.#batches = this.#workers.map(({ endpoint }) => wrap<EnvBatch>(endpoint));
+    this.#batches = this.#workers.map(({ endpoint }) => wrap<LocalEnvBatch>(endpoint));
   }
 
   reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]> {
-    return this.#deal(range(tasks.length), (batch, slots) =>
-      batch.reset(
-        settings,
+    return this.#deal(range(tasks.length), (batch, slots) => {
+      const isNew = this.#sent.get(batch) !== settings;
+      this.#sent.set(batch, settings);
+      return batch.reset(
+        isNew ? settings : undefined,
         slots.map((slot) => tasks[slot]),
-      ),
-    );
+      );
+    });
   }
 
   step(moves: readonly Move[]): Promise<StepResult[]> {
@@ -50,7 +54,7 @@ export class EnvPool implements EnvBatch {
   }
 
   /** Calls each worker with the indices of the slots that are its own, and puts the results back in order. */
-  #deal<T>(slots: number[], call: (batch: Remote<EnvBatch>, indices: number[]) => Promise<T[]>): Promise<T[]> {
+  #deal<T>(slots: number[], call: (batch: Remote<LocalEnvBatch>, indices: number[]) => Promise<T[]>): Promise<T[]> {
     const results = new Array<T>(slots.length);
     const calls = this.#batches.map(async (batch, worker) => {
       const indices = range(slots.length).filter((i) => slots[i] % this.#batches.length === worker);

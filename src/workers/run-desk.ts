@@ -42,7 +42,7 @@ export class RunDesk {
     await new RunKeeper(card).save(await readCheckpoint(id, 'best'), 'stopped');
   }
 
-  scripted(config: Config, openSandbox?: OpenSandbox): Promise<Outcome> {
+  scripted(config: Config, openSandbox?: OpenSandbox): Promise<Outcome | undefined> {
     return scriptedOutcome(config, openSandbox);
   }
 

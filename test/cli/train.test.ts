@@ -128,19 +128,27 @@ describe('gymlet train', () => {
     expect(metricsOf(folder)).toEqual([...stored.result[0], expect.any(String)]);
   });
 
-  it.each(['twenty-questions', 'bandit', 'maths'])(
-    'opens and resumes a stored run of %s, in the same words',
-    async (env) => {
-      const folder = copyOf(fixture(`${env}-format-1`));
-      const stored = { summary: readJson(folder, 'summary.json'), result: resultOf(folder) };
-      const { config, vocabulary } = checkpointOf(folder);
-      expect(untrainedPolicy(config).vocabulary).toEqual(vocabulary);
-      expect(await gymletJson(['eval', folder, '--json', '--device', 'cpu'])).toMatchObject(stored.summary.after);
-      expect(await gymletJson(['train', '--resume', folder])).toEqual(stored.summary);
-      expect(resultOf(folder)).toEqual(stored.result);
-      expect((await gymletJson(['train', '--resume', folder, '--iterations', 3])).iterations).toBe(3);
-    },
-  );
+  it.each([
+    'twenty-questions',
+    'bandit',
+    'maths',
+    'problems',
+    'webshop',
+    'catalogue',
+    'scienceworld',
+    'tau-bench',
+    'tau-files',
+    'own-task',
+  ])('opens and resumes a stored run of %s, in the same words', async (env) => {
+    const folder = copyOf(fixture(`${env}-format-1`));
+    const stored = { summary: readJson(folder, 'summary.json'), result: resultOf(folder) };
+    const { config, vocabulary } = checkpointOf(folder);
+    expect(untrainedPolicy(config).vocabulary).toEqual(vocabulary);
+    expect(await gymletJson(['eval', folder, '--json', '--device', 'cpu'])).toMatchObject(stored.summary.after);
+    expect(await gymletJson(['train', '--resume', folder])).toEqual(stored.summary);
+    expect(resultOf(folder)).toEqual(stored.result);
+    expect((await gymletJson(['train', '--resume', folder, '--iterations', 3])).iterations).toBe(3);
+  });
 
   it('refuses a checkpoint from a later release', async () => {
     const folder = copyOf(whole);

@@ -11,8 +11,11 @@ import { presetConfig, PRESETS } from '../../src/training/presets.ts';
 const MAX_STEPS = 3000;
 const LAPS = 8;
 
+const OTHER_FORMS = { 'tau-bench’s airline': { name: 'tau-bench', domain: 'airline' } };
+
 const labelled = [
   ...ENVIRONMENTS.map(({ name }) => [name, parseConfig({ env: { name } }, 'test').env]),
+  ...Object.entries(OTHER_FORMS).map(([label, env]) => [label, parseConfig({ env }, 'test').env]),
   ...Object.keys(PRESETS).map((name) => [`the preset ${name}`, presetConfig(name).env]),
 ];
 const WORLDS = labelled
@@ -127,7 +130,9 @@ describe.each(WORLDS)('$label', (world) => {
         const last = (await play(world, task, replay([...scripted.slice(0, at), text]))).at(-1);
         expect([typeof last.observation.text, Number.isFinite(last.reward)]).toEqual(['string', true]);
         // In a team, time passes for the others, who may finish something.
-        if (last.seen.agent === undefined) expect([last.valid, last.milestone]).toEqual([false, undefined]);
+        if (last.seen.agent !== undefined) return;
+        expect(last.milestone).toBeUndefined();
+        if (!last.seen.open) expect(last.valid).toBe(false);
       }),
       { numRuns: 25 },
     );

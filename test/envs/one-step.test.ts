@@ -76,7 +76,7 @@ describe('maths', () => {
     const settings = maths.settings.parse({ name: 'maths', judges: 'lengths' });
     const modes = tasksOf({}, 'train', 40).map((task, i) => {
       const env = maths.create(settings);
-      return env.step(maths.scriptedPlayer(new Random(i))(env.reset(task))).mode;
+      return env.step(maths.scriptedPlayer(new Random(i), settings)(env.reset(task))).mode;
     });
     expect(new Set(modes)).toEqual(new Set(['short', 'medium', 'long']));
   });

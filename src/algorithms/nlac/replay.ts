@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { groupBy, range, sum } from '../../core/arrays.ts';
 import { seenAfter, seenBefore, type Rollout } from '../../core/episode.ts';
+import { InputError } from '../../core/errors.ts';
 import type { Random } from '../../core/random.ts';
 import { scoreOf } from '../pools.ts';
 
@@ -26,7 +27,16 @@ export interface Situation {
 }
 
 /** A win is a score above a failure's. As for every method, the success flag is only measured. */
+export function checkListed(menus: readonly string[][]): void {
+  if (menus.some(({ length }) => length === 0)) {
+    throw new InputError(
+      'NLAC refines among listed actions, and here the answers are written. Choose another algorithm.',
+    );
+  }
+}
+
 export function trailsOf({ episode, offered }: Rollout, floor: number): Trail[] {
+  checkListed(offered!);
   const { steps } = episode;
   return [...groupBy(steps.keys(), (t) => steps[t].agent).values()].map((turns) => ({
     seen: [seenBefore(episode, turns[0]), ...turns.map((t) => seenAfter(episode, t))],

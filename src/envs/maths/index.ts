@@ -1,25 +1,42 @@
-/** Generated sums that a tiny model can learn, scored by a panel of judges. */
+/** Generated sums that a tiny model can learn, scored by a panel of judges. Or the problems of a file. */
 import { z } from 'zod';
 import { range, sum } from '../../core/arrays.ts';
-import { LONE_AGENT, type CompactView, type Environment, type Scoring, type Split, type Task } from '../../core/env.ts';
+import {
+  LONE_AGENT,
+  type CompactView,
+  type Environment,
+  type Rules,
+  type Scoring,
+  type Split,
+  type Task,
+} from '../../core/env.ts';
 import { deriveSeed, Random } from '../../core/random.ts';
-import { integer, word } from '../../core/settings.ts';
+import { bulk, integer, word } from '../../core/settings.ts';
 import { OneStepEnv, plainView } from '../one-step.ts';
+import { answerKey, describeSet, longestOf, questionAt, questionSetSchema, type Question } from '../questions/set.ts';
+import { PROBLEM_BRIEFING, problemEnv, problemView } from './problems.ts';
 import { PANELS, type Answer, type Panel } from './judges.ts';
 import { MathsTeam, SPEAKERS, teamView } from './team.ts';
 
-const settings = z.strictObject({
-  name: z.literal('maths'),
-  judges: word(Object.keys(PANELS) as (keyof typeof PANELS)[])
-    .default('exact')
-    .meta({
-      title: 'Judges',
-      description: 'Two with opposing tastes, three that each want a length, five that are often wrong, or one exact.',
-    }),
-  terms: integer([3, 8], 4, 'Terms', 'Numbers in a sum.'),
-  largest: integer([3, 20], 6, 'Largest term', 'Terms run from 0 to this.'),
-  agents: integer([1, SPEAKERS.length], 1, 'Agents', 'They speak in turn, and the last answer is scored.'),
-});
+const settings = z
+  .strictObject({
+    name: z.literal('maths'),
+    judges: word(Object.keys(PANELS) as (keyof typeof PANELS)[])
+      .default('exact')
+      .meta({
+        title: 'Judges',
+        description:
+          'Two with opposing tastes, three that each want a length, five that are often wrong, or one exact.',
+      }),
+    terms: integer([3, 8], 4, 'Terms', 'Numbers in a sum.'),
+    largest: integer([3, 20], 6, 'Largest term', 'Terms run from 0 to this.'),
+    agents: integer([1, SPEAKERS.length], 1, 'Agents', 'They speak in turn, and the last answer is scored.'),
+    problems: bulk(questionSetSchema),
+  })
+  .refine(({ problems, judges }) => !problems || judges === 'exact', {
+    path: ['judges'],
+    error: 'a file’s problems have only the exact judge. Choose that, or use own-task for several rewards',
+  });
 type Settings = z.infer<typeof settings>;
 
 export interface Problem extends Task {
@@ -63,9 +80,9 @@ function loneView(chosen: Settings): CompactView {
   return { ...plainView(answerSheet(chosen).actions), observation: (text) => (text.match(/\d+/g) ?? []).join(' ') };
 }
 
-export const maths: Environment<Settings, Problem> = {
-  name: 'maths',
-  settings,
+type Form<T extends Task> = Rules<Settings, T> & Pick<Environment<Settings>, 'view'>;
+
+const sums: Form<Problem> = {
   task,
   briefing(chosen) {
     const forms = Object.values(PANELS[chosen.judges].styles).map((style) => `"${style}NUMBER"`);
@@ -77,7 +94,7 @@ export const maths: Environment<Settings, Problem> = {
   create(chosen) {
     const { answers, actions } = answerSheet(chosen);
     const { judges }: Panel = PANELS[chosen.judges];
-    const alone = new OneStepEnv<Problem>({
+    return new OneStepEnv<Problem>({
       actions,
       weights: scoring(chosen).weights,
       prompt: ({ terms }) => `What is ${terms.join(' + ')}?`,
@@ -92,15 +109,46 @@ export const maths: Environment<Settings, Problem> = {
         };
       },
     });
-    return chosen.agents > 1 ? new MathsTeam(alone, chosen.agents) : alone;
   },
-  agents: ({ agents }) => (agents > 1 ? SPEAKERS.slice(0, agents) : [LONE_AGENT]),
   scriptedPlayer:
     (random) =>
     ({ text, actions }) => {
       const total = String(sum(text.split('\n')[0].match(/\d+/g)!.map(Number)));
       return random.pick(actions.filter((action) => action.split(' ').at(-1) === total));
     },
-  view: (chosen) => (chosen.agents > 1 ? teamView(loneView(chosen)) : loneView(chosen)),
+  view: loneView,
+};
+
+const problems: Form<Question> = {
+  task: (chosen, split, seed) => questionAt(chosen.problems!, split, seed),
+  briefing: ({ agents }) =>
+    `${agents > 1 ? 'Your team speaks in turn, and its last speaker’s answer counts. ' : ''}${PROBLEM_BRIEFING}`,
+  create: problemEnv,
+  scriptedPlayer: (_, chosen) => (seen) =>
+    answerKey(chosen.problems!)(chosen.agents > 1 ? { ...seen, text: seen.text.split('\n')[0] } : seen),
+  view: (chosen) => problemView(chosen.problems!),
+};
+
+const rulesOf = (chosen: Settings): Form<Task> => (chosen.problems ? problems : sums);
+
+export const maths: Environment<Settings> = {
+  name: 'maths',
+  settings,
+  task: (chosen, split, seed) => rulesOf(chosen).task(chosen, split, seed),
+  briefing: (chosen) => rulesOf(chosen).briefing(chosen),
+  create(chosen) {
+    const alone = rulesOf(chosen).create(chosen);
+    return chosen.agents > 1 ? new MathsTeam(alone, chosen.agents) : alone;
+  },
+  agents: ({ agents }) => (agents > 1 ? SPEAKERS.slice(0, agents) : [LONE_AGENT]),
+  scriptedPlayer: (random, chosen) => rulesOf(chosen).scriptedPlayer(random, chosen),
+  view(chosen) {
+    const lone = rulesOf(chosen).view(chosen);
+    return chosen.agents > 1 ? teamView(lone) : lone;
+  },
   scoring,
+  content: ['problems'],
+  everyTask: ({ problems: set }) => [...(set?.train ?? []), ...(set?.heldOut ?? [])],
+  describe: ({ problems: set }) => set && describeSet(set),
+  longest: ({ problems: set }) => set && { ...longestOf(set), reasons: true },
 };

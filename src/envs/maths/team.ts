@@ -1,6 +1,5 @@
 /** Agents speak in turn, each having heard those before it. Only the last answer is scored, so roles are free to emerge. */
 import type { CompactView, Env, Observation, StepResult, Task } from '../../core/env.ts';
-import type { OneStepEnv } from '../one-step.ts';
 
 export const SPEAKERS = ['Ada', 'Ben', 'Cleo', 'Dev', 'Eva', 'Finn'];
 
@@ -11,17 +10,18 @@ export class MathsTeam<T extends Task> implements Env<T> {
   #heard: string[] = [];
 
   constructor(
-    private readonly alone: OneStepEnv<T>,
+    private readonly alone: Env<T>,
     private readonly agents: number,
   ) {}
 
   reset(task: T): Observation {
-    this.#problem = this.alone.reset(task);
+    // Both kinds of problem are posed at once.
+    this.#problem = this.alone.reset(task) as Observation;
     this.#heard = [];
     return this.#turn();
   }
 
-  step(action: string): StepResult {
+  step(action: string): StepResult | Promise<StepResult> {
     const speaker = this.#heard.length;
     if (speaker === this.agents - 1) return this.alone.step(this.#answerIn(action));
     const speech = action.replace(/\s+/g, ' ').trim().slice(0, MAX_SPEECH);
@@ -39,6 +39,7 @@ export class MathsTeam<T extends Task> implements Env<T> {
   /** A listed answer as it is, or else the last number, in the first style. */
   #answerIn(speech: string): string {
     const { actions } = this.#problem;
+    if (actions.length === 0) return speech;
     const said = speech.trim().toLowerCase();
     const total = String(Number(said.match(/(?<![\d.,])(?:(?<!\d)-)?\d+(?:[.,]\d+)*/g)?.at(-1)));
     return actions.includes(said) ? said : (actions.find((action) => action.split(' ').at(-1) === total) ?? said);
@@ -47,7 +48,7 @@ export class MathsTeam<T extends Task> implements Env<T> {
   #turn(): Observation {
     const agent = this.#heard.length;
     const duty = agent === this.agents - 1 ? 'You give the final answer.' : `${SPEAKERS[agent + 1]} speaks after you.`;
-    const text = [this.#problem.text, ...this.#heard, duty].join('\n');
+    const text = [this.#problem.text.replaceAll('\n', ' '), ...this.#heard, duty].join('\n');
     return { text, stateKey: text, actions: this.#problem.actions, agent, open: true };
   }
 }

@@ -6,7 +6,6 @@ import { integer, word } from '../../core/settings.ts';
 import { BUILT_IN } from './built-in.ts';
 import { Quiz, readReply, TwentyQuestionsEnv, type Secret } from './game.ts';
 import { chatOracle } from './oracle.ts';
-import { readTable } from './table-file.ts';
 import { keyOf, LIMITS, tableSchema } from './table.ts';
 
 const settings = z.strictObject({
@@ -79,8 +78,6 @@ function view(chosen: QuizSettings): CompactView {
   };
 }
 
-export const TABLE_FILE = { setting: 'table', maxBytes: 16 * 2 ** 20, read: readTable };
-
 export const twentyQuestions: Environment<QuizSettings, Secret> = {
   name: 'twenty-questions',
   settings,
@@ -97,5 +94,5 @@ export const twentyQuestions: Environment<QuizSettings, Secret> = {
   scriptedPlayer,
   view,
   scoring: ({ maxSteps }) => ({ floor: -maxSteps, weights: [1] }),
-  content: TABLE_FILE,
+  content: ['table'],
 };

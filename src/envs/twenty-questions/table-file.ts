@@ -2,7 +2,7 @@
 import Papa from 'papaparse';
 import { z } from 'zod';
 import { InputError, quote } from '../../core/errors.ts';
-import { isRecord, parseJson, validate } from '../../core/parse.ts';
+import { isRecord, lowerKeys, parseJson, validate } from '../../core/parse.ts';
 import { LIMITS, tableSchema, type Table } from './table.ts';
 
 /** A table as it was written. */
@@ -66,9 +66,6 @@ function gridSheet(json: Record<string, unknown>, source: string): Sheet {
   }
   return { questions, rows: objects.map((object, i) => ({ place: `entry ${i + 1}`, object, cells: [...answers[i]] })) };
 }
-
-const lowerKeys = (record: Record<string, unknown>): Record<string, unknown> =>
-  Object.fromEntries(Object.entries(record).map(([key, value]) => [key.toLowerCase(), value]));
 
 /** In a list of records, the name is in the field called so, or else in the first. */
 function named(record: unknown): [string, unknown] {

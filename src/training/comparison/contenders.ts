@@ -1,5 +1,6 @@
 /** From runs to the rows of a comparison. */
 import { groupBy } from '../../core/arrays.ts';
+import { environmentNamed } from '../../envs/registry.ts';
 import { withPlugin } from '../../plugins/plugin.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import { heldOutBatch } from '../batches.ts';
@@ -20,7 +21,9 @@ export interface FinishedRun extends PlannedRun {
 
 export const unitOf = ({ budget }: Config): BudgetUnit => (budget.steps ? 'steps' : 'episodes');
 
-export function scriptedOutcome(config: Config, openSandbox?: OpenSandbox): Promise<Outcome> {
+/** Undefined where a judge or tests would have to score it. */
+export async function scriptedOutcome(config: Config, openSandbox?: OpenSandbox): Promise<Outcome | undefined> {
+  if (environmentNamed(config.env.name).scoredOutside?.(config.env)) return;
   const play = async (envs: EnvBatch): Promise<Outcome> =>
     detailedOutcome(await playScript({ envs, settings: config.env }, heldOutBatch(config)), config.env);
   const parts = partsUsed(config, 'play');
@@ -40,7 +43,7 @@ export function withLeaders(runs: readonly FinishedRun[]): FinishedRun[] {
 export function contendersOf(
   runs: readonly FinishedRun[],
   unit: BudgetUnit,
-  scripted = new Map<number, Outcome>(),
+  scripted = new Map<number, Outcome | undefined>(),
 ): Contender[] {
   if (runs.length === 0) return [];
   const methods = [...groupBy(runs, ({ label }) => label)];
@@ -49,7 +52,9 @@ export function contendersOf(
     (same) => new Set(same.map(({ history }) => JSON.stringify(outcomeMeasures(history.before!)))).size === 1,
   );
   const start = policyKind(first[0].config) === 'chat' ? 'fixed prompt' : 'warm start';
-  const played = [...scripted].map(([seed, outcome]) => ({ seed, measures: outcomeMeasures(outcome) }));
+  const played = [...scripted].flatMap(([seed, outcome]) =>
+    outcome ? { seed, measures: outcomeMeasures(outcome) } : [],
+  );
   return [
     {
       label: isShared ? start : `${start} of ${firstLabel}`,

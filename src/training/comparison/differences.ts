@@ -1,4 +1,5 @@
 import { groupBy } from '../../core/arrays.ts';
+import { cachedFor } from '../../core/memo.ts';
 import { isRecord } from '../../core/parse.ts';
 import { deriveSeed } from '../../core/random.ts';
 import type { PlannedRun } from './plan.ts';
@@ -6,13 +7,19 @@ import type { PlannedRun } from './plan.ts';
 /** Code and tables are told apart by a fingerprint. */
 const LONGEST = 48;
 
+const shortened = (text: string): string =>
+  text.length > LONGEST ? `${text.length} characters, #${deriveSeed(text).toString(36)}` : text;
+
+/** Of what was read from a person's files. */
+const fingerprintOf = cachedFor((content: object) => shortened(JSON.stringify(content)));
+
 function leaves(value: unknown, path: string): [string, string][] {
   if (value === undefined || path === 'seed' || path === 'env.described') return [];
+  if (isRecord(value) && path.startsWith('env.') && 'source' in value) return [[path, fingerprintOf(value)]];
   if (isRecord(value)) {
     return Object.entries(value).flatMap(([key, inner]) => leaves(inner, path ? `${path}.${key}` : key));
   }
-  const text = typeof value === 'string' ? value : JSON.stringify(value);
-  return [[path, text.length > LONGEST ? `${text.length} characters, #${deriveSeed(text).toString(36)}` : text]];
+  return [[path, shortened(typeof value === 'string' ? value : JSON.stringify(value))]];
 }
 
 /** The settings that are not the same for all methods, with each method's value, or `–` where it has none. */

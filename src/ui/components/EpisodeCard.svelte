@@ -3,6 +3,7 @@
   import type { EnvSettings } from '../../core/env.ts';
   import type { Episode } from '../../core/episode.ts';
   import { isPluginEnv } from '../../envs/plugin.ts';
+  import { environmentNamed } from '../../envs/registry.ts';
   import { heldOutBatch } from '../../training/batches.ts';
   import type { Config } from '../../training/config.ts';
   import { LocalEnvBatch } from '../../training/env-batch.ts';
@@ -37,7 +38,7 @@
   }
 
   async function playExample({ env, evaluation, ...config }: Config): Promise<void> {
-    if (isPluginEnv(env)) return void (example = undefined);
+    if (isPluginEnv(env) || environmentNamed(env.name).scoredOutside?.(env)) return void (example = undefined);
     const batch = heldOutBatch({ ...config, env, evaluation: { ...evaluation, episodes: 4, samples: 1 } });
     example = { env, group: await playScript({ envs: new LocalEnvBatch(), settings: env }, batch.slice(-1)) };
   }

@@ -52,7 +52,7 @@
   {headline(episode, env)}
   <span class="note">{episode.success ? 'won in' : 'not won after'} {episode.steps.length} steps</span>
 </p>
-<Picture {env} task={episode.task} steps={episode.steps.slice(0, at)} revealed />
+<Picture {env} task={episode.task} intro={episode.intro} steps={episode.steps.slice(0, at)} revealed />
 <div class="row transport">
   <button class="small" onclick={toggle}>{playing && !finished ? 'Hold' : 'Replay'}</button>
   <input

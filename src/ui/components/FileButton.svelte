@@ -1,7 +1,8 @@
 <script lang="ts">
   interface Props {
     label: string;
-    accept: string;
+    /** Without it, a folder is chosen. */
+    accept?: string;
     multiple?: boolean;
     small?: boolean;
     take: (files: File[]) => unknown;
@@ -17,4 +18,4 @@
 </script>
 
 <button class={{ small }} onclick={() => input.click()}>{label}</button>
-<input hidden type="file" {accept} {multiple} bind:this={input} onchange={chosen} />
+<input hidden type="file" {accept} {multiple} webkitdirectory={!accept} bind:this={input} onchange={chosen} />

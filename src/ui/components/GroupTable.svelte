@@ -4,9 +4,12 @@
   import { tint } from '../tint.ts';
 
   const { group, scale }: { group: CreditedEpisode[]; scale: number } = $props();
+
+  /** Of a prompt. Its passages come first, and its question last. */
+  const LONGEST = 600;
 </script>
 
-<p class="task">{group[0].intro}</p>
+<p class="task">{group[0].intro.length > LONGEST ? `…${group[0].intro.slice(-LONGEST)}` : group[0].intro}</p>
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (a table that scrolls must be reachable by keyboard) -->
 <div tabindex="0" role="group" aria-label="Answers and their rewards">
   <table>
@@ -25,7 +28,7 @@
             {steps[0].action}
             {#if steps[0].thought}<em>{steps[0].thought}</em>{/if}
           </th>
-          {#each rewards as reward, k (k)}<td>{String(reward).replace('-', '−')}</td>{/each}
+          {#each rewards as reward, k (k)}<td>{String(Number(reward.toFixed(3))).replace('-', '−')}</td>{/each}
           {#if advantages}<td><b>{signed(advantages[0])}</b></td>{/if}
         </tr>
       {/each}
@@ -36,6 +39,8 @@
 <style>
   .task {
     font-weight: 600;
+    overflow-wrap: anywhere;
+    white-space: pre-line;
   }
   div {
     overflow-x: auto;
@@ -53,6 +58,8 @@
   th:first-child {
     width: 45%;
     text-align: left;
+    overflow-wrap: anywhere;
+    white-space: pre-line;
   }
   em {
     display: block;

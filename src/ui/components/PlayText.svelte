@@ -1,12 +1,15 @@
 <script lang="ts">
+  import { untrack } from 'svelte';
   import { range } from '../../core/arrays.ts';
-  import type { Env, StepResult } from '../../core/env.ts';
+  import type { Env, EnvSettings, StepResult } from '../../core/env.ts';
   import type { Step } from '../../core/episode.ts';
   import { messageOf } from '../../core/errors.ts';
   import { Random } from '../../core/random.ts';
   import { environmentNamed } from '../../envs/registry.ts';
   import { sceneOf, teamOf } from '../scenes.ts';
+  import { handEnv } from '../state/hand-env.ts';
   import { HandOracle } from '../state/oracle.svelte.ts';
+  import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import StepList from './StepList.svelte';
 
@@ -18,19 +21,26 @@
   let fault = $state<string>();
   const oracle = new HandOracle();
 
-  // As text, so that a change to any other setting does not end the game.
-  const chosen = $derived(JSON.stringify(settings.usable.env));
-  const env = $derived(JSON.parse(chosen));
+  // As text, so that a change to any other setting does not end the game. What was read from files is too large for that.
+  const chosen = $derived.by(() => {
+    const { env: whole } = settings.usable;
+    const content = environmentNamed(whole.name).content ?? [];
+    return JSON.stringify(whole, (key, value) => (content.includes(key) ? true : value));
+  });
+  const env = $derived.by((): EnvSettings => {
+    void [chosen, settings.files];
+    return untrack(() => settings.usable.env);
+  });
   const task = $derived(environmentNamed(env.name).task(env, 'heldOut', seed));
   const team = $derived(teamOf(env));
   /** Which agent the person plays, while the script plays the others. -1 is all of them. */
   let seat = $derived(team ? 0 : -1);
   const round = $derived({ task, seat });
   let actions: string[] = $derived(round && []);
-  const { Picture } = $derived(sceneOf(env));
+  const { Picture, headline, isOpen } = $derived(sceneOf(env));
 
   async function replay(taken: string[]) {
-    const world = create?.() ?? environmentNamed(env.name).create(env, oracle);
+    const world = create?.() ?? handEnv(env, oracle);
     const started = task;
     const opening = await world.reset(started);
     const partners = range(team?.length ?? 0).map((i) => environmentNamed(env.name).scriptedPlayer(new Random(i), env));
@@ -48,13 +58,15 @@
 
   let game = $state.raw<Awaited<ReturnType<typeof replay>>>();
   $effect(() => {
+    // A chat model may have the first word, and must not be fetched for a view that nobody has opened.
+    if (route.view !== 'play') return;
     const taken = actions;
     replay(taken).then(
       (played) => taken === actions && (game = played),
       (error) => {
         fault = messageOf(error);
         // The question goes back to its field, unanswered.
-        [typed, actions] = [taken.at(-1)!, taken.slice(0, -1)];
+        if (taken.length > 0) [typed, actions] = [taken.at(-1)!, taken.slice(0, -1)];
       },
     );
   });
@@ -62,6 +74,9 @@
   const over = $derived(game?.last?.done || game?.last?.truncated);
   const offered = $derived(over ? [] : ((game?.last?.observation ?? game?.opening)?.actions ?? []));
   const matching = $derived(offered.filter((action) => action.toLowerCase().includes(typed.trim().toLowerCase())));
+
+  const writes = $derived(game?.opening.actions.length === 0);
+  const rules = $derived(environmentNamed(env.name).briefing(env));
 
   function act(action: string): void {
     if (oracle.activity) return;
@@ -76,7 +91,7 @@
     <section class="card" aria-labelledby="play-text-title">
       <div class="row spread">
         <h2 id="play-text-title">
-          {team ? sceneOf(env).headline({ intro: game.opening.text, task }, env) : game.opening.text}
+          {team || isOpen ? headline({ intro: game.opening.text, task }, env) : game.opening.text}
         </h2>
         {#if team}
           <select aria-label="Who you play" bind:value={seat}>
@@ -86,13 +101,20 @@
         {/if}
         <button class="small" onclick={() => (seed = Math.floor(Math.random() * 1e6))}>New task</button>
       </div>
-      {#if Picture}<Picture {env} {task} steps={game.steps} revealed={over} />{/if}
-      <p aria-live="polite">
+      {#if Picture}<Picture {env} {task} intro={game.opening.text} steps={game.steps} revealed={over} {act} />{/if}
+      <p aria-live="polite" class={{ note: isOpen }}>
         {#if over}<strong>{game.last?.success ? 'You won.' : 'You lost.'}</strong>{/if}
-        {game.last?.observation.text ?? (team ? game.opening.text : '')}
+        {game.last?.observation.text ?? (team || isOpen ? game.opening.text : '')}
       </p>
       <form class="row" onsubmit={(event) => (event.preventDefault(), act(typed))}>
-        <input type="text" aria-label="Your move" placeholder="Type or search" maxlength="200" bind:value={typed} />
+        {#if writes}<textarea aria-label="Your move" placeholder="Write your answer" bind:value={typed}></textarea>
+        {:else}<input
+            type="text"
+            aria-label="Your move"
+            placeholder="Type or search"
+            maxlength="2000"
+            bind:value={typed}
+          />{/if}
         <button>Send</button>
       </form>
       {#if oracle.activity}<p class="note">{oracle.activity.text}</p>{/if}
@@ -105,12 +127,28 @@
       <h2 id="text-log-title">Your moves</h2>
       <p class="note">The agent has the same choices. A tiny one reads this text in a shorter form.</p>
       <StepList steps={game.steps} {team} intro={game.opening.text} at={game.steps.length} />
+      {#if rules}<details>
+          <summary>The rules, as a language model is told them</summary>
+          <p class="note rules">{rules}</p>
+        </details>{/if}
     </section>
   </div>
-{/if}
+{:else if fault}<p class="alert" role="alert">{fault}</p>
+{:else if oracle.activity}<p class="note">{oracle.activity.text}</p>{/if}
 
 <style>
-  input {
+  h2,
+  p,
+  .choices button {
+    overflow-wrap: anywhere;
+    text-align: left;
+  }
+  h2,
+  .rules {
+    white-space: pre-line;
+  }
+  input,
+  textarea {
     flex: 1;
     min-width: 0;
   }

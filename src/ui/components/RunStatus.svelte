@@ -23,7 +23,8 @@
     }
     if (run.heldOut.length === 0) {
       if (warmSteps === 0) return { headline: 'Measuring', detail: state ?? 'on held-out tasks', share: 0 };
-      const teacher = run.config.warmStart.teacher === 'chat' ? 'chat model' : 'scripted player';
+      const own = 'demonstrations' in run.config.env ? 'demonstrations' : 'scripted player';
+      const teacher = run.config.warmStart.teacher === 'chat' ? 'chat model' : own;
       const lesson =
         run.warmSteps < warmSteps - run.config.warmStart.steps
           ? 'Learning the critic’s roles'

@@ -19,6 +19,9 @@
   }
   const { steps, team, intro, advantages, predictions, scale, at, select }: Props = $props();
 
+  /** A shop's page or a tool's result would fill the list, and the picture shows it better. */
+  const LONG = 250;
+
   let list: HTMLOListElement;
 
   // scrollIntoView would move the whole page too.
@@ -49,7 +52,7 @@
         {#if thought}<em class="reply">{thought}</em>{/if}
         <strong>{team ? `${team[agent]}: ` : ''}{action}</strong>
         {#if milestone}<mark>★ {milestone}</mark>{/if}
-        {#if !team || t === steps.length - 1}<span class="reply">
+        {#if !team || t === steps.length - 1}<span class={['reply', { long: select && observation.length > LONG }]}>
             {observation.startsWith(`${action} `) ? observation.slice(action.length + 1) : observation}
           </span>{/if}
         {#if predictions?.[t]}
@@ -108,6 +111,13 @@
     font-size: 0.8rem;
     line-height: 1.3;
     white-space: pre-line;
+  }
+  .long {
+    display: -webkit-box;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 2;
+    line-clamp: 2;
+    overflow: hidden;
   }
   .foresight {
     display: grid;

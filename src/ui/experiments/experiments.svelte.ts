@@ -36,7 +36,7 @@ class Experiments {
   /** Made in this tab, whether or not storage took them. */
   #fresh = $state.raw<StoredExperiment[]>([]);
   readonly #histories = new SvelteMap<string, History>();
-  readonly #scripted = new SvelteMap<string, Map<number, Outcome>>();
+  readonly #scripted = new SvelteMap<string, Map<number, Outcome | undefined>>();
 
   readonly all = $derived([
     ...this.#fresh,
@@ -115,7 +115,7 @@ class Experiments {
     });
   }
 
-  scriptedFor({ id }: StoredExperiment): Map<number, Outcome> | undefined {
+  scriptedFor({ id }: StoredExperiment): Map<number, Outcome | undefined> | undefined {
     return this.#scripted.get(id);
   }
 
@@ -130,7 +130,7 @@ class Experiments {
       const needsCode = partsUsed(runs[0].config, 'play').length > 0;
       if (this.#scripted.has(id) || (needsCode && !planned)) return;
       this.#scripted.set(id, new SvelteMap());
-      const outcomes: [number, Outcome][] = [];
+      const outcomes: [number, Outcome | undefined][] = [];
       for (const { config } of runs.filter(({ label }) => label === runs[0].label)) {
         if (needsCode) consent.trust(config.plugin!);
         outcomes.push([

@@ -101,7 +101,7 @@ export class RunQueue {
     };
     const threads = Math.max(1, Math.floor(navigator.hardwareConcurrency / this.#workers.length));
     const job = { card, config, threads, device: settings.device, effort: settings.effort, access: access.plain };
-    const sandbox = await consent.sandboxFor(config.plugin);
+    const sandbox = await consent.sandboxForRun(config);
     await worker.ask((trainer) =>
       trainer.train(job, this.state === 'running' ? 'run' : 'stop', proxy(report), sandbox),
     );

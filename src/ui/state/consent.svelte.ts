@@ -1,26 +1,26 @@
 import { proxy } from 'comlink';
 import { SvelteSet } from 'svelte/reactivity';
+import type { Code } from '../../core/env.ts';
 import { InputError } from '../../core/errors.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
-import type { PluginSettings } from '../../plugins/settings.ts';
+import type { Config } from '../../training/config.ts';
+import { testsOf } from '../../training/script-runner.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
-
-type Source = Pick<PluginSettings, 'name' | 'code'>;
 
 /** Code from a link or a file gets a sandbox only after a person has seen it and agreed. */
 class Consent {
-  question = $state.raw<Source & { answer(agreed: boolean): void }>();
+  question = $state.raw<Code & { answer(agreed: boolean): void }>();
   readonly #trusted = new SvelteSet<string>();
 
-  has({ code }: Source): boolean {
+  has({ code }: Code): boolean {
     return this.#trusted.has(code);
   }
 
-  trust({ code }: Source): void {
+  trust({ code }: Code): void {
     this.#trusted.add(code);
   }
 
-  async ask(source: Source): Promise<boolean> {
+  async ask(source: Code): Promise<boolean> {
     if (this.has(source)) return true;
     this.question?.answer(false);
     return new Promise((resolve) => {
@@ -34,12 +34,17 @@ class Consent {
   }
 
   /** It can be handed to a worker. */
-  async sandboxFor(source?: Source): Promise<OpenSandbox | undefined> {
+  async sandboxFor(source?: Code): Promise<OpenSandbox | undefined> {
     if (!source) return;
     if (!(await this.ask(source))) {
       throw new InputError(`${source.name} was not allowed to run, and these settings need it.`);
     }
-    return proxy(async (script: string) => proxy(await openFrameSandbox(script)));
+    return proxy<OpenSandbox>(async (script, use) => proxy(await openFrameSandbox(script, use)));
+  }
+
+  async sandboxForRun(config: Config): Promise<OpenSandbox | undefined> {
+    const forPlugin = await this.sandboxFor(config.plugin);
+    return (await this.sandboxFor(testsOf(config))) ?? forPlugin;
   }
 }
 

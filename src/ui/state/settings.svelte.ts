@@ -5,15 +5,14 @@ import { agentsOf } from '../../core/env.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isPluginEnv, pluginEnvironment } from '../../envs/plugin.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import { twentyQuestions, type QuizSettings } from '../../envs/twenty-questions/index.ts';
-import type { Table } from '../../envs/twenty-questions/table.ts';
 import type { DeviceChoice } from '../../kernels/adapter.ts';
 import type { Part, PluginSettings } from '../../plugins/settings.ts';
-import { withSetting, withSettings } from '../../training/config-edits.ts';
+import { valueAt, withSetting, withSettings } from '../../training/config-edits.ts';
 import { parseConfig, type Config } from '../../training/config.ts';
 import { algorithmsFor, partsUsed, withoutIdlePlugin } from '../../training/plugin-use.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../training/presets.ts';
 import { policyKind } from '../../training/roles.ts';
+import { roomFor } from '../../training/room.ts';
 import { differences, nearestPreset } from '../../training/settings-fields.ts';
 
 export interface OwnCode {
@@ -21,6 +20,12 @@ export interface OwnCode {
   parts: Part[];
   /** Its exported settings, where it has been run. */
   defaults?: PluginSettings['settings'];
+}
+
+/** What a person's files were read into. */
+interface Loaded {
+  source: string;
+  value: object;
 }
 
 const FIRST_DRAFT = presetConfig(DEFAULT_PRESET);
@@ -33,14 +38,13 @@ class Settings {
   effort = $state(1);
   /** Has a config's shape, but holds whatever was typed. */
   draft = $state.raw(FIRST_DRAFT);
-  /** A person's own table for 20 Questions. It outlasts a change of preset, as the next two do. */
-  ownTable = $state.raw<{ source: string; table: Table }>();
+  /** By the environment's setting that holds each. They outlast a change of preset, as the next two do. */
+  files = $state.raw<Record<string, Loaded | undefined>>({});
   ownCode = $state.raw<OwnCode>();
   /** What a person has written, by agent. */
   #policies = $state.raw<Policies>({});
   /** From a link for a class: the paths of the only settings to show. */
   controls = $state.raw<string[]>();
-  readonly table = $derived(this.draft.env.name === twentyQuestions.name ? this.ownTable : undefined);
 
   readonly checked: { config?: Config; fault?: string } = $derived.by(() => {
     try {
@@ -69,7 +73,12 @@ class Settings {
     const config = this.usable;
     const edits = differences(config, this.baseline).map(({ path, value }) => `${path} ${value}`);
     const own = partsUsed(config).filter((part) => part === 'reward' || part === 'environment');
-    return [this.preset, ...edits, this.table?.source ?? [], own.map((part) => `${part} of ${config.plugin?.name}`)]
+    return [
+      this.preset,
+      ...edits,
+      this.#filesFor(config).map(([, { source }]) => source),
+      own.map((part) => `${part} of ${config.plugin?.name}`),
+    ]
       .flat()
       .join(', ');
   }
@@ -89,21 +98,39 @@ class Settings {
     const keeps = !PRESETS[name].algorithm && own.env.name === this.draft.env.name;
     this.draft = keeps ? presetConfig(name, this.draft.algorithm.name) : own;
     this.preset = name;
+    this.makeRoom();
   }
 
   reset(): void {
     this.draft = this.baseline;
+    this.makeRoom();
+  }
+
+  setFile(setting: string, loaded?: Loaded): void {
+    this.files = { ...this.files, [setting]: loaded };
+    this.makeRoom();
+  }
+
+  /** For the longest texts of the files in use. */
+  makeRoom(): void {
+    if (this.checked.config) this.draft = withSettings(this.draft, roomFor(this.checked.config)) as Config;
   }
 
   /** A whole config, from a link or a stored run. Without a preset that is still known, the nearest labels it. */
   load(config: Config, preset?: string): void {
     const { plugin, ...rest } = config;
-    const { table, ...env } = config.env as QuizSettings;
+    const { content = [] } = environmentNamed(config.env.name);
+    const env = Object.fromEntries(
+      Object.entries(config.env).filter(([key]) => !content.includes(key)),
+    ) as Config['env'];
     this.preset = preset !== undefined && Object.hasOwn(PRESETS, preset) ? preset : nearestPreset(config);
     this.draft = { ...rest, env, policies: {} };
     this.#policies = config.policies;
     this.ownCode = plugin && { plugin, parts: partsUsed(config) };
-    if (config.env.name === twentyQuestions.name) this.ownTable = table && { source: 'its own table', table };
+    for (const setting of content) {
+      const value = valueAt(config.env, setting) as { source?: string } | undefined;
+      this.files = { ...this.files, [setting]: value && { source: value.source ?? `its own ${setting}`, value } };
+    }
   }
 
   /** Every part of it that can be used at once is. */
@@ -128,6 +155,7 @@ class Settings {
 
   chooseEnvironment(name: string): void {
     this.set('env', this.#presetFor(this.draft.algorithm.name, name).env);
+    this.makeRoom();
   }
 
   editPolicies(policies: Policies): void {
@@ -148,8 +176,16 @@ class Settings {
     ) as Config;
   }
 
+  #filesFor({ env }: Config): [setting: string, Loaded][] {
+    const { content = [] } = environmentNamed(env.name);
+    return content.filter((setting) => this.files[setting]).map((setting) => [setting, this.files[setting]!]);
+  }
+
   #completed(draft: Config): Config {
-    const whole = this.table ? withSetting(draft, 'env.table', this.table.table) : draft;
+    const whole = withSettings(
+      draft,
+      this.#filesFor(draft).map(([setting, { value }]) => [`env.${setting}`, value]),
+    );
     const config = parseConfig({ ...whole, plugin: this.ownCode?.plugin }, 'Settings');
     const agents = agentsOf(environmentNamed(config.env.name), config.env);
     const playing = Object.entries(this.#policies).filter(([agent]) => agents.includes(agent));

@@ -151,7 +151,7 @@ class Training {
         effort: settings.effort,
         access: access.plain,
       };
-      const sandbox = await consent.sandboxFor(run.config.plugin);
+      const sandbox = await consent.sandboxForRun(run.config);
       await askTrainer((trainer) => trainer.train(job, this.pace!, proxy(report), sandbox));
       run.ending = isFinished ? 'finished' : 'stopped';
     } catch (error) {

@@ -8,6 +8,7 @@
   import BreakdownCard from '../components/BreakdownCard.svelte';
   import Controls from '../components/Controls.svelte';
   import EpisodeCard from '../components/EpisodeCard.svelte';
+  import FilesCard from '../components/FilesCard.svelte';
   import HealthCard from '../components/HealthCard.svelte';
   import PluginCard from '../components/PluginCard.svelte';
   import SuccessCard from '../components/SuccessCard.svelte';
@@ -29,6 +30,7 @@
 <div class="stack">
   <Controls />
   {#if settings.ownCode}<PluginCard plugin={settings.ownCode.plugin} />{/if}
+  <FilesCard />
   <ModelsCard />
   <div class="columns">
     <div class="stack">

@@ -2,26 +2,20 @@
   import Papa from 'papaparse';
   import { BUILT_IN } from '../../envs/twenty-questions/built-in.ts';
   import { twentyQuestions } from '../../envs/twenty-questions/index.ts';
-  import { LIMITS } from '../../envs/twenty-questions/table.ts';
+  import { LIMITS, type Table } from '../../envs/twenty-questions/table.ts';
+  import FileButton from '../components/FileButton.svelte';
   import { saveFile } from '../save-file.ts';
+  import { files, TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { TABLE_EXTENSIONS, tables } from '../state/tables.svelte.ts';
   import { training } from '../state/training.svelte.ts';
   import GuessGame from '../twenty-questions/GuessGame.svelte';
 
-  let fileInput: HTMLInputElement;
-
   const run = $derived(training.agentFor(twentyQuestions.name)?.run);
-  const table = $derived(settings.ownTable?.table ?? BUILT_IN);
+  const table = $derived((settings.files.table?.value ?? BUILT_IN) as Table);
 
   function prepare(): void {
     if (!training.pace && settings.draft.env.name !== twentyQuestions.name) settings.choosePreset('twenty-questions');
     location.hash = '#dashboard';
-  }
-
-  function load({ currentTarget }: { currentTarget: HTMLInputElement }): void {
-    if (currentTarget.files?.[0]) void tables.load(currentTarget.files[0]);
-    currentTarget.value = '';
   }
 
   function saveExample(): void {
@@ -43,10 +37,10 @@
   </section>
 
   <section class="card" aria-labelledby="table-title">
-    <h2 id="table-title">{settings.ownTable?.source ?? 'The built-in table'}</h2>
+    <h2 id="table-title">{settings.files.table?.source ?? 'The built-in table'}</h2>
     <p data-testid="table-size">{table.objects.length} objects × {table.questions.length} questions</p>
     <p class="note">
-      {#if settings.ownTable}The next run uses it.{:else}Its answers are model-labelled: no person rated them.{/if}
+      {#if settings.files.table}The next run uses it.{:else}Its answers are model-labelled: no person rated them.{/if}
       The setting Objects says how many a run plays with.
     </p>
     <p class="note">
@@ -54,16 +48,19 @@
       {LIMITS.questions}. Cells hold yes or no, 1 or 0, or ratings from 1 to 5, where 4 and 5 count as yes.
     </p>
     <div class="row">
-      <button onclick={() => fileInput.click()}>Load a table</button>
-      {#if settings.ownTable}
+      <FileButton
+        label="Load a table"
+        accept={TABLE_EXTENSIONS.join()}
+        take={(picked) => files.load('table', picked)}
+      />
+      {#if settings.files.table}
         <button onclick={prepare}>Use it in a run</button>
-        <button onclick={() => (settings.ownTable = undefined)}>Back to the built-in one</button>
+        <button onclick={() => settings.setFile('table')}>Back to the built-in one</button>
       {:else}
         <button onclick={saveExample}>Save this one as CSV</button>
       {/if}
     </div>
-    <input hidden type="file" accept={TABLE_EXTENSIONS.join()} bind:this={fileInput} onchange={load} />
-    {#if tables.fault}<p class="alert" role="alert">{tables.fault}</p>{/if}
+    {#if files.faults.table}<p class="alert" role="alert">{files.faults.table}</p>{/if}
   </section>
 </div>
 

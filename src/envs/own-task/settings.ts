@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import { bulk, flag, integer, text, word } from '../../core/settings.ts';
+import { LIMITS, questionSetSchema, type QuestionSet } from '../questions/set.ts';
+import { EXAMPLE } from './example.ts';
+
+export const REWARDS = [
+  'exact',
+  'numeric',
+  'contains',
+  'overlap',
+  'pattern',
+  'json',
+  'length',
+  'judge',
+  'tests',
+] as const;
+export type RewardName = (typeof REWARDS)[number];
+
+const NEED_ANSWERS: RewardName[] = ['exact', 'numeric', 'contains', 'overlap'];
+
+const demonstrationsSchema = z.object({
+  source: z.string(),
+  conversations: z
+    .array(z.array(z.object({ prompt: z.string(), reply: z.string() })).min(1))
+    .min(1)
+    .max(LIMITS.rows),
+});
+export type Demonstrations = z.infer<typeof demonstrationsSchema>;
+
+export function parsed(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+const fields = z.strictObject({
+  name: z.literal('own-task'),
+  rewards: z
+    .preprocess(
+      (value) => (typeof value === 'string' ? value.split(/\s*,\s*/) : value),
+      z.array(word(REWARDS), 'use a list, such as exact,length').min(1, 'choose at least one reward'),
+    )
+    .default(['exact'])
+    .meta({ title: 'Rewards', description: 'Each is a reward function. Success is meeting them all.' }),
+  weights: z
+    .array(z.number('use a number above 0').positive().max(1000), 'use a list, such as [3,1]')
+    .default([])
+    .meta({ title: 'Weights', description: 'One for each reward, in that order. Empty weighs them alike.' }),
+  pattern: text('', 'Pattern', 'A regular expression that the reply must contain a match of.'),
+  shape: z
+    .preprocess(
+      (value) => (typeof value === 'object' ? JSON.stringify(value) : value),
+      z.string('use JSON').trim().max(1000),
+    )
+    .default('')
+    .meta({
+      title: 'JSON shape',
+      description: 'An example whose keys and types the reply must have. Empty takes the row’s answer, or any object.',
+    }),
+  minWords: integer([0, 10_000], 1, 'Fewest words', 'For the length reward.'),
+  maxWords: integer([1, 10_000], 20, 'Most words', 'For the length reward.'),
+  criterion: text('The reply answers the prompt correctly.', 'Criterion', 'What the chat model judges each reply by.'),
+  instructions: text('', 'Instructions', 'What a language model is told before each prompt.'),
+  choose: flag(true, 'Choose labels', 'Where the answers are a few labels, the model picks one and does not write.'),
+  tasks: bulk(questionSetSchema),
+  demonstrations: bulk(demonstrationsSchema),
+});
+export type OwnTaskSettings = z.infer<typeof fields>;
+
+export const tasksOf = ({ tasks }: OwnTaskSettings): QuestionSet => tasks ?? EXAMPLE;
+
+function faultsIn(chosen: OwnTaskSettings): Record<string, unknown> {
+  const { rewards, weights, pattern, shape, minWords, maxWords } = chosen;
+  const [{ answer, tests }] = tasksOf(chosen).train;
+  const needy = rewards.find((name) => (name === 'tests' ? !tests : NEED_ANSWERS.includes(name) && !answer));
+  return {
+    rewards:
+      needy && `${needy} needs a column of ${needy === 'tests' ? 'tests' : 'answers'}. Choose one, or another reward`,
+    weights:
+      weights.length > 0 &&
+      weights.length !== rewards.length &&
+      `give one for each of the ${rewards.length} rewards, or none`,
+    pattern: rewards.includes('pattern') && !pattern && 'write one, such as ^\\d+$',
+    shape: shape && parsed(shape) === undefined && 'write valid JSON, such as {"name": "", "age": 0}',
+    minWords: minWords > maxWords && 'it is above the most words. Lower it',
+  };
+}
+
+export const settings = fields.superRefine(
+  (chosen, context) => {
+    for (const [path, message] of Object.entries(faultsIn(chosen))) {
+      if (message) context.addIssue({ code: 'custom', path: [path], message: String(message) });
+    }
+  },
+  { when: ({ issues }) => issues.length === 0 },
+);

@@ -1,0 +1,83 @@
+/** Prompts and answers from a person's file, which `maths` and `own-task` share. */
+import { z } from 'zod';
+import type { Player, Split, Task } from '../../core/env.ts';
+import { cachedFor } from '../../core/memo.ts';
+import { deriveSeed } from '../../core/random.ts';
+
+export const LIMITS = { bytes: 64 * 2 ** 20, rows: 200_000, columns: 200, characters: 50_000 };
+
+const cell = z.string().max(LIMITS.characters);
+
+const questionSchema = z.object({
+  /** In the file, for messages. */
+  row: z.int(),
+  kind: z.string(),
+  prompt: cell,
+  /** Empty where the file has none. */
+  answer: cell,
+  context: cell.optional(),
+  tests: cell.optional(),
+});
+export type Question = z.infer<typeof questionSchema> & Task;
+
+const questions = z.array(questionSchema).max(LIMITS.rows);
+
+export const questionSetSchema = z.object({
+  source: z.string(),
+  /** What the reader skipped or changed. */
+  notes: z.array(z.string()),
+  train: questions.min(1),
+  heldOut: questions.min(1),
+});
+export type QuestionSet = z.infer<typeof questionSetSchema>;
+
+export function questionAt(set: QuestionSet, split: Split, seed: number): Question {
+  return set[split][(split === 'train' ? deriveSeed('question', seed) : seed) % set[split].length];
+}
+
+export const textOf = ({ context, prompt }: Question): string =>
+  context ? `${context}\n\nQuestion: ${prompt}` : prompt;
+
+/** Prompts that differ only in letter case and spacing are one. */
+export const identityOf = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ').trim();
+
+export function describeSet({ source, train, heldOut, notes }: QuestionSet): string {
+  const [trained, tested] = [train, heldOut].map(({ length }) => length.toLocaleString('en'));
+  return [`${source}: ${trained} tasks to train on, and ${tested} held out.`, ...notes].join(' ');
+}
+
+/** At most `most`, from all parts of the list. */
+export const spreadOver = <T>(items: readonly T[], most: number): T[] =>
+  items.filter((_, i) => i % Math.ceil(items.length / most) === 0);
+
+const NEIGHBOURS = 2000;
+
+const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+const keyOf = cachedFor(
+  ({ train }: QuestionSet) => new Map(train.map((some) => [identityOf(textOf(some)), some.answer])),
+);
+const neighboursOf = cachedFor(({ train }: QuestionSet) =>
+  spreadOver(train, NEIGHBOURS).map(({ prompt, answer }) => ({ words: wordsOf(prompt), answer })),
+);
+
+/** It knows the training rows alone. To any other prompt it gives the answer of the one with the most similar words. */
+export function answerKey(set: QuestionSet): Player {
+  return ({ text }) => {
+    const known = keyOf(set).get(identityOf(text));
+    if (known !== undefined) return known;
+    const asked = [...wordsOf(text)];
+    const scored = neighboursOf(set).map(({ words, answer }) => {
+      const shared = asked.filter((word) => words.has(word)).length;
+      return { answer, likeness: shared / (words.size + asked.length - shared) };
+    });
+    return scored.reduce((best, next) => (next.likeness > best.likeness ? next : best)).answer;
+  };
+}
+
+/** Many, since the most characters need not be the most tokens. */
+export const longest = (texts: string[]): string[] => texts.sort((a, b) => b.length - a.length).slice(0, 200);
+
+export const longestOf = cachedFor(({ train, heldOut }: QuestionSet) => ({
+  prompts: longest([...train, ...heldOut].map(textOf)),
+  replies: longest(train.map(({ answer }) => answer)),
+}));

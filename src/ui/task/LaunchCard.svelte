@@ -1,0 +1,91 @@
+<script lang="ts">
+  import { choicesOf, describeDemonstrations, ownTask } from '../../envs/own-task/index.ts';
+  import { policyKind } from '../../training/roles.ts';
+  import FileButton from '../components/FileButton.svelte';
+  import { files } from '../state/files.svelte.ts';
+  import { route } from '../state/route.svelte.ts';
+  import { settings } from '../state/settings.svelte.ts';
+  import { training } from '../state/training.svelte.ts';
+  import { adoptTask, taskSettings, upload } from './upload.svelte.ts';
+
+  const MODELS = { 'own-task': 'A tiny model, from scratch', 'own-task-smollm': 'SmolLM2-135M, with LoRA (270 MB)' };
+
+  const env = $derived(taskSettings());
+  const isChosen = $derived(settings.draft.env.name === ownTask.name);
+  const isTiny = $derived(!isChosen || policyKind(settings.draft) === 'tiny');
+  const fault = $derived(isChosen ? settings.checked.fault : undefined);
+  const labels = $derived(choicesOf(env).length);
+
+  function chooseModel(preset: string): void {
+    adoptTask();
+    const kept = settings.draft.env;
+    settings.choosePreset(preset);
+    settings.set('env', kept);
+    settings.makeRoom();
+  }
+
+  function train(): void {
+    adoptTask();
+    settings.makeRoom();
+    route.go('dashboard');
+    void training.go('run');
+  }
+</script>
+
+<section class="card" aria-labelledby="launch-title">
+  <h2 id="launch-title">4. Train</h2>
+  <label class="labelled">
+    Model
+    <select
+      value={isTiny ? 'own-task' : 'own-task-smollm'}
+      onchange={({ currentTarget }) => chooseModel(currentTarget.value)}
+    >
+      {#each Object.entries(MODELS) as [preset, title] (preset)}<option value={preset}>{title}</option>{/each}
+    </select>
+  </label>
+  {#if !isTiny}
+    <label class="labelled">
+      Instructions, before each prompt
+      <input
+        type="text"
+        value={env.instructions}
+        onchange={({ currentTarget }) => settings.set('env.instructions', currentTarget.value)}
+      />
+    </label>
+  {/if}
+  <p class="note">
+    {labels ? `It chooses among the ${labels} labels.` : 'It writes its replies.'}
+    {#if isTiny && !labels}A tiny model knows no language, so it learns only simple rules.{/if}
+  </p>
+  <div class="row">
+    <FileButton
+      small
+      label="Add demonstrations"
+      accept=".jsonl,.json,.gz"
+      take={([file]) => (adoptTask(), files.load('demonstrations', [file]))}
+    />
+    {#if env.demonstrations}<button class="small" onclick={() => settings.setFile('demonstrations')}>
+        Remove them
+      </button>{/if}
+  </div>
+  <p class="note">
+    {describeDemonstrations(env) ??
+      'Conversations in chat-message JSONL, for the warm start. Without any, it imitates the training rows’ answers.'}
+  </p>
+  {#each [files.faults.demonstrations, fault].filter(Boolean) as message, i (i)}<p class="alert" role="alert">
+      {message}
+    </p>{/each}
+  <div class="row">
+    <button class="primary" disabled={Boolean(fault || upload.fault)} onclick={train}>Train on it</button>
+    <a class="note" href="#dashboard" onclick={adoptTask}>All settings</a>
+  </div>
+</section>
+
+<style>
+  p {
+    overflow-wrap: anywhere;
+  }
+  a {
+    color: var(--accent);
+  }
+</style>

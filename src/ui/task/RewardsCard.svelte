@@ -1,0 +1,95 @@
+<script lang="ts">
+  import { ownTask } from '../../envs/own-task/index.ts';
+  import { REWARDS, type RewardName } from '../../envs/own-task/settings.ts';
+  import { valueAt } from '../../training/config-edits.ts';
+  import { presetConfig } from '../../training/presets.ts';
+  import { settingsSections } from '../../training/settings-fields.ts';
+  import SettingField from '../components/SettingField.svelte';
+  import { settings } from '../state/settings.svelte.ts';
+  import { adoptTask, taskSettings } from './upload.svelte.ts';
+
+  const OFFERS: Record<RewardName, [title: string, help: string, ...settings: string[]]> = {
+    exact: ['Exact', 'The answer, apart from letter case and punctuation'],
+    numeric: ['Numeric', 'The same number or expression, however it is written'],
+    contains: ['Contains', 'The answer is somewhere in the reply'],
+    overlap: ['Word overlap', 'F1 with the answer’s words, as in HotpotQA'],
+    pattern: ['Pattern', 'The reply matches a regular expression', 'pattern'],
+    json: ['JSON shape', 'Valid JSON with the right keys and types', 'shape'],
+    length: ['Length', 'Within a range of words', 'minWords', 'maxWords'],
+    judge: ['A model as judge', 'A chat model scores it from 0 to 10', 'criterion'],
+    tests: ['Tests', 'Its JavaScript passes the row’s tests'],
+  };
+  const FIELDS = settingsSections(presetConfig(ownTask.name)).flatMap(({ fields }) => fields);
+
+  const env = $derived(taskSettings());
+  const keys = $derived([
+    ...env.rewards.flatMap((name) => OFFERS[name].slice(2)),
+    ...(env.rewards.length > 1 || env.weights.length ? ['weights'] : []),
+  ]);
+
+  function set(path: string, value: unknown): void {
+    adoptTask();
+    settings.set(path, value);
+  }
+</script>
+
+<section class="card" aria-labelledby="rewards-title">
+  <h2 id="rewards-title">2. Rewards</h2>
+  <div class="offers">
+    {#each REWARDS as name (name)}
+      <label>
+        <input
+          type="checkbox"
+          bind:checked={
+            () => env.rewards.includes(name),
+            (on) =>
+              set(
+                'env.rewards',
+                REWARDS.filter((other) => (other === name ? on : env.rewards.includes(other))),
+              )
+          }
+        />
+        <span><strong>{OFFERS[name][0]}</strong> <span class="note">{OFFERS[name][1]}</span></span>
+      </label>
+    {/each}
+  </div>
+  {#each keys as key (key)}
+    {const field = $derived(FIELDS.find(({ path }) => path === `env.${key}`)!)}
+    <SettingField
+      {field}
+      value={valueAt(env, key)}
+      invalid={settings.checked.fault?.includes(` at ${field.path}:`)}
+      change={(value) => set(field.path, value)}
+    />
+  {/each}
+  {#if env.rewards.length > 1}<p class="note">
+      ROSA keeps these rewards apart. Other methods get their weighted mean.
+    </p>{/if}
+</section>
+
+<style>
+  .offers {
+    display: grid;
+    grid-template-columns: repeat(auto-fill, minmax(14rem, 1fr));
+    gap: 0.5rem;
+  }
+  label {
+    display: flex;
+    align-items: start;
+    gap: 0.5rem;
+    padding: 0.5rem 0.7rem;
+    border: 1px solid var(--line);
+    border-radius: 0.6rem;
+    font-size: 0.9rem;
+    line-height: 1.3;
+    cursor: pointer;
+  }
+  label:has(:checked) {
+    border-color: var(--accent);
+    background: color-mix(in srgb, var(--gain) 10%, var(--card));
+  }
+  strong {
+    display: block;
+    font-weight: 600;
+  }
+</style>
