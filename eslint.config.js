@@ -19,9 +19,9 @@ const MAY_IMPORT = {
   lessons: [...ENGINE, 'envs', 'training'],
   benchmark: [...ENGINE, 'training'],
   workers: [...ENGINE, 'envs', 'plugins', 'training', 'benchmark'],
-  library: [...ENGINE, 'envs', 'training'],
-  ui: [...LIBRARY, 'lessons'],
-  cli: LIBRARY,
+  library: [...ENGINE, 'envs', 'plugins', 'training'],
+  ui: [...LIBRARY, 'lessons', 'library'],
+  cli: [...LIBRARY, 'library'],
 };
 
 const importDirection = Object.entries(MAY_IMPORT).map(([layer, allowed]) => {

@@ -19,7 +19,8 @@ export default defineConfig({
         gymlet: 'src/cli/main.ts',
         'env-thread': 'src/cli/env-thread.ts',
         'kernel-thread': 'src/cli/kernel-thread.ts',
-        library: 'src/library/index.ts',
+        library: 'src/cli/library.ts',
+        plugin: 'src/library/toolkit.ts',
       },
       // One flat folder, so that any chunk finds the threads' scripts beside itself.
       output: { chunkFileNames: '[name]-[hash].js' },

@@ -3,7 +3,7 @@ import { defineConfig } from 'vite';
 import { VitePWA } from 'vite-plugin-pwa';
 import { sandboxRuntime } from './scripts/sandbox-plugin.ts';
 import { wasmKernels } from './scripts/wasm-plugin.ts';
-import { ISOLATION_HEADERS } from './src/ui/isolation.ts';
+import { ISOLATION_HEADERS } from './src/core/isolation.ts';
 
 export default defineConfig({
   base: './',
@@ -39,6 +39,9 @@ export default defineConfig({
       '@tensorflow/tfjs-backend-webgpu',
       'acorn',
       'sucrase',
+      'minisearch',
+      'fuzzball/ultra_lite',
+      're2js',
       'idb',
       '@zip.js/zip.js/lib/zip-core-native.js',
       'workbox-window',

@@ -1,9 +1,11 @@
 /** From `gymlet compare`'s flags to a config and a folder for each method and seed. */
 import { join } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
+import { isOpenEnv } from '../envs/openenv.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { planRuns, type PlannedRun } from '../training/comparison/plan.ts';
 import type { Change } from '../training/config-edits.ts';
+import type { Config } from '../training/config.ts';
 import { algorithmsFor, withDescribedEnv } from '../training/plugin-use.ts';
 import { configFromFlags, readAssignment, withChanges, type ConfigFlags } from './config-flags.ts';
 import { readPluginFile, sandboxFor } from './plugin-flag.ts';
@@ -68,12 +70,17 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
   }));
   if (!methods[0].base) throw new InputError('Say what to train on, with --preset NAME or --config FILE.');
 
-  const runs: FolderRun[] = [];
+  const [runs, surveyed] = [[] as FolderRun[], new Map<string, Config['env']>()];
   for (const { label, config } of planRuns(methods, options.seeds, options, withChanges)) {
     const flags = { ...options, plugin: config.plugin && options.plugin };
     const openSandbox = sandboxFor(config, flags, 'plugin.code of its config');
     const folder = new RunFolder(join(options.out, label, `seed-${config.seed}`));
-    runs.push({ label, folder, openSandbox, config: await withDescribedEnv(config, openSandbox) });
+    // A server that ignores seeds would give each run other words.
+    const key = isOpenEnv(config.env) ? JSON.stringify(config.env) : folder.path;
+    const stored = isOpenEnv(config.env) && folder.hasConfig ? folder.readConfig().env : undefined;
+    const known = stored && isOpenEnv(stored) ? { ...config.env, described: stored.described } : surveyed.get(key);
+    surveyed.set(key, known ?? (await withDescribedEnv(config, openSandbox)).env);
+    runs.push({ label, folder, openSandbox, config: { ...config, env: surveyed.get(key)! } });
   }
   if (plugin && !runs.some(({ config }) => config.plugin)) {
     throw new InputError(

@@ -9,11 +9,13 @@ import type { Outcome } from '../training/outcome.ts';
 import { planComparison, type FolderRun, type PlanOptions } from './compare-plan.ts';
 import { writeAtomically } from './files.ts';
 import { withDevice } from './hosts.ts';
-import { RunQueue } from './run-queue.ts';
+import { RayQueue } from './ray-queue.ts';
+import { RunQueue, type Queue } from './run-queue.ts';
 import { threadCount } from './threads.ts';
 
 interface CompareOptions extends PlanOptions {
   jobs?: number;
+  ray?: string;
   device: DeviceChoice;
 }
 
@@ -26,16 +28,21 @@ async function readContenders(runs: readonly FolderRun[], unit: BudgetUnit): Pro
   return contendersOf(finished, unit, scripted);
 }
 
+async function queueFor(runs: number, options: CompareOptions): Promise<{ queue: Queue; where: string }> {
+  if (options.ray !== undefined) return { queue: new RayQueue(options.ray, options), where: 'Ray' };
+  const device = await withDevice(options.device, async ({ kind }) => kind);
+  const jobs = options.jobs ?? availableParallelism();
+  const threadsEach = Math.max(1, Math.floor(threadCount() / Math.min(jobs, runs)));
+  return { queue: new RunQueue(options.device, jobs, threadsEach, options), where: `the ${device}, ${jobs} at a time` };
+}
+
 /** Returns the signal that interrupted it, if one did. */
 async function trainAll(runs: readonly FolderRun[], options: CompareOptions): Promise<NodeJS.Signals | undefined> {
   const unfinished = runs.filter(({ folder }) => !folder.isFinished);
   if (unfinished.length === 0) return;
-  const device = await withDevice(options.device, async ({ kind }) => kind);
+  const { queue, where } = await queueFor(unfinished.length, options);
   for (const { folder, config } of unfinished) if (!folder.hasConfig) folder.begin(config);
 
-  const jobs = options.jobs ?? availableParallelism();
-  const threadsEach = Math.max(1, Math.floor(threadCount() / Math.min(jobs, unfinished.length)));
-  const queue = new RunQueue(options.device, threadsEach, options);
   let signal: NodeJS.Signals | undefined;
   for (const name of ['SIGINT', 'SIGTERM'] as const) {
     process.on(name, () => {
@@ -44,10 +51,9 @@ async function trainAll(runs: readonly FolderRun[], options: CompareOptions): Pr
     });
   }
   let done = runs.length - unfinished.length;
-  console.error(`${done} of ${runs.length} runs are done. Training the rest on the ${device}, ${jobs} at a time.`);
+  console.error(`${done} of ${runs.length} runs are done. Training the rest on ${where}.`);
   await queue.finish(
     unfinished.map(({ folder }) => folder),
-    jobs,
     ({ path }) => console.error(`${++done} of ${runs.length}: ${path}`),
   );
   return signal;
@@ -57,7 +63,9 @@ export async function compare(options: CompareOptions): Promise<void> {
   const runs = await planComparison(options);
   const signal = await trainAll(runs, options);
   if (signal) {
-    console.error('Every run is saved. The same command goes on from here.');
+    console.error(
+      `Every ${options.ray === undefined ? '' : 'finished '}run is saved. The same command goes on from here.`,
+    );
     process.exitCode = 128 + constants.signals[signal];
     return;
   }

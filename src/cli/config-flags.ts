@@ -4,13 +4,13 @@ import { InputError, quote } from '../core/errors.ts';
 import { isRecord } from '../core/parse.ts';
 import { valueAt, withSettings, type Change } from '../training/config-edits.ts';
 import { parseConfig, type Config } from '../training/config.ts';
+import type { PluginFile } from '../training/plugin-use.ts';
 import { presetConfig } from '../training/presets.ts';
 import { roomFor } from '../training/room.ts';
 import { MAX_POLICIES_BYTES, readPolicies } from '../training/text-policies.ts';
 import { withContent } from './content.ts';
 import { MAX_CONFIG_BYTES, readJson, readText } from './files.ts';
 import { anchored } from './platform.ts';
-import type { PluginFile } from './plugin-flag.ts';
 
 export interface ConfigFlags {
   preset?: string;

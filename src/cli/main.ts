@@ -17,7 +17,10 @@ import { merge } from './merge.ts';
 import { models } from './models.ts';
 import { play } from './play.ts';
 import { score } from './score.ts';
+import { serve } from './serve/index.ts';
 import { train } from './train.ts';
+import { ui } from './ui.ts';
+import './websocket.ts';
 
 function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Use a whole number, 0 or more.');
@@ -27,6 +30,19 @@ function wholeNumber(text: string): number {
 function positiveNumber(text: string): number {
   if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Use a whole number, 1 or more.');
   return Number(text);
+}
+
+function port(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) {
+    throw new InvalidArgumentError('Use a number up to 65535, or 0 for any.');
+  }
+  return Number(text);
+}
+
+function host(text: string): string {
+  // Node would take an empty one for every address.
+  if (!text.trim()) throw new InvalidArgumentError('Use an address, such as 127.0.0.1.');
+  return text.trim();
 }
 
 const commaList = (text: string): string[] => text.split(',').map((item) => item.trim());
@@ -121,6 +137,9 @@ program
   .option('--plugin <file>', 'run this file; its estimator is the algorithm plugin, and its set function rosa-plugin')
   .addOption(testsOption())
   .option('--jobs <n>', 'runs at a time (default: one per core)', positiveNumber)
+  .addOption(
+    new Option('--ray <address>', 'send the runs to this Ray cluster, such as auto or 10.0.0.1:6379').conflicts('jobs'),
+  )
   .requiredOption('--out <dir>', 'folder for the runs, the CSV files and the chart')
   .addOption(deviceOption())
   .action(compare);
@@ -144,10 +163,32 @@ program
 
 program
   .command('export')
-  .description('save a run as one file, which the page imports')
+  .description('save a run as one file, which the page imports, or as a folder that TRL goes on from')
   .argument('<dir>', 'folder of the run')
-  .requiredOption('--out <file>', 'a new .zip file')
+  .addOption(new Option('--to <format>', 'what to write').choices(['zip', 'trl']).default('zip'))
+  .requiredOption('--out <path>', 'a new .zip file, or for trl a new folder')
   .action(exportRun);
+
+program
+  .command('ui')
+  .description('serve the page, and print its address')
+  .option('--port <n>', 'the browser keeps runs apart by port; 0 takes any', port, 4173)
+  .option('--host <address>', 'to listen on', host, '127.0.0.1')
+  .action(ui);
+
+program
+  .command('serve')
+  .description('offer an environment over the OpenEnv protocol, and print its address')
+  .argument('[env]', 'name of the environment')
+  .option('--config <file>', 'in its place, a run’s config, whose advantages are served too')
+  .option('--port <n>', '0 takes any', port, 8000)
+  .option('--host <address>', 'to listen on; the server has no passwords', host, '127.0.0.1')
+  .option('--allow-origin <origin>', 'let pages of this origin connect, beside local ones; may be repeated', collect)
+  .option('--max-sessions <n>', 'WebSocket clients at a time', positiveNumber, 256)
+  .option('--set <path=value>', 'change an env.… or chat.… setting; may be repeated', collect)
+  .option('--plugin <file>', 'the file of the environment named plugin, or the config’s plugin')
+  .addOption(testsOption())
+  .action(serve);
 
 program
   .command('play')

@@ -1,19 +1,14 @@
 import { createInterface } from 'node:readline';
 import type { Env, Observation, StepResult, Task } from '../core/env.ts';
-import { InputError, quote } from '../core/errors.ts';
+import { InputError } from '../core/errors.ts';
 import { isPluginEnv } from '../envs/plugin.ts';
 import { environmentNamed, taskFilesOf } from '../envs/registry.ts';
 import type { Config } from '../training/config.ts';
-import { openRole } from '../training/hosts.ts';
-import { describedEnv, PluginEnvBatch } from '../training/plugin-env.ts';
-import { openPlugin } from '../training/plugin-use.ts';
-import { runnerFor } from '../training/script-runner.ts';
-import { readAssignment, withChanges } from './config-flags.ts';
+import { withDescribedEnv, type PluginFile } from '../training/plugin-use.ts';
+import { withChanges } from './config-flags.ts';
 import { readText } from './files.ts';
-import { withDevice } from './hosts.ts';
-import { nodePlatform } from './platform.ts';
-import { readPluginFile, sandboxFor, type PluginFile } from './plugin-flag.ts';
-import { openVmSandbox } from './sandbox.ts';
+import { readPluginFile, sandboxFor } from './plugin-flag.ts';
+import { withWorlds, worldChanges } from './world.ts';
 
 interface PlayOptions {
   game?: string;
@@ -25,18 +20,9 @@ interface PlayOptions {
 }
 
 /** `game` is a task file, or for an environment that has none, its content. */
-function setUp(
-  name: string,
-  { game, seed, set = [] }: PlayOptions,
-  plugin?: PluginFile,
-): { config: Config; task: Task } {
+function setUp(name: string, { game, seed, set }: PlayOptions, plugin?: PluginFile): { config: Config; task: Task } {
   const environment = environmentNamed(name);
-  const changes = set.map(readAssignment);
-  const foreign = changes.find(([path]) => !/^(env|chat|plugin\.settings)\.(?!name$)/.test(path));
-  if (foreign) {
-    throw new InputError(`${quote(foreign[0])} is not a setting of the environment. Set only env.… and chat.… here.`);
-  }
-
+  const changes = worldChanges(set);
   const { content } = environment;
   const files = game === undefined || content ? undefined : taskFilesOf(name);
   if (files && seed !== undefined) throw new InputError('--game cannot be used with --seed here. Leave one out.');
@@ -77,16 +63,13 @@ export async function play(name: string, options: PlayOptions): Promise<void> {
     throw new InputError(`${environment.name} needs no --plugin. To play the plugin's environment, name it as plugin.`);
   }
   const { config, task } = setUp(name, options, await readPluginFile(options.plugin));
-  if (isPluginEnv(config.env)) {
-    const plugin = await openPlugin(config, ['environment'], openVmSandbox);
-    return converse(new PluginEnvBatch(plugin).single(await describedEnv(plugin, config.env)), task, options);
-  }
-  const runScript = runnerFor(config, sandboxFor(config, options, 'the settings', 'play'));
-  if (!environment.needsChat?.(config.env)) {
-    return converse(environment.create(config.env, undefined, runScript), task, options);
-  }
-  return withDevice('auto', async (device) => {
-    const chat = await openRole(device, config, 'oracle', nodePlatform());
-    return converse(environment.create(config.env, chat, runScript), task, options);
-  });
+  const openSandbox = sandboxFor(config, options, 'the settings', 'play');
+  return withWorlds(
+    isPluginEnv(config.env) ? await withDescribedEnv(config, openSandbox) : config,
+    openSandbox,
+    async (open) => {
+      const world = await open();
+      return converse(world, task, options).finally(() => world.close?.());
+    },
+  );
 }

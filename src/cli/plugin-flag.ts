@@ -1,37 +1,19 @@
 /** The command line runs a plugin only when --plugin names its file, and a task's tests only with --allow-tests. */
 import { basename } from 'node:path';
 import { InputError } from '../core/errors.ts';
-import { pluginEnvironment } from '../envs/plugin.ts';
-import { Plugin } from '../plugins/plugin.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
-import { MAX_PLUGIN_BYTES, normalisedCode, type Part } from '../plugins/settings.ts';
-import type { Change } from '../training/config-edits.ts';
+import { MAX_PLUGIN_BYTES, normalisedCode } from '../plugins/settings.ts';
 import type { Config } from '../training/config.ts';
-import { partsUsed } from '../training/plugin-use.ts';
+import { examinePlugin, partsUsed, type PluginFile } from '../training/plugin-use.ts';
 import type { Purpose } from '../training/roles.ts';
 import { testsOf } from '../training/script-runner.ts';
 import { readText } from './files.ts';
 import { openVmSandbox } from './sandbox.ts';
 
-export interface PluginFile {
-  parts: Part[];
-  /** Those that put it into a config, apart from the algorithm. */
-  changes: Change[];
-}
-
 const codeIn = (path: string): string => normalisedCode(readText(path, MAX_PLUGIN_BYTES));
 
 export async function readPluginFile(path?: string): Promise<PluginFile | undefined> {
-  if (path === undefined) return;
-  const [name, code] = [basename(path).slice(-100), codeIn(path)];
-  const { parts } = await Plugin.open({ name, code }, openVmSandbox);
-  const changes = Object.entries({
-    'plugin.name': name,
-    'plugin.code': code,
-    'plugin.reward': parts.includes('reward'),
-    ...(parts.includes('environment') && { 'env.name': pluginEnvironment.name }),
-  });
-  return { parts, changes };
+  return path === undefined ? undefined : examinePlugin(basename(path).slice(-100), codeIn(path), openVmSandbox);
 }
 
 /** A sandbox, if the config needs one and the flags allow all of its code. `where` says where to find its plugin. */

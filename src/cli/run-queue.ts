@@ -8,13 +8,23 @@ import type { RunFolder } from './run-folder.ts';
 /** Rollouts make many short-lived objects, and a larger nursery collects them less often. */
 const NODE_FLAGS = ['--max-semi-space-size=96'];
 
-export class RunQueue {
+export interface Queue {
+  stop(): void;
+  /** One run's failure does not stop the others. It is thrown when they have ended. */
+  finish(folders: readonly RunFolder[], onFinished: (folder: RunFolder) => void): Promise<void>;
+}
+
+export const someFailed = (failures: readonly string[]): RunError =>
+  new RunError(`Some runs failed. The same command goes on with them.\n${failures.join('\n')}`);
+
+export class RunQueue implements Queue {
   readonly #running = new Set<ChildProcess>();
   readonly #failures: string[] = [];
   #stopped = false;
 
   constructor(
     private readonly device: DeviceChoice,
+    private readonly jobs: number,
     private readonly threadsEach: number,
     private readonly code: { plugin?: string; allowTests?: boolean } = {},
   ) {}
@@ -25,20 +35,17 @@ export class RunQueue {
     for (const child of this.#running) if (child.connected) child.disconnect();
   }
 
-  /** One run's failure does not stop the others. It is thrown when they have ended. */
-  async finish(folders: readonly RunFolder[], jobs: number, onFinished: (folder: RunFolder) => void): Promise<void> {
+  async finish(folders: readonly RunFolder[], onFinished: (folder: RunFolder) => void): Promise<void> {
     const waiting = [...folders];
     await Promise.all(
-      range(Math.min(jobs, folders.length)).map(async () => {
+      range(Math.min(this.jobs, folders.length)).map(async () => {
         while (waiting.length > 0 && !this.#stopped) {
           const folder = waiting.shift()!;
           if (await this.#train(folder)) onFinished(folder);
         }
       }),
     );
-    if (this.#failures.length > 0) {
-      throw new RunError(`Some runs failed. The same command goes on with them.\n${this.#failures.join('\n')}`);
-    }
+    if (this.#failures.length > 0) throw someFailed(this.#failures);
   }
 
   #train(folder: RunFolder): Promise<boolean> {

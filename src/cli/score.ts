@@ -1,9 +1,9 @@
-import { range, sum } from '../core/arrays.ts';
+import { sum } from '../core/arrays.ts';
 import { InputError } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';
 import { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
-import { openInference } from '../models/pretrained/inference.ts';
+import { scoreTokens } from '../models/pretrained/inference.ts';
 import { readAdapter } from '../models/pretrained/peft.ts';
 import { loadPretrained } from '../models/pretrained/pretrained.ts';
 import { checkFit } from '../training/forecast.ts';
@@ -35,18 +35,8 @@ export async function score({ model, text, json, ...options }: ScoreOptions): Pr
 
   const logprobs = await withDevice(options.device, async (device) => {
     await checkFit(device, files, { context: tokens.length, episodes: 1, trainedParameters: 0 });
-    const learner = openInference(
-      device,
-      await loadPretrained(device, files, platform, tokenizer),
-      tokens.length,
-      adapter,
-    );
-    const targets = range(tokens.length - 1).map((i) => ({ position: i + 1 }));
-    return (await learner.score([{ tokens, targets }], 1))[0];
+    return scoreTokens(device, await loadPretrained(device, files, platform, tokenizer), tokens, adapter);
   });
-  if (!logprobs.every(Number.isFinite)) {
-    throw new InputError(`${model} gives numbers that are not finite. Get a fresh copy of it.`);
-  }
 
   if (json) return console.log(JSON.stringify({ tokens, logprobs }));
   tokens.forEach((token, i) => {

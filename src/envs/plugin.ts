@@ -27,20 +27,22 @@ const settings = z.strictObject({
 });
 export type PluginEnvSettings = z.infer<typeof settings>;
 
-/** The sandbox makes the real task from it. */
+/** The sandbox or the server makes the real task from it. */
 export interface TaskTicket extends Task {
   split: Split;
   seed: number;
 }
 
-function elsewhere(): never {
-  throw new Error('A plugin’s environment runs only in its sandbox.');
+export const ticketFor = (split: Split, seed: number): TaskTicket => ({ kind: 'task', split, seed });
+
+export function elsewhere(): never {
+  throw new Error('This environment runs only in its sandbox, or on its server.');
 }
 
 export const pluginEnvironment: Environment<PluginEnvSettings, TaskTicket> = {
   name: 'plugin',
   settings,
-  task: (_, split, seed) => ({ kind: 'task', split, seed }),
+  task: (_, split, seed) => ticketFor(split, seed),
   create: elsewhere,
   scriptedPlayer: elsewhere,
   briefing: ({ described }) => described.briefing,

@@ -3,6 +3,7 @@ import { InputError, quote } from '../core/errors.ts';
 import { alfworld } from './alfworld/index.ts';
 import { bandit } from './bandit/index.ts';
 import { maths } from './maths/index.ts';
+import { openEnv } from './openenv.ts';
 import { overcooked } from './overcooked/index.ts';
 import { ownTask } from './own-task/index.ts';
 import { pistonball } from './pistonball/index.ts';
@@ -27,8 +28,8 @@ export const ENVIRONMENTS: readonly Environment[] = [
   ownTask,
 ];
 
-/** With the one that is offered only beside a plugin. */
-export const ALL_ENVIRONMENTS: readonly Environment[] = [...ENVIRONMENTS, pluginEnvironment];
+/** With the two that stand in for a plugin's and a server's. */
+export const ALL_ENVIRONMENTS: readonly Environment[] = [...ENVIRONMENTS, pluginEnvironment, openEnv];
 
 export function environmentNamed(name: string): Environment {
   const environment = ALL_ENVIRONMENTS.find((candidate) => candidate.name === name.toLowerCase());

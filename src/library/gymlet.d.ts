@@ -1,4 +1,42 @@
-/** All that `import … from 'gymlet'` offers. See docs/methods/langmarl.md. */
+/** All that `import … from 'gymlet'` offers. See docs/library.md. */
+
+export interface TrainOptions {
+  /** `gymlet list` names them. */
+  preset: string;
+  /** By default the plugin's, or else the preset's. */
+  algorithm?: string;
+  /** Changes by path, such as `{ iterations: 50, 'loss.kl': 0.01 }`. */
+  set?: Record<string, unknown>;
+  /** The text of a plugin's TypeScript file. */
+  plugin?: string;
+  device?: 'auto' | 'gpu' | 'cpu';
+  signal?: AbortSignal;
+  onIteration?(metrics: Iteration): void;
+}
+
+/** On held-out tasks. */
+export interface Outcome {
+  success: number;
+  byKind: Record<string, number>;
+}
+
+export interface Iteration {
+  /** From 1. */
+  iteration: number;
+  /** Of its own episodes. */
+  success: number;
+  heldOut?: Outcome;
+}
+
+export interface Trained {
+  before: Outcome;
+  after: Outcome;
+  metrics: Iteration[];
+  /** The run's folder, with its model, as `gymlet export` writes it. */
+  zip: Uint8Array<ArrayBuffer>;
+}
+
+export function train(options: TrainOptions): Promise<Trained>;
 
 /** Each agent's instructions, by its name. */
 export type Policies = Record<string, string>;

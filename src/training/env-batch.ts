@@ -10,10 +10,20 @@ export interface Move {
 
 /** Many environments that step together. */
 export interface EnvBatch {
+  /** The most tasks of one reset, where there is a limit. */
+  readonly capacity?: number;
   reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]>;
   step(moves: readonly Move[]): Promise<StepResult[]>;
   /** The scripted players' actions, where those live beside the environments. A slot's player starts from its first seed. */
   script?(turns: readonly { slot: number; seed: number; observation: Observation }[]): Promise<string[]>;
+}
+
+/** One episode at a time. */
+export function singleEnv(batch: EnvBatch, settings: EnvSettings): Env {
+  return {
+    reset: async (task) => (await batch.reset(settings, [task]))[0],
+    step: async (action) => (await batch.step([{ slot: 0, action }]))[0],
+  };
 }
 
 /** Hosts them in this thread. Each worker of the pool runs one of these. */

@@ -2,6 +2,7 @@
 import type { ChatModel, Role } from '../core/chat.ts';
 import { InputError } from '../core/errors.ts';
 import type { Watch } from '../core/progress.ts';
+import { isOpenEnv } from '../envs/openenv.ts';
 import type { Device } from '../kernels/device.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
 import { OpenAiChat } from '../models/chat/openai-chat.ts';
@@ -19,6 +20,7 @@ import { LocalEnvBatch, type EnvBatch } from './env-batch.ts';
 import { checkFit, trainingUse } from './forecast.ts';
 import { PluginEnvBatch } from './plugin-env.ts';
 import { openPlugin, partsUsed } from './plugin-use.ts';
+import { RemoteEnvBatch } from './remote-env.ts';
 import { chatRoles, policyKind, type Purpose } from './roles.ts';
 import { runnerFor } from './script-runner.ts';
 
@@ -115,12 +117,14 @@ export async function withModels<T>(
     hosts.chats = { ...hosts.chats, [role]: opened.get(identity) };
   }
   const { pretrained } = config;
+  let remote: RemoteEnvBatch | undefined;
   try {
     // These may fail at once, which should be before a long download.
     const runScript = runnerFor(config, platform.openSandbox);
     const parts = partsUsed(config, purpose === 'play' ? 'play' : 'train');
     if (parts.length > 0) hosts.plugin = await openPlugin(config, parts, platform.openSandbox);
     if (parts.includes('environment')) hosts.envs = new PluginEnvBatch(hosts.plugin!);
+    if (isOpenEnv(config.env)) hosts.envs = remote = await RemoteEnvBatch.open(config.env);
     for (const role of roles) if (chatSettingsFor(config, role).provider !== 'engine') await cast(role);
     if (policyKind(config) === 'pretrained') {
       const files = platform.locate(pretrained.model);
@@ -142,5 +146,6 @@ export async function withModels<T>(
     for (const chat of opened.values()) chat.close();
     hosts.base?.close();
     hosts.plugin?.close();
+    await remote?.close();
   }
 }

@@ -1,7 +1,7 @@
 /** A plugin's environment, as the training loop uses any other. */
 import { z } from 'zod';
 import { range, shares } from '../core/arrays.ts';
-import type { Env, EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
+import type { EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
 import { Random } from '../core/random.ts';
 import { descriptionSchema, MAX_WORDS, pluginEnvironment, type PluginEnvSettings } from '../envs/plugin.ts';
 import type { Plugin } from '../plugins/plugin.ts';
@@ -76,14 +76,6 @@ export class PluginEnvBatch implements EnvBatch {
     return (await this.#each('script', turns, z.string('return an action'))).map((action, i) =>
       this.plugin.check('scriptedPlayer', z.enum(turns[i].observation.actions), action),
     );
-  }
-
-  /** One episode at a time, for a person to play. */
-  single(settings: EnvSettings): Env {
-    return {
-      reset: async (task) => (await this.reset(settings, [task]))[0],
-      step: async (action) => (await this.step([{ slot: 0, action }]))[0],
-    };
   }
 
   async #each<T>(

@@ -1,10 +1,12 @@
 /** Which parts of its plugin a config uses. */
 import { pluginEstimator, pluginSetFunction } from '../algorithms/plugin.ts';
 import { InputError } from '../core/errors.ts';
-import { isPluginEnv } from '../envs/plugin.ts';
+import { isOpenEnv } from '../envs/openenv.ts';
+import { isPluginEnv, pluginEnvironment } from '../envs/plugin.ts';
 import { Plugin, withPlugin } from '../plugins/plugin.ts';
 import { PluginError, type OpenSandbox } from '../plugins/sandbox.ts';
 import { PARTS, type Part } from '../plugins/settings.ts';
+import type { Change } from './config-edits.ts';
 import type { Config } from './config.ts';
 import { describedEnv } from './plugin-env.ts';
 import type { Purpose } from './roles.ts';
@@ -28,6 +30,23 @@ export function algorithmsFor(parts: readonly Part[]): string[] {
   ];
 }
 
+export interface PluginFile {
+  parts: Part[];
+  /** Those that put it into a config, apart from the algorithm. */
+  changes: Change[];
+}
+
+export async function examinePlugin(name: string, code: string, openSandbox: OpenSandbox): Promise<PluginFile> {
+  const parts = await withPlugin(Plugin.open({ name, code }, openSandbox), async (plugin) => plugin.parts);
+  const changes = Object.entries({
+    'plugin.name': name,
+    'plugin.code': code,
+    'plugin.reward': parts.includes('reward'),
+    ...(parts.includes('environment') && { 'env.name': pluginEnvironment.name }),
+  });
+  return { parts, changes };
+}
+
 /** So that a baseline beside a plugin is an ordinary run, which needs nobody's consent. */
 export function withoutIdlePlugin(config: Config): Config {
   const { plugin, ...rest } = config;
@@ -47,9 +66,10 @@ export async function openPlugin({ plugin }: Config, parts: Part[], openSandbox?
   throw new PluginError(plugin.name, `It exports no ${missing}, which these settings need. Add one.`);
 }
 
-/** What a new run needs of a plugin's environment goes into its config, so that nothing else has to ask the code. */
+/** What a new run needs of a plugin's or a server's environment goes into its config, so that nothing else has to ask. */
 export async function withDescribedEnv(config: Config, openSandbox?: OpenSandbox): Promise<Config> {
   const { env } = config;
+  if (isOpenEnv(env)) return { ...config, env: await (await import('./remote-env.ts')).describedRemote(env) };
   if (!isPluginEnv(env)) return config;
   return withPlugin(openPlugin(config, ['environment'], openSandbox), async (plugin) => ({
     ...config,

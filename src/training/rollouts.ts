@@ -50,6 +50,14 @@ export async function playTogether(
   assignments: readonly Omit<Assignment, 'random'>[],
   decide: (turns: Turn[]) => Decision[] | Promise<Decision[]>,
 ): Promise<Episode[]> {
+  if (assignments.length > (envs.capacity ?? Infinity)) {
+    const played: Episode[] = [];
+    for (const some of chunk(assignments, envs.capacity!)) {
+      const placed = (turn: Turn): Turn => ({ ...turn, slot: played.length + turn.slot });
+      played.push(...(await playTogether({ envs, settings }, some, (turns) => decide(turns.map(placed)))));
+    }
+    return played;
+  }
   const openings = await envs.reset(
     settings,
     assignments.map(({ task }) => task),

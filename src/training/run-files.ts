@@ -57,7 +57,7 @@ function within(folder: string, files: Record<string, Uint8Array>): Record<strin
 }
 
 /** What other programs load. */
-function weightFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
+export function weightFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
   const { config, vocabulary, adapter, weights, policies } = checkpoint;
   if (adapter) return within(ADAPTER_FOLDER, adapterFiles({ shape: adapter, weights }, config.pretrained.model));
   return policyKind(config) === 'chat'

@@ -6,7 +6,7 @@ import { updateSettings } from '../algorithms/settings.ts';
 import { CROSS_ENTROPY, evenlyWeighted, type UpdateContext } from '../algorithms/update.ts';
 import { range } from '../core/arrays.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
-import { RunError } from '../core/errors.ts';
+import { InputError, RunError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import { trainingBatch } from './batches.ts';
@@ -67,6 +67,9 @@ export async function lessonsFor(
   log: Episode[] = [],
 ): Promise<Rollout[]> {
   const byChat = config.warmStart.teacher === 'chat';
+  if (!byChat && environmentNamed(config.env.name).hasTeacher?.(config.env) === false) {
+    throw new InputError('There is nothing to imitate in these tasks. Choose another algorithm, or a chat teacher.');
+  }
   const sampling = { actions: config.rollout.actions, temperature: config.evaluation.temperature };
   const own = byChat ? [] : assignments.flatMap((assignment) => ownDemonstration(config, pupil, assignment) ?? []);
   const rollouts =
@@ -91,10 +94,13 @@ async function addRoleGradient(
   { learner, prompter }: Speaker,
   step: number,
 ): Promise<number> {
-  const tasks = trainingBatch(config, 'roles', step, { tasks: ROLE_TASKS, groupSize: 1 }).map(({ task }) => task);
+  const tasks = trainingBatch(config, 'roles', step, {
+    tasks: Math.min(ROLE_TASKS, envs.capacity ?? Infinity),
+    groupSize: 1,
+  }).map(({ task }) => task);
   const openings = await envs.reset(config.env, tasks);
   checkListed(openings.map(({ actions }) => actions));
-  const menus = range(ROLE_EXAMPLES).map((i) => openings[i % ROLE_TASKS].actions);
+  const menus = range(ROLE_EXAMPLES).map((i) => openings[i % tasks.length].actions);
   const rows = roleExamples(new WordForms(prompter as WordPrompter), menus, new Random(config.seed, 'roles', step));
   return (await learner.forwardBackward(evenlyWeighted(rows, 1), CROSS_ENTROPY)).loss;
 }

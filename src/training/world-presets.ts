@@ -1,4 +1,4 @@
-/** The presets of shopping, science, customer service and a person's own task. */
+/** The presets of shopping, science, customer service, a server's environment and a person's own task. */
 import { SMALL_MODEL, type Preset } from './preset.ts';
 
 const cosineFrom = (learningRate: number): object => ({ learningRate, schedule: 'cosine' });
@@ -46,6 +46,18 @@ export const WORLD_PRESETS: Record<string, Preset> = {
       evaluation: { every: 10 },
     },
     tuned: { beacon: BEACON_AS_IN_ALFWORLD, grpo: GRPO_AS_IN_ALFWORLD, imitation: IMITATION },
+  },
+  openenv: {
+    description: 'A tiny model learns on an OpenEnv server of yours, with no warm start.',
+    algorithm: 'grpo',
+    settings: {
+      iterations: 100,
+      env: { name: 'openenv' },
+      rollout: { tasks: 8 },
+      optimizer: { learningRate: 2e-3, minibatches: 2 },
+      model: { ...SMALL_MODEL, context: 512 },
+      evaluation: { episodes: 100 },
+    },
   },
   'own-task': {
     description: 'A tiny model learns your file of prompts and answers, or until you give one, an example.',

@@ -115,6 +115,11 @@ const SCENES: Record<string, Scene> = {
     success: 'Success is meeting every reward. No held-out prompt occurs in training.',
     headline: ({ intro }) => intro,
   },
+  openenv: {
+    invitation: 'Teach a small transformer a server’s game.',
+    headline: ({ intro }) => intro.slice(0, 200),
+    Picture: TextScene,
+  },
   plugin: {
     invitation: 'Teach a small transformer your own game.',
     headline: ({ intro }) => intro,

@@ -1,5 +1,4 @@
 import type { Component } from 'svelte';
-import Chat from './views/Chat.svelte';
 import Dashboard from './views/Dashboard.svelte';
 import PlayByHand from './views/PlayByHand.svelte';
 import RealGames from './views/RealGames.svelte';
@@ -27,5 +26,5 @@ export const VIEWS: View[] = [
   { name: 'play', label: 'Play by hand', Page: PlayByHand, forClass: true },
   { name: 'games', label: 'Real games', Page: RealGames },
   { name: 'questions', label: '20 Questions', Page: TwentyQuestions },
-  { name: 'chat', label: 'Chat', Page: Chat },
+  { name: 'chat', label: 'Chat', load: () => import('./views/Chat.svelte') },
 ];

@@ -10,6 +10,7 @@ import type { DeviceChoice } from '../kernels/adapter.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
 import type { ChatSettings } from '../models/chat/settings.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';
+import { scoreTokens } from '../models/pretrained/inference.ts';
 import { adapterShape, type Adapter } from '../models/pretrained/lora.ts';
 import { mergedFiles, MergedModel, type MergedFile } from '../models/pretrained/merge.ts';
 import { missing, readOptional } from '../models/pretrained/model-files.ts';
@@ -29,6 +30,7 @@ import { askWebLlm, spawnWebLlm } from './webllm-worker.ts';
 
 /** fflate writes no Zip64. */
 const MAX_ZIP_BYTES = 4e9;
+const MAX_SCORED_TOKENS = 256;
 
 export interface Subject {
   model: string;
@@ -37,6 +39,12 @@ export interface Subject {
   device: DeviceChoice;
   access: Access;
   settings: ChatSettings;
+}
+
+export interface ScoredText {
+  pieces: string[];
+  /** The log-probabilities of all pieces but the first: under the base model, and with the adapter if there is one. */
+  columns: number[][];
 }
 
 export type Voice = 'base' | 'adapted' | 'webllm';
@@ -101,6 +109,19 @@ export class AdapterDesk {
     hear({ prompt, tokens: base.tokenizer.encode(prompt).length });
     const chat = new EngineChat(device, base, subject.settings.context, adapter);
     return chat.reply(streamed).finally(() => chat.close());
+  }
+
+  async score(subject: Subject, text: string, report: Report): Promise<ScoredText> {
+    const platform = this.#begin(subject, report);
+    const adapters = [undefined, ...(subject.adapter ? [await adapterOf(subject, platform)] : [])];
+    const { device, base } = await this.#load(subject, platform);
+    const [tokens, most] = [base.tokenizer.encode(text), Math.min(MAX_SCORED_TOKENS, base.config.shape.context)];
+    if (tokens.length < 2 || tokens.length > most) {
+      throw new InputError(`That is ${tokens.length} tokens. Give a text of 2 to ${most}.`);
+    }
+    const columns = [];
+    for (const adapter of adapters) columns.push(await scoreTokens(device, base, tokens, adapter));
+    return { pieces: tokens.map((token) => base.tokenizer.decode([token])), columns };
   }
 
   async zipAdapter(subject: Subject, report: Report): Promise<Blob> {

@@ -1,17 +1,11 @@
 import type { Device } from '../kernels/device.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { openDevice } from '../kernels/open-device.ts';
-import type { SpawnHelper } from '../kernels/wasm/helpers.ts';
 import type { Hosts } from '../training/hosts.ts';
 import { EnvPool } from './env-pool.ts';
+import { helpersFrom } from './kernel-helpers.ts';
 
-const spawn: SpawnHelper = (briefing) => {
-  const worker = new Worker(new URL('./kernel.worker.ts', import.meta.url), { type: 'module' });
-  // The trainer does the work of one that cannot start.
-  worker.onerror = (event) => event.preventDefault();
-  worker.postMessage(briefing);
-  return () => worker.terminate();
-};
+const spawn = helpersFrom(() => new Worker(new URL('./kernel.worker.ts', import.meta.url), { type: 'module' }));
 
 export async function withBrowserDevice<T>(
   choice: DeviceChoice,

@@ -1,6 +1,7 @@
 /** One stretch of training in the page: it paces a run, keeps it in the library, and outlives a lost GPU. */
 import { DeviceLost, messageOf } from '../core/errors.ts';
 import type { Activity } from '../core/progress.ts';
+import { environmentNamed } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import type { StoredCall } from '../training/call-ledger.ts';
@@ -28,7 +29,7 @@ export type TrainerEvent =
       })
   | { phase: 'busy'; activity: Activity; calls?: Calls }
   /** Again after a lost device, when `history` may have gone back. */
-  | { phase: 'started'; device: string; history: History; recoveredFrom?: string }
+  | { phase: 'started'; device: string; history: History; recoveredFrom?: string; remark?: string }
   /** With a `fault`, the checkpoint is only in memory. */
   | { phase: 'saved'; iteration: number; calls?: Calls; fault?: string }
   | { phase: 'paused' };
@@ -95,7 +96,14 @@ export class TrainingSession {
         (bare) =>
           withModels(bare, config, checkpoint ? 'train' : 'start', platform, async (hosts) => {
             const run = (this.run = new Run(hosts, config, checkpoint, checkpoint?.calls ?? calls));
-            await report({ phase: 'started', device: hosts.device.description, history: run.history, recoveredFrom });
+            const remark = environmentNamed(config.env.name).describe?.(config.env);
+            await report({
+              phase: 'started',
+              device: hosts.device.description,
+              history: run.history,
+              recoveredFrom,
+              remark,
+            });
             await this.#drive(run);
           }),
         this.setup.threads,

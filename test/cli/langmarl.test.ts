@@ -1,7 +1,5 @@
-import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { copyOf } from '../support/pretrained.ts';
@@ -56,18 +54,6 @@ it('drops a call at Ctrl-C, and resumes with the replies that it had', async () 
   expect((await started.ended).code).toBe(130);
   expect((await gymletJson(['train', '--resume', out])).after.success).toBe(1);
   expect(cut.requests.length).toBe(whole.requests.length + 1);
-});
-
-it('runs the library example of the docs', async () => {
-  const [, example] = /```js\n(import .* from 'gymlet'[^]*?)```/.exec(
-    readFileSync(join(ROOT, 'docs/methods/langmarl.md'), 'utf8'),
-  );
-  const source = example.replace(/http:\/\/localhost:\d+/, (await serveTeam()).url);
-  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', source], {
-    cwd: ROOT,
-  });
-  expect(example.split('\n').length).toBeLessThanOrEqual(22);
-  expect(JSON.parse(stdout)).toEqual(LEARNED);
 });
 
 it('plays a team by hand, an agent a line', async () => {

@@ -23,7 +23,7 @@ const WORLDS = labelled
     ([, settings], i) => labelled.findIndex(([, other]) => JSON.stringify(other) === JSON.stringify(settings)) === i,
   )
   .map(([label, settings]) => ({ label, settings, environment: environmentNamed(settings.name) }))
-  .filter(({ environment, settings }) => !environment.needsChat?.(settings));
+  .filter(({ environment, settings }) => !environment.needsChat?.(settings) && !environment.scoredOutside?.(settings));
 
 /** Until the episode ends, or `decide` has no action. */
 async function play({ environment, settings }, task, decide, env = environment.create(settings)) {

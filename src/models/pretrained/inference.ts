@@ -1,3 +1,5 @@
+import { range } from '../../core/arrays.ts';
+import { InputError } from '../../core/errors.ts';
 import type { Device } from '../../kernels/device.ts';
 import { DeviceLearner } from '../learner.ts';
 import { AdapterLayout, loraNetwork, noAdapter, type Adapter } from './lora.ts';
@@ -8,4 +10,18 @@ export function openInference(device: Device, base: Pretrained, context: number,
   const { shape, weights } = adapter ?? noAdapter(base.config);
   const layout = new AdapterLayout(shape);
   return new DeviceLearner(device, loraNetwork(base, layout, context), weights.subarray(0, layout.length));
+}
+
+/** Of each token after the first. */
+export async function scoreTokens(
+  device: Device,
+  base: Pretrained,
+  tokens: number[],
+  adapter?: Adapter,
+): Promise<number[]> {
+  const learner = openInference(device, base, tokens.length, adapter);
+  const targets = range(tokens.length - 1).map((i) => ({ position: i + 1 }));
+  const [logprobs] = await learner.score([{ tokens, targets }], 1).finally(() => learner.close());
+  if (logprobs.every(Number.isFinite)) return logprobs;
+  throw new InputError(`${base.name} gives numbers that are not finite. Get a fresh copy of it.`);
 }

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
   import type { PluginEnvSettings } from '../../envs/plugin.ts';
+  import { singleEnv } from '../../training/env-batch.ts';
   import { describedEnv, PluginEnvBatch } from '../../training/plugin-env.ts';
   import { openPlugin } from '../../training/plugin-use.ts';
   import { consent } from '../state/consent.svelte.ts';
@@ -33,7 +34,7 @@
 
 {#if game}
   {#await game then { batch, env }}
-    <PlayText create={() => batch.single(env)} />
+    <PlayText create={() => singleEnv(batch, env)} />
   {:catch error}
     <p class="alert" role="alert">{messageOf(error)}</p>
   {/await}

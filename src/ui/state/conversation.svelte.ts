@@ -4,7 +4,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { Activity } from '../../core/progress.ts';
 import { DEFAULT_MODELS } from '../../models/chat/settings.ts';
 import { isModelId } from '../../models/pretrained/model-cache.ts';
-import type { Subject, Voice } from '../../workers/adapter-desk.ts';
+import type { ScoredText, Subject, Voice } from '../../workers/adapter-desk.ts';
 import { saveFile } from '../save-file.ts';
 import { access } from './access.svelte.ts';
 import { desks } from './desks.ts';
@@ -41,6 +41,12 @@ class Conversation {
   activity = $state.raw<Activity>();
   fault = $state<string>();
   #cancelled = false;
+  #scored = $state.raw<{ key: string; text: ScoredText }>();
+
+  /** Only while the model and the adapter are those that scored it. */
+  get scored(): ScoredText | undefined {
+    return this.#scored?.key === this.#subjectKey ? this.#scored.text : undefined;
+  }
 
   get hasAdapter(): boolean {
     return Boolean(this.loaded || this.agent);
@@ -101,6 +107,12 @@ class Conversation {
     });
     if (!Object.values(exchange.replies).some(({ text }) => text) && !answered) this.exchanges = earlier;
     return answered;
+  }
+
+  score(text: string): Promise<unknown> {
+    return this.#work(async (subject, report) => {
+      this.#scored = { key: this.#subjectKey, text: await desks().adapters.score(subject, text, report) };
+    });
   }
 
   save(what: 'adapter' | 'merged'): Promise<unknown> {

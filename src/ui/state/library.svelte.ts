@@ -55,6 +55,15 @@ class Library {
     return this.work(...files.map((file) => () => desks().runs.import(file)));
   }
 
+  /** Every run under a folder of the command line's, such as a comparison's. Each is named by its path. */
+  importFolder(files: readonly File[]): Promise<void> {
+    const runs = files
+      .filter(({ name }) => name === 'checkpoint.safetensors')
+      .map((file) => new File([file], `${file.webkitRelativePath.split('/').slice(-3, -1).join(' ')}.safetensors`));
+    const none = new Error('This folder holds no checkpoint. Choose one that gymlet train or gymlet compare wrote.');
+    return runs.length > 0 ? this.import(runs) : this.work(() => Promise.reject(none));
+  }
+
   /** One failure does not keep the others from being done. */
   async work(...tasks: (() => Promise<unknown>)[]): Promise<void> {
     [this.working, this.faults] = [true, []];

@@ -20,6 +20,8 @@ const DRAW_MILLISECONDS = 100;
 /** What the page remembers of a run. */
 export class RunRecord {
   device = $state('');
+  /** What its environment says of its tasks. */
+  remark = $state<string>();
   /** A download, or what a chat model last said. */
   activity = $state.raw<Activity>();
   warmSteps = $state(0);
@@ -87,7 +89,7 @@ export class RunRecord {
         break;
       case 'started':
         this.restore(event.history);
-        [this.device, this.activity] = [event.device, undefined];
+        [this.device, this.activity, this.remark] = [event.device, undefined, event.remark];
         break;
       case 'warmStart':
         this.warmSteps = event.step;

@@ -4,6 +4,7 @@
   import AdapterCard from '../models/AdapterCard.svelte';
   import Downloads from '../models/Downloads.svelte';
   import Exchanges from '../models/Exchanges.svelte';
+  import ScoreCard from '../models/ScoreCard.svelte';
   import { conversation } from '../state/conversation.svelte.ts';
   import { route } from '../state/route.svelte.ts';
 
@@ -89,6 +90,7 @@
   </section>
   <div class="stack">
     <AdapterCard />
+    <ScoreCard />
     <!-- It starts a worker and opens storage, which a visit to the other views should not. -->
     {#if route.view === 'chat'}<Downloads />{/if}
   </div>

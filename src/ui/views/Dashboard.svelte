@@ -2,6 +2,7 @@
   import { nlac } from '../../algorithms/nlac/index.ts';
   import { algorithmNamed } from '../../algorithms/registry.ts';
   import { bandit } from '../../envs/bandit/index.ts';
+  import { isOpenEnv } from '../../envs/openenv.ts';
   import { twentyQuestions } from '../../envs/twenty-questions/index.ts';
   import { policyKind } from '../../training/roles.ts';
   import OptimumCard from '../bandit/OptimumCard.svelte';
@@ -11,6 +12,7 @@
   import FilesCard from '../components/FilesCard.svelte';
   import HealthCard from '../components/HealthCard.svelte';
   import PluginCard from '../components/PluginCard.svelte';
+  import ServerCard from '../components/ServerCard.svelte';
   import SuccessCard from '../components/SuccessCard.svelte';
   import PoliciesCard from '../language/PoliciesCard.svelte';
   import ReviewsCard from '../language/ReviewsCard.svelte';
@@ -31,6 +33,7 @@
   <Controls />
   {#if settings.ownCode}<PluginCard plugin={settings.ownCode.plugin} />{/if}
   <FilesCard />
+  {#if isOpenEnv(settings.draft.env)}<ServerCard env={settings.draft.env} />{/if}
   <ModelsCard />
   <div class="columns">
     <div class="stack">

@@ -63,6 +63,7 @@
     <div class="row">
       {#if library.runs.length > 1}<button onclick={compare}>Compare the ticked</button>{/if}
       <FileButton label="Import runs" accept=".zip,.safetensors" multiple take={(files) => library.import(files)} />
+      <FileButton label="Import a folder" take={(files) => library.importFolder(files)} />
     </div>
   </div>
   {#each library.faults as fault, i (i)}<p class="alert" role="alert">{fault}</p>{/each}

@@ -1,0 +1,1 @@
+"""Gymlet's bridge to TRL and Ray. The environments and the estimators stay in TypeScript."""

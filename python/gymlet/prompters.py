@@ -1,0 +1,97 @@
+"""From observations to tokens, as Gymlet's own trainer frames them, so that a model reads alike in both."""
+
+import re
+from typing import Any, Protocol
+
+from gymlet.server import Observation
+
+Tokens = list[int]
+
+REPLY_FORM = 'Think briefly. Then write a last line "Action: " with your action.'
+LABEL = re.compile(r"\baction\**\s*:|<action>", re.IGNORECASE)
+
+
+class Prompter(Protocol):
+    stops: Tokens
+
+    def turn(self, seen: Observation, last: int | None) -> Tokens:
+        """The tokens up to the next reply. `last` is the one before them, if there is any."""
+
+    def choices(self, seen: Observation) -> list[Tokens]:
+        """One for each admissible action. None starts another, unless the two are equal."""
+
+    def action(self, seen: Observation, reply: Tokens) -> str:
+        """What a freely written reply stands for."""
+
+
+class WordPrompter:
+    """For a tiny model, which reads the compact view."""
+
+    def __init__(self, vocabulary: dict[str, int]) -> None:
+        self._ids = vocabulary
+        self._words = {token: word for word, token in vocabulary.items()}
+        self.stops = [vocabulary["</act>"]]
+
+    def _encode(self, text: str) -> Tokens:
+        return [self._ids.get(word, self._ids["<unk>"]) for word in text.split()]
+
+    def turn(self, seen: Observation, last: int | None) -> Tokens:
+        return self._encode(f"{'<s>' if last is None else ''} {seen['compact']['text']} <act>")
+
+    def choices(self, seen: Observation) -> list[Tokens]:
+        forms = [self._encode(form) for form in seen["compact"]["actions"]]
+        starts = {tuple(form[:end]) for form in forms for end in range(len(form))}
+        return [form + self.stops if tuple(form) in starts else form for form in forms]
+
+    def action(self, seen: Observation, reply: Tokens) -> str:
+        written = " ".join(self._words[token] for token in reply if token not in self.stops)
+        listed = dict(zip(seen["compact"]["actions"], seen["actions"], strict=True))
+        return listed.get(written, re.sub(r"(^| )##", "", written))
+
+
+class ChatPrompter:
+    """For a pretrained model, in its chat template."""
+
+    def __init__(self, tokenizer: Any, writes_freely: bool, lists_actions: bool) -> None:
+        if not tokenizer.chat_template:
+            raise ValueError(f"{tokenizer.name_or_path} has no chat template. Use its instruction-tuned form.")
+        self._tokenizer = tokenizer
+        self._writes_freely = writes_freely
+        self._lists_actions = lists_actions
+        self._end = self._after_reply(".")[0]
+        self.stops = list({self._end, tokenizer.eos_token_id})
+
+    def _encode(self, text: str) -> Tokens:
+        return list(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def _render(self, *messages: tuple[str, str]) -> str:
+        conversation = [{"role": role, "content": content} for role, content in messages]
+        options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
+        return str(self._tokenizer.apply_chat_template(conversation, **options))
+
+    def _after_reply(self, content: str) -> Tokens:
+        marker = "GYMLET-REPLY"
+        return self._encode(self._render(("user", "."), ("assistant", marker), ("user", content)).split(marker, 1)[1])
+
+    def turn(self, seen: Observation, last: int | None) -> Tokens:
+        actions = seen["actions"]
+        content = seen["text"] + (f"\nYou can: {'; '.join(actions)}" if self._lists_actions and actions else "")
+        if last is not None:
+            return self._after_reply(content)[last == self._end :]
+        system = seen["briefing"] + (f" {REPLY_FORM}" if self._writes_freely and actions else "")
+        return self._encode(self._render(("system", system), ("user", content)))
+
+    def choices(self, seen: Observation) -> list[Tokens]:
+        return [[token for token in self._encode(text) if token != self._end] + [self._end] for text in seen["actions"]]
+
+    def action(self, seen: Observation, reply: Tokens) -> str:
+        text = str(self._tokenizer.decode([token for token in reply if token not in self.stops]))
+        if not seen["actions"]:
+            return text
+        *thought, after = LABEL.split(text.strip())
+        line = re.split(r"\n|</action>", _bare(after))[0] if thought else after.split("\n")[-1]
+        return next((known for known in seen["actions"] if _bare(known).lower() == _bare(line).lower()), _bare(line))
+
+
+def _bare(text: str) -> str:
+    return text.lstrip(" \t\n\"'`*>").rstrip(" \t\n\"'`*.")

@@ -1,0 +1,20 @@
+/** What `import … from 'gymlet'` gives under Node. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type * as Api from '../library/gymlet.d.ts';
+import { configOf, trainOn } from '../library/train.ts';
+import { withHosts } from './hosts.ts';
+import { nodePlatform } from './platform.ts';
+import { openVmSandbox } from './sandbox.ts';
+import './websocket.ts';
+
+export { createTeam, serverChat } from '../library/team.ts';
+
+export const train: typeof Api.train = async ({ signal, onIteration, ...options }) => {
+  signal?.throwIfAborted();
+  const config = await configOf(options, openVmSandbox);
+  const platform = { ...nodePlatform(signal), openSandbox: openVmSandbox };
+  // The caller's timers and sockets get a turn after each iteration.
+  return withHosts(options.device ?? 'auto', (hosts) =>
+    trainOn(hosts, config, platform, (metrics) => (onIteration?.(metrics), nextTurn())),
+  );
+};

@@ -1,0 +1,51 @@
+/** An environment by itself, for `play` and `serve`. */
+import type { Env } from '../core/env.ts';
+import { InputError, quote } from '../core/errors.ts';
+import { isOpenEnv } from '../envs/openenv.ts';
+import { isPluginEnv } from '../envs/plugin.ts';
+import { environmentNamed } from '../envs/registry.ts';
+import type { OpenSandbox } from '../plugins/sandbox.ts';
+import type { Change } from '../training/config-edits.ts';
+import type { Config } from '../training/config.ts';
+import { singleEnv } from '../training/env-batch.ts';
+import { openRole } from '../training/hosts.ts';
+import { PluginEnvBatch } from '../training/plugin-env.ts';
+import { openPlugin } from '../training/plugin-use.ts';
+import { RemoteEnvBatch } from '../training/remote-env.ts';
+import { runnerFor } from '../training/script-runner.ts';
+import { readAssignment } from './config-flags.ts';
+import { withDevice } from './hosts.ts';
+import { nodePlatform } from './platform.ts';
+
+export type OpenWorld = () => Promise<Env & { close?(): unknown }>;
+
+export function worldChanges(assignments: readonly string[] = []): Change[] {
+  const changes = assignments.map(readAssignment);
+  const foreign = changes.find(([path]) => !/^(env|chat|plugin\.settings)\.(?!name$)/.test(path));
+  if (!foreign) return changes;
+  throw new InputError(`${quote(foreign[0])} is not a setting of the environment. Set only env.… and chat.… here.`);
+}
+
+/** `work` may open any number of copies, which share only a chat model. */
+export function withWorlds<T>(
+  config: Config,
+  openSandbox: OpenSandbox | undefined,
+  work: (open: OpenWorld) => Promise<T>,
+): Promise<T> {
+  const { env } = config;
+  if (isPluginEnv(env)) {
+    return work(async () => singleEnv(new PluginEnvBatch(await openPlugin(config, ['environment'], openSandbox)), env));
+  }
+  if (isOpenEnv(env)) {
+    return work(async () => {
+      const batch = await RemoteEnvBatch.open({ ...env, sessions: 1 });
+      return { ...singleEnv(batch, env), close: () => batch.close() };
+    });
+  }
+  const [environment, runScript] = [environmentNamed(env.name), runnerFor(config, openSandbox)];
+  if (!environment.needsChat?.(env)) return work(async () => environment.create(env, undefined, runScript));
+  return withDevice('auto', async (device) => {
+    const chat = await openRole(device, config, 'oracle', nodePlatform());
+    return work(async () => environment.create(env, chat, runScript));
+  });
+}

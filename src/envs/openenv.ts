@@ -1,0 +1,60 @@
+/** Stands in for an environment on someone's OpenEnv server. training/remote-env.ts talks to it. */
+import { z } from 'zod';
+import type { Environment, EnvSettings } from '../core/env.ts';
+import { integer, real, text } from '../core/settings.ts';
+import { elsewhere, MAX_WORDS, ticketFor, type TaskTicket } from './plugin.ts';
+import { pieceView } from './questions/word-pieces.ts';
+
+const settings = z.strictObject({
+  name: z.literal('openenv'),
+  url: text('http://127.0.0.1:8000', 'Address', 'Of an OpenEnv server.', (schema) =>
+    schema.regex(
+      /^(https?|wss?):\/\/[^\s/@]+(\/\S*)?$/i,
+      'use an address such as http://127.0.0.1:8000, without a password',
+    ),
+  ),
+  actionField: text('message', 'Action field', 'The field of the server’s action that takes the agent’s text.'),
+  textField: text(
+    '',
+    'Text field',
+    'The field of its observation that the agent reads. Empty finds a usual one, or takes all as JSON.',
+  ),
+  actions: z.array(z.string('use text').min(1), 'use a list, such as ["left","right"]').max(1000).default([]).meta({
+    title: 'Actions',
+    description: 'To choose among, where the server lists none. With none at all, the agent writes.',
+  }),
+  successReward: real(
+    [-1e9, 1e9],
+    1,
+    'Reward of a success',
+    'An episode that earns this much is a success, unless the server says.',
+  ),
+  maxSteps: integer([1, 500], 30, 'Step limit', 'An episode ends after this many actions.'),
+  sessions: integer([1, 256], 32, 'Sessions', 'The most episodes at a time. A server may allow fewer.'),
+  /** Found out from the server when a run starts. */
+  described: z
+    .strictObject({
+      briefing: z.string().default(''),
+      words: z.array(z.string()).max(MAX_WORDS).default([]),
+      /** Whether the same seed gave the same first observation. */
+      repeats: z.boolean().default(true),
+    })
+    .prefault({}),
+});
+export type OpenEnvSettings = z.infer<typeof settings>;
+
+export const openEnv: Environment<OpenEnvSettings, TaskTicket> = {
+  name: 'openenv',
+  settings,
+  task: (_, split, seed) => ticketFor(split, seed),
+  create: elsewhere,
+  scriptedPlayer: elsewhere,
+  scoredOutside: () => true,
+  hasTeacher: () => false,
+  briefing: ({ described }) => described.briefing,
+  view: ({ described }) => ({ ...pieceView([], []), words: described.words }),
+  describe: ({ described }) =>
+    described.repeats ? undefined : 'The server ignores seeds, so a group plays different tasks and none is held out.',
+};
+
+export const isOpenEnv = (env: EnvSettings): env is OpenEnvSettings => env.name === openEnv.name;

@@ -1,0 +1,70 @@
+/** Against the real `openenv` package, as client and as server. */
+import { execFileSync } from 'node:child_process';
+import { describe, expect, it } from 'vitest';
+import { alfworld } from '../../src/envs/alfworld/index.ts';
+import { available, scratchFolder } from '../support/available.ts';
+import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { downloadFolder, expectPresentable, withEachPage } from '../support/page-checks.ts';
+import { expectRefusal, gymletJson, readJson } from '../support/program.ts';
+import { PYTHON, QUIET, serveEnv, servePython } from '../support/serving.ts';
+import { envOf, playThrough } from '../support/worlds.ts';
+
+it('serves OpenEnv’s client the episode that is played here', async () => {
+  const env = envOf({ name: 'alfworld' });
+  const { steps: local } = await playThrough(env, alfworld.task(env, 'heldOut', 3));
+  const args = ['test/support/openenv_client.py', await serveEnv('alfworld'), ...local.map(({ action }) => action)];
+  const { steps, state, refusal, http } = JSON.parse(execFileSync(PYTHON, args, { env: { ...process.env, ...QUIET } }));
+  expect(steps.slice(1)).toMatchObject(
+    local.map(({ text, reward, done, milestone = null, observation }) => ({
+      text,
+      reward,
+      done,
+      milestone,
+      state_key: observation.stateKey,
+    })),
+  );
+  expect([steps.at(-1).reward, state, http]).toEqual([
+    1,
+    { episode_id: 'one', step_count: local.length },
+    [local[0].text, 1],
+  ]);
+  expect(refusal).toMatch(/VALIDATION_ERROR/);
+});
+
+it('trains on OpenEnv’s server, with its one session', async () => {
+  const { address } = await servePython('openenv_server.py', 1);
+  const args = [
+    'train',
+    '--preset',
+    'openenv',
+    '--iterations',
+    25,
+    '--device',
+    'cpu',
+    '--set',
+    `env.url=${address}`,
+    '--out',
+    scratchFolder(),
+  ];
+  await expectRefusal(args, /refused the action .*colour: Field required/);
+  const { before, after } = await gymletJson([...args, '--set', 'env.actionField=colour']);
+  expect(after.success).toBeGreaterThan(Math.max(0.9, before.success));
+});
+
+describe.runIf(available.chromium)('the page', () => {
+  let page;
+  withEachPage((opened) => (page = opened));
+
+  it('trains on OpenEnv’s server', async () => {
+    const { address } = await servePython('openenv_server.py', 8);
+    await page.getByLabel('Preset').selectOption('openenv');
+    await page.getByLabel('OpenEnv server').fill(address);
+    await page.getByLabel('Its action’s field').fill('colour');
+    await changeSettings(page, { 'Run/Iterations': 25 });
+    await press(page, 'Train');
+    await progressReads(page, 'Finished');
+    const { before, after } = readJson(await downloadFolder(page, 'Download'), 'summary.json');
+    expect(after.success).toBeGreaterThan(Math.max(0.9, before.success));
+    await expectPresentable(page);
+  });
+});

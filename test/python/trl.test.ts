@@ -1,0 +1,98 @@
+/** Exported runs under the real `accelerate launch`. */
+import { execFile, execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { delimiter, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { describe, expect, it } from 'vitest';
+import { mean } from '../../src/core/arrays.ts';
+import { available, scratchFolder } from '../support/available.ts';
+import { press } from '../support/browser.ts';
+import { chooseFolder, expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
+import { starter } from '../support/plugins.ts';
+import { modelFolder } from '../support/pretrained.ts';
+import { fileWith, gymlet, gymletJson, readJson } from '../support/program.ts';
+import { PYTHON, QUIET } from '../support/serving.ts';
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+async function throughTrl(trainFlags, processes, iterations) {
+  const [run, folder] = [scratchFolder(), join(scratchFolder(), "it's for TRL")];
+  await gymletJson(['train', ...trainFlags, '--iterations', 0, '--device', 'cpu', '--out', run]);
+  const { stdout: command } = await gymlet(['export', run, '--to', 'trl', '--out', folder]);
+  const PATH = dirname(PYTHON) + delimiter + process.env.PATH;
+  const env = {
+    ...process.env,
+    ...QUIET,
+    HF_HUB_OFFLINE: '1',
+    PATH,
+    CPU: '1',
+    PROCESSES: processes,
+    PORT: await freePort(),
+  };
+  await promisify(execFile)('sh', ['-c', `${command.trim()} --iterations ${iterations}`], { env });
+  return { run, trained: join(folder, 'trained'), ...readJson(folder, 'trained/trl.json') };
+}
+
+describe.runIf(available.chromium)('an adapter', () => {
+  let page;
+  withEachPage((opened) => (page = opened));
+
+  it('learns a plugin’s game on two processes that agree, and scores alike in the page', async () => {
+    const config = {
+      algorithm: { name: 'beacon', stepWeight: 10, gamma: 0.5 },
+      pretrained: { model: modelFolder() },
+      rollout: { tasks: 3, groupSize: 8, temperature: 3 },
+      loss: { kl: 0.001 },
+      optimizer: { learningRate: 5e-3, minibatches: 2 },
+      warmStart: { steps: 0 },
+      evaluation: { episodes: 16 },
+    };
+    const game = fileWith(starter('key-and-door').replace(/places: \[.*]/, "places: ['mat']"), 'door.ts');
+    const flags = ['--config', fileWith(config), '--plugin', game, '--set', 'env.maxSteps=2'];
+    const { trained, rewards, checksums, logprobGap } = await throughTrl(flags, 2, 12);
+    console.log(`Rewards under TRL: ${rewards.map((reward) => reward.toFixed(2))}`);
+    expect(mean(rewards.slice(-3))).toBeGreaterThan(mean(rewards.slice(0, 3)) + 0.3);
+    expect(checksums).toEqual([checksums[0], checksums[0]]);
+    expect(logprobGap).toBeLessThan(1e-3);
+
+    const [text, adapter] = ['lift mat, and unlock door', join(trained, 'adapter')];
+    const theirs = JSON.parse(
+      execFileSync(PYTHON, ['python/score_with_transformers.py', modelFolder(), text, '--adapter', adapter], {
+        stdio: 'pipe',
+      }),
+    );
+    await openView(page, 'Chat');
+    await chooseFolder(page, 'Choose a folder', modelFolder());
+    await chooseFolder(page, 'Load an adapter', adapter);
+    await page.getByTestId('adapter').filter({ hasText: 'The adapter is' }).waitFor();
+    await page.getByLabel('Text, with no template').fill(text);
+    await press(page, 'Score');
+    const table = page.getByRole('group', { name: 'Log-probabilities' });
+    await table.waitFor();
+    const column = async (k) => (await table.locator(`td:nth-of-type(${k})`).allInnerTexts()).slice(1).map(Number);
+    expect(await column(2)).toBeAllClose(theirs.logprobs, 2e-3);
+    expect(await column(1)).not.toBeAllClose(theirs.logprobs, 0.1);
+    await expectPresentable(page);
+  });
+});
+
+it('trains a tiny model that writes freely, and `gymlet eval` takes it back', async () => {
+  const sets = [
+    'env.choose=false',
+    'warmStart.steps=12',
+    'evaluation.episodes=35',
+    'evaluation.temperature=0.01',
+  ].flatMap((set) => ['--set', set]);
+  const { run, trained, before, after, logprobGap } = await throughTrl(['--preset', 'own-task', ...sets], 1, 6);
+  const success = async (folder) => (await gymletJson(['eval', folder, '--device', 'cpu', '--json'])).success;
+  // At this temperature both trainers take the likeliest token, so they agree only if they frame the prompt alike.
+  expect([await success(run), await success(trained)]).toBeAllClose([before.success, after.success], 0.03);
+  expect([before.success > 0.2, logprobGap < 1e-3]).toEqual([true, true]);
+});

@@ -1,0 +1,17 @@
+import { defineConfig } from 'vite';
+import { sandboxRuntime } from './scripts/sandbox-plugin.ts';
+import { wasmKernels } from './scripts/wasm-plugin.ts';
+
+export default defineConfig({
+  publicDir: false,
+  // An inlined worker has no address to load chunks from.
+  worker: {
+    format: 'es',
+    plugins: () => [wasmKernels(), sandboxRuntime()],
+    rolldownOptions: { output: { codeSplitting: false } },
+  },
+  build: {
+    outDir: 'dist/browser',
+    lib: { entry: { library: 'src/ui/library/index.ts', plugin: 'src/library/toolkit.ts' }, formats: ['es'] },
+  },
+});
