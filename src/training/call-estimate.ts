@@ -1,28 +1,18 @@
 /** How many calls a chat policy's run will make, before it makes any. */
 import { algorithmNamed } from '../algorithms/registry.ts';
+import { mean, sum } from '../core/arrays.ts';
 import { agentsOf } from '../core/env.ts';
-import { isPluginEnv } from '../envs/plugin.ts';
 import { environmentNamed } from '../envs/registry.ts';
-import { trainingBatch } from './batches.ts';
 import type { Config } from './config.ts';
-import { LocalEnvBatch } from './env-batch.ts';
-import { playTogether } from './rollouts.ts';
+import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
 
 const SAMPLE_EPISODES = 4;
 
-/** Of a player who acts at random, as an untrained one nearly does. */
 async function callsPerEpisode(config: Config): Promise<number> {
-  // An estimate must run nobody's code.
-  if (isPluginEnv(config.env)) return config.env.maxSteps * (config.chat.thinking > 0 ? 2 : 1);
-  const assignments = trainingBatch(config, 'forecast', 0, { tasks: SAMPLE_EPISODES, groupSize: 1 });
-  let calls = 0;
-  await playTogether({ envs: new LocalEnvBatch(), settings: config.env }, assignments, (turns) =>
-    turns.map(({ slot, observation: { actions, open } }) => {
-      calls += config.chat.thinking > 0 && !open ? 2 : 1;
-      return { action: assignments[slot].random.pick(actions) };
-    }),
-  );
-  return calls / SAMPLE_EPISODES;
+  // In a team that speaks freely, the reasoning is the action.
+  const callsFor = ({ open, agent }: SampleTurn): number =>
+    config.chat.thinking > 0 && !(open && agent !== undefined) ? 2 : 1;
+  return mean((await sampleEpisodes(config, SAMPLE_EPISODES)).map((turns) => sum(turns.map(callsFor))));
 }
 
 export async function estimateCalls(config: Config): Promise<{ perIteration: number; inAll: number }> {

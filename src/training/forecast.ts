@@ -11,11 +11,9 @@ import { keepsF32 } from '../models/pretrained/frozen.ts';
 import { AdapterLayout, adapterShape } from '../models/pretrained/lora.ts';
 import type { ModelFiles } from '../models/pretrained/model-files.ts';
 import { parametersOf } from '../models/pretrained/tensor-names.ts';
-import { trainingBatch } from './batches.ts';
 import type { Config } from './config.ts';
-import { LocalEnvBatch } from './env-batch.ts';
 import { listActions } from './free-replies.ts';
-import { playTogether } from './rollouts.ts';
+import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
 
 const CHARACTERS_PER_TOKEN = 3.5;
 /** A template's markers around one turn. */
@@ -55,23 +53,20 @@ export async function checkFit(device: Device, files: ModelFiles, use: Use): Pro
   if (misfit) throw new InputError(misfit);
 }
 
-/** Of an episode by a player who acts at random, as an untrained one nearly does. A group shares the opening. */
+/** A group shares the opening. */
 async function episodeTokens(config: Config): Promise<{ opening: number; rest: number }> {
   const { env, rollout, pretrained } = config;
-  const assignments = trainingBatch(config, 'forecast', 0, { tasks: SAMPLE_EPISODES, groupSize: 1 });
   const tokensIn = (text: string): number => text.length / CHARACTERS_PER_TOKEN;
-  const [openings, rest] = [[] as number[], [] as number[]];
-  await playTogether({ envs: new LocalEnvBatch(), settings: env }, assignments, (turns) =>
-    turns.map(({ slot, observation: { text, actions } }) => {
-      const action = assignments[slot].random.pick(actions);
-      const read = TURN_TOKENS + tokensIn(text) + (pretrained.listActions ? tokensIn(listActions(actions)) : 0);
-      (openings.length < assignments.length ? openings : rest).push(read);
-      rest.push(rollout.actions === 'free' ? rollout.maxReplyTokens : tokensIn(action) / 2);
-      return { action };
-    }),
-  );
+  const read = ({ text, actions }: SampleTurn): number =>
+    TURN_TOKENS + tokensIn(text) + (pretrained.listActions ? tokensIn(listActions(actions)) : 0);
+  const written = ({ action }: SampleTurn): number =>
+    rollout.actions === 'free' || action === undefined ? rollout.maxReplyTokens : tokensIn(action) / 2;
+  const episodes = await sampleEpisodes(config, SAMPLE_EPISODES);
   const briefing = tokensIn(environmentNamed(env.name).briefing(env)) / rollout.tasks;
-  return { opening: briefing + mean(openings), rest: sum(rest) / assignments.length };
+  return {
+    opening: briefing + mean(episodes.map(([first]) => read(first))),
+    rest: mean(episodes.map((turns) => sum([...turns.slice(1).map(read), ...turns.map(written)]))),
+  };
 }
 
 export async function forecast(device: Device, files: ModelFiles, config: Config): Promise<Forecast> {

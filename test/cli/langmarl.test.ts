@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { fixture, scratchFolder } from '../support/available.ts';
@@ -6,7 +5,6 @@ import { copyOf } from '../support/pretrained.ts';
 import { expectRefusal, fileWith, gymlet, gymletJson, launch, readJson } from '../support/program.ts';
 import { serveTeam } from '../support/servers.ts';
 
-const ROOT = join(import.meta.dirname, '../..');
 const LEARNED = { Ada: 'Do what brings the goal nearer.', Ben: 'Copy the number that you hear.' };
 const flagsFor = (url, ...settings) => [
   ...['--preset', 'langmarl-maths', '--iterations', 1, '--device', 'cpu'],

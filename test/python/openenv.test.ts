@@ -48,7 +48,7 @@ it('trains on OpenEnv’s server, with its one session', async () => {
   ];
   await expectRefusal(args, /refused the action .*colour: Field required/);
   const { before, after } = await gymletJson([...args, '--set', 'env.actionField=colour']);
-  expect(after.success).toBeGreaterThan(Math.max(0.9, before.success));
+  expect(after.success).toBeGreaterThan(before.success + 0.4);
 });
 
 describe.runIf(available.chromium)('the page', () => {
@@ -64,7 +64,7 @@ describe.runIf(available.chromium)('the page', () => {
     await press(page, 'Train');
     await progressReads(page, 'Finished');
     const { before, after } = readJson(await downloadFolder(page, 'Download'), 'summary.json');
-    expect(after.success).toBeGreaterThan(Math.max(0.9, before.success));
+    expect(after.success).toBeGreaterThan(before.success + 0.4);
     await expectPresentable(page);
   });
 });

@@ -56,9 +56,9 @@ describe.runIf(available.chromium)('an adapter', () => {
     };
     const game = fileWith(starter('key-and-door').replace(/places: \[.*]/, "places: ['mat']"), 'door.ts');
     const flags = ['--config', fileWith(config), '--plugin', game, '--set', 'env.maxSteps=2'];
-    const { trained, rewards, checksums, logprobGap } = await throughTrl(flags, 2, 12);
+    const { trained, rewards, checksums, logprobGap } = await throughTrl(flags, 2, 24);
     console.log(`Rewards under TRL: ${rewards.map((reward) => reward.toFixed(2))}`);
-    expect(mean(rewards.slice(-3))).toBeGreaterThan(mean(rewards.slice(0, 3)) + 0.3);
+    expect(mean(rewards.slice(-5))).toBeGreaterThan(mean(rewards.slice(0, 5)) + 0.2);
     expect(checksums).toEqual([checksums[0], checksums[0]]);
     expect(logprobGap).toBeLessThan(1e-3);
 

@@ -4,8 +4,10 @@ import { ALGORITHMS } from '../../src/algorithms/registry.ts';
 import { folderFiles } from '../../src/cli/disk-models.ts';
 import { range } from '../../src/core/arrays.ts';
 import { loadPretrained } from '../../src/models/pretrained/pretrained.ts';
+import { estimateCalls } from '../../src/training/call-estimate.ts';
 import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/checkpoint.ts';
 import { withSettings } from '../../src/training/config-edits.ts';
+import { forecast } from '../../src/training/forecast.ts';
 import { readOpenAction } from '../../src/training/free-replies.ts';
 import { roomFor } from '../../src/training/room.ts';
 import { scriptedChat, textOf } from '../support/chat.ts';
@@ -110,6 +112,15 @@ it.each([WRITTEN, ...['webshop', 'scienceworld', 'tau-bench'].map((name) => ({ n
     const run = startRun(device, config, undefined, { base });
     const events = await finish(run);
     expect([events[0].loss > 0, run.history.metrics[0].logprobGap < 1e-3]).toEqual([true, true]);
+  },
+);
+
+it.each([WRITTEN, { ...WRITTEN, rewards: ['judge'] }, { name: 'plugin' }, { name: 'openenv' }])(
+  'estimates the time and the calls of a run without its code, its server or its judge (%#)',
+  async (env) => {
+    const config = minimalConfig({ env, pretrained: { model: 'fixture' } });
+    expect((await forecast(device, folderFiles(modelFolder()), config)).secondsPerIteration).toBeGreaterThan(0);
+    expect((await estimateCalls(minimalConfig({ env, algorithm: 'react' }))).perIteration).toBeGreaterThanOrEqual(12);
   },
 );
 
