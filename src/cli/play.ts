@@ -34,6 +34,13 @@ function setUp(name: string, { game, seed, set }: PlayOptions, plugin?: PluginFi
   return { config, task };
 }
 
+function offer(actions: readonly string[]): string {
+  if (actions.length === 0) return 'Write your answer.';
+  // A tool call has commas of its own.
+  if (actions.some((action) => action.includes(','))) return ['You can:', ...actions].join('\n  ');
+  return `You can: ${actions.join(', ')}`;
+}
+
 async function converse(world: Env, task: Task, options: PlayOptions): Promise<void> {
   function print({ text, actions, agent }: Observation, result?: StepResult): void {
     const done = Boolean(result?.done || result?.truncated);
@@ -41,9 +48,7 @@ async function converse(world: Env, task: Task, options: PlayOptions): Promise<v
     if (options.json) {
       console.log(JSON.stringify({ observation: text, reward: result?.reward ?? 0, done, actions, agent }));
     } else {
-      console.log(
-        `${text}\n\n${done ? ending : actions.length > 0 ? `You can: ${actions.join(', ')}` : 'Write your answer.'}`,
-      );
+      console.log(`${text}\n\n${done ? ending : offer(actions)}`);
     }
   }
 
