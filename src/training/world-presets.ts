@@ -54,7 +54,9 @@ export const WORLD_PRESETS: Record<string, Preset> = {
       iterations: 100,
       env: { name: 'openenv' },
       rollout: { tasks: 8 },
-      optimizer: { learningRate: 2e-3, minibatches: 2 },
+      optimizer: { learningRate: 1e-3, minibatches: 2 },
+      // With no warm start, a smaller bonus lets the policy settle before it has tried every action.
+      loss: { entropy: 0.3 },
       model: { ...SMALL_MODEL, context: 512 },
       evaluation: { episodes: 100 },
     },

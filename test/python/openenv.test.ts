@@ -38,7 +38,7 @@ it('trains on OpenEnv’s server, with its one session', async () => {
     '--preset',
     'openenv',
     '--iterations',
-    25,
+    50,
     '--device',
     'cpu',
     '--set',
@@ -60,7 +60,7 @@ describe.runIf(available.chromium)('the page', () => {
     await page.getByLabel('Preset').selectOption('openenv');
     await page.getByLabel('OpenEnv server').fill(address);
     await page.getByLabel('Its action’s field').fill('colour');
-    await changeSettings(page, { 'Run/Iterations': 25 });
+    await changeSettings(page, { 'Run/Iterations': 50 });
     await press(page, 'Train');
     await progressReads(page, 'Finished');
     const { before, after } = readJson(await downloadFolder(page, 'Download'), 'summary.json');
