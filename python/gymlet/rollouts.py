@@ -95,9 +95,7 @@ class Player:
         cache = None
         while len(actions) < len(rollouts):
             with torch.no_grad():
-                output = self.model(
-                    input_ids=ids, attention_mask=mask, cache=cache, use_cache=True, logits_to_keep=1
-                )
+                output = self.model(input_ids=ids, attention_mask=mask, cache=cache, use_cache=True, logits_to_keep=1)
             cache, logits = output.cache, output.logits[:, -1].float().cpu() / sampling.temperature
             for i, (rollout, menu) in enumerate(zip(rollouts, menus, strict=True)):
                 if i in actions:

@@ -160,6 +160,8 @@ describe('gymlet train', () => {
 
 describe('gymlet train refuses, and writes nothing', () => {
   const preset = ['--preset', 'alfworld-quick'];
+  const oversized = fileWith('');
+  truncateSync(oversized, 400 * 2 ** 20 + 1);
 
   it.each([
     [[], /--preset NAME, --config FILE or --resume DIR/],
@@ -173,7 +175,7 @@ describe('gymlet train refuses, and writes nothing', () => {
     [[...preset, '--config', config], /cannot be used with/],
     [['--config', 'missing.json'], /missing.json: it does not exist/],
     [['--config', fileWith('{"seed": 1,}')], /not valid JSON/],
-    [['--config', fileWith(' '.repeat(2 ** 20 + 1))], /larger than the limit of 1 MB/],
+    [['--config', oversized], /larger than the limit of 400 MB/],
   ])('bad input (%#)', async (flags, message) => {
     const out = join(scratchFolder(), 'run');
     await expectRefusal(['train', ...flags, '--out', out], message);
