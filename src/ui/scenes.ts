@@ -4,6 +4,7 @@ import { agentsOf, type EnvSettings, type Task } from '../core/env.ts';
 import type { Episode, Step } from '../core/episode.ts';
 import type { Game } from '../envs/alfworld/game.ts';
 import type { OvercookedSettings } from '../envs/overcooked/index.ts';
+import type { OwnTaskSettings } from '../envs/own-task/settings.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Secret } from '../envs/twenty-questions/game.ts';
 import { quizOf, type QuizSettings } from '../envs/twenty-questions/index.ts';
@@ -35,6 +36,8 @@ interface Scene {
   headline(episode: Pick<Episode, 'task' | 'intro'>, env: EnvSettings): string;
   /** An environment of one step has none, and shows a whole group as a table. */
   Picture?: Component<PictureProps>;
+  /** For that table's columns. */
+  rewardNames?(env: EnvSettings): string[];
   /** What LazyPicture shows. */
   load?(): Promise<{ default: Component<PictureProps> }>;
   /** The headline gives nothing away, so a person who plays may read it. */
@@ -114,6 +117,7 @@ const SCENES: Record<string, Scene> = {
     invitation: 'Teach a model your own task.',
     success: 'Success is meeting every reward. No held-out prompt occurs in training.',
     headline: ({ intro }) => intro,
+    rewardNames: (env) => (env as OwnTaskSettings).rewards,
   },
   openenv: {
     invitation: 'Teach a small transformer a server’s game.',

@@ -53,6 +53,13 @@ describe.runIf(available.chromium)('the page', () => {
 
     await press(page, 'Train on it');
     await progressReads(page, 'Finished');
+    const answers = page.getByRole('group', { name: 'Answers and their rewards' });
+    expect(await answers.getByRole('columnheader').allInnerTexts()).toEqual([
+      'Answer',
+      'exact',
+      'numeric',
+      'Advantage',
+    ]);
     const folder = await downloadFolder(page, 'Download');
     expect(readJson(folder, 'config.json').env).toMatchObject({
       rewards: ['exact', 'numeric'],

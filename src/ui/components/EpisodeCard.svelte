@@ -28,6 +28,7 @@
 
   const display = $derived(shown && run ? { env: run.config.env, group: shown.group } : example);
   const isReplay = $derived(display && sceneOf(display.env).Picture !== undefined);
+  const rewardNames = $derived(display && sceneOf(display.env).rewardNames?.(display.env));
   const scale = $derived(
     Math.max(0, ...(shown?.group.flatMap(({ advantages = [] }) => advantages.map(Math.abs)) ?? [])),
   );
@@ -62,7 +63,9 @@
 <section class="card" aria-labelledby="episode-title">
   <div class="row spread">
     <h2 id="episode-title">
-      {shown ? `${isReplay ? 'Episode' : 'Group'} from iteration ${shown.iteration}` : 'The scripted player'}
+      {#if shown}{isReplay ? 'Episode' : 'Group'} from iteration {shown.iteration}{:else}{example
+          ? 'The scripted player'
+          : 'Episodes'}{/if}
     </h2>
     {#if shown}
       <div class="row">
@@ -95,17 +98,19 @@
       onend={() => !held && training.pace !== 'pause' && showLatest()}
     />
   {:else if display}
-    <GroupTable group={display.group} {scale} />
+    <GroupTable group={display.group} {scale} {rewardNames} />
+  {:else}
+    <p class="note">They show here once training starts.</p>
   {/if}
   {#if shown?.group[member]?.verdicts}<Verdicts verdicts={shown.group[member].verdicts ?? []} />{/if}
   <p class="row note">
     {#if shown?.group[0].advantages}
       <span><i style:background="var(--gain)"></i> positive advantage</span>
       <span><i style:background="var(--loss)"></i> negative</span>
-    {:else if !shown && warmStepsOf(settings.usable) > 0 && settings.usable.warmStart.teacher === 'script'}
+    {:else if !shown && example && warmStepsOf(settings.usable) > 0 && settings.usable.warmStart.teacher === 'script'}
       <span>The warm start imitates this player.</span>
     {/if}
-    <span>{isReplay ? '★ milestone' : 'R: a reward function'}</span>
+    {#if display && !rewardNames}<span>{isReplay ? '★ milestone' : 'R: a reward function'}</span>{/if}
   </p>
 </section>
 

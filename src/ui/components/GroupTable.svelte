@@ -3,7 +3,7 @@
   import type { CreditedEpisode } from '../../training/shown-group.ts';
   import { tint } from '../tint.ts';
 
-  const { group, scale }: { group: CreditedEpisode[]; scale: number } = $props();
+  const { group, scale, rewardNames }: { group: CreditedEpisode[]; scale: number; rewardNames?: string[] } = $props();
 
   /** Of a prompt. Its passages come first, and its question last. */
   const LONGEST = 600;
@@ -16,7 +16,11 @@
     <thead>
       <tr>
         <th>Answer</th>
-        {#each group[0].rewards?.keys() ?? [] as k (k)}<th>R<sub>{k + 1}</sub></th>{/each}
+        {#each group[0].rewards?.keys() ?? [] as k (k)}
+          <th>
+            {#if rewardNames}{rewardNames[k]}{:else}R<sub>{k + 1}</sub>{/if}
+          </th>
+        {/each}
         {#if group[0].advantages}<th>Advantage</th>{/if}
       </tr>
     </thead>
@@ -25,7 +29,7 @@
         <tr style:background={tint(advantages?.[0], scale)}>
           <th scope="row">
             {success ? '✓' : '✕'}
-            {steps[0].action}
+            <span>{steps[0].action}</span>
             {#if steps[0].thought}<em>{steps[0].thought}</em>{/if}
           </th>
           {#each rewards as reward, k (k)}<td>{String(Number(reward.toFixed(3))).replace('-', '−')}</td>{/each}
@@ -59,6 +63,9 @@
     width: 45%;
     text-align: left;
     overflow-wrap: anywhere;
+  }
+  span,
+  em {
     white-space: pre-line;
   }
   em {

@@ -21,7 +21,9 @@
   const invitations = $derived({
     tiny: [
       scene.invitation,
-      'It copies a scripted player for a few seconds, then learns from its own wins and losses. All of it happens in this tab.',
+      warmStepsOf(settings.usable) > 0
+        ? 'It copies a scripted player for a few seconds, then learns from its own wins and losses. All of it happens in this tab.'
+        : 'It starts from nothing, and learns from its own wins and losses, in this tab.',
     ],
     pretrained: [
       'Teach a real language model.',

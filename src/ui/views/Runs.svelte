@@ -54,7 +54,7 @@
     <div>
       <h2 id="library-title">Your runs</h2>
       <p class="note" data-testid="storage">
-        They take {storageText(bytes)}.
+        They take {storageText(bytes)} before compression.
         {#if space?.quota}The site uses {storageText(space.usage ?? 0)} of the {storageText(space.quota)} that this browser
           allows.{/if}
         {#if offline.ready}It works offline.{/if}

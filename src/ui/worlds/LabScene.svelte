@@ -53,7 +53,10 @@
       {@render things(house, house.room)}
     </div>
     <p class="row">
-      <span class="note">Carrying</span>{@render things(house, INVENTORY)}
+      <span class="note">Carrying{house.in(INVENTORY).length === 0 ? ' nothing' : ''}</span>{@render things(
+        house,
+        INVENTORY,
+      )}
       <b>Score {String(card.score).replace('-', '−')}</b>
     </p>
   {/if}
