@@ -20,7 +20,7 @@ export interface Diagnostics {
 
 export const signOf = (advantage: number): number => (Math.abs(advantage) < NEGLIGIBLE ? 0 : Math.sign(advantage));
 
-export interface SignedStep {
+interface SignedStep {
   i: number;
   t: number;
   sign: number;

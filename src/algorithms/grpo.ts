@@ -10,7 +10,7 @@ import { poolingFields, type Pooling } from './settings.ts';
 import type { Algorithm, Estimator } from './types.ts';
 
 /** Credit from the episode's score alone. */
-export const groupRelative: Estimator<Pooling> = {
+const groupRelative: Estimator<Pooling> = {
   termWeights: () => ({ episode: 1 }),
   terms: estimator,
   gpuTerms: (steps, pooling) => ({ episode: steps.episodeTerm(pooling) }),

@@ -1,12 +1,7 @@
 import { z } from 'zod';
 import { flag, integer, real, word } from '../core/settings.ts';
 
-export const AGGREGATIONS = [
-  'token-mean',
-  'seq-mean-token-mean',
-  'seq-mean-token-sum',
-  'seq-mean-token-sum-norm',
-] as const;
+const AGGREGATIONS = ['token-mean', 'seq-mean-token-mean', 'seq-mean-token-sum', 'seq-mean-token-sum-norm'] as const;
 
 export const lossSettings = z.strictObject({
   clipLow: real([0, 1], 0.2, 'Clip below', 'No gain from lowering a probability ratio under 1 − this.'),
@@ -42,7 +37,6 @@ export const dynamicsSettings = z.strictObject({
   inverseWeight: real([0, 100], 0, 'Inverse dynamics', 'Weight of naming the action between two observations.'),
   inverseDecay: real([0, 1], 1, 'Decay of inverse dynamics', DECAY),
 });
-export type DynamicsSettings = z.infer<typeof dynamicsSettings>;
 
 /** The settings that all grouped estimators have. */
 export function poolingFields(defaults: { statsOver: 'steps' | 'trajectories'; normalizeByStd: boolean }) {

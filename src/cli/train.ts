@@ -24,7 +24,7 @@ import { readPluginFile, sandboxFor } from './plugin-flag.ts';
 import { Progress } from './progress.ts';
 import { RunFolder } from './run-folder.ts';
 
-export interface TrainOptions extends ConfigFlags {
+interface TrainOptions extends ConfigFlags {
   out?: string;
   resume?: string;
   dryRun?: boolean;

@@ -17,7 +17,6 @@ export const descriptionSchema = z.object({
     })
     .prefault({}),
 });
-export type Description = z.infer<typeof descriptionSchema>;
 
 const settings = z.strictObject({
   name: z.literal('plugin'),

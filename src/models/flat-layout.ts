@@ -10,7 +10,7 @@ export const VALUE_HEAD = 'score';
 export type Extent = Pick<Tensor, 'offset' | 'length'>;
 
 /** A weight as Hugging Face names it, and where it lies in the flat array. */
-export interface NamedWeight extends Extent {
+interface NamedWeight extends Extent {
   name: string;
   shape: number[];
 }

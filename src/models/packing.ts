@@ -3,7 +3,7 @@ import type { Arena } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 
 /** A stretch of one sequence that goes through the model. */
-export interface Segment {
+interface Segment {
   length: number;
   /** Offsets, in rising order, of the tokens after which logits are wanted. */
   wanted: readonly number[];

@@ -3,7 +3,7 @@ import { MAX_TENSOR_BYTES, type Device } from '../kernels/device.ts';
 import { widthsOf, type Network, type Shape } from './model.ts';
 
 /** Of one layer's activations in a pass, and of a pass's queries, keys and values by place. */
-export const PASS_BYTES = 64 * 2 ** 20;
+const PASS_BYTES = 64 * 2 ** 20;
 
 export interface PassLimits {
   rows: number;

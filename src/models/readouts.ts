@@ -14,7 +14,7 @@ import { forward, infer } from './transformer.ts';
 export const LOGIT_BYTES = 32 * 2 ** 20;
 
 /** Logits exist for this many positions at a time. */
-export const logitRows = ({ vocabulary }: Shape): number => Math.max(1, Math.floor(LOGIT_BYTES / (4 * vocabulary)));
+const logitRows = ({ vocabulary }: Shape): number => Math.max(1, Math.floor(LOGIT_BYTES / (4 * vocabulary)));
 
 /** A row, every position that something is read before, in rising order, and the tokens that those depend on. */
 export interface PreparedRow extends TrainingRow {

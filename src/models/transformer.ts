@@ -10,7 +10,7 @@ import { activationBytes } from './passes.ts';
 /** Of activations that wait for the backward pass. The layers that do not fit are computed again. */
 export const KEPT_BYTES = 384 * 2 ** 20;
 
-export interface Pass {
+interface Pass {
   /** A row per wanted position. */
   hidden: Tensor;
   /** `tokens` are the ids that went in. */

@@ -14,7 +14,7 @@ const ACTION_TOKENS = 48;
 /** For a tool call, a message or a whole answer. */
 const OPEN_TOKENS = 512;
 
-export interface Manner extends Pick<Config['rollout'], 'actions' | 'temperature'> {
+interface Manner extends Pick<Config['rollout'], 'actions' | 'temperature'> {
   briefing: string;
 }
 

@@ -8,7 +8,7 @@ export interface Counsel extends Pick<Watch, 'report'> {
   thinking: number;
 }
 
-export interface Matter extends Pick<ChatRequest, 'choices' | 'maxTokens' | 'temperature' | 'seed'> {
+interface Matter extends Pick<ChatRequest, 'choices' | 'maxTokens' | 'temperature' | 'seed'> {
   history: readonly Message[];
   situation: string;
   /** What to ask for first, and what then. */

@@ -20,7 +20,7 @@ const CHARACTERS_PER_TOKEN = 3.5;
 const TURN_TOKENS = 9;
 const SAMPLE_EPISODES = 8;
 
-export interface Forecast {
+interface Forecast {
   /** Why it cannot run here, if it cannot. */
   misfit?: string;
   parameters: number;

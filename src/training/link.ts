@@ -10,7 +10,7 @@ const MAX_CHARACTERS = 60_000;
 const MAX_BYTES = 2 ** 20;
 const SOURCE = 'The link';
 
-export interface Link {
+interface Link {
   /** It only labels the config, which is whole, so that a change to a preset changes no link. */
   preset: string;
   config: Config;

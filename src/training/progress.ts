@@ -4,7 +4,7 @@ import type { Config } from './config.ts';
 import type { Metrics } from './metrics.ts';
 import type { Outcome } from './outcome.ts';
 
-export type Spent = Record<'episodes' | 'steps', number>;
+type Spent = Record<'episodes' | 'steps', number>;
 
 function spentIn(metrics: readonly Metrics[]): Spent {
   return {

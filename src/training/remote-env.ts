@@ -134,7 +134,7 @@ export class RemoteEnvBatch implements EnvBatch {
   }
 }
 
-export async function withRemoteEnv<T>(env: OpenEnvSettings, work: (envs: RemoteEnvBatch) => Promise<T>): Promise<T> {
+async function withRemoteEnv<T>(env: OpenEnvSettings, work: (envs: RemoteEnvBatch) => Promise<T>): Promise<T> {
   const envs = await RemoteEnvBatch.open(env);
   return work(envs).finally(() => envs.close());
 }

@@ -159,7 +159,7 @@ export async function playPolicy(
 export type OnDecision = (turn: Turn, decision: Decision) => void;
 
 /** Plays the assignments without the model, and tells `onDecision` of each choice. */
-export type Teacher = (stage: Stage, assignments: readonly Assignment[], onDecision?: OnDecision) => Promise<Episode[]>;
+type Teacher = (stage: Stage, assignments: readonly Assignment[], onDecision?: OnDecision) => Promise<Episode[]>;
 
 function scriptOf(stage: Stage, assignments: readonly Assignment[]): (turns: Turn[]) => string[] | Promise<string[]> {
   const { envs, settings } = stage;

@@ -14,7 +14,7 @@ export interface Field {
   options: string[];
 }
 
-export interface Section {
+interface Section {
   title: string;
   fields: Field[];
 }

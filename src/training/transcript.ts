@@ -4,7 +4,7 @@ import type { Reply } from '../core/learner.ts';
 import { START, TURN } from '../models/tokenizer.ts';
 
 /** The tokens that a transcript adds itself: before all else, and before each reply. */
-export interface Framing {
+interface Framing {
   start: readonly number[];
   cue: readonly number[];
   /** The setting to raise when a step does not fit. */

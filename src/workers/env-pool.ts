@@ -5,7 +5,7 @@ import { RunError } from '../core/errors.ts';
 import type { EnvBatch, LocalEnvBatch, Move } from '../training/env-batch.ts';
 
 /** A Web Worker or a Node thread that exposes a LocalEnvBatch. */
-export interface EnvWorker {
+interface EnvWorker {
   endpoint: Endpoint;
   terminate(): unknown;
 }

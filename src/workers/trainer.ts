@@ -23,7 +23,7 @@ import { Resident } from './resident.ts';
 import { TrainingSession, type Pace, type Report, type Setup } from './training-session.ts';
 
 /** A run with a card is kept in the library, and goes on from its last checkpoint if it has one. */
-export type Job = Pick<Setup, 'config' | 'device' | 'effort' | 'threads' | 'access'> & { card?: RunCard };
+type Job = Pick<Setup, 'config' | 'device' | 'effort' | 'threads' | 'access'> & { card?: RunCard };
 
 /** What the page can ask of a training worker. */
 export class Trainer {

@@ -37,7 +37,7 @@ export const ITEMS = [
   },
 ];
 
-export const ATTRIBUTES = {
+const ATTRIBUTES = {
   B000000001: {
     attributes: ['water proof', 'rubber sole'],
     instruction: 'Find me waterproof boots',
@@ -47,7 +47,7 @@ export const ATTRIBUTES = {
   B000000003: { attributes: ['organic'] },
 };
 
-export const HUMAN = {
+const HUMAN = {
   B000000001: [
     {
       instruction: 'i need blue boots with a rubber sole.',

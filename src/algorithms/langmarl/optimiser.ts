@@ -4,10 +4,10 @@ import { deriveSeed } from '../../core/random.ts';
 import { TEMPERATURE, WHOLE_TEAM } from './critic.ts';
 import { MAX_POLICY_LENGTH, type Coaching, type Policies, type WordCredit } from './team.ts';
 
-export const ADVICE_TOKENS = 64;
+const ADVICE_TOKENS = 64;
 
 /** By agent, or for the whole team: a piece of advice from each episode. */
-export type Gradients = Record<string, string[]>;
+type Gradients = Record<string, string[]>;
 
 /** Without the quotation marks around it, or a last sentence that the token limit cut off. */
 function tidied(reply: string): string {

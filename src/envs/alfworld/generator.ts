@@ -98,7 +98,7 @@ function drawGame(kind: TaskKind, settings: GeneratorSettings, random: Random): 
 }
 
 /** A room's contents decide its split, so no room can be in both, whatever the seeds. */
-export function splitOf({ receptacles, items }: Game): Split {
+function splitOf({ receptacles, items }: Game): Split {
   const contents = [...receptacles.map(({ name }) => name), ...items.map(({ name, places }) => `${name}@${places}`)];
   return deriveSeed(...contents) % HELD_OUT_ONE_IN === 0 ? 'heldOut' : 'train';
 }

@@ -39,7 +39,7 @@ const settings = z
   });
 type Settings = z.infer<typeof settings>;
 
-export interface Problem extends Task {
+interface Problem extends Task {
   terms: number[];
 }
 

@@ -7,7 +7,7 @@ import { MOVES, startState, tick, type Deed, type Move, type State } from './rul
 import { usableSkills, type Skill } from './skills.ts';
 import { CHEFS, describe } from './wording.ts';
 
-export const WAIT_TICKS = 3;
+const WAIT_TICKS = 3;
 
 export interface Shift {
   actions: 'skills' | 'moves';

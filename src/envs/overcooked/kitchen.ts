@@ -3,12 +3,12 @@ import { range } from '../../core/arrays.ts';
 
 export type Ingredient = 'onion' | 'tomato';
 
-export interface Order {
+interface Order {
   ingredients: Ingredient[];
   points: number;
 }
 
-export interface Menu {
+interface Menu {
   orders: Order[];
   cookingTicks(ingredients: readonly Ingredient[]): number;
   /** The rule of 2019. Today's is that a player starts the pot. */

@@ -81,7 +81,7 @@ function interact(kitchen: Kitchen, state: State, chef: Chef): Omit<Deed, 'chef'
   if (tile === 'onion' || tile === 'tomato' || tile === 'dish') chef.holding ??= { name: tile };
 }
 
-export const isDirection = (move: Move): move is Direction => move !== 'stay' && move !== 'interact';
+const isDirection = (move: Move): move is Direction => move !== 'stay' && move !== 'interact';
 
 export function destination(kitchen: Kitchen, cell: number, move: Move): number {
   const next = isDirection(move) ? kitchen.beside(cell, move) : cell;

@@ -34,7 +34,7 @@ function wordsOf(text: string): string[] {
   return telling.length > 0 ? telling : words;
 }
 
-export const plainForm = (text: string): string => wordsOf(text).join(' ');
+const plainForm = (text: string): string => wordsOf(text).join(' ');
 
 /** F1 over words. */
 function overlap(reply: string, answer: string): number {

@@ -12,7 +12,7 @@ const settings = z.strictObject({
   agents: integer([2, 20], 20, 'Pistons', 'Each is an agent.'),
   rounds: integer([1, 1000], 125, 'Rounds', 'In each, every piston moves once.'),
 });
-export type PistonballSettings = z.infer<typeof settings>;
+type PistonballSettings = z.infer<typeof settings>;
 
 const HIGHEST_START = 7;
 /** A tiny model reads the ball's place to this many pixels. */

@@ -2,7 +2,7 @@
 import { InputError, quote } from '../../core/errors.ts';
 import type { Sheet } from './sheet.ts';
 
-export type Decimal = 'point' | 'comma';
+type Decimal = 'point' | 'comma';
 
 const WITH_COMMA = /^[-+]?(\d+|[1-9]\d{0,2}([. \u00a0\u202f]\d{3})+),\d+(e[-+]?\d+)?%?$/i;
 const THOUSANDS = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;

@@ -5,7 +5,7 @@ import { textOf, type Question } from './set.ts';
 
 const MAX_REPLY = 20_000;
 
-export interface Marking {
+interface Marking {
   /** None where the answer has to be written. */
   choices: string[];
   weights: number[];

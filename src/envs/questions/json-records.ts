@@ -3,7 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import { checkDepth, isRecord, parseJson } from '../../core/parse.ts';
 import { LIMITS } from './set.ts';
 
-export interface JsonRecord {
+interface JsonRecord {
   /** From 1: the line, or in a list the entry. */
   row: number;
   value: unknown;

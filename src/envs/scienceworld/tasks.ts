@@ -49,7 +49,7 @@ type Setup = Pick<Experiment, 'sentence' | 'target'> & { boxes?: string[]; thing
 
 const HELD_OUT_ONE_IN = 4;
 export const CLASSES = ['living thing', 'non-living thing', 'animal', 'plant'];
-export const THRESHOLDS = [0, 50, 100];
+const THRESHOLDS = [0, 50, 100];
 
 function furnishings(random: Random): Thing[] {
   const all = (place: string, names: readonly string[]): Thing[] => names.map((name) => thingIn(place, name));

@@ -8,7 +8,7 @@ export const INVENTORY = 'inventory';
 export const GONE = 'gone';
 export const ROOM_TEMPERATURE = 20;
 
-export interface Traits {
+interface Traits {
   fixed?: boolean;
   /** A vessel holds liquids too. */
   holds?: 'things' | 'vessel';

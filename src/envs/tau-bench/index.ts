@@ -24,7 +24,7 @@ const settings = z.strictObject({
   /** τ-bench's own files, in place of the generated database, policy and tasks. */
   data: bulk(businessSchema),
 });
-export type TauSettings = z.infer<typeof settings>;
+type TauSettings = z.infer<typeof settings>;
 
 type Setting = Pick<Business, 'domain' | 'database' | 'policy'>;
 

@@ -1,7 +1,7 @@
 import { isRecord } from '../../core/parse.ts';
 
 /** Tables of records, by id. */
-export type Database = Record<string, Record<string, object>>;
+type Database = Record<string, Record<string, object>>;
 
 /** The order of keys does not count, and that of lists does. */
 function isEqual(a: unknown, b: unknown): boolean {

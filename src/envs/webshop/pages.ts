@@ -1,7 +1,7 @@
 /** WebShop's pages, in its plain text form: the visible strings, joined by a separator. */
 import type { Product } from './catalogue.ts';
 
-export const SEPARATOR = ' [SEP] ';
+const SEPARATOR = ' [SEP] ';
 export const PAGE_SIZE = 10;
 export const BUTTONS = { home: 'Back to Search', next: 'Next >', back: '< Prev', buy: 'Buy Now' };
 export const TABS = ['Description', 'Features', 'Reviews'] as const;
@@ -83,7 +83,7 @@ export function pageText(page: Page, instruction: string, reward: number): strin
 }
 
 /** A page as its text gives it, for those who have nothing else. */
-export interface Reading {
+interface Reading {
   instruction: string;
   /** What follows the instruction and the buttons above. */
   strings: string[];

@@ -17,7 +17,7 @@ const MIN_SLAB_DEPTH = 128;
 /** From these on, a row is worth a workgroup. */
 const [WIDE_ROW, WIDE_VOCABULARY] = [64, 1024];
 
-export interface ProductPlan {
+interface ProductPlan {
   constants: (typeof TILINGS)[number];
   tiles: number;
   slabs: number;

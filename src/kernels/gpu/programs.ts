@@ -5,7 +5,7 @@ import { bindingsOf, shaderSource, type ShaderName, type Variant } from './shade
 export const UNIFORM_BYTES = 256;
 const MAX_BIND_GROUPS = 20_000;
 
-export interface Program extends ReturnType<typeof bindingsOf> {
+interface Program extends ReturnType<typeof bindingsOf> {
   id: number;
   pipeline: GPUComputePipeline;
   layout: GPUBindGroupLayout;

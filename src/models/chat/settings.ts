@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ROLES, type Role } from '../../core/chat.ts';
 import { integer, text, word } from '../../core/settings.ts';
 
-export const PROVIDERS = ['webllm', 'engine', 'openai'] as const;
+const PROVIDERS = ['webllm', 'engine', 'openai'] as const;
 type Provider = (typeof PROVIDERS)[number];
 
 /** WebLLM's is small enough for most laptops, and needs no shader-f16. A server with one model ignores the name. */

@@ -12,7 +12,7 @@ const MAX_FAILURES = 4;
 /** A repository without one of these is no model at all, so its absence is not remembered. */
 const DEFINING_FILES = ['config.json', 'adapter_config.json'];
 
-export interface Hub extends Watch {
+interface Hub extends Watch {
   storage: CacheStorage;
   endpoint: string;
   /** For gated models. It goes to the endpoint alone: `fetch` drops it on a redirect to another origin. */

@@ -11,7 +11,7 @@ import { MODULES, modulesOf, parametersOf, type Module } from './tensor-names.ts
 
 export const MAX_RANK = 256;
 /** PEFT's, before the module's path. */
-export const ADAPTER_PREFIX = 'base_model.model.';
+const ADAPTER_PREFIX = 'base_model.model.';
 const MIN_CACHE_BYTES = 640 * 2 ** 20;
 
 const count = z.int().positive();

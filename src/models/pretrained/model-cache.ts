@@ -32,7 +32,7 @@ const recordSchema = z.object({
   size: z.int().optional(),
   etag: z.string().optional(),
 });
-export type FileRecord = Omit<z.infer<typeof recordSchema>, 'format'>;
+type FileRecord = Omit<z.infer<typeof recordSchema>, 'format'>;
 
 export interface CachedModel {
   id: string;

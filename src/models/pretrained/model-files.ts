@@ -14,7 +14,7 @@ export interface ModelFiles {
   open(file: string): Promise<StoredFile | undefined>;
 }
 
-export const MAX_TEXT_BYTES = 64 * 2 ** 20;
+const MAX_TEXT_BYTES = 64 * 2 ** 20;
 
 export const pathIn = ({ name }: ModelFiles, file: string): string => `${name.replace(/[\\/]$/, '')}/${file}`;
 

@@ -12,7 +12,7 @@ export const FINAL_NORM = 'model.norm.weight';
 export const HEAD = 'lm_head.weight';
 
 /** The sizes that decide whether an adapter fits. */
-export type Sizes = Pick<Shape, 'width' | 'layers' | 'heads' | 'kvHeads' | 'headSize' | 'hidden'>;
+type Sizes = Pick<Shape, 'width' | 'layers' | 'heads' | 'kvHeads' | 'headSize' | 'hidden'>;
 
 /** One linear module of a layer. It is the rows of `projection` from `first` on. */
 export interface Module {

@@ -10,7 +10,7 @@ export type PlainRequest = Omit<ChatRequest, 'signal' | 'onText'>;
 const SPARE_TOKENS = 8;
 
 /** XGrammar reads a literal with JSON's escapes. */
-export function choiceGrammar(choices: readonly string[]): string {
+function choiceGrammar(choices: readonly string[]): string {
   return `root ::= ${choices.map((choice) => JSON.stringify(choice)).join(' | ')}`;
 }
 

@@ -6,7 +6,7 @@ import { estimate, interpolate } from './statistics.ts';
 /** A 95% confidence interval of the mean, or from the lowest seed to the highest. */
 export type Band = 'interval' | 'range';
 
-export interface MeanCurve {
+interface MeanCurve {
   label: string;
   points: { x: number; mean: number; low: number; high: number }[];
 }

@@ -8,7 +8,7 @@ function tQuantile(freedom: number): number {
   return T_TABLE[freedom - 1] ?? 1.96 + 2.3723 / freedom + 2.8225 / freedom ** 2 + 2.5558 / freedom ** 3;
 }
 
-export interface Estimate {
+interface Estimate {
   mean: number;
   /** Half the width of the 95% confidence interval. One value has none. */
   margin?: number;

@@ -2,7 +2,7 @@ import { chunk } from '../../core/arrays.ts';
 import type { Learner, Reply, Sampler, SampleRequest } from '../../core/learner.ts';
 import { Random } from '../../core/random.ts';
 
-export type Asked = Pick<SampleRequest, 'prompt' | 'reply'>;
+type Asked = Pick<SampleRequest, 'prompt' | 'reply'>;
 
 export const NEARLY_GREEDY = 0.01;
 

@@ -10,7 +10,7 @@ import { NEARLY_GREEDY, sampleEach } from './sampling.ts';
 
 const ENDINGS = range(LONGEST_WIN + 1).map((wonIn) => (wonIn ? `won_in_${wonIn}` : 'lost'));
 const GRADES = range(TOP_GRADE + 1).map((grade) => `grade_${grade}`);
-export const CHANCES = ['never_wins', 'seldom_wins', 'often_wins', 'always_wins'];
+const CHANCES = ['never_wins', 'seldom_wins', 'often_wins', 'always_wins'];
 const THEN = 'then';
 
 export const ROLE_WORDS = [

@@ -8,7 +8,7 @@ export interface Point {
   y: number;
 }
 
-export interface FloorPlan {
+interface FloorPlan {
   tile: { width: number; height: number };
   /** Whether there is room for names. */
   labelled: boolean;

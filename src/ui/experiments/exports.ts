@@ -5,7 +5,7 @@ import type { BudgetUnit, Contender } from '../../training/comparison/results.ts
 import { curvesCsv, resultsCsv } from '../../training/comparison/tables.ts';
 import { saveFile } from '../save-file.ts';
 
-export interface Exported {
+interface Exported {
   name: string;
   contenders: Contender[];
   unit: BudgetUnit;

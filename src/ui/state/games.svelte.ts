@@ -16,7 +16,7 @@ const MAX_GAMES = 5000;
 const SHIPPED = 'alfworld-full';
 const EXAMPLES = 12;
 
-export interface LoadedGame {
+interface LoadedGame {
   path: string;
   game: Game;
   episode?: Episode;

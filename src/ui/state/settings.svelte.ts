@@ -15,7 +15,7 @@ import { policyKind } from '../../training/roles.ts';
 import { roomFor } from '../../training/room.ts';
 import { differences, nearestPreset } from '../../training/settings-fields.ts';
 
-export interface OwnCode {
+interface OwnCode {
   plugin: PluginSettings;
   parts: Part[];
   /** Its exported settings, where it has been run. */

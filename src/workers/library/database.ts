@@ -56,7 +56,7 @@ interface Layout extends DBSchema {
   groups: { key: [run: string, iteration: number]; value: Uint8Array };
   experiments: { key: string; value: StoredExperiment };
 }
-export type Database = IDBPDatabase<Layout>;
+type Database = IDBPDatabase<Layout>;
 
 let opened: Promise<Database> | undefined;
 
