@@ -214,6 +214,12 @@ describe('training on a server', () => {
   });
 });
 
+it('says why a plugin cannot be served', async () => {
+  const [estimator, game] = ['by-step-index', 'key-and-door'].map((name) => fileWith(starter(name), 'mine.ts'));
+  await expectRefusal(['serve', 'plugin', '--plugin', estimator], /mine.ts exports no environment/);
+  await expectRefusal(['serve', 'bandit', '--plugin', game], /name it as plugin/);
+});
+
 it('refuses to export for TRL what it could not train', async () => {
   await expectRefusal(
     ['export', fixture('nlac-format-2'), '--to', 'trl', '--out', scratchFolder()],
