@@ -40,6 +40,8 @@ interface Scene {
   rewardNames?(env: EnvSettings): string[];
   /** What LazyPicture shows. */
   load?(): Promise<{ default: Component<PictureProps> }>;
+  /** An observation without what every one repeats, for a replay's list. */
+  gist?(observation: string): string;
   /** The headline gives nothing away, so a person who plays may read it. */
   isOpen?: boolean;
   /** Of a replay, where steps are small. */
@@ -93,6 +95,10 @@ const SCENES: Record<string, Scene> = {
     headline: ({ intro }) => `“${readPage(intro).instruction}”`,
     Picture: LazyPicture,
     load: () => import('./worlds/ShopScene.svelte'),
+    gist(observation) {
+      const { item, strings } = readPage(observation);
+      return item?.title ?? (strings.join(' · ') || observation);
+    },
     isOpen: true,
     stepMilliseconds: 900,
   },

@@ -23,7 +23,7 @@
   let at = $derived(episode && 0);
   let playing = $derived(episode && animates);
 
-  const { headline, Picture, stepMilliseconds = STEP_MILLISECONDS } = $derived(sceneOf(env));
+  const { headline, Picture, gist, stepMilliseconds = STEP_MILLISECONDS } = $derived(sceneOf(env));
   const finished = $derived(at === episode.steps.length);
 
   $effect(() => {
@@ -64,7 +64,7 @@
   />
 </div>
 <StepList
-  steps={episode.steps}
+  steps={gist ? episode.steps.map((step) => ({ ...step, observation: gist(step.observation) })) : episode.steps}
   team={teamOf(env)}
   intro={episode.intro}
   advantages={episode.advantages}

@@ -13,7 +13,7 @@
 <ul>
   {#each kinds as kind (kind)}
     <li>
-      <span>{kind}</span>
+      <span class="kind">{kind}</span>
       <span class="track">
         <span class="fill" style:width={percent(rates?.[kind] ?? 0)}></span>
         {#if earlier?.[kind] !== undefined}<span class="tick" style:left={percent(earlier[kind])}></span>{/if}
@@ -26,14 +26,19 @@
 <style>
   ul {
     display: grid;
-    gap: 0.4rem;
+    grid-template-columns: fit-content(45%) 1fr 2.6rem;
+    gap: 0.4rem 0.5rem;
   }
   li {
     display: grid;
-    grid-template-columns: 4.4rem 1fr 2.6rem;
+    grid-column: 1 / -1;
+    grid-template-columns: subgrid;
     align-items: center;
-    gap: 0.5rem;
     font-size: 0.9rem;
+  }
+  .kind {
+    min-width: 4.4rem;
+    overflow-wrap: anywhere;
   }
   .track {
     position: relative;

@@ -10,9 +10,8 @@
 
   const [first, last] = $derived([training.current?.heldOut[0], training.current?.heldOut.at(-1)]);
   const scene = $derived(sceneOf(settings.usable.env));
-  const start = $derived(
-    training.current && warmStepsOf(training.current.config) === 0 ? 'at the start' : 'after the warm start',
-  );
+  const isCold = $derived(training.current && warmStepsOf(training.current.config) === 0);
+  const start = $derived(isCold ? 'at the start' : 'after the warm start');
   const silent = $derived.by(() => {
     const { current } = training;
     if (!current || current.kind === 'chat' || !last || last.outcome.success > 0.5) return 0;
@@ -62,6 +61,9 @@
           At that rate, at least {percent(silent)} of the groups would win or lose together, and give GRPO no signal. A larger
           group or a longer warm start helps.
         </p>
+      {/if}
+      {#if !isCold && first?.outcome.success === 1}
+        <p class="note">That left nothing to learn. To watch RL do it, set the warm start’s steps to 0.</p>
       {/if}
       {#if scene.success}<p class="note">{scene.success}</p>{/if}
     </div>
