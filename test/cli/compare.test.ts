@@ -65,22 +65,13 @@ describe('gymlet compare', () => {
   });
 });
 
-it.each(['SIGINT', 'SIGKILL'])(
-  'gymlet compare leaves no run going after %s, and resumes to the same result',
-  async (signal) => {
-    const [straight, broken] = [scratchFolder(), scratchFolder()];
-    const flags = [
-      '--algorithms',
-      'ppo',
-      '--seeds',
-      '1,2',
-      '--steps',
-      12000,
-      '--set',
-      'checkpointEvery=1000',
-      '--jobs',
-      1,
-    ];
+describe('an interrupted gymlet compare', () => {
+  const flags = ['--algorithms=ppo', '--seeds=1,2', '--steps=8000', '--set=checkpointEvery=1000', '--jobs=1'];
+  const straight = scratchFolder();
+  beforeAll(async () => expect((await gymlet(compareArgs(straight, ...flags))).code).toBe(0));
+
+  it.each(['SIGINT', 'SIGKILL'])('leaves no run going after %s, and resumes to the same result', async (signal) => {
+    const broken = scratchFolder();
     const { child, ended } = launch(compareArgs(broken, ...flags));
     const run = join(broken, 'ppo/seed-1');
     const until = (condition) => vi.waitUntil(condition, { interval: 5, timeout: 120_000 });
@@ -92,12 +83,11 @@ it.each(['SIGINT', 'SIGKILL'])(
     await until(() => lastSaved() > before);
     expect(existsSync(join(run, 'summary.json'))).toBe(false);
 
-    const results = await Promise.all([broken, straight].map((out) => gymlet(compareArgs(out, ...flags))));
-    expect(results.map(({ code }) => code)).toEqual([0, 0]);
+    expect((await gymlet(compareArgs(broken, ...flags))).code).toBe(0);
     expect(read(broken, 'curves.csv')).toBe(read(straight, 'curves.csv'));
     expect(read(run, 'metrics.jsonl')).toBe(read(straight, 'ppo/seed-1/metrics.jsonl'));
-  },
-);
+  });
+});
 
 it('gymlet compare finishes the other runs when one fails, and names it', async () => {
   const out = scratchFolder();

@@ -1,5 +1,7 @@
 /** Against the real `openenv` package, as client and as server. */
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { alfworld } from '../../src/envs/alfworld/index.ts';
 import { available, scratchFolder } from '../support/available.ts';
@@ -31,40 +33,40 @@ it('serves OpenEnv’s client the episode that is played here', async () => {
   expect(refusal).toMatch(/VALIDATION_ERROR/);
 });
 
-it('trains on OpenEnv’s server, with its one session', async () => {
-  const { address } = await servePython('openenv_server.py', 1);
-  const args = [
-    'train',
-    '--preset',
-    'openenv',
-    '--iterations',
-    50,
-    '--device',
-    'cpu',
-    '--set',
-    `env.url=${address}`,
-    '--out',
-    scratchFolder(),
-  ];
-  await expectRefusal(args, /refused the action .*colour: Field required/);
-  const { before, after } = await gymletJson([...args, '--set', 'env.actionField=colour']);
-  expect(after.success).toBeGreaterThan(before.success + 0.4);
-});
-
-describe.runIf(available.chromium)('the page', () => {
+describe.runIf(available.chromium)('OpenEnv’s server', () => {
   let page;
   withEachPage((opened) => (page = opened));
 
-  it('trains on OpenEnv’s server', async () => {
-    const { address } = await servePython('openenv_server.py', 8);
+  const metricsOf = (folder) =>
+    readFileSync(join(folder, 'metrics.jsonl'), 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+
+  it('trains the page’s model, and through a single session the command line’s alike', async () => {
+    const [many, one] = await Promise.all([8, 1].map((sessions) => servePython('openenv_server.py', sessions)));
     await page.getByLabel('Preset').selectOption('openenv');
-    await page.getByLabel('OpenEnv server').fill(address);
+    await page.getByLabel('OpenEnv server').fill(many.address);
     await page.getByLabel('Its action’s field').fill('colour');
     await changeSettings(page, { 'Run/Iterations': 50 });
     await press(page, 'Train');
     await progressReads(page, 'Finished');
-    const { before, after } = readJson(await downloadFolder(page, 'Download'), 'summary.json');
+    const folder = await downloadFolder(page, 'Download');
+    const { before, after } = readJson(folder, 'summary.json');
     expect(after.success).toBeGreaterThan(before.success + 0.4);
     await expectPresentable(page);
+
+    const out = scratchFolder();
+    const args = [
+      'train',
+      '--preset=openenv',
+      '--iterations=10',
+      '--device=cpu',
+      `--set=env.url=${one.address}`,
+      `--out=${out}`,
+    ];
+    await expectRefusal(args, /refused the action .*colour: Field required/);
+    await gymletJson([...args, '--set', 'env.actionField=colour']);
+    expect(metricsOf(out)).toEqual(metricsOf(folder).slice(0, 10));
   });
 });

@@ -1,5 +1,4 @@
 /** The program against `transformers` and PEFT, on a run's exports and on the real SmolLM2. */
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { nodePlatform } from '../../src/cli/platform.ts';
@@ -9,15 +8,10 @@ import { available, scratchFolder } from '../support/available.ts';
 import { FAMILIES, modelFolder, REAL_SHAPES, writeRandomModel } from '../support/pretrained.ts';
 import { fileWith, gymlet, gymletJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
+import { theirScores } from '../support/transformers.ts';
 
-const PYTHON = process.env.GYMLET_PYTHON ?? 'python3';
 const REAL_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const TEXT = 'Zoë’s café sold 1,204 naïve 🍎s.\n\n\tif (x != 3.5) {  }\r\n東京 <|im_end|> is the capital of Japan';
-
-function theirs(model, text, ...flags) {
-  const args = ['python/score_with_transformers.py', model, text, ...flags];
-  return JSON.parse(execFileSync(PYTHON, args, { encoding: 'utf8', stdio: 'pipe' }));
-}
 
 const ours = (model, text, ...flags) => gymletJson(['score', '--model', model, '--text', text, '--json', ...flags]);
 
@@ -25,8 +19,8 @@ const largestGap = (a, b) => Math.max(...a.logprobs.map((logprob, i) => Math.abs
 
 function expectSame(label, found, expected, tolerance) {
   console.log(`${label}: the largest gap is ${largestGap(found, expected).toExponential(1)}`);
-  expect(expected).toMatchObject({ tokens: found.tokens, unmatched: [] });
-  expect(found.logprobs).toBeAllClose(expected.logprobs, tolerance);
+  expect(expected, label).toMatchObject({ tokens: found.tokens, unmatched: [] });
+  expect(found.logprobs, label).toBeAllClose(expected.logprobs, tolerance);
 }
 
 /** Two steps of imitation, large enough to tell the adapter from none. */
@@ -47,17 +41,24 @@ it('transformers loads a tiny model, and agrees on tokens and log-probabilities'
   const text = '<s> heat egg fridge <act> cabinet 12 closed <act> open cabinet 12 zeppelin </act>';
   const folder = scratchFolder();
   await gymletJson(['train', '--config', fileWith(MINIMAL), '--device', 'cpu', '--out', folder]);
-  expectSame('Tiny', await ours(folder, text), theirs(join(folder, 'model'), text), 1e-4);
+  expectSame('Tiny', await ours(folder, text), theirScores({ model: join(folder, 'model'), text })[0], 1e-4);
 });
 
-it.each(FAMILIES)('PEFT loads an adapter trained on %s, and transformers the merged model', async (name) => {
-  const [model, merged] = [modelFolder(name), scratchFolder()];
-  const adapter = await trainAdapter(model);
-  const adapted = await ours(model, TEXT, '--adapter', adapter);
-  expect(largestGap(adapted, await ours(model, TEXT))).toBeGreaterThan(0.01);
-  expectSame(`${name} in PEFT`, adapted, theirs(model, TEXT, '--adapter', adapter), 1e-4);
-  await gymlet(['merge', adapter, '--out', merged]);
-  expectSame(`${name} merged`, adapted, theirs(merged, TEXT), 1e-4);
+it('PEFT loads an adapter trained on each family, and transformers the merged model', async () => {
+  const cases = [];
+  for (const name of FAMILIES) {
+    const [model, merged] = [modelFolder(name), scratchFolder()];
+    const adapter = await trainAdapter(model);
+    const adapted = await ours(model, TEXT, '--adapter', adapter);
+    expect(largestGap(adapted, await ours(model, TEXT))).toBeGreaterThan(0.01);
+    await gymlet(['merge', adapter, '--out', merged]);
+    cases.push(
+      { label: `${name} in PEFT`, adapted, job: { model, adapter, text: TEXT } },
+      { label: `${name} merged`, adapted, job: { model: merged, text: TEXT } },
+    );
+  }
+  const expected = theirScores(...cases.map(({ job }) => job));
+  cases.forEach(({ label, adapted }, i) => expectSame(label, adapted, expected[i], 1e-4));
 });
 
 describe(REAL_MODEL, () => {
@@ -76,7 +77,7 @@ describe(REAL_MODEL, () => {
     const isOutOfReach = code !== 0 && /Cannot download|The hub did not give/.test(stderr);
     if (isOutOfReach) console.warn(`${stderr}A RANDOM MODEL OF ITS SHAPE IS USED INSTEAD.`);
     model = isOutOfReach ? writeRandomModel(REAL_SHAPES['SmolLM2-135M']) : REAL_MODEL;
-    expected = theirs(model, TEXT, '--chat', JSON.stringify(CONVERSATIONS));
+    [expected] = theirScores({ model, text: TEXT, conversations: CONVERSATIONS });
   }, 900_000);
 
   it.each(available.gpu ? ['cpu', 'gpu'] : ['cpu'])(
@@ -102,6 +103,6 @@ describe(REAL_MODEL, () => {
     const adapter = await trainAdapter(model);
     const adapted = await ours(model, TEXT, '--adapter', adapter, '--device', 'cpu');
     expect(largestGap(adapted, expected)).toBeGreaterThan(0.05);
-    expectSame(`${model} in PEFT`, adapted, theirs(model, TEXT, '--adapter', adapter), 2e-3);
+    expectSame(`${model} in PEFT`, adapted, theirScores({ model, adapter, text: TEXT })[0], 2e-3);
   });
 });

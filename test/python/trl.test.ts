@@ -1,5 +1,5 @@
 /** Exported runs under the real `accelerate launch`. */
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { delimiter, dirname, join } from 'node:path';
@@ -13,6 +13,7 @@ import { starter } from '../support/plugins.ts';
 import { modelFolder } from '../support/pretrained.ts';
 import { fileWith, gymlet, gymletJson, readJson } from '../support/program.ts';
 import { PYTHON, QUIET } from '../support/serving.ts';
+import { theirScores } from '../support/transformers.ts';
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -63,11 +64,7 @@ describe.runIf(available.chromium)('an adapter', () => {
     expect(logprobGap).toBeLessThan(1e-3);
 
     const [text, adapter] = ['lift mat, and unlock door', join(trained, 'adapter')];
-    const theirs = JSON.parse(
-      execFileSync(PYTHON, ['python/score_with_transformers.py', modelFolder(), text, '--adapter', adapter], {
-        stdio: 'pipe',
-      }),
-    );
+    const [theirs] = theirScores({ model: modelFolder(), adapter, text });
     await openView(page, 'Chat');
     await chooseFolder(page, 'Choose a folder', modelFolder());
     await chooseFolder(page, 'Load an adapter', adapter);

@@ -40,6 +40,8 @@ export default function setup({ provide }) {
   const data = unpackGames(scratch);
   // Test processes start after this, and inherit it.
   Object.assign(process.env, adapter);
+  // Every core already has a test on it. The tests of threads ask for their own.
+  Object.assign(process.env, { GYMLET_THREADS: '1', OMP_NUM_THREADS: '1' });
   provide('available', { chromium, gpu: adapter !== undefined, data, scratch });
 
   const missing = [
