@@ -10,8 +10,11 @@ export default defineConfig({
     { name: 'executable', writeBundle: () => chmodSync('dist/cli/gymlet.js', 0o755) },
   ],
   publicDir: false,
+  // Loading these file by file would be half of the program's start.
+  ssr: { noExternal: ['zod', 'd3-array', 'internmap'] },
   build: {
     ssr: true,
+    license: { fileName: 'licenses.md' },
     target: 'node20',
     outDir: 'dist/cli',
     rolldownOptions: {

@@ -49,5 +49,5 @@ export default defineConfig({
   },
   server: { headers: ISOLATION_HEADERS, watch: { ignored: ['**/.venv/**', '**/runs/**'] } },
   // WebLLM is one file of 6 MB, in a worker that starts on demand.
-  build: { outDir: 'dist/site', chunkSizeWarningLimit: 7000 },
+  build: { outDir: 'dist/site', chunkSizeWarningLimit: 7000, license: { fileName: 'licenses.md' } },
 });
