@@ -1,6 +1,6 @@
 """Prints what `transformers`, and PEFT if there is an adapter, make of a text: the reference for `gymlet score`.
 
-Standard input has a JSON list of {model, text, adapter?, conversations?}, since the imports take longer than the work.
+It answers each JSON line {model, text, adapter?, conversations?} of its input, since the imports outlast the work.
 """
 
 import json
@@ -36,4 +36,5 @@ def score(job: dict[str, Any]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print(json.dumps([score(job) for job in json.load(sys.stdin.buffer)]))
+    for line in sys.stdin.buffer:
+        print(json.dumps(score(json.loads(line))), flush=True)

@@ -150,7 +150,7 @@ describe.runIf(available.chromium)('the editor', () => {
 
   it('plays and trains an environment, whose code waits for consent in a link and in an imported run', async () => {
     await page.getByLabel('Preset').selectOption('alfworld-quick');
-    await changeSettings(page, { 'Run/Iterations': 50, 'Evaluation/Episodes': 10 });
+    await changeSettings(page, { 'Run/Iterations': 50, 'Rollouts/Tasks': 2, 'Evaluation/Episodes': 10 });
     await openView(page, 'Editor');
     await page.getByLabel('Start from').selectOption('key-and-door');
     await page.getByText('won 20 of 20 episodes').waitFor();

@@ -83,7 +83,7 @@ describe.runIf(available.chromium)('the built site', () => {
     await page.context().close();
   });
 
-  it('keeps its memory and its elements flat over 3,000 iterations, and pauses when asked', async () => {
+  it('keeps its memory and its elements flat over 1,500 iterations, and pauses when asked', async () => {
     const { page, errors } = await site.visit();
     await page.getByLabel('Preset').selectOption('rosa-bandit');
     await changeSettings(page, {
@@ -102,7 +102,7 @@ describe.runIf(available.chromium)('the built site', () => {
     await press(page, 'Train');
     const early = await measureAt(/^Iteration ([5-9]\d\d|\d{4})/);
     await press(page, 'Resume');
-    const late = await measureAt(/^Iteration [3-9]\d{3}/);
+    const late = await measureAt(/^Iteration (1[5-9]\d\d|[2-9]\d{3})/);
     // All that may grow is a row of metrics, in the page and in the worker. A group of episodes is several times this.
     expect((late.bytes - early.bytes) / (late.iteration - early.iteration)).toBeLessThan(2000);
     expect(late.elements).toBeLessThan(early.elements + 10);

@@ -8,11 +8,12 @@ import { available, scratchFolder } from '../support/available.ts';
 import { FAMILIES, modelFolder, REAL_SHAPES, writeRandomModel } from '../support/pretrained.ts';
 import { fileWith, gymlet, gymletJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
-import { theirScores } from '../support/transformers.ts';
+import { withTransformers } from '../support/transformers.ts';
 
 const REAL_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const TEXT = 'Zoë’s café sold 1,204 naïve 🍎s.\n\n\tif (x != 3.5) {  }\r\n東京 <|im_end|> is the capital of Japan';
 
+const theirs = withTransformers();
 const ours = (model, text, ...flags) => gymletJson(['score', '--model', model, '--text', text, '--json', ...flags]);
 
 const largestGap = (a, b) => Math.max(...a.logprobs.map((logprob, i) => Math.abs(logprob - b.logprobs[i])));
@@ -30,7 +31,7 @@ async function trainAdapter(model) {
     iterations: 0,
     env: 'sorting',
     pretrained: { model },
-    warmStart: { steps: 2, episodes: 2, learningRate: 2e-3 },
+    warmStart: { steps: 2, episodes: 1, learningRate: 2e-3 },
     evaluation: { episodes: 1 },
   };
   await gymletJson(['train', '--config', fileWith(config), '--device', 'cpu', '--out', folder]);
@@ -41,24 +42,17 @@ it('transformers loads a tiny model, and agrees on tokens and log-probabilities'
   const text = '<s> heat egg fridge <act> cabinet 12 closed <act> open cabinet 12 zeppelin </act>';
   const folder = scratchFolder();
   await gymletJson(['train', '--config', fileWith(MINIMAL), '--device', 'cpu', '--out', folder]);
-  expectSame('Tiny', await ours(folder, text), theirScores({ model: join(folder, 'model'), text })[0], 1e-4);
+  expectSame('Tiny', await ours(folder, text), await theirs({ model: join(folder, 'model'), text }), 1e-4);
 });
 
-it('PEFT loads an adapter trained on each family, and transformers the merged model', async () => {
-  const cases = [];
-  for (const name of FAMILIES) {
-    const [model, merged] = [modelFolder(name), scratchFolder()];
-    const adapter = await trainAdapter(model);
-    const adapted = await ours(model, TEXT, '--adapter', adapter);
-    expect(largestGap(adapted, await ours(model, TEXT))).toBeGreaterThan(0.01);
-    await gymlet(['merge', adapter, '--out', merged]);
-    cases.push(
-      { label: `${name} in PEFT`, adapted, job: { model, adapter, text: TEXT } },
-      { label: `${name} merged`, adapted, job: { model: merged, text: TEXT } },
-    );
-  }
-  const expected = theirScores(...cases.map(({ job }) => job));
-  cases.forEach(({ label, adapted }, i) => expectSame(label, adapted, expected[i], 1e-4));
+it.each(FAMILIES)('PEFT loads an adapter trained on %s, and transformers the merged model', async (name) => {
+  const [model, merged] = [modelFolder(name), scratchFolder()];
+  const adapter = await trainAdapter(model);
+  const adapted = await ours(model, TEXT, '--adapter', adapter);
+  expect(largestGap(adapted, await ours(model, TEXT))).toBeGreaterThan(0.01);
+  expectSame(`${name} in PEFT`, adapted, await theirs({ model, adapter, text: TEXT }), 1e-4);
+  await gymlet(['merge', adapter, '--out', merged]);
+  expectSame(`${name} merged`, adapted, await theirs({ model: merged, text: TEXT }), 1e-4);
 });
 
 describe(REAL_MODEL, () => {
@@ -77,7 +71,7 @@ describe(REAL_MODEL, () => {
     const isOutOfReach = code !== 0 && /Cannot download|The hub did not give/.test(stderr);
     if (isOutOfReach) console.warn(`${stderr}A RANDOM MODEL OF ITS SHAPE IS USED INSTEAD.`);
     model = isOutOfReach ? writeRandomModel(REAL_SHAPES['SmolLM2-135M']) : REAL_MODEL;
-    [expected] = theirScores({ model, text: TEXT, conversations: CONVERSATIONS });
+    expected = await theirs({ model, text: TEXT, conversations: CONVERSATIONS });
   }, 900_000);
 
   it.each(available.gpu ? ['cpu', 'gpu'] : ['cpu'])(
@@ -103,6 +97,6 @@ describe(REAL_MODEL, () => {
     const adapter = await trainAdapter(model);
     const adapted = await ours(model, TEXT, '--adapter', adapter, '--device', 'cpu');
     expect(largestGap(adapted, expected)).toBeGreaterThan(0.05);
-    expectSame(`${model} in PEFT`, adapted, theirScores({ model, adapter, text: TEXT })[0], 2e-3);
+    expectSame(`${model} in PEFT`, adapted, await theirs({ model, adapter, text: TEXT }), 2e-3);
   });
 });

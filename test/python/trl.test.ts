@@ -13,7 +13,7 @@ import { starter } from '../support/plugins.ts';
 import { modelFolder } from '../support/pretrained.ts';
 import { fileWith, gymlet, gymletJson, readJson } from '../support/program.ts';
 import { PYTHON, QUIET } from '../support/serving.ts';
-import { theirScores } from '../support/transformers.ts';
+import { withTransformers } from '../support/transformers.ts';
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -44,6 +44,7 @@ async function throughTrl(trainFlags, processes, iterations) {
 describe.runIf(available.chromium)('an adapter', () => {
   let page;
   withEachPage((opened) => (page = opened));
+  const theirScore = withTransformers();
 
   it('learns a plugin’s game on two processes that agree, and scores alike in the page', async () => {
     const config = {
@@ -64,7 +65,7 @@ describe.runIf(available.chromium)('an adapter', () => {
     expect(logprobGap).toBeLessThan(1e-3);
 
     const [text, adapter] = ['lift mat, and unlock door', join(trained, 'adapter')];
-    const [theirs] = theirScores({ model: modelFolder(), adapter, text });
+    const theirs = await theirScore({ model: modelFolder(), adapter, text });
     await openView(page, 'Chat');
     await chooseFolder(page, 'Choose a folder', modelFolder());
     await chooseFolder(page, 'Load an adapter', adapter);

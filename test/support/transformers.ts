@@ -1,8 +1,22 @@
-import { execFileSync } from 'node:child_process';
-import { PYTHON } from './serving.ts';
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { afterAll, beforeAll } from 'vitest';
+import { PYTHON, QUIET } from './serving.ts';
 
-/** What `transformers` and PEFT make of each `{ model, text, adapter?, conversations? }`. */
-export const theirScores = (...jobs) =>
-  JSON.parse(
-    execFileSync(PYTHON, ['python/score_with_transformers.py'], { input: JSON.stringify(jobs), stdio: 'pipe' }),
-  );
+/** One Python for a whole suite, which says what `transformers` and PEFT make of `{ model, text, adapter?, conversations? }`. */
+export function withTransformers() {
+  let child, answers;
+  let log = '';
+  beforeAll(() => {
+    child = spawn(PYTHON, ['python/score_with_transformers.py'], { env: { ...process.env, ...QUIET } });
+    child.stderr.on('data', (text) => (log += text));
+    answers = createInterface(child.stdout)[Symbol.asyncIterator]();
+  });
+  afterAll(() => void child.kill());
+  return async (job) => {
+    child.stdin.write(`${JSON.stringify(job)}\n`);
+    const { value } = await answers.next();
+    if (!value) throw new Error(`Python ended without an answer: ${log}`);
+    return JSON.parse(value);
+  };
+}

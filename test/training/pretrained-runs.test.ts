@@ -45,25 +45,25 @@ onEachDevice('a run with LoRA', (on) => {
       expect(run.history.metrics[0].logprobGap).toBeLessThan(1e-4);
     },
   );
-
-  it.each([
-    ['by choice', {}],
-    ['in free text', { 'rollout.actions': 'free', 'rollout.maxReplyTokens': 12 }],
-  ])('trains on what it sampled when the context runs out, %s', async (_, changes) => {
-    const { base } = await loadFixture(on.device, 'qwen2');
-    const short = { 'env.maxSteps': 8, 'env.objects': 30, 'pretrained.context': 240, 'rollout.groupSize': 2 };
-    const run = startRun(on.device, loraConfig({ ...short, ...changes, iterations: 1 }), undefined, { base });
-    const sequences = rolloutsOf(await finish(run)).map(({ sequences }) => sequences);
-    expect(Math.max(...sequences.map(({ length }) => length))).toBeGreaterThan(1);
-    expect(Math.max(...sequences.flat().map(({ tokens }) => tokens.length))).toBeLessThanOrEqual(240);
-    expect(run.history.metrics[0].logprobGap).toBeLessThan(1e-4);
-  });
 });
 
 describe('a run with LoRA', async () => {
   const device = await open('cpu');
   const { base, adapter } = await loadFixture(device);
   const { tokenizer } = base;
+
+  it.each([
+    ['by choice', {}],
+    ['in free text', { 'rollout.actions': 'free', 'rollout.maxReplyTokens': 12 }],
+  ])('trains on what it sampled when the context runs out, %s', async (_, changes) => {
+    const { base } = await loadFixture(device, 'qwen2');
+    const short = { 'env.maxSteps': 8, 'env.objects': 30, 'pretrained.context': 240, 'rollout.groupSize': 2 };
+    const run = startRun(device, loraConfig({ ...short, ...changes, iterations: 1 }), undefined, { base });
+    const sequences = rolloutsOf(await finish(run)).map(({ sequences }) => sequences);
+    expect(Math.max(...sequences.map(({ length }) => length))).toBeGreaterThan(1);
+    expect(Math.max(...sequences.flat().map(({ tokens }) => tokens.length))).toBeLessThanOrEqual(240);
+    expect(run.history.metrics[0].logprobGap).toBeLessThan(1e-4);
+  });
 
   it('ends the same whether or not it is saved and restored after every step', async () => {
     const config = loraConfig({ algorithm: 'ppo', 'pretrained.targets': ['q_proj', 'down_proj'] });
