@@ -14,6 +14,8 @@ export const QUIET = {
   RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER: '0',
 };
 
+export const startPython = (...args) => spawn(PYTHON, args.map(String), { env: { ...process.env, ...QUIET } });
+
 /** The first line that it prints. It is stopped when the test ends. */
 export async function addressOf(child, stop = () => child.kill()) {
   const ended = once(child, 'close');
@@ -28,6 +30,6 @@ export const serveEnv = (...args) => addressOf(launch(['serve', ...args, '--port
 
 /** A script of test/support, which runs until its input ends. */
 export async function servePython(script, ...args) {
-  const child = spawn(PYTHON, [`test/support/${script}`, ...args.map(String)], { env: { ...process.env, ...QUIET } });
+  const child = startPython(`test/support/${script}`, ...args);
   return { child, address: await addressOf(child, () => child.stdin.end()) };
 }

@@ -1,14 +1,13 @@
-import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll } from 'vitest';
-import { PYTHON, QUIET } from './serving.ts';
+import { startPython } from './serving.ts';
 
 /** One Python for a whole suite, which says what `transformers` and PEFT make of `{ model, text, adapter?, conversations? }`. */
 export function withTransformers() {
   let child, answers;
   let log = '';
   beforeAll(() => {
-    child = spawn(PYTHON, ['python/score_with_transformers.py'], { env: { ...process.env, ...QUIET } });
+    child = startPython('python/score_with_transformers.py');
     child.stderr.on('data', (text) => (log += text));
     answers = createInterface(child.stdout)[Symbol.asyncIterator]();
   });
