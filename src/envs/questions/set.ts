@@ -15,6 +15,8 @@ const questionSchema = z.object({
   prompt: cell,
   /** Empty where the file has none. */
   answer: cell,
+  /** Other answers that are right too. */
+  accepted: z.array(cell).optional(),
   context: cell.optional(),
   tests: cell.optional(),
 });
