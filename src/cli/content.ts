@@ -1,7 +1,9 @@
 /** Reads the files that an environment's settings name. */
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isRecord, type TextFile } from '../core/parse.ts';
+import { isRecord, validate, type TextFile } from '../core/parse.ts';
+import { mappingSchema, readAllQuestions } from '../envs/questions/mapping.ts';
+import type { QuestionSet, Unsplit } from '../envs/questions/set.ts';
 import { checkSizes, chosenAmong, READERS, readContent, textFile } from '../envs/readers.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { nameOf, valueAt } from '../training/config-edits.ts';
@@ -33,4 +35,14 @@ export function withContent(config: object, folder?: string): object {
     return [[setting, readContent(setting, filesAt(setting, paths), columns)]];
   });
   return read.length > 0 ? { ...config, env: { ...rest, ...Object.fromEntries(read) } } : config;
+}
+
+/** Every row of a file or folder, read as the files of `like` were, unless `columns` says otherwise. */
+export async function readUnsplit(
+  setting: string,
+  path: string,
+  _like: QuestionSet | undefined,
+  columns: unknown = {},
+): Promise<Unsplit> {
+  return readAllQuestions(filesAt(setting, [path]), validate(mappingSchema, columns, 'env.columns'));
 }

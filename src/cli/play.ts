@@ -20,14 +20,18 @@ interface PlayOptions {
 }
 
 /** `game` is a task file, or for an environment that has none, its content. */
-function setUp(name: string, { game, seed, set }: PlayOptions, plugin?: PluginFile): { config: Config; task: Task } {
+async function setUp(
+  name: string,
+  { game, seed, set }: PlayOptions,
+  plugin?: PluginFile,
+): Promise<{ config: Config; task: Task }> {
   const environment = environmentNamed(name);
   const changes = worldChanges(set);
   const { content } = environment;
   const files = game === undefined || content ? undefined : taskFilesOf(name);
   if (files && seed !== undefined) throw new InputError('--game cannot be used with --seed here. Leave one out.');
   const defaults = files ? { maxSteps: files.maxSteps } : content && { [content[0]]: game };
-  const config = withChanges({ env: { name, ...defaults } }, [...(plugin?.changes ?? []), ...changes]);
+  const config = await withChanges({ env: { name, ...defaults } }, [...(plugin?.changes ?? []), ...changes]);
   const task = files
     ? files.read(readText(game!, files.maxBytes), game!)
     : environment.task(config.env, 'heldOut', seed ?? 0);
@@ -67,7 +71,9 @@ export async function play(name: string, options: PlayOptions): Promise<void> {
   if (options.plugin !== undefined && !isPluginEnv(environment)) {
     throw new InputError(`${environment.name} needs no --plugin. To play the plugin's environment, name it as plugin.`);
   }
-  const { config, task } = setUp(name, options, await readPluginFile(options.plugin));
+  const { config, task } = await setUp(name, options, await readPluginFile(options.plugin));
+  const content = environment.describe?.(config.env);
+  if (content) console.error(content);
   const openSandbox = sandboxFor(config, options, 'the settings', 'play');
   return withWorlds(
     isPluginEnv(config.env) ? await withDescribedEnv(config, openSandbox) : config,

@@ -8,10 +8,29 @@ export interface TextFile {
 
 export const baseName = (path: string): string => path.split(/[/\\]/).at(-1)!;
 
-/** Text as editors save it: UTF-8, or the UTF-16 with a byte-order mark that Windows PowerShell writes. */
-export function decodeText(bytes: Uint8Array, options?: { fatal: boolean }): string {
+/** Editors save UTF-8, and Windows PowerShell saves UTF-16 with a byte-order mark. */
+function encodingOf(bytes: Uint8Array): string {
   const mark = (bytes[0] << 8) | bytes[1];
-  return new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8', options).decode(bytes);
+  return mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
+}
+
+/** For a look at a part of a file, which may end inside a character. */
+export const decodeLoosely = (bytes: Uint8Array): string => new TextDecoder(encodingOf(bytes)).decode(bytes);
+
+/** Every text file goes through this, so that one in another encoding is refused and not garbled. */
+export function decodeText(bytes: Uint8Array, source = 'The file'): string {
+  try {
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+  } catch (cause) {
+    const [readable] = decodeLoosely(bytes).split('\ufffd', 1);
+    const lineEnd = /\r\n?|\n/g;
+    let line = 1;
+    while (lineEnd.test(readable)) line++;
+    throw new InputError(
+      `${source}, line ${line} has a character that is not UTF-8. Save the file as UTF-8 (in Excel, "CSV UTF-8").`,
+      { cause },
+    );
+  }
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -33,7 +52,7 @@ export function checkSize(source: string, bytes: number, limit: number): void {
 /** A file that is too large is refused unread. */
 export async function readFileText(file: File, limit: number, source = file.name): Promise<string> {
   checkSize(source, file.size, limit);
-  return decodeText(new Uint8Array(await file.arrayBuffer()));
+  return decodeText(new Uint8Array(await file.arrayBuffer()), source);
 }
 
 const MAX_DEPTH = 32;

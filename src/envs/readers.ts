@@ -3,9 +3,8 @@ import { Gunzip } from 'fflate';
 import { InputError } from '../core/errors.ts';
 import { baseName, checkSize, decodeText, validate, type TextFile } from '../core/parse.ts';
 import { readDemonstrations } from './own-task/demonstrations.ts';
-import { finalAnswer } from './questions/final-answer.ts';
 import { mappingSchema, readQuestions, type Mapping } from './questions/mapping.ts';
-import { LIMITS, type Question, type QuestionSet } from './questions/set.ts';
+import { LIMITS, type QuestionSet } from './questions/set.ts';
 import { readBusiness } from './tau-bench/files.ts';
 import { readTable } from './twenty-questions/table-file.ts';
 import { readCatalogue } from './webshop/files.ts';
@@ -22,13 +21,10 @@ const ZIP_MARK = '80,75,3,4';
 
 const SHEETS = [/(train|test|dev|valid).*\.(csv|tsv|jsonl?)(\.gz)?$/i, /\.(csv|tsv|jsonl?)(\.gz)?$/i];
 
-/** GSM8K's answers, and MATH's solutions, show their work first. */
 function readProblems(files: TextFile[], mapping: Mapping): QuestionSet {
   const set = readQuestions(files, mapping);
   if (!set.train[0].answer) throw new InputError(`${set.source} has no answers. Add a column named answer.`);
-  const bare = (problem: Question): Question =>
-    /####|\\boxed|\n/.test(problem.answer) ? { ...problem, answer: finalAnswer(problem.answer) } : problem;
-  return { ...set, train: set.train.map(bare), heldOut: set.heldOut.map(bare) };
+  return set;
 }
 
 /** By setting. */
@@ -91,17 +87,7 @@ export function textFile(setting: string, name: string, bytes: Uint8Array): Text
   if (plain.subarray(0, 4).join() === ZIP_MARK) {
     throw new InputError(`${name} is no text file. Unpack it, or save the spreadsheet as CSV UTF-8.`);
   }
-  try {
-    return { name, text: decodeText(plain, { fatal: true }) };
-  } catch (cause) {
-    const row = decodeText(plain)
-      .split('\ufffd', 1)[0]
-      .split(/\r\n?|\n/).length;
-    throw new InputError(
-      `${name}, row ${row} has a character that is not UTF-8. Save the file as UTF-8 (in Excel, "CSV UTF-8").`,
-      { cause },
-    );
-  }
+  return { name, text: decodeText(plain, name) };
 }
 
 export function checkSizes(setting: string, files: readonly { name: string; size: number }[]): void {

@@ -1,5 +1,5 @@
 /** Sends dropped files to the view that reads them. */
-import { decodeText } from '../core/parse.ts';
+import { decodeLoosely } from '../core/parse.ts';
 import { droppedFiles } from './dropped-files.ts';
 import { files as ownFiles, TABLE_EXTENSIONS } from './state/files.svelte.ts';
 import { games } from './state/games.svelte.ts';
@@ -58,7 +58,8 @@ export async function takeDrop(transfer: DataTransfer): Promise<void> {
     route.go('games');
     return void games.add(droppedFiles(transfer));
   }
-  const start = able.length > 1 ? decodeText(new Uint8Array(await files[0].slice(0, START_BYTES).arrayBuffer())) : '';
+  const start =
+    able.length > 1 ? decodeLoosely(new Uint8Array(await files[0].slice(0, START_BYTES).arrayBuffer())) : '';
   const taker = able.find(({ view }) => view === route.view) ?? able.find(({ mark }) => mark?.test(start) ?? true)!;
   route.go(taker.view);
   await taker.take(files);

@@ -192,7 +192,7 @@ it.each(
     ['prompt,answer\na,1\nA,2', /only one prompt/],
     ['prompt,answer\n', /no rows of tasks/],
     [' \n', /is empty/],
-    [Buffer.from('prompt,answer\na,1\nGröße,2', 'latin1'), /row 3 has a character that is not UTF-8/],
+    [Buffer.from('prompt,answer\na,1\nGröße,2', 'latin1'), /line 3 has a character that is not UTF-8/],
     ['PK\x03\x04xl/', /no text file/],
     ['{"prompt": "a", "answer": 1}\n{"prompt": "b", "answer": }', /row 2 is not valid JSON/],
     ['{"prompt": "a", "answer": 1}\n[2]', /row 2 is not an object/],

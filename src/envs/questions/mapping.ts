@@ -7,7 +7,7 @@ import { deriveSeed } from '../../core/random.ts';
 import { word } from '../../core/settings.ts';
 import { withDecimalPoints } from './decimals.ts';
 import { checkRowCount } from './json-records.ts';
-import { identityOf, LIMITS, type Question, type QuestionSet } from './set.ts';
+import { identityOf, LIMITS, type Question, type QuestionSet, type Unsplit } from './set.ts';
 import { readSheet, type Sheet } from './sheet.ts';
 
 /** The names that each role is recognised by, the likeliest first. */
@@ -192,6 +192,15 @@ export function questionSet(sheets: readonly Sheet[], mapping: Mapping = {}): Qu
   });
   checkRowCount(source, placed.length);
   return splitUp(source, placed, [...new Set(read.flatMap(({ notes }) => notes))]);
+}
+
+export function readAllQuestions(files: readonly TextFile[], mapping: Mapping): Unsplit {
+  const read = files.map((file) => questionsIn(openSheet(file, mapping), mapping));
+  return {
+    source: files.map(({ name }) => baseName(name)).join(', '),
+    notes: read.flatMap(({ notes }) => notes),
+    questions: read.flatMap(({ placed }) => placed.map(({ question }) => question)),
+  };
 }
 
 export function readQuestions(files: readonly TextFile[], mapping: Mapping = {}): QuestionSet {

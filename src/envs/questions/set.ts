@@ -17,8 +17,13 @@ const questionSchema = z.object({
   answer: cell,
   /** Other answers that are right too. */
   accepted: z.array(cell).optional(),
+  system: cell.optional(),
   context: cell.optional(),
+  /** Of a multiple-choice question, whose `answer` is the right one's letter. */
+  options: z.array(cell).optional(),
   tests: cell.optional(),
+  /** The row's other columns, for a plugin's reward. The policy never sees them. */
+  columns: z.record(z.string(), cell).optional(),
 });
 export type Question = z.infer<typeof questionSchema> & Task;
 
@@ -33,12 +38,25 @@ export const questionSetSchema = z.object({
 });
 export type QuestionSet = z.infer<typeof questionSetSchema>;
 
+/** Every row of some files, whatever their split. */
+export interface Unsplit {
+  source: string;
+  notes: string[];
+  questions: Question[];
+}
+
 export function questionAt(set: QuestionSet, split: Split, seed: number): Question {
   return set[split][(split === 'train' ? deriveSeed('question', seed) : seed) % set[split].length];
 }
 
-export const textOf = ({ context, prompt }: Question): string =>
-  context ? `${context}\n\nQuestion: ${prompt}` : prompt;
+export const letterOf = (index: number): string => String.fromCharCode(65 + index);
+
+/** All that the model sees of a row. */
+export function textOf({ system, context, prompt, options = [] }: Question): string {
+  const asked = context ? `${context}\n\nQuestion: ${prompt}` : prompt;
+  const lines = [asked, ...options.map((option, i) => `${letterOf(i)}. ${option}`)].join('\n');
+  return system ? `${system}\n\n${lines}` : lines;
+}
 
 /** Prompts that differ only in letter case and spacing are one. */
 export const identityOf = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ').trim();
