@@ -62,6 +62,11 @@ function withAnchors(config: Config, folder?: string): Config {
   };
 }
 
+/** For changes that name no file. */
+export function withPlainChanges(config: object, changes: readonly Change[]): Config {
+  return withAnchors(parseConfig(withSettings(config, changes), 'The command line'));
+}
+
 export function withChanges(config: object, changes: readonly Change[]): Config {
   return completed(withSettings(config, changes), 'The command line', (path) => changes.some(([set]) => set === path));
 }
