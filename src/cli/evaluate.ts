@@ -43,7 +43,7 @@ function readTasks(folder: string, files: TaskFiles<Task>, skipUnplayable = fals
   return tasks;
 }
 
-function withTestSettings(config: Config, assignments: readonly string[]): Config {
+async function withTestSettings(config: Config, assignments: readonly string[]): Promise<Config> {
   const changes = assignments.map(readAssignment);
   const fixed = changes.find(([path]) => !/^(env|evaluation|chat|cast)\.(?!name$)|^pretrained\.model$/.test(path));
   if (fixed) {
@@ -51,7 +51,7 @@ function withTestSettings(config: Config, assignments: readonly string[]): Confi
       `${quote(fixed[0])} is fixed once a run is trained. Set only env.…, evaluation.…, chat.… and pretrained.model here.`,
     );
   }
-  const changed = withChanges(config, changes);
+  const changed = await withChanges(config, changes);
   if (policyKind(changed) === policyKind(config)) return changed;
   throw new InputError('pretrained.model can only say where a LoRA run’s base model is now. Leave it out.');
 }
@@ -68,7 +68,7 @@ export async function evaluate(path: string, options: EvaluateOptions): Promise<
   const policy = folder.readPolicy();
   const { name, content, everyTask } = environmentNamed(policy.config.env.name);
   const loaded = games !== undefined && everyTask ? [`env.${content![0]}=${JSON.stringify(games)}`] : [];
-  const config = withTestSettings(policy.config, [...set, ...loaded]);
+  const config = await withTestSettings(policy.config, [...set, ...loaded]);
   const tasks =
     games === undefined ? undefined : (everyTask?.(config.env) ?? readTasks(games, taskFilesOf(name), skipUnplayable));
   const openSandbox = sandboxFor(config, options, folder.pluginPath, 'play');
