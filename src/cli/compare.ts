@@ -82,5 +82,5 @@ export async function compare(options: CompareOptions): Promise<void> {
     'curves.svg': curvesSvg(contenders, unit),
   };
   for (const [name, text] of Object.entries(files)) writeAtomically(join(options.out, name), Buffer.from(text));
-  process.stdout.write(table);
+  console.log(table.trimEnd());
 }

@@ -1,14 +1,17 @@
 import {
   closeSync,
+  existsSync,
+  fstatSync,
   fsyncSync,
   mkdirSync,
   openSync,
   readdirSync,
-  readFileSync,
+  readSync,
   realpathSync,
   renameSync,
+  rmSync,
   statSync,
-  writeFileSync,
+  writeSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { InputError, messageOf } from '../core/errors.ts';
@@ -24,48 +27,126 @@ const CAUSES: Record<string, string> = {
   ENOTDIR: 'part of the path is a file, not a folder. Check the path',
   EEXIST: 'part of the path is a file, not a folder. Check the path',
   EACCES: 'permission is denied. Check its permissions',
+  EPERM: 'it is protected, or another program holds it. Check its permissions, and close that program',
+  EBUSY: 'another program holds it. Close that program',
   EROFS: 'the disk is read-only. Choose another place',
   ENOSPC: 'the disk is full. Free some space',
+  EDQUOT: 'the disk quota is used up. Free some space',
+  EFBIG: 'the system allows no file this large. Raise its limit, or choose another disk',
 };
+
+/** Node reads and writes under 2 GB in one call. */
+const MAX_CALL_BYTES = 256 * MEGABYTE;
+const PART_BYTES = 64 * 1024;
+/** On Windows, a virus scanner or an indexer may hold a new file for a moment. */
+const HELD_CODES = ['EPERM', 'EACCES', 'EBUSY'];
+const RETRY_MILLISECONDS = [10, 20, 50, 100, 200, 400, 800, 1600];
+
+export const causeOfFault = (error: NodeJS.ErrnoException): string => CAUSES[error.code!] ?? messageOf(error);
 
 /** Turns the system's error codes into a message. */
 export function accessing<T>(verb: 'read' | 'write', path: string, access: () => T): T {
   try {
     return access();
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (!code) throw error;
-    throw new InputError(`Cannot ${verb} ${path}: ${CAUSES[code] ?? messageOf(error)}.`);
+    const fault = error as NodeJS.ErrnoException;
+    if (!fault.code) throw error;
+    throw new InputError(`Cannot ${verb} ${path}: ${causeOfFault(fault)}.`);
   }
 }
 
+export function withOpenFile<T>(path: string, flags: string, use: (descriptor: number) => T): T {
+  const descriptor = openSync(path, flags);
+  try {
+    return use(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Returns the part that was filled, which is all of it unless the file has ended. */
+function fill(descriptor: number, bytes: Uint8Array): Uint8Array {
+  let length = 0;
+  while (length < bytes.length) {
+    const count = readSync(descriptor, bytes, length, Math.min(MAX_CALL_BYTES, bytes.length - length), null);
+    if (count === 0) break;
+    length += count;
+  }
+  return bytes.subarray(0, length);
+}
+
+/** A pipe has no size to check beforehand, so the reading itself stops at the limit. */
 export function readBytes(path: string, maxBytes: number): Uint8Array {
-  return accessing('read', path, () => {
-    checkSize(path, statSync(path).size, maxBytes);
-    return readFileSync(path);
-  });
+  return accessing('read', path, () =>
+    withOpenFile(path, 'r', (descriptor) => {
+      const { size } = fstatSync(descriptor);
+      checkSize(path, size, maxBytes);
+      const parts: Uint8Array[] = [];
+      let length = 0;
+      for (;;) {
+        const part = fill(descriptor, Buffer.allocUnsafeSlow(Math.max(size + 1 - length, PART_BYTES)));
+        parts.push(part);
+        length += part.length;
+        checkSize(path, length, maxBytes);
+        if (part.length < part.buffer.byteLength) return parts.length === 1 ? part : Buffer.concat(parts);
+      }
+    }),
+  );
 }
 
 export function readText(path: string, maxBytes: number): string {
-  return decodeText(readBytes(path, maxBytes));
+  return decodeText(readBytes(path, maxBytes), path);
 }
 
 export function readJson(path: string, maxBytes = MEGABYTE): unknown {
   return parseJson(readText(path, maxBytes), path);
 }
 
+/** Node's own recursive `mkdir` reports a read-only disk as a folder that does not exist. */
+export function makeFolder(path: string): void {
+  if (existsSync(path)) return;
+  if (dirname(path) !== path) makeFolder(dirname(path));
+  try {
+    mkdirSync(path);
+  } catch (error) {
+    // Another process may have just made it.
+    if (!existsSync(path)) throw error;
+  }
+}
+
+/** Returns when the bytes are on the disk. */
+export function writeDurably(path: string, bytes: Uint8Array): void {
+  withOpenFile(path, 'w', (descriptor) => {
+    for (let done = 0; done < bytes.length;) {
+      done += writeSync(descriptor, bytes, done, Math.min(MAX_CALL_BYTES, bytes.length - done));
+    }
+    fsyncSync(descriptor);
+  });
+}
+
+export function renamePatiently(from: string, to: string): void {
+  for (const milliseconds of RETRY_MILLISECONDS) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      if (!HELD_CODES.includes((error as NodeJS.ErrnoException).code!)) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+    }
+  }
+  renameSync(from, to);
+}
+
 /** A crash at any moment leaves either the old file or the new one. */
 export function writeAtomically(path: string, bytes: Uint8Array): void {
+  const partial = `${path}.${process.pid}.tmp`;
   accessing('write', path, () => {
-    mkdirSync(dirname(path), { recursive: true });
-    const descriptor = openSync(`${path}.tmp`, 'w');
+    makeFolder(dirname(path));
     try {
-      writeFileSync(descriptor, bytes);
-      fsyncSync(descriptor);
+      writeDurably(partial, bytes);
+      renamePatiently(partial, path);
     } finally {
-      closeSync(descriptor);
+      if (existsSync(partial)) rmSync(partial);
     }
-    renameSync(`${path}.tmp`, path);
   });
 }
 

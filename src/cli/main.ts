@@ -2,7 +2,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { version } from '../../package.json';
 import { ALGORITHMS } from '../algorithms/registry.ts';
-import { InputError, RunError } from '../core/errors.ts';
+import { InputError, quote, RunError } from '../core/errors.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { DEVICE_CHOICES } from '../kernels/adapter.ts';
 import { DTYPES } from '../models/pretrained/merge.ts';
@@ -15,6 +15,7 @@ import { evaluate } from './evaluate.ts';
 import { exportRun } from './export.ts';
 import { merge } from './merge.ts';
 import { models } from './models.ts';
+import { guardOutput } from './output.ts';
 import { play } from './play.ts';
 import { score } from './score.ts';
 import { serve } from './serve/index.ts';
@@ -45,7 +46,17 @@ function host(text: string): string {
   return text.trim();
 }
 
-const commaList = (text: string): string[] => text.split(',').map((item) => item.trim());
+/** PowerShell passes `a,b` on as `a b`, in one argument or in two. */
+function listOption<T>(flags: string, description: string, parse: (item: string) => T, fallback?: T[]): Option {
+  const add = (text: string, earlier: T[] = []): T[] => [
+    ...(earlier === fallback ? [] : earlier),
+    ...text
+      .trim()
+      .split(/\s*,\s*|\s+/)
+      .map(parse),
+  ];
+  return new Option(flags, description).argParser(add).default(fallback);
+}
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -56,6 +67,21 @@ const deviceOption = (): Option =>
 
 const testsOption = (): Option =>
   new Option('--allow-tests', 'run the tests of a programming task, and the code that they test');
+
+/** Commander would keep the last value of a flag, and drop the others. */
+function refuseRepeats(command: Command): void {
+  for (const option of command.options) {
+    if (!option.required || option.variadic || option.parseArg === collect) continue;
+    let first: string | undefined;
+    command.on(`option:${option.name()}`, (value: string) => {
+      first ??= value;
+      if (value === first) return;
+      throw new InputError(
+        `${option.long} takes one value, and was given ${quote(first)} and ${quote(value)}. Leave one out.`,
+      );
+    });
+  }
+}
 
 function list({ json }: { json?: boolean }): void {
   const names = {
@@ -78,10 +104,16 @@ function settingsHelp(): string {
   return `\nSettings for --set, as ${DEFAULT_PRESET} has them:\n${lines.join('\n')}`;
 }
 
+guardOutput();
+
 const program = new Command('gymlet')
   .description('Train language agents with reinforcement learning.')
   .version(version)
   .showHelpAfterError('Add --help to see what is accepted.')
+  .configureOutput({
+    writeOut: (text) => console.log(text.trimEnd()),
+    writeErr: (text) => console.error(text.trimEnd()),
+  })
   .exitOverride();
 
 program
@@ -127,9 +159,9 @@ program
   .description('train methods × seeds at an equal budget, and print a table; the same command resumes')
   .addOption(new Option('--preset <name>', 'start from a preset').conflicts('config'))
   .option('--config <file>', 'start from a JSON config')
-  .option('--algorithms <list>', 'such as grpo,beacon', commaList)
+  .addOption(listOption('--algorithms <list...>', 'such as grpo,beacon', String))
   .option('--variant <method>', 'a further method, as "LABEL ALGORITHM path=value…"; may be repeated', collect)
-  .option('--seeds <list>', 'seeds of the runs', (text) => commaList(text).map(wholeNumber), [1, 2, 3])
+  .addOption(listOption('--seeds <list...>', 'seeds of the runs', wholeNumber, [1, 2, 3]))
   .option('--iterations <n>', 'budget: the episodes of this many iterations', positiveNumber)
   .addOption(new Option('--steps <n>', 'budget: environment steps').argParser(positiveNumber).conflicts('iterations'))
   .option('--set <path=value>', 'change a setting for all; may be repeated', collect)
@@ -151,6 +183,7 @@ program
   .option('--games <folder>', 'play the game files found in this folder')
   .option('--plugin <file>', 'run this file, if it holds the run’s environment')
   .addOption(testsOption())
+  .option('--best', 'play the run’s best checkpoint, in place of its last')
   .option('--skip-unplayable', 'name and leave out files that cannot be played')
   .option(
     '--set <path=value>',
@@ -166,6 +199,7 @@ program
   .description('save a run as one file, which the page imports, or as a folder that TRL goes on from')
   .argument('<dir>', 'folder of the run')
   .addOption(new Option('--to <format>', 'what to write').choices(['zip', 'trl']).default('zip'))
+  .option('--best', 'take the run as it was at its best checkpoint')
   .requiredOption('--out <path>', 'a new .zip file, or for trl a new folder')
   .action(exportRun);
 
@@ -233,7 +267,7 @@ program
 program
   .command('bench')
   .description('measure the engine beside its peers; it takes about ten minutes on a CPU')
-  .option('--only <rows>', 'such as matmul,train-tiny', commaList)
+  .addOption(listOption('--only <rows...>', 'such as matmul,train-tiny', String))
   .option('--quick', 'cut the work down, to see that it runs')
   .option('--no-peers', 'measure Gymlet alone')
   .addOption(new Option('--profile', 'show where an iteration’s time goes, in place of the rows').conflicts('only'))
@@ -248,11 +282,7 @@ program
   .option('--json', 'print JSON')
   .action(models);
 
-// A reader such as `head` may leave early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
-});
+program.commands.forEach(refuseRepeats);
 
 try {
   await program.parseAsync();
@@ -263,6 +293,7 @@ try {
     console.error(`error: ${error.message}`);
     process.exitCode = error instanceof InputError ? 2 : 1;
   } else {
-    throw error;
+    console.error(error);
+    process.exit(1);
   }
 }

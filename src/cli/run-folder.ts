@@ -105,7 +105,8 @@ export class RunFolder {
     return checkpoint;
   }
 
-  readPolicy(): Policy {
+  readPolicy(slot: 'last' | 'best' = 'last'): Policy {
+    if (slot === 'best') throw new InputError(`${this.path} has no best checkpoint. Leave out --best.`);
     const config = this.readConfig();
     if (policyKind(config) !== 'tiny') {
       const path = this.#file(CHECKPOINT_FILE);

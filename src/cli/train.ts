@@ -41,7 +41,7 @@ interface Plan {
 async function newConfig(options: TrainOptions): Promise<Pick<Plan, 'config' | 'openSandbox'>> {
   const plugin = await readPluginFile(options.plugin);
   const algorithm = options.algorithm ?? algorithmsFor(plugin?.parts ?? [])[0];
-  const given = configFromFlags({ ...options, algorithm }, plugin);
+  const given = await configFromFlags({ ...options, algorithm }, plugin);
   if (!given) throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
   const config = withoutIdlePlugin(given);
   return { config, openSandbox: sandboxFor(config, options, 'plugin.code of its config') };
@@ -72,12 +72,12 @@ async function planNew(options: TrainOptions): Promise<Plan> {
   return { ...(await newConfig(options)), folder: unusedFolder(options.out) };
 }
 
-function planFromFolder(path: string, options: TrainOptions): Plan {
+async function planFromFolder(path: string, options: TrainOptions): Promise<Plan> {
   if (options.out) {
     throw new InputError('--out cannot be used with --resume DIR, which goes on in that folder. Leave it out.');
   }
   const folder = new RunFolder(path);
-  const config = withFlags(folder.readConfig(), options);
+  const config = await withFlags(folder.readConfig(), options);
   const openSandbox = sandboxFor(config, options, folder.pluginPath);
   return { folder, config, openSandbox, checkpoint: folder.readCheckpoint(config) };
 }
@@ -85,7 +85,7 @@ function planFromFolder(path: string, options: TrainOptions): Plan {
 /** The file stays as it is, and the run goes on in a folder. */
 async function planFromFile(path: string, options: TrainOptions): Promise<Plan> {
   const checkpoint = await unpackRun(new Blob([readBytes(path, MAX_RUN_BYTES) as Uint8Array<ArrayBuffer>]), path);
-  const config = withFlags(checkpoint.config, options);
+  const config = await withFlags(checkpoint.config, options);
   const openSandbox = sandboxFor(config, options, `the ${PLUGIN_FILE} inside ${path}`);
   const beside = /\.zip$/i.test(path) ? path.slice(0, -'.zip'.length) : undefined;
   return { folder: unusedFolder(options.out ?? beside), config, openSandbox, checkpoint };

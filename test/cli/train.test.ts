@@ -111,8 +111,9 @@ describe('gymlet train', () => {
 
   it.runIf(available.gpu)('trains on WebGPU, and stays there when it is resumed', async () => {
     const [straight, halved] = [scratchFolder(), scratchFolder()];
-    await gymletJson(trainArgs(straight, '--device', 'gpu', '--iterations', 2));
-    await gymletJson(trainArgs(halved, '--device', 'gpu', '--iterations', 1));
+    const onGpu = ['train', '--config', config, '--device', 'gpu'];
+    await gymletJson([...onGpu, '--out', straight, '--iterations', 2]);
+    await gymletJson([...onGpu, '--out', halved, '--iterations', 1]);
     expect((await gymletJson(['train', '--resume', halved, '--iterations', 2])).device).toBe('gpu');
     expect(resultOf(halved)).toEqual(resultOf(straight));
   });
