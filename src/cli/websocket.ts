@@ -1,4 +1,7 @@
-/** Node 20 has no WebSocket of its own. */
-import { WebSocket } from 'ws';
+/** Node 20 has no WebSocket of its own, and that of later releases can bound neither a frame nor a closing handshake. */
+import { WebSocket as NodeWebSocket } from 'ws';
+import { CLOSING_MILLISECONDS, MAX_FRAME_BYTES, transport } from '../training/openenv-socket.ts';
 
-globalThis.WebSocket ??= WebSocket as unknown as typeof globalThis.WebSocket;
+const LIMITS = { maxPayload: MAX_FRAME_BYTES, closeTimeout: CLOSING_MILLISECONDS };
+
+transport.open = (address) => new NodeWebSocket(address, LIMITS) as unknown as WebSocket;

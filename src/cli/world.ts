@@ -38,7 +38,7 @@ export function withWorlds<T>(
   }
   if (isOpenEnv(env)) {
     return work(async () => {
-      const batch = await RemoteEnvBatch.open({ ...env, sessions: 1 });
+      const batch = await RemoteEnvBatch.open({ ...env, sessions: 1 }, nodePlatform());
       return { ...singleEnv(batch, env), close: () => batch.close() };
     });
   }

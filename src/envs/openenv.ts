@@ -1,17 +1,32 @@
 /** Stands in for an environment on someone's OpenEnv server. training/remote-env.ts talks to it. */
 import { z } from 'zod';
 import type { Environment, EnvSettings } from '../core/env.ts';
+import { setSecretsAside } from '../core/secret-address.ts';
 import { integer, real, text } from '../core/settings.ts';
 import { elsewhere, MAX_WORDS, ticketFor, type TaskTicket } from './plugin.ts';
 import { pieceView } from './questions/word-pieces.ts';
 
+/** Played at random before a run starts. */
+export const SURVEY_EPISODES = 100;
+
+export const unrewardedNote = (count: number, whole: string): string =>
+  `The server sent no reward in ${count} of ${whole}, which score 0. A reply's "reward" belongs beside its "observation".`;
+
+function isServerAddress(address: string): boolean {
+  if (!/^(https?|wss?):\/\/\S+$/i.test(address) || !URL.canParse(address)) return false;
+  const { username, password } = new URL(address);
+  return !username && !password;
+}
+
 const settings = z.strictObject({
   name: z.literal('openenv'),
-  url: text('http://127.0.0.1:8000', 'Address', 'Of an OpenEnv server.', (schema) =>
-    schema.regex(
-      /^(https?|wss?):\/\/[^\s/@]+(\/\S*)?$/i,
-      'use an address such as http://127.0.0.1:8000, without a password',
-    ),
+  url: text('http://127.0.0.1:8000', 'Address', 'Of an OpenEnv server. Values after a ? are never stored.', (schema) =>
+    schema
+      .refine(
+        isServerAddress,
+        'use an address such as http://127.0.0.1:8000, without a password. A token may follow a ?',
+      )
+      .overwrite(setSecretsAside),
   ),
   actionField: text('message', 'Action field', 'The field of the server’s action that takes the agent’s text.'),
   textField: text(
@@ -36,8 +51,10 @@ const settings = z.strictObject({
     .strictObject({
       briefing: z.string().default(''),
       words: z.array(z.string()).max(MAX_WORDS).default([]),
-      /** Whether the same seed gave the same first observation. */
+      /** Whether the same seed and actions gave the same episode. */
       repeats: z.boolean().default(true),
+      /** The trial episodes in which it sent no reward, if there were any. */
+      unrewarded: z.int().min(1).optional(),
     })
     .prefault({}),
 });
@@ -53,8 +70,13 @@ export const openEnv: Environment<OpenEnvSettings, TaskTicket> = {
   hasTeacher: () => false,
   briefing: ({ described }) => described.briefing,
   view: ({ described }) => ({ ...pieceView([], []), words: described.words }),
-  describe: ({ described }) =>
-    described.repeats ? undefined : 'The server ignores seeds, so a group plays different tasks and none is held out.',
+  describe({ described: { repeats, unrewarded } }) {
+    const notes = [
+      !repeats && 'The server ignores seeds, so a group plays different tasks and none is held out.',
+      unrewarded && unrewardedNote(unrewarded, `${SURVEY_EPISODES} trial episodes`),
+    ];
+    return notes.filter(Boolean).join(' ') || undefined;
+  },
 };
 
 export const isOpenEnv = (env: EnvSettings): env is OpenEnvSettings => env.name === openEnv.name;

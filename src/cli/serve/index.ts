@@ -29,14 +29,17 @@ async function configOf(name: string | undefined, options: ServeOptions): Promis
   if ((name === undefined) === (options.config === undefined)) {
     throw new InputError('Name an environment, or give a run’s --config, but not both.');
   }
-  if (name === undefined) return withChanges(configFromFlags({ config: options.config })!, changes);
+  if (name === undefined) return withChanges((await configFromFlags({ config: options.config }))!, changes);
   const plugin = await readPluginFile(options.plugin);
   if (plugin && !plugin.parts.includes('environment')) {
     throw new InputError(
       `${options.plugin} exports no environment. Add one, or give the --config of a run that uses it.`,
     );
   }
-  const config = withChanges({ env: { name: environmentNamed(name).name } }, [...(plugin?.changes ?? []), ...changes]);
+  const config = await withChanges({ env: { name: environmentNamed(name).name } }, [
+    ...(plugin?.changes ?? []),
+    ...changes,
+  ]);
   if (config.env.name === name.toLowerCase()) return config;
   throw new InputError(`${name} needs no --plugin. To serve the plugin's environment, name it as plugin.`);
 }
