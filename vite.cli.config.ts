@@ -19,7 +19,7 @@ export default defineConfig({
     outDir: 'dist/cli',
     rolldownOptions: {
       input: {
-        gymlet: 'src/cli/main.ts',
+        gymlet: 'src/cli/start.ts',
         'env-thread': 'src/cli/env-thread.ts',
         'kernel-thread': 'src/cli/kernel-thread.ts',
         library: 'src/cli/library.ts',

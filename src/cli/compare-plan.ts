@@ -1,13 +1,18 @@
 /** From `gymlet compare`'s flags to a config and a folder for each method and seed. */
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
-import { isOpenEnv } from '../envs/openenv.ts';
+import { isOpenEnv, type OpenEnvSettings } from '../envs/openenv.ts';
+import { isPluginEnv, type PluginEnvSettings } from '../envs/plugin.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
-import { planRuns, type PlannedRun } from '../training/comparison/plan.ts';
+import { matchedToPlugin, planRuns, type PlannedRun } from '../training/comparison/plan.ts';
+import { REPORT_FILES } from '../training/comparison/report.ts';
 import type { Change } from '../training/config-edits.ts';
 import type { Config } from '../training/config.ts';
 import { algorithmsFor, withDescribedEnv } from '../training/plugin-use.ts';
-import { configFromFlags, readAssignment, withChanges, type ConfigFlags } from './config-flags.ts';
+import { configFromFlags, readAssignment, withChanges, withPlainChanges, type ConfigFlags } from './config-flags.ts';
+import { isFolder } from './disk-models.ts';
+import { nodePlatform } from './platform.ts';
 import { readPluginFile, sandboxFor } from './plugin-flag.ts';
 import { changedSection, RunFolder } from './run-folder.ts';
 
@@ -39,6 +44,7 @@ function readVariant(text: string): Method {
         'Write it like --variant "low-rate grpo optimizer.learningRate=0.0005".',
     );
   }
+  checkLabel(label);
   return { label, algorithm, changes: assignments.map(readAssignment) };
 }
 
@@ -51,6 +57,28 @@ function readMethods({ algorithms = [], variant = [] }: PlanOptions): Method[] {
   return methods;
 }
 
+/** A label names a folder beside the report's files. */
+function checkLabel(label: string): void {
+  const isTaken =
+    REPORT_FILES.some((name) => name === label.toLowerCase()) ||
+    /\.(tmp|lock)$|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(label);
+  if (isTaken) {
+    throw new InputError(`The label ${quote(label)} is a name that the results or the system need. Choose another.`);
+  }
+}
+
+/** The report is written last, which is too late to find its place taken. */
+function checkOut(out: string, labels: readonly string[]): void {
+  if (existsSync(out) && !isFolder(out)) throw new InputError(`${out} is a file. Choose a folder for --out.`);
+  const blocked = [
+    ...REPORT_FILES.map((name) => join(out, name)).filter(isFolder),
+    ...labels.map((label) => join(out, label)).filter((path) => existsSync(path) && !isFolder(path)),
+  ];
+  if (blocked.length > 0) {
+    throw new InputError(`${blocked[0]} is in the way of the results. Move it, or choose another --out.`);
+  }
+}
+
 function checkUnchanged({ folder, config }: FolderRun): void {
   if (!folder.hasConfig) return folder.checkUnused();
   const changed = changedSection(config, folder.readConfig());
@@ -61,26 +89,42 @@ function checkUnchanged({ folder, config }: FolderRun): void {
   }
 }
 
+const isSurveyed = (env: Config['env']): env is OpenEnvSettings | PluginEnvSettings =>
+  isOpenEnv(env) || isPluginEnv(env);
+
 /** Writes nothing. */
 export async function planComparison(options: PlanOptions): Promise<FolderRun[]> {
   const plugin = await readPluginFile(options.plugin);
-  const methods = readMethods(options).map(({ algorithm, ...method }) => ({
-    ...method,
-    base: configFromFlags({ ...options, algorithm }, plugin)!,
-  }));
-  if (!methods[0].base) throw new InputError('Say what to train on, with --preset NAME or --config FILE.');
+  const given = [];
+  for (const { algorithm, label, changes } of readMethods(options)) {
+    const config = await configFromFlags({ ...options, algorithm }, plugin);
+    if (!config) throw new InputError('Say what to train on, with --preset NAME or --config FILE.');
+    // The environment's settings may name files, which are read once for all seeds.
+    const ofEnv = changes.filter(([path]) => /^env(\.|$)/.test(path));
+    const others = changes.filter((change) => !ofEnv.includes(change));
+    given.push({ label, base: await withChanges(config, ofEnv), changes: others });
+  }
+  checkOut(
+    options.out,
+    given.map(({ label }) => label),
+  );
+  // A config file has no tuning for each method, and what it sets is meant.
+  const methods = plugin && options.config === undefined ? matchedToPlugin(given, plugin.defaults) : given;
 
   const [runs, surveyed] = [[] as FolderRun[], new Map<string, Config['env']>()];
-  for (const { label, config } of planRuns(methods, options.seeds, options, withChanges)) {
+  for (const { label, config } of planRuns(methods, options.seeds, options, withPlainChanges)) {
     const flags = { ...options, plugin: config.plugin && options.plugin };
     const openSandbox = sandboxFor(config, flags, 'plugin.code of its config');
     const folder = new RunFolder(join(options.out, label, `seed-${config.seed}`));
-    // A server that ignores seeds would give each run other words.
-    const key = isOpenEnv(config.env) ? JSON.stringify(config.env) : folder.path;
-    const stored = isOpenEnv(config.env) && folder.hasConfig ? folder.readConfig().env : undefined;
-    const known = stored && isOpenEnv(stored) ? { ...config.env, described: stored.described } : surveyed.get(key);
-    surveyed.set(key, known ?? (await withDescribedEnv(config, openSandbox)).env);
-    runs.push({ label, folder, openSandbox, config: { ...config, env: surveyed.get(key)! } });
+    // Surveyed once, since a server that ignores seeds would give each run other words. A stored run keeps its own.
+    const key = JSON.stringify(
+      isSurveyed(config.env) && [config.env, isPluginEnv(config.env) && config.plugin?.settings],
+    );
+    const stored = isSurveyed(config.env) && folder.hasConfig ? folder.readConfig().env : undefined;
+    const known = stored && isSurveyed(stored) ? { ...config.env, described: stored.described } : surveyed.get(key);
+    const env = known ?? (await withDescribedEnv(config, openSandbox, nodePlatform())).env;
+    if (isSurveyed(env)) surveyed.set(key, env);
+    runs.push({ label, folder, openSandbox, config: { ...config, env } });
   }
   if (plugin && !runs.some(({ config }) => config.plugin)) {
     throw new InputError(

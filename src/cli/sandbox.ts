@@ -1,47 +1,121 @@
-import { execFile } from 'node:child_process';
-import { createContext, runInContext } from 'node:vm';
-import { TIME_LIMIT_SECONDS, TRIAL_SECONDS, type OpenSandbox, type Sandbox } from '../plugins/sandbox.ts';
+/**
+ * Runs a person's or a model's code in a process of its own, where it cannot crash the program. A bare `vm` context
+ * offers it no files, network or timers, as in the page. Behind that, Node's permission model denies the process all
+ * files, and any further process, thread or add-on.
+ */
+import { spawn, type ChildProcess } from 'node:child_process';
+import type { Socket } from 'node:net';
+import pLimit from 'p-limit';
+import { RunError } from '../core/errors.ts';
+import { LIMITS, MemoryFull, ScriptFault, type Limits, type OpenSandbox, type Sandbox } from '../plugins/sandbox.ts';
+import program from './sandbox-process.js?raw';
 
-const TRIAL_MEGABYTES = 256;
-/** For the process to start. The script's own limit is kept inside it. */
-const TRIAL_GRACE_SECONDS = 20;
+/** For the process to start, and to leave a built-in function that its own time limit cannot interrupt. */
+const GRACE_SECONDS = 30;
+/** What V8 prints when it ends a process for the size of its objects. */
+const OUT_OF_MEMORY = /JavaScript heap out of memory|Fatal JavaScript (out of memory|invalid size)/;
+/** The flag has its final name from Node 22.13 on. */
+const PERMISSION_FLAG = process.allowedNodeEnvironmentFlags.has('--permission')
+  ? '--permission'
+  : '--experimental-permission';
 
-const TRIAL = `
-  const context = vm.createContext(Object.create(null), { microtaskMode: 'afterEvaluate' });
-  process.on('unhandledRejection', () => {});
-  fs.writeSync(1, vm.runInContext(fs.readFileSync(0, 'utf8') + '\\nString(answer())', context, { timeout: ${1000 * TRIAL_SECONDS} }));`;
-
-/** In a process of its own, since a model's endless loop often fills the memory too. */
-function trialSandbox(script: string): Sandbox {
-  const args = [`--max-old-space-size=${TRIAL_MEGABYTES}`, '--eval', TRIAL];
-  const options = { env: {}, timeout: 1000 * TRIAL_GRACE_SECONDS, killSignal: 'SIGKILL' as const };
-  return {
-    ask: () =>
-      new Promise((resolve, reject) => {
-        const child = execFile(process.execPath, args, options, (error, stdout) =>
-          error && child.pid === undefined ? reject(error) : resolve(error ? undefined : stdout),
-        );
-        child.stdin?.on('error', () => undefined).end(script);
-      }),
-    close() {},
-  };
+/** With neither, the code ran past its time limit. */
+interface Reply {
+  text?: string;
+  thrown?: string;
 }
 
-/** It offers no files, network or timers, as in the page. But Node's `vm` is no defence against hostile code. */
-export const openVmSandbox: OpenSandbox = async (script, use) => {
-  if (use === 'trial') return trialSandbox(script);
-  const context = createContext(Object.create(null), { microtaskMode: 'afterEvaluate' });
-  const limit = { timeout: 1000 * TIME_LIMIT_SECONDS };
-  runInContext(script, context, { ...limit, filename: 'gymlet-sandbox' });
-  return {
-    async ask(request) {
-      context.request = request;
-      try {
-        return String(runInContext('answer(request)', context, { ...limit, filename: 'gymlet-call' }));
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-      }
-    },
-    close() {},
-  };
-};
+export function sandboxFlags(megabytes: number): string[] {
+  return [
+    PERMISSION_FLAG,
+    '--no-warnings',
+    // An object that leaked into the context then leads to no `Function` of the process.
+    '--disallow-code-generation-from-strings',
+    `--max-old-space-size=${megabytes}`,
+    '--expose-gc',
+  ];
+}
+
+class ProcessSandbox implements Sandbox {
+  readonly #child: ChildProcess;
+  readonly #inTurn = pLimit(1);
+  /** It goes with the first request. */
+  #script?: string;
+  #hasStarted = false;
+  #end?: Error;
+  #pending?: { resolve(reply: Reply): void; reject(error: Error): void };
+
+  constructor(
+    script: string,
+    private readonly limits: Limits,
+  ) {
+    this.#script = script;
+    const { seconds, megabytes } = limits;
+    const args = ['--input-type=module', '--eval', program, String(1000 * seconds), String(megabytes)];
+    const child = spawn(process.execPath, [...sandboxFlags(megabytes), ...args], {
+      env: {},
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+      // Ctrl-C in a terminal then reaches only the program, which finishes its step.
+      detached: true,
+      windowsHide: true,
+    });
+    this.#child = child;
+    let printed = '';
+    child.stderr?.on('data', (text: Buffer) => (printed = (printed + text).slice(0, 20_000)));
+    child.on('message', (message) => {
+      if (message === 'started') this.#hasStarted = true;
+      else this.#pending?.resolve(message as Reply);
+    });
+    child.on('error', (error) => this.#stop(failure(error.message)));
+    child.on('close', (code, signal) => {
+      const isFull = this.#hasStarted && OUT_OF_MEMORY.test(printed);
+      this.#stop(isFull ? new MemoryFull() : failure(`it ended with ${signal ?? `exit code ${code}`}`));
+    });
+    // A pending request has a timer that keeps the program alive. An idle sandbox must not.
+    for (const handle of [child, child.channel, child.stderr as Socket | null]) handle?.unref();
+  }
+
+  ask(request: string): Promise<string | undefined> {
+    return this.#inTurn(async () => {
+      const { text, thrown } = await this.#send(request);
+      if (thrown !== undefined) throw new ScriptFault(thrown);
+      return text;
+    });
+  }
+
+  close(): void {
+    this.#stop(new RunError('The sandbox was closed. Try again.'));
+  }
+
+  #send(request: string): Promise<Reply> {
+    if (this.#end) return Promise.reject(this.#end);
+    // Ticks are counted, so that a suspended program does not find the time spent when it wakes.
+    let secondsLeft = this.limits.seconds + GRACE_SECONDS;
+    const timer = setInterval(() => {
+      if (--secondsLeft > 0) return;
+      if (this.#hasStarted) this.#pending?.resolve({});
+      this.#stop(failure('it did not answer'));
+    }, 1000);
+    return new Promise<Reply>((resolve, reject) => {
+      this.#pending = { resolve, reject };
+      // A message fails only if the process has ended, and `close` then tells why.
+      this.#child.send?.({ script: this.#script, request }, () => undefined);
+      this.#script = undefined;
+    }).finally(() => clearInterval(timer));
+  }
+
+  #stop(cause: Error): void {
+    this.#end ??= cause;
+    this.#pending?.reject(this.#end);
+    this.#child.kill('SIGKILL');
+  }
+}
+
+function failure(cause: string): RunError {
+  return new RunError(
+    `The process that runs a plugin or a task’s tests failed (${cause}), through no fault of that code. ` +
+      'Check that the machine has memory and processes to spare, and try again.',
+  );
+}
+
+export const openVmSandbox: OpenSandbox = async (script, use) => new ProcessSandbox(script, LIMITS[use ?? 'plugin']);

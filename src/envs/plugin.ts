@@ -3,12 +3,15 @@ import { z } from 'zod';
 import type { Environment, EnvSettings, Split, Task } from '../core/env.ts';
 import { integer, weightList } from '../core/settings.ts';
 import { plainView } from './one-step.ts';
+import { spelledView } from './spelling.ts';
 
 export const MAX_WORDS = 20_000;
 
 export const descriptionSchema = z.object({
   briefing: z.string('use text').max(20_000).default(''),
   words: z.array(z.string(), 'use a list of words').max(MAX_WORDS).default([]),
+  /** Runs that were stored without it had a warm start. */
+  hasPlayer: z.boolean().default(true),
   scoring: z
     .object({
       floor: z.number('use a number').default(0),
@@ -45,7 +48,10 @@ export const pluginEnvironment: Environment<PluginEnvSettings, TaskTicket> = {
   create: elsewhere,
   scriptedPlayer: elsewhere,
   briefing: ({ described }) => described.briefing,
-  view: ({ described }) => plainView(described.words),
+  hasTeacher: ({ described }) => described.hasPlayer,
+  describe: ({ described }) =>
+    described.hasPlayer ? undefined : 'The plugin has no scriptedPlayer, so there is no script to imitate.',
+  view: ({ described }) => spelledView(plainView(described.words)),
   scoring: ({ described }) => described.scoring,
 };
 

@@ -62,6 +62,11 @@ export abstract class Device {
   protected abstract createBlock(elements: number): number;
   protected abstract destroyBlock(block: number, elements: number): void;
 
+  /** To await between passes, where the device keeps the event loop from turning. */
+  pauseIfDue(): Promise<void> | undefined {
+    return undefined;
+  }
+
   async read(tensor: Tensor): Promise<Float32Array> {
     return new Float32Array((await this.readBytes(tensor))[0]);
   }

@@ -212,9 +212,16 @@ export class DeviceLearner implements Learner {
       ({ input }) => input.length,
       (previous, row) => commonPrefix(previous.input, row.input),
     );
-    const readings = await Promise.all(
-      passes.map((members) => Arena.scoped(device, (arena) => readOut(arena, model, members, loss, learns))),
-    );
+    const pending: Promise<Readings[]>[] = [];
+    for (const members of passes) {
+      const reading = Arena.scoped(device, (arena) => readOut(arena, model, members, loss, learns));
+      // If a later pass throws, nothing else awaits this one.
+      reading.catch(() => undefined);
+      pending.push(reading);
+      const pause = device.pauseIfDue();
+      if (pause) await pause;
+    }
+    const readings = await Promise.all(pending);
     const byRow = new Map(readings.flat().map((reading, i) => [needed[i], reading]));
     return prepared.map((row) => byRow.get(row) ?? { targets: [], predictions: [], values: [] });
   }

@@ -14,6 +14,8 @@ import { TrieTable } from './trie.ts';
 export const PREFILL_TOKENS = 4096;
 /** Free text is read back this often, to drop the sequences that have stopped. */
 const FREE_BURST = 8;
+/** Stands for temperature 0. The kernels divide by it, and at this one only a tie is left to chance. */
+const GREEDY_TEMPERATURE = 1e-5;
 
 /** Of one slot in one layer. */
 export const cacheElements = (shape: Shape): number => shape.context * 2 * widthsOf(shape).kvWidth;
@@ -84,7 +86,7 @@ export class BatchSampler implements Sampler {
         (job) => this.#uncached(job).length,
         (previous, job) => this.#sharedBy(previous, job),
       );
-      for (const members of passes) await this.#burst(members, tries, temperature);
+      for (const members of passes) await this.#burst(members, tries, Math.max(temperature, GREEDY_TEMPERATURE));
     }
     return jobs.map((job) => replyOf(job, tries));
   }

@@ -17,5 +17,5 @@ export function sandboxScript({ name, code }: Pick<PluginSettings, 'name' | 'cod
     throw new PluginError(name, `${messageOf(error).replace(/\.? \(\d+:\d+\)$/, '')}. Mend the syntax.`, loc?.line);
   }
   const lines = compiled.split('\n').length;
-  return `function define(exports, require, console) {${compiled}\n}\n${runtime}\nvar answer = gymletRuntime.serve(define, ${lines});`;
+  return `function define(exports, require, console) {${compiled}\n}\n${runtime}\nvar { answer, rejected } = gymletRuntime.serve(define, ${lines});`;
 }

@@ -5,11 +5,12 @@ import { rewardsOf } from '../algorithms/rosa.ts';
 import type { Credit, OwnCredit } from '../algorithms/types.ts';
 import { dot } from '../core/arrays.ts';
 import type { Episode, Trajectory } from '../core/episode.ts';
-import { messageOf, quote } from '../core/errors.ts';
+import { messageOf, quote, RunError } from '../core/errors.ts';
 import { validate } from '../core/parse.ts';
+import { partsOf, reviewExports, type Exported } from './exports.ts';
 import type { Operation } from './runtime.ts';
-import { PluginError, TIME_LIMIT_SECONDS, type OpenSandbox, type Sandbox } from './sandbox.ts';
-import { PARTS, valuesSchema, type Part, type PluginSettings } from './settings.ts';
+import { isScriptFault, LIMITS, MemoryFull, PluginError, type OpenSandbox, type Sandbox } from './sandbox.ts';
+import { valuesSchema, type Part, type PluginSettings } from './settings.ts';
 import { checkedNumber, checkedRow, checkedTerms, ShapeFault } from './shapes.ts';
 
 type Source = Pick<PluginSettings, 'name' | 'code'> & Partial<PluginSettings>;
@@ -20,7 +21,8 @@ const replySchema = z.object({
   line: z.int().optional(),
   logs: z.array(z.string()),
 });
-const loadedSchema = z.object({ kinds: z.record(z.string(), z.string()), settings: valuesSchema });
+const kindsSchema = z.record(z.string(), z.string());
+const loadedSchema = z.object({ kinds: kindsSchema, members: kindsSchema, settings: valuesSchema });
 
 const SUBJECTS: Partial<Record<Operation, string>> = {
   load: 'The file',
@@ -35,20 +37,30 @@ export class Plugin implements OwnCredit {
   /** Hears `console.log`. */
   onLog?: (line: string) => void;
 
+  #exported: Exported = { kinds: {}, members: {} };
+  #changes: PluginSettings['settings'] = {};
+  /** Absent once it has stopped. The next call starts another, so that a server outlives one bad request. */
+  #sandbox?: Promise<Sandbox>;
+  #isClosed = false;
+
   private constructor(
-    private readonly sandbox: Sandbox,
     private readonly source: Source,
+    private readonly newSandbox: () => Promise<Sandbox>,
   ) {}
 
   static async open(source: Source, openSandbox: OpenSandbox, onLog?: Plugin['onLog']): Promise<Plugin> {
     const { sandboxScript } = await import('./compile.ts');
-    const plugin = new Plugin(await openSandbox(sandboxScript(source)), source);
+    const script = sandboxScript(source);
+    const plugin = new Plugin(source, () => openSandbox(script));
     plugin.onLog = onLog;
+    plugin.#sandbox = plugin.newSandbox();
     try {
-      const { kinds, settings } = await plugin.call('load', null, loadedSchema);
-      plugin.parts = PARTS.filter((part) => kinds[part] === (part === 'environment' ? 'object' : 'function'));
+      const { settings, ...exported } = await plugin.call('load', null, loadedSchema);
+      plugin.#exported = exported;
+      plugin.parts = partsOf(exported);
       plugin.defaults = settings;
       if (plugin.parts.length === 0) {
+        await plugin.review();
         throw plugin.#fault(
           'It exports nothing to use. Export a function named estimator, setFunction or reward, or an object named environment.',
         );
@@ -59,6 +71,18 @@ export class Plugin implements OwnCredit {
       plugin.close();
       throw error;
     }
+  }
+
+  /**
+   * Refuses an export that was meant to be used and is not, and gives a note on any other unused ones. It is for code
+   * that a person has just named or written. A stored run goes on with the parts that it began with.
+   */
+  async review(): Promise<string | undefined> {
+    const { mistake, unused } = await reviewExports(this.#exported);
+    if (mistake) throw this.#fault(mistake.problem, mistake.name);
+    if (unused.length === 0) return;
+    const names = unused.slice(0, 20).map((name) => quote(name));
+    return `${this.source.name}: Gymlet does not use these exports: ${names.join(', ')}${unused.length > 20 ? ', …' : '.'}`;
   }
 
   async configure(changes: PluginSettings['settings']): Promise<void> {
@@ -72,6 +96,7 @@ export class Plugin implements OwnCredit {
       }
     }
     await this.call('configure', changes, z.unknown());
+    this.#changes = changes;
   }
 
   /** Like the built-in estimators, it is shown neither the task nor whether it was really solved. */
@@ -132,11 +157,7 @@ export class Plugin implements OwnCredit {
 
   async call<T>(operation: Operation, input: unknown, schema: z.ZodType<T>): Promise<T> {
     const subject = SUBJECTS[operation] ?? operation;
-    const text = await this.sandbox.ask(JSON.stringify([operation, input]));
-    if (text === undefined) {
-      const problem = `${subject} ran for over ${TIME_LIMIT_SECONDS} seconds, and was stopped. Look for a loop that never ends.`;
-      throw this.#fault(problem, subject);
-    }
+    const text = await this.#ask(subject, JSON.stringify([operation, input]));
     let reply: z.infer<typeof replySchema>;
     try {
       reply = replySchema.parse(JSON.parse(text));
@@ -159,7 +180,41 @@ export class Plugin implements OwnCredit {
   }
 
   close(): void {
-    this.sandbox.close();
+    this.#isClosed = true;
+    this.#dropSandbox();
+  }
+
+  async #ask(subject: string, request: string): Promise<string> {
+    if (this.#isClosed) throw new RunError(`${this.source.name} has been closed. Try again.`);
+    const { seconds, megabytes } = LIMITS.plugin;
+    const opening = (this.#sandbox ??= this.#restart());
+    let failure: unknown;
+    try {
+      const text = await (await opening).ask(request);
+      if (text !== undefined) return text;
+      const problem = `${subject} ran for over ${seconds} seconds, and was stopped. Look for a loop that never ends.`;
+      failure = this.#fault(problem, subject);
+    } catch (error) {
+      const problem =
+        error instanceof MemoryFull
+          ? `${subject} took over ${megabytes} MB of memory, and was stopped. Look for a list or a map that keeps growing.`
+          : messageOf(error);
+      failure = isScriptFault(error) ? this.#fault(problem, subject) : error;
+    }
+    if (this.#sandbox === opening) this.#dropSandbox();
+    throw failure;
+  }
+
+  async #restart(): Promise<Sandbox> {
+    const sandbox = await this.newSandbox();
+    await sandbox.ask(JSON.stringify(['load', null]));
+    await sandbox.ask(JSON.stringify(['configure', this.#changes]));
+    return sandbox;
+  }
+
+  #dropSandbox(): void {
+    this.#sandbox?.then((sandbox) => sandbox.close()).catch(() => undefined);
+    this.#sandbox = undefined;
   }
 
   #checking<T>(part: Part, check: () => T): T {
@@ -176,6 +231,7 @@ export class Plugin implements OwnCredit {
 
   /** Where a function is declared, for a fault that has no line of its own. */
   #lineOf(name: string): number | undefined {
+    if (!/^[\w ]+$/.test(name)) return;
     const declaration = new RegExp(`^\\s*(export\\s+)?(async\\s+)?((function|const|let)\\s+)?${name}\\s*[(:=]`);
     return this.source.code.split('\n').findIndex((line) => declaration.test(line)) + 1 || undefined;
   }

@@ -40,6 +40,39 @@ function lineOf(error: unknown, lines: number): number | undefined {
     .find((line) => line <= lines);
 }
 
+/** Results are matched to episodes and steps by their place, which sorting either list would silently undo. */
+function frozen(group: { steps: unknown[] }[]): unknown {
+  for (const { steps } of group) Object.freeze(steps);
+  return Object.freeze(group);
+}
+
+/** How the engines refuse a change to a frozen list. */
+const FROZEN = /read.?only|not extensible|(cannot|unable to) delete|non-configurable|not writable/i;
+
+function faultOf(error: unknown, operation: Operation): string {
+  const isFrozen = operation === 'estimator' && error instanceof TypeError && FROZEN.test(error.message);
+  return isFrozen
+    ? 'The group and its lists of steps cannot be changed, since credit is given in their order. ' +
+        'Work on a copy, such as [...group], and return the numbers in the order of `group`.'
+    : messageOf(error);
+}
+
+function rewardFor(exported: Exports, episode: { steps: unknown[] }, settings: Values): unknown {
+  const { steps } = episode;
+  const played = [...steps];
+  const paid = exported.reward(episode, settings);
+  if (typeof paid === 'object' && steps.some((step, t) => step !== played[t])) {
+    throw new Error('reward changed the order of `steps`, in which its numbers are paid. Work on a copy: [...steps].');
+  }
+  return paid;
+}
+
+function kindsOf(holder: object): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(holder).map(([name, value]) => [name, Array.isArray(value) ? 'list' : typeof value]),
+  );
+}
+
 function operations(exported: Exports, settings: () => Values) {
   let envs: Env[] = [];
   let players: Player[] = [];
@@ -48,20 +81,25 @@ function operations(exported: Exports, settings: () => Values) {
     ({ actions }) =>
       random.pick(actions);
   return {
-    estimator: (groups: unknown[]) => ({
+    estimator: (groups: { steps: unknown[] }[][]) => ({
       weights: exported.termWeights?.(settings()),
-      results: groups.map((group) => exported.estimator(group, settings())),
+      results: groups.map((group) => exported.estimator(frozen(group), settings())),
     }),
     /** Of the whole set, and then of the set without each member. */
     setFunction: (sets: number[][]) =>
       sets.map((set) =>
         [[...set], ...set.map((_, i) => set.toSpliced(i, 1))].map((some) => exported.setFunction(some, settings())),
       ),
-    reward: (episodes: unknown[]) => episodes.map((episode) => exported.reward(episode, settings())),
+    reward: (episodes: { steps: unknown[] }[]) => episodes.map((episode) => rewardFor(exported, episode, settings())),
     describe() {
       const { environment } = exported;
       const { words } = environment;
-      return { words, briefing: environment.briefing?.(settings()), scoring: environment.scoring?.(settings()) };
+      return {
+        words,
+        hasPlayer: Boolean(environment.scriptedPlayer),
+        briefing: environment.briefing?.(settings()),
+        scoring: environment.scoring?.(settings()),
+      };
     },
     reset(tickets: { kind: string; split: Split; seed: number }[]) {
       const { environment } = exported;
@@ -70,7 +108,11 @@ function operations(exported: Exports, settings: () => Values) {
         envs[i].reset(environment.task?.(settings(), ticket.split, ticket.seed) ?? ticket),
       );
     },
-    step: (moves: { slot: number; action: string }[]) => moves.map(({ slot, action }) => envs[slot].step(action)),
+    step: (moves: { slot: number; action: string }[]) =>
+      moves.map(({ slot, action }) => {
+        if (!envs[slot]) throw new Error('The episode was lost when the plugin was stopped. Reset it.');
+        return envs[slot].step(action);
+      }),
     script: (turns: { slot: number; seed: number; observation: Observation }[]) =>
       turns.map(({ slot, seed, observation: { text, actions } }) => {
         const random = new Random(seed);
@@ -85,7 +127,7 @@ export type Operation = 'load' | 'configure' | keyof ReturnType<typeof operation
 export function serve(
   define: (exports: object, load: typeof require, console: object) => void,
   lines: number,
-): (request: string) => string {
+): { answer(request: string): string; rejected(reason: unknown): string } {
   const exported = {} as Exports;
   const logs: string[] = [];
   let changes: Values = {};
@@ -97,8 +139,8 @@ export function serve(
   const handlers = {
     load() {
       define(exported, require, { log, info: log, warn: log, error: log, debug: log });
-      const kinds = Object.entries(exported).map(([name, value]) => [name, typeof value]);
-      return { kinds: Object.fromEntries(kinds), settings: exported.settings ?? {} };
+      const members = kindsOf(exported.environment ?? {});
+      return { kinds: kindsOf(exported), members, settings: exported.settings ?? {} };
     },
     configure: (values: Values) => void (changes = values),
     ...operations(exported, () => ({ ...exported.settings, ...changes })),
@@ -108,13 +150,18 @@ export function serve(
   let [seedText, random]: [string, Random?] = [''];
   Math.random = () => (random ??= new Random(seedText)).uniform();
 
-  return (request) => {
+  function answer(request: string): string {
     const [operation, input] = JSON.parse(request) as [Operation, never];
     if (operation !== 'step' && operation !== 'script') [seedText, random] = [request, undefined];
     try {
       return JSON.stringify({ value: handlers[operation](input), logs: logs.splice(0) }, spellOut);
     } catch (error) {
-      return JSON.stringify({ fault: messageOf(error), line: lineOf(error, lines), logs: logs.splice(0) });
+      return JSON.stringify({ fault: faultOf(error, operation), line: lineOf(error, lines), logs: logs.splice(0) });
     }
-  };
+  }
+  function rejected(reason: unknown): string {
+    const fault = `A promise was rejected (${messageOf(reason)}). Remove \`async\`: a plugin has nothing to wait for.`;
+    return JSON.stringify({ fault, line: lineOf(reason, lines), logs: [] });
+  }
+  return { answer, rejected };
 }

@@ -4,6 +4,7 @@ import { range, shares } from '../core/arrays.ts';
 import type { EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
 import { Random } from '../core/random.ts';
 import { descriptionSchema, MAX_WORDS, pluginEnvironment, type PluginEnvSettings } from '../envs/plugin.ts';
+import { surveyedWords, withSpelling } from '../envs/spelling.ts';
 import type { Plugin } from '../plugins/plugin.ts';
 import type { EnvBatch, Move } from './env-batch.ts';
 import { playScript, playTogether } from './rollouts.ts';
@@ -100,18 +101,20 @@ export async function describedEnv(plugin: Plugin, env: PluginEnvSettings): Prom
     group: '',
     random: new Random('survey', i),
   }));
-  const texts = new Set(given.words);
-  const note = ({ text, actions }: Observation): void => [text, ...actions].forEach((some) => texts.add(some));
-  const episodes = [
-    ...(await playScript(stage, assignments.splice(SURVEY_EPISODES), ({ observation }) => note(observation))),
-    ...(await playTogether(stage, assignments, (turns) =>
-      turns.map(
-        ({ slot, observation }) => (note(observation), { action: assignments[slot].random.pick(observation.actions) }),
-      ),
-    )),
-  ];
-  for (const { steps } of episodes) texts.add(steps.at(-1)!.observation);
-  const words = [...new Set([...texts].flatMap((text) => text.match(/\S+/g) ?? []))].sort();
+  const [atRandom, byScript] = [assignments.slice(0, SURVEY_EPISODES), assignments.slice(SURVEY_EPISODES)];
+  const texts = assignments.map((): string[] => []);
+  const note = (episode: number, { text, actions }: Observation): unknown => texts[episode].push(text, ...actions);
+  const scripted = await playScript(stage, byScript, ({ slot, observation }) =>
+    note(SURVEY_EPISODES + slot, observation),
+  );
+  const random = await playTogether(stage, atRandom, (turns) =>
+    turns.map(({ slot, observation }) => {
+      note(slot, observation);
+      return { action: atRandom[slot].random.pick(observation.actions) };
+    }),
+  );
+  [...random, ...scripted].forEach(({ steps }, i) => texts[i].push(steps.at(-1)!.observation));
+  const words = withSpelling([...given.words.flatMap((text) => text.match(/\S+/g) ?? []), ...surveyedWords(texts)]);
   plugin.check('environment', z.array(z.string()).max(MAX_WORDS, `use at most ${MAX_WORDS} different words`), words);
   return { ...env, described: { ...described, words } };
 }

@@ -9,6 +9,7 @@ import { PARTS, type Part } from '../plugins/settings.ts';
 import type { Change } from './config-edits.ts';
 import type { Config } from './config.ts';
 import { describedEnv } from './plugin-env.ts';
+import type { RemoteAccess } from './openenv-socket.ts';
 import type { Purpose } from './roles.ts';
 
 /** A trained agent plays without its estimator and its reward. */
@@ -32,19 +33,25 @@ export function algorithmsFor(parts: readonly Part[]): string[] {
 
 export interface PluginFile {
   parts: Part[];
+  /** Its exported settings. */
+  defaults: Plugin['defaults'];
   /** Those that put it into a config, apart from the algorithm. */
   changes: Change[];
 }
 
 export async function examinePlugin(name: string, code: string, openSandbox: OpenSandbox): Promise<PluginFile> {
-  const parts = await withPlugin(Plugin.open({ name, code }, openSandbox), async (plugin) => plugin.parts);
+  const { parts, defaults } = await withPlugin(Plugin.open({ name, code }, openSandbox), async (plugin) => {
+    const note = await plugin.review();
+    if (note) console.warn(note);
+    return plugin;
+  });
   const changes = Object.entries({
     'plugin.name': name,
     'plugin.code': code,
     'plugin.reward': parts.includes('reward'),
     ...(parts.includes('environment') && { 'env.name': pluginEnvironment.name }),
   });
-  return { parts, changes };
+  return { parts, defaults, changes };
 }
 
 /** So that a baseline beside a plugin is an ordinary run, which needs nobody's consent. */
@@ -67,9 +74,13 @@ export async function openPlugin({ plugin }: Config, parts: Part[], openSandbox?
 }
 
 /** What a new run needs of a plugin's or a server's environment goes into its config, so that nothing else has to ask. */
-export async function withDescribedEnv(config: Config, openSandbox?: OpenSandbox): Promise<Config> {
+export async function withDescribedEnv(
+  config: Config,
+  openSandbox?: OpenSandbox,
+  access?: RemoteAccess,
+): Promise<Config> {
   const { env } = config;
-  if (isOpenEnv(env)) return { ...config, env: await (await import('./remote-env.ts')).describedRemote(env) };
+  if (isOpenEnv(env)) return { ...config, env: await (await import('./remote-env.ts')).describedRemote(env, access) };
   if (!isPluginEnv(env)) return config;
   return withPlugin(openPlugin(config, ['environment'], openSandbox), async (plugin) => ({
     ...config,

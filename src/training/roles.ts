@@ -9,11 +9,18 @@ export function policyKind({ algorithm, pretrained }: Config): 'tiny' | 'pretrai
   return pretrained.model ? 'pretrained' : 'tiny';
 }
 
-/** A chat policy has nothing to warm up, and prompts without answers have no script. */
+/** Whether the environment has a scripted player, or demonstrations, for these tasks. */
+export const hasScript = ({ env }: Pick<Config, 'env'>): boolean =>
+  environmentNamed(env.name).hasTeacher?.(env) !== false;
+
+export function imitationStepsOf(config: Config): number {
+  const { teacher, steps } = config.warmStart;
+  return teacher === 'chat' || hasScript(config) ? steps : 0;
+}
+
+/** A chat policy has nothing to warm up. */
 export function warmStepsOf(config: Config): number {
-  const { env, warmStart } = config;
-  const isUntaught = warmStart.teacher === 'script' && environmentNamed(env.name).hasTeacher?.(env) === false;
-  return policyKind(config) === 'chat' || isUntaught ? 0 : Math.max(warmStart.steps, roleStepsOf(config));
+  return policyKind(config) === 'chat' ? 0 : Math.max(imitationStepsOf(config), roleStepsOf(config));
 }
 
 /** A pretrained model needs only a prompt. */

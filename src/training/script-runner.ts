@@ -1,7 +1,7 @@
 import type { Code, RunScript } from '../core/env.ts';
 import { InputError } from '../core/errors.ts';
 import { environmentNamed } from '../envs/registry.ts';
-import type { OpenSandbox } from '../plugins/sandbox.ts';
+import { isScriptFault, type OpenSandbox } from '../plugins/sandbox.ts';
 import type { Config } from './config.ts';
 
 const MAX_REMEMBERED = 2000;
@@ -15,8 +15,8 @@ function scriptRunner(openSandbox: OpenSandbox): RunScript {
     try {
       return await sandbox.ask('');
     } catch (error) {
-      // The script's own doing, such as an error that nothing catches. Only its name crosses from the page.
-      if ((error as Error).name !== 'RunError') throw error;
+      // Any other failure says nothing about the solution, and must not be scored.
+      if (!isScriptFault(error)) throw error;
     } finally {
       sandbox.close();
     }

@@ -17,7 +17,7 @@ import { counselOf, type Hosts } from './hosts.ts';
 import { checkListed } from '../algorithms/nlac/replay.ts';
 import { roleExamples } from './nlac/word-examples.ts';
 import { WordForms } from './nlac/word-roles.ts';
-import { roleStepsOf, warmStepsOf } from './roles.ts';
+import { hasScript, imitationStepsOf, roleStepsOf, warmStepsOf } from './roles.ts';
 import { demonstrate, type Assignment, type Speaker } from './rollouts.ts';
 import type { WordPrompter } from './word-prompter.ts';
 
@@ -67,7 +67,7 @@ export async function lessonsFor(
   log: Episode[] = [],
 ): Promise<Rollout[]> {
   const byChat = config.warmStart.teacher === 'chat';
-  if (!byChat && environmentNamed(config.env.name).hasTeacher?.(config.env) === false) {
+  if (!byChat && !hasScript(config)) {
     throw new InputError('There is nothing to imitate in these tasks. Choose another algorithm, or a chat teacher.');
   }
   const sampling = { actions: config.rollout.actions, temperature: config.evaluation.temperature };
@@ -120,7 +120,7 @@ export async function warmUp(
   const optimizer = updateSettings.parse({ learningRate: rateShare * warmStart.learningRate, minibatches: 1 });
   let loss = left < roleStepsOf(config) ? await addRoleGradient(hosts, config, pupil, step) : 0;
 
-  const lesson = warmStart.steps - left;
+  const lesson = imitationStepsOf(config) - left;
   const batch = { tasks: warmStart.episodes, groupSize: 1 };
   const lessons =
     lesson > 0 ? await lessonsFor(hosts, config, pupil, trainingBatch(config, 'warmStart', lesson, batch)) : [];

@@ -3,7 +3,7 @@
  * request. The worker inherits both, has no window to navigate, and can be ended in the middle of a loop.
  */
 import { RunError } from '../core/errors.ts';
-import { TIME_LIMIT_SECONDS, TRIAL_SECONDS, type Sandbox } from '../plugins/sandbox.ts';
+import { LIMITS, ScriptFault, type Sandbox } from '../plugins/sandbox.ts';
 
 const FRAME = `<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; worker-src blob:">
@@ -16,13 +16,24 @@ const FRAME = `<!doctype html>
   };
 </script>`;
 
-const LISTENER = `\nonmessage = ({ ports: [port] }) => { port.onmessage = ({ data }) => port.postMessage(answer(data)); };`;
+/** A rejection that nothing handles is reported in a task of its own, which an answer has to wait for. */
+const LISTENER = `
+onmessage = ({ ports: [port] }) => {
+  let reasons;
+  onunhandledrejection = (event) => (event.preventDefault(), reasons.push(event.reason));
+  const later = (act) => setTimeout(() => setTimeout(act));
+  port.onmessage = ({ data }) => {
+    reasons = [];
+    const text = answer(data);
+    later(() => port.postMessage(reasons.length > 0 ? rejected(reasons[0]) : text));
+  };
+};`;
 
 /** A laptop that wakes from sleep fires every overdue timer at once, so the limit has a second, short leg. */
 const GRACE_MILLISECONDS = 300;
 
 export async function openFrameSandbox(script: string, use?: 'trial'): Promise<Sandbox> {
-  const seconds = use === 'trial' ? TRIAL_SECONDS : TIME_LIMIT_SECONDS;
+  const { seconds } = LIMITS[use ?? 'plugin'];
   const frame = Object.assign(document.createElement('iframe'), {
     hidden: true,
     title: 'Plugin sandbox',
@@ -39,13 +50,15 @@ export async function openFrameSandbox(script: string, use?: 'trial'): Promise<S
   let ended: Error | undefined;
   let rejectPending: ((error: Error) => void) | undefined;
   let queue: Promise<unknown> = Promise.resolve();
-  function close(cause = 'it was closed'): void {
-    ended ??= new RunError(`The plugin’s sandbox stopped (${cause}). Try again.`);
+  function close(cause: Error = new RunError('The sandbox was closed. Try again.')): void {
+    ended ??= cause;
     rejectPending?.(ended);
     for (const { port1 } of [work, trouble]) port1.close();
     frame.remove();
   }
-  trouble.port1.onmessage = ({ data }) => close(String(data));
+  // An error of the script has a message. A worker that could not start has none.
+  trouble.port1.onmessage = ({ data }) =>
+    close(data ? new ScriptFault(String(data)) : new RunError('This browser did not start the sandbox. Try another.'));
 
   function send(request: string): Promise<string | undefined> {
     let timer: ReturnType<typeof setTimeout>;

@@ -67,6 +67,9 @@ function answer() {${HARNESS}
   } catch (error) {
     return 'failed: ' + (error instanceof Error ? error.message : show(error));
   }
+}
+function rejected(reason) {
+  return 'failed: ' + (reason instanceof Error ? reason.message : 'a promise was rejected');
 }`;
   const verdict = await runScript(script);
   if (verdict === PASSED) return { paid: 1 };

@@ -73,6 +73,8 @@ export const tauBench: Environment<TauSettings, Ticket> = {
   needsChat: ({ customer }) => customer === 'chat',
   briefing,
   scriptedPlayer,
+  // The script understands only the generated customers.
+  hasTeacher: ({ data }) => !data,
   view: () => compactView,
   content: ['data'],
   describe: ({ data }) =>

@@ -1,6 +1,7 @@
 import binaries from 'virtual:wasm-kernels';
 import { range } from '../../core/arrays.ts';
 import { RunError } from '../../core/errors.ts';
+import { pause } from '../../core/progress.ts';
 import { CPU_DESCRIPTION } from '../adapter.ts';
 import { Device, type KernelTimes } from '../device.ts';
 import type { Arguments, KernelName, Tensor } from '../signatures.ts';
@@ -14,6 +15,8 @@ const PAGE_BYTES = 65536;
 const PAGES = { initial: 32, maximum: 65536 };
 /** Past this, a tiny model's kernels have too little work for each. */
 const MAX_THREADS = 8;
+/** The engine's awaits never leave the microtask queue, so sockets and signals are given a turn this often. */
+const TURN_MILLISECONDS = 1000;
 
 export interface Threads {
   /** With the caller's own. */
@@ -60,6 +63,7 @@ export class WasmDevice extends Device {
   readonly #crew?: Crew;
   #ints: Int32Array;
   #times?: KernelTimes;
+  #lastTurn = performance.now();
 
   private constructor(
     modules: WebAssembly.Module[],
@@ -109,9 +113,16 @@ export class WasmDevice extends Device {
 
   async readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]> {
     this.countRead(tensors);
-    return tensors.map(
+    const copies = tensors.map(
       (tensor) => this.#ints.slice(addressOf(tensor) / 4, addressOf(tensor) / 4 + tensor.length).buffer as ArrayBuffer,
     );
+    await this.pauseIfDue();
+    return copies;
+  }
+
+  override pauseIfDue(): Promise<void> | undefined {
+    if (performance.now() - this.#lastTurn < TURN_MILLISECONDS) return;
+    return pause(0).then(() => void (this.#lastTurn = performance.now()));
   }
 
   async timeKernels(times: KernelTimes, work: () => Promise<unknown>): Promise<void> {

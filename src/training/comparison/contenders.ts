@@ -1,5 +1,6 @@
 /** From runs to the rows of a comparison. */
 import { groupBy } from '../../core/arrays.ts';
+import type { Episode } from '../../core/episode.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import { withPlugin } from '../../plugins/plugin.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
@@ -10,9 +11,9 @@ import { LocalEnvBatch, type EnvBatch } from '../env-batch.ts';
 import { detailedOutcome, type Outcome } from '../outcome.ts';
 import { PluginEnvBatch } from '../plugin-env.ts';
 import { openPlugin, partsUsed } from '../plugin-use.ts';
-import { policyKind } from '../roles.ts';
-import { playScript } from '../rollouts.ts';
-import type { PlannedRun } from './plan.ts';
+import { hasScript, policyKind, warmStepsOf } from '../roles.ts';
+import { playScript, playTogether, type Assignment, type Stage } from '../rollouts.ts';
+import { rowLabel, type PlannedRun } from './plan.ts';
 import { learningCurve, outcomeMeasures, runMeasures, type BudgetUnit, type Contender } from './results.ts';
 
 export interface FinishedRun extends PlannedRun {
@@ -21,11 +22,26 @@ export interface FinishedRun extends PlannedRun {
 
 export const unitOf = ({ budget }: Config): BudgetUnit => (budget.steps ? 'steps' : 'episodes');
 
-/** Undefined where a judge or tests would have to score it. */
+/** Undefined if a step lists no action to pick. */
+async function playAtRandom(stage: Stage, assignments: readonly Assignment[]): Promise<Episode[] | undefined> {
+  let isListed = true;
+  const episodes = await playTogether(stage, assignments, (turns) =>
+    turns.map(({ slot, observation: { actions } }) => {
+      isListed &&= actions.length > 0;
+      return { action: isListed ? assignments[slot].random.pick(actions) : '' };
+    }),
+  );
+  return isListed ? episodes : undefined;
+}
+
+/** Of the scripted player, or without one of random play. Undefined where a judge or tests would have to score it. */
 export async function scriptedOutcome(config: Config, openSandbox?: OpenSandbox): Promise<Outcome | undefined> {
   if (environmentNamed(config.env.name).scoredOutside?.(config.env)) return;
-  const play = async (envs: EnvBatch): Promise<Outcome> =>
-    detailedOutcome(await playScript({ envs, settings: config.env }, heldOutBatch(config)), config.env);
+  async function play(envs: EnvBatch): Promise<Outcome | undefined> {
+    const player = hasScript(config) ? playScript : playAtRandom;
+    const episodes = await player({ envs, settings: config.env }, heldOutBatch(config));
+    return episodes && detailedOutcome(episodes, config.env);
+  }
   const parts = partsUsed(config, 'play');
   if (parts.length === 0) return play(new LocalEnvBatch());
   return withPlugin(openPlugin(config, parts, openSandbox), (plugin) => play(new PluginEnvBatch(plugin)));
@@ -39,6 +55,11 @@ export function withLeaders(runs: readonly FinishedRun[]): FinishedRun[] {
   });
 }
 
+function startLabel(config: Config): string {
+  if (policyKind(config) === 'chat') return 'fixed prompt';
+  return hasScript(config) || warmStepsOf(config) > 0 ? 'warm start' : 'untrained';
+}
+
 /** The methods, between the warm start and the scripted player. Those two follow the first method's settings. */
 export function contendersOf(
   runs: readonly FinishedRun[],
@@ -46,12 +67,12 @@ export function contendersOf(
   scripted = new Map<number, Outcome | undefined>(),
 ): Contender[] {
   if (runs.length === 0) return [];
-  const methods = [...groupBy(runs, ({ label }) => label)];
+  const methods = [...groupBy(runs, rowLabel)];
   const [[firstLabel, first]] = methods;
   const isShared = [...groupBy(runs, ({ config }) => config.seed).values()].every(
     (same) => new Set(same.map(({ history }) => JSON.stringify(outcomeMeasures(history.before!)))).size === 1,
   );
-  const start = policyKind(first[0].config) === 'chat' ? 'fixed prompt' : 'warm start';
+  const start = startLabel(first[0].config);
   const played = [...scripted].flatMap(([seed, outcome]) =>
     outcome ? { seed, measures: outcomeMeasures(outcome) } : [],
   );
@@ -68,6 +89,6 @@ export function contendersOf(
         curve: learningCurve(history, unit),
       })),
     })),
-    ...(played.length > 0 ? [{ label: 'scripted player', runs: played }] : []),
+    ...(played.length > 0 ? [{ label: hasScript(first[0].config) ? 'scripted player' : 'random', runs: played }] : []),
   ];
 }

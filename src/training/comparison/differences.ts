@@ -2,7 +2,7 @@ import { groupBy } from '../../core/arrays.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { isRecord } from '../../core/parse.ts';
 import { deriveSeed } from '../../core/random.ts';
-import type { PlannedRun } from './plan.ts';
+import { rowLabel, type PlannedRun } from './plan.ts';
 
 /** Code and tables are told apart by a fingerprint. */
 const LONGEST = 48;
@@ -27,7 +27,7 @@ export function configDifferences(runs: readonly PlannedRun[]): {
   labels: string[];
   rows: { path: string; values: string[] }[];
 } {
-  const methods = [...groupBy(runs, ({ label }) => label)];
+  const methods = [...groupBy(runs, rowLabel)];
   const settings = methods.map(([, [{ config }]]) => new Map(leaves(config, '')));
   const paths = [...new Set(settings.flatMap((own) => [...own.keys()]))].sort();
   const rows = paths.map((path) => ({ path, values: settings.map((own) => own.get(path) ?? '–') }));

@@ -1,8 +1,10 @@
 /** What makes a comparison fair: one warm start, and one budget. */
+import { algorithmNamed } from '../../algorithms/registry.ts';
 import { InputError, quote } from '../../core/errors.ts';
+import type { PluginSettings } from '../../plugins/settings.ts';
 import { recipeOf, valueAt, type Change } from '../config-edits.ts';
 import type { Config } from '../config.ts';
-import { withoutIdlePlugin } from '../plugin-use.ts';
+import { partsUsed, withoutIdlePlugin } from '../plugin-use.ts';
 
 export interface Method {
   label: string;
@@ -33,6 +35,35 @@ function equalBudget({ iterations, rollout, budget }: Config, wanted: Budget): C
   if (!wanted.steps && !keepsOwn && episodes === 0) throw new InputError('Give the runs at least 1 iteration.');
   const chosen = wanted.steps ? { steps: wanted.steps } : keepsOwn ? budget : { episodes };
   return Object.entries({ iterations: OPEN_ENDED, budget: chosen });
+}
+
+/**
+ * A preset tunes each built-in method, and cannot tune a plugin's. So that only the estimators differ, the built-in ones
+ * beside it take its loss and optimiser, except what defines them. They pool as its `settings` say, or else by default.
+ */
+export function matchedToPlugin(methods: readonly Method[], defaults: PluginSettings['settings']): Method[] {
+  const own = methods.find(({ base }) =>
+    partsUsed(base).some((part) => part === 'estimator' || part === 'setFunction'),
+  );
+  if (!own) return [...methods];
+  const shared = (['loss', 'optimizer'] as const).flatMap((section) =>
+    Object.entries(own.base[section]).map(([name, value]): Change => [`${section}.${name}`, value]),
+  );
+  const { statsOver } = { ...defaults, ...own.base.plugin?.settings };
+  const pooling = statsOver === 'steps' || statsOver === 'trajectories' ? statsOver : undefined;
+  return methods.map((method) => {
+    const { base, changes } = method;
+    if (!algorithmNamed(base.algorithm.name).estimator) return method;
+    const defining = [...recipeOf(base), ...recipeOf(own.base)].map(([path]) => path);
+    const matched = shared.filter(([path]) => !defining.includes(path));
+    if ('statsOver' in base.algorithm) matched.push(['algorithm.statsOver', pooling]);
+    return { ...method, changes: [...matched, ...changes] };
+  });
+}
+
+/** A method that learns from a plugin's reward is not the method that its label names, so its row says so. */
+export function rowLabel({ label, config }: PlannedRun): string {
+  return config.plugin?.reward && !label.includes('own reward') ? `${label} + own reward` : label;
 }
 
 /** Seed by seed, so that an interrupted comparison has every method on the first ones. */

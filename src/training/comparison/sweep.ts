@@ -1,10 +1,11 @@
 /** From what a person types in the page to the runs of an experiment: methods × settings × seeds. */
 import { range } from '../../core/arrays.ts';
 import { InputError, quote } from '../../core/errors.ts';
+import type { PluginSettings } from '../../plugins/settings.ts';
 import { valueAt, withSettings, type Change } from '../config-edits.ts';
 import { parseConfig, type Config } from '../config.ts';
 import { withoutIdlePlugin } from '../plugin-use.ts';
-import { MAX_RUNS, planRuns, tooMany, type Budget, type Method, type PlannedRun } from './plan.ts';
+import { matchedToPlugin, MAX_RUNS, planRuns, tooMany, type Budget, type Method, type PlannedRun } from './plan.ts';
 
 export interface Sweep {
   path: string;
@@ -65,8 +66,10 @@ export function planSweep(
   sweeps: readonly Sweep[],
   seeds: number[],
   budget: Budget,
+  pluginDefaults: PluginSettings['settings'] = {},
 ): PlannedRun[] {
-  let methods = bases.map((method): Method => ({ ...method, changes: [] }));
+  const given = bases.map((method): Method => ({ ...method, changes: [] }));
+  let methods = matchedToPlugin(given, pluginDefaults);
   for (const [i, sweep] of sweeps.entries()) {
     if (sweeps.findIndex(({ path }) => path === sweep.path) < i) {
       throw new InputError(`${sweep.path} is varied twice. Keep one.`);

@@ -20,8 +20,11 @@
   <section class="card" aria-label="Your environment">
     <h2>Your environment</h2>
     <p class="note">
-      Its scripted player won {episodes.filter(({ success }) => success).length} of {episodes.length} episodes. A tiny model
-      would know {words} words.
+      {env.described.hasPlayer
+        ? 'Its scripted player'
+        : 'It has no scripted player, so a run has no warm start. Random play'} won {episodes.filter(
+        ({ success }) => success,
+      ).length} of {episodes.length} episodes. A tiny model would know {words} words.
     </p>
     <EpisodePlayer {env} episode={episodes[0]} />
   </section>

@@ -3,11 +3,10 @@ import { plainCredit } from '../../algorithms/credit.ts';
 import { grpo } from '../../algorithms/grpo.ts';
 import type { Credit } from '../../algorithms/types.ts';
 import { range } from '../../core/arrays.ts';
-import type { EnvSettings } from '../../core/env.ts';
 import type { Episode } from '../../core/episode.ts';
 import { checkSize } from '../../core/parse.ts';
 import { Random } from '../../core/random.ts';
-import { pluginEnvironment } from '../../envs/plugin.ts';
+import { pluginEnvironment, type PluginEnvSettings } from '../../envs/plugin.ts';
 import { Plugin, withPlugin } from '../../plugins/plugin.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import { MAX_PLUGIN_BYTES } from '../../plugins/settings.ts';
@@ -21,7 +20,7 @@ export interface Trial extends Pick<Plugin, 'parts' | 'defaults'> {
   credit?: Credit;
   /** The group with the plugin's rewards. */
   rewarded?: Episode[];
-  played?: { env: EnvSettings; episodes: Episode[]; words: number };
+  played?: { env: PluginEnvSettings; episodes: Episode[]; words: number };
 }
 
 const SAMPLE_EPISODES = 20;
@@ -53,6 +52,8 @@ export async function tryPlugin(
   };
   return withPlugin(Plugin.open(source, openSandbox, log), async (plugin) => {
     const { parts, defaults } = plugin;
+    const note = await plugin.review();
+    if (note) log(note);
     const played = parts.includes('environment') ? await play(plugin) : undefined;
     const rewarded = parts.includes('reward') ? await plugin.reward(group) : undefined;
     const bySets = parts.includes('setFunction')

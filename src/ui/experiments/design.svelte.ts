@@ -45,7 +45,8 @@ class Design {
       const bases = this.#chosen
         .map((name) => settings.configFor(name))
         .map((base) => ({ label: methodTitle(base), base }));
-      return { runs: planSweep(bases, this.sweeps, readSeeds(this.seeds), { [unit]: amount ?? undefined }) };
+      const budget = { [unit]: amount ?? undefined };
+      return { runs: planSweep(bases, this.sweeps, readSeeds(this.seeds), budget, settings.ownCode?.defaults) };
     } catch (error) {
       return { fault: messageOf(error) };
     }

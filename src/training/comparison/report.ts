@@ -1,0 +1,35 @@
+/** The files that a finished comparison leaves. */
+import { markdownTable } from '../../core/format.ts';
+import { curvesSvg } from './chart.ts';
+import { unitOf } from './contenders.ts';
+import { configDifferences } from './differences.ts';
+import type { PlannedRun } from './plan.ts';
+import type { Contender } from './results.ts';
+import { curvesCsv, resultsCsv, resultsTable } from './tables.ts';
+
+export const REPORT_FILES = ['results.md', 'results.csv', 'curves.csv', 'curves.svg'] as const;
+
+/** A setting may hold any text. */
+const asCell = (text: string): string => text.replace(/\p{Cc}+/gu, ' ').replace(/[\\|<`[]/g, '\\$&');
+
+function differencesTable(runs: readonly PlannedRun[]): string {
+  const { labels, rows } = configDifferences(runs);
+  if (rows.length === 0) return '';
+  const cells = rows.map(({ path, values }) => [path, ...values].map(asCell));
+  return `\nThe methods differ in these settings, and in no other.\n\n${markdownTable(['Setting', ...labels], cells)}`;
+}
+
+export function reportOf(
+  runs: readonly PlannedRun[],
+  contenders: readonly Contender[],
+): Record<(typeof REPORT_FILES)[number], string> {
+  const [{ config }] = runs;
+  const unit = unitOf(config);
+  const caption = `Held-out results after ${config.budget[unit].toLocaleString('en')} ${unit}. ± is a 95% confidence interval over seeds.`;
+  return {
+    'results.md': `${resultsTable(contenders)}\n${caption}\n${differencesTable(runs)}`,
+    'results.csv': resultsCsv(contenders),
+    'curves.csv': curvesCsv(contenders, unit),
+    'curves.svg': curvesSvg(contenders, unit),
+  };
+}
