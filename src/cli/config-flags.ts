@@ -10,6 +10,7 @@ import { roomFor } from '../training/room.ts';
 import { MAX_POLICIES_BYTES, readPolicies } from '../training/text-policies.ts';
 import { withContent } from './content.ts';
 import { MAX_CONFIG_BYTES, readJson, readText } from './files.ts';
+import { allowKeyAtNamedAddress } from './key-addresses.ts';
 import { anchored } from './platform.ts';
 
 export interface ConfigFlags {
@@ -64,11 +65,17 @@ function withAnchors(config: Config, folder?: string): Config {
 
 /** For changes that name no file. */
 export function withPlainChanges(config: object, changes: readonly Change[]): Config {
-  return withAnchors(parseConfig(withSettings(config, changes), 'The command line'));
+  const changed = withAnchors(parseConfig(withSettings(config, changes), 'The command line'));
+  allowKeyAtNamedAddress(changes, changed);
+  return changed;
 }
 
+/** `changes` must be the person's own, because a chat server that they name gets the key. */
 export function withChanges(config: object, changes: readonly Change[]): Config {
-  return completed(withSettings(config, changes), 'The command line', (path) => changes.some(([set]) => set === path));
+  const isSet = (path: string): boolean => changes.some(([set]) => set === path);
+  const changed = completed(withSettings(config, changes), 'The command line', isSet);
+  allowKeyAtNamedAddress(changes, changed);
+  return changed;
 }
 
 export function withFlags(

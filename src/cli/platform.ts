@@ -9,6 +9,9 @@ import { ADAPTER_CONFIG_FILE } from '../models/pretrained/peft.ts';
 import type { Platform } from '../training/hosts.ts';
 import { ADAPTER_FOLDER, CHECKPOINT_FILE, MODEL_FOLDER } from '../training/run-files.ts';
 import { cacheFolder, diskCache, folderFiles, isFolder } from './disk-models.ts';
+import { envUrlsOfVariable } from './env-urls.ts';
+import { credentialsFor } from './key-addresses.ts';
+import { nodeFetch } from './network.ts';
 
 const REPORT_MILLISECONDS = 3000;
 
@@ -34,9 +37,10 @@ export function anchored(name: string, from = '.'): string {
   return name && isFolder(resolve(from, name)) ? resolve(from, name) : name;
 }
 
-export function nodePlatform(signal?: AbortSignal): Platform {
-  const { HF_ENDPOINT, HF_TOKEN, GYMLET_API_KEY } = process.env;
-  const watch = { report: reporter(), signal };
+/** `chatUrl` is an address that the library's caller named, and that may get the key. */
+export function nodePlatform(signal?: AbortSignal, chatUrl?: string): Platform {
+  const { HF_ENDPOINT, HF_TOKEN } = process.env;
+  const watch = { report: reporter(), note: (text: string) => console.error(text), signal };
   const hub = {
     ...watch,
     storage: diskCache(cacheFolder(), watch),
@@ -45,7 +49,9 @@ export function nodePlatform(signal?: AbortSignal): Platform {
   };
   return {
     ...watch,
-    apiKey: GYMLET_API_KEY,
+    fetch: nodeFetch,
+    credentialsFor: (url) => credentialsFor(url, chatUrl),
+    envUrls: envUrlsOfVariable(),
     locate(name) {
       if (isFolder(name)) return folderFiles(innermost(name));
       if (isModelId(name) && !existsSync(name)) return hubFiles(name, hub);

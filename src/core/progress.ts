@@ -8,6 +8,8 @@ export interface Activity {
 /** How slow work says what it is doing, and learns that it is no longer wanted. */
 export interface Watch {
   report?(activity: Activity): void;
+  /** Something that the person should know, and that stays true after the wait. */
+  note?(text: string): void;
   signal?: AbortSignal;
 }
 

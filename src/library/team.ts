@@ -9,6 +9,7 @@ import { ROLES, type ChatModel, type Role } from '../core/chat.ts';
 import { agentsOf } from '../core/env.ts';
 import type { Episode } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
+import type { Fetch } from '../core/network.ts';
 import { validate } from '../core/parse.ts';
 import { deriveSeed } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -25,8 +26,12 @@ import type * as Api from './gymlet.d.ts';
 const MAX_EPISODES = 4096;
 const TEMPERATURES = { rollout: 0.7, validation: 0.4 };
 
-export const serverChat: typeof Api.serverChat = ({ key, ...given }) =>
-  new OpenAiChat(validate(chatSettings, given, 'serverChat'), key);
+export function serverChatThrough(fetch?: Fetch): typeof Api.serverChat {
+  return ({ key, ...given }) =>
+    new OpenAiChat(validate(chatSettings, given, 'serverChat'), { key, fetch, remedy: 'Give serverChat its key.' });
+}
+
+export const serverChat = serverChatThrough();
 
 export const createTeam: typeof Api.createTeam = ({ chat, cast = {}, ...given }) => {
   const config = parseConfig({ env: given.env, seed: given.seed }, 'createTeam');

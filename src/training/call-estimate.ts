@@ -1,44 +1,62 @@
-/** How many calls a chat policy's run will make, before it makes any. */
+/** How many calls a run will make of its chat models, in every role, before it makes any. */
+import { nlac, nlacCalls, type NlacSettings } from '../algorithms/nlac/index.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
 import { mean, sum } from '../core/arrays.ts';
 import { agentsOf } from '../core/env.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Config } from './config.ts';
+import { chatRoles, policyKind, warmStepsOf } from './roles.ts';
 import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
 
 const SAMPLE_EPISODES = 4;
 
-async function callsPerEpisode(config: Config): Promise<number> {
+/** By a chat model that plays the episode, and by one that serves its environment, which asks at most once a step. */
+async function callsPerEpisode(config: Config): Promise<{ playing: number; serving: number }> {
+  const episodes = await sampleEpisodes(config, SAMPLE_EPISODES);
   // In a team that speaks freely, the reasoning is the action.
   const callsFor = ({ open, agent }: SampleTurn): number =>
     config.chat.thinking > 0 && !(open && agent !== undefined) ? 2 : 1;
-  return mean((await sampleEpisodes(config, SAMPLE_EPISODES)).map((turns) => sum(turns.map(callsFor))));
-}
-
-export async function estimateCalls(config: Config): Promise<{ perIteration: number; inAll: number }> {
-  const { algorithm, env, rollout, evaluation, budget, judges } = config;
-  const played = rollout.tasks * rollout.groupSize;
-  const cost = algorithmNamed(algorithm.name).cost?.(
-    algorithm,
-    played,
-    agentsOf(environmentNamed(env.name), env).length,
-  );
-  const perEpisode = await callsPerEpisode(config);
-  const episodes = played + (cost?.episodes ?? 0);
-  const perIteration = episodes * perEpisode + (cost?.calls ?? 0) + 2 * played * judges.criteria.length;
-
-  const iterations = Math.min(config.iterations, budget.episodes ? Math.ceil(budget.episodes / episodes) : Infinity);
-  // Policies that never change are measured once.
-  const evaluations = 1 + (cost ? Math.ceil(iterations / (evaluation.every || iterations || 1)) : 0);
-  const measuring = evaluations * evaluation.episodes * evaluation.samples + (cost?.episodes ?? 0);
   return {
-    perIteration: Math.round(perIteration),
-    inAll: Math.round(iterations * perIteration + measuring * perEpisode),
+    playing: mean(episodes.map((turns) => sum(turns.map(callsFor)))),
+    serving: chatRoles(config).includes('oracle') ? mean(episodes.map(({ length }) => length)) : 0,
   };
 }
 
+export async function estimateCalls(config: Config): Promise<{ perIteration: number; inAll: number }> {
+  const { algorithm, env, rollout, evaluation, budget, judges, chat, optimizer, warmStart } = config;
+  const isChatPolicy = policyKind(config) === 'chat';
+  const { playing, serving } = await callsPerEpisode(config);
+  const perEpisode = serving + (isChatPolicy ? playing : 0);
+  const perLesson = serving + (chatRoles(config).includes('teacher') ? playing : 0);
+  const perVerdict = chat.thinking > 0 ? 2 : 1;
+
+  const played = rollout.tasks * rollout.groupSize;
+  const agents = agentsOf(environmentNamed(env.name), env).length;
+  const cost = algorithmNamed(algorithm.name).cost?.(algorithm, played, agents);
+  const validated = cost?.episodes ?? 0;
+  const episodes = played * rollout.rounds + validated;
+  const perJudgedEpisode = perEpisode + perVerdict * judges.criteria.length;
+  const perUpdate = algorithm.name === nlac.name ? nlacCalls(algorithm as NlacSettings, perVerdict) : 0;
+  const perIteration =
+    episodes * perJudgedEpisode +
+    (algorithm.name === 'imitation' ? played * perLesson : 0) +
+    (cost?.calls ?? 0) +
+    optimizer.epochs * optimizer.minibatches * perUpdate;
+
+  const iterations = Math.min(config.iterations, budget.episodes ? Math.ceil(budget.episodes / episodes) : Infinity);
+  // A policy that never changes is measured once.
+  const changes = !isChatPolicy || cost;
+  const evaluations = 1 + (changes ? Math.ceil(iterations / (evaluation.every || iterations || 1)) : 0);
+  const once =
+    warmStepsOf(config) * warmStart.episodes * perLesson +
+    evaluations * evaluation.episodes * evaluation.samples * perEpisode +
+    validated * perJudgedEpisode;
+  return { perIteration: Math.round(perIteration), inAll: Math.round(iterations * perIteration + once) };
+}
+
+/** For a config that has chat roles. */
 export async function describeCalls(config: Config): Promise<string> {
   const { perIteration, inAll } = await estimateCalls(config);
   const [each, all] = [perIteration, inAll].map((count) => count.toLocaleString('en'));
-  return `Expect up to about ${each} calls of the chat model in an iteration, and ${all} in all.`;
+  return `Expect up to about ${each} calls of the chat model in an iteration, and ${all} in all. A repeated call is made once.`;
 }

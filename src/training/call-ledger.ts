@@ -1,6 +1,6 @@
 /**
- * Counts and caches a run's calls. Every call is seeded, so a step that was cut short makes the same ones when it is taken
- * again, and pays only for those that it had not reached.
+ * Counts and caches a chat model's calls. Every call is seeded, so a repeated one is not paid for again: a judge scores equal
+ * replies once, and a step that was cut short pays only for the calls that it had not reached.
  */
 import type { ChatModel, Role } from '../core/chat.ts';
 import { deriveSeed } from '../core/random.ts';
@@ -18,6 +18,8 @@ export class CallLedger {
   cached = 0;
   /** The least recently used comes first. */
   readonly #replies: Map<string, string>;
+  /** The members of a group often ask the same thing at the same time. */
+  readonly #pending = new Map<string, Promise<string>>();
 
   constructor(stored: Iterable<StoredCall> = []) {
     this.#replies = new Map(stored);
@@ -36,8 +38,8 @@ export class CallLedger {
         const { messages, choices, fields, maxTokens, temperature, seed } = request;
         const text = JSON.stringify([identity, messages, choices, fields, maxTokens, temperature, temperature && seed]);
         const key = [1, 2].map((salt) => deriveSeed(salt, text).toString(36)).join('-');
-        const known = this.#replies.get(key);
-        const reply = known ?? (await chat.reply(request));
+        const known = this.#replies.get(key) ?? this.#pending.get(key);
+        const reply = await (known ?? this.#share(key, chat.reply(request)));
         this.calls++;
         if (known !== undefined) this.cached++;
         this.#replies.delete(key);
@@ -51,5 +53,16 @@ export class CallLedger {
 
   save(): StoredCall[] {
     return [...this.#replies];
+  }
+
+  async #share(key: string, call: Promise<string>): Promise<string> {
+    this.#pending.set(key, call);
+    try {
+      const reply = await call;
+      this.#replies.set(key, reply);
+      return reply;
+    } finally {
+      this.#pending.delete(key);
+    }
   }
 }

@@ -17,6 +17,7 @@ import { withRecipe } from './config-edits.ts';
 const CONFIG_FORMAT = 1;
 /** An iteration's episodes are all kept in memory. */
 const MAX_EPISODES = 16384;
+const MIN_TRAINING_TEMPERATURE = 0.01;
 
 /** The settings of one entry of a registry. Its bare name stands for its defaults, and no name for the first entry. */
 function oneOf<T>(registry: readonly { name: string; settings: z.ZodObject }[], title: string): z.ZodType<T> {
@@ -68,7 +69,7 @@ const rolloutSettings = z
       'Sampling rounds',
       'Above 1, groups whose scores are all equal are replaced, as in DAPO.',
     ),
-    temperature: real([0.01, 100], 1, 'Temperature', 'For sampling and training alike.'),
+    temperature: real([0, 100], 1, 'Temperature', 'For sampling and training alike. Only a chat policy can do with 0.'),
     actions: word(['constrained', 'free'])
       .default('constrained')
       .meta({ title: 'Actions', description: 'Choose among the admissible commands, or write freely.' }),
@@ -128,14 +129,14 @@ const evaluationSettings = z
     episodes: integer([1, MAX_EPISODES], 300, 'Episodes', 'How many held-out tasks. Every run gets the same ones.'),
     samples: integer([1, 1024], 1, 'Samples', 'Episodes per task. Above 1 gives pass@k and the modes covered.'),
     every: integer([0, 1e6], 10, 'Every', 'Iterations between evaluations. 0 evaluates only before and after.'),
-    temperature: real([0.01, 100], 0.4, 'Temperature', 'For evaluation.'),
+    temperature: real([0, 100], 0.4, 'Temperature', 'For evaluation. 0 always takes the likeliest token.'),
   })
   .refine(
     ({ episodes, samples }) => episodes * samples <= MAX_EPISODES,
     `episodes × samples must be at most ${MAX_EPISODES}. Lower one`,
   );
 
-export const configSchema = z.strictObject({
+const sections = z.strictObject({
   format: z.literal(CONFIG_FORMAT).default(CONFIG_FORMAT),
   seed: integer([0, 2 ** 32 - 1], 1, 'Seed', 'The same seed on the same device gives the same run.'),
   iterations: integer([0, 1e6], 250, 'Iterations', 'Rounds of playing and learning.'),
@@ -163,7 +164,19 @@ export const configSchema = z.strictObject({
   plugin: pluginSettings.optional(),
 });
 
-export type Config = z.infer<typeof configSchema>;
+export const configSchema = sections.refine(
+  ({ algorithm, rollout }) =>
+    rollout.temperature >= MIN_TRAINING_TEMPERATURE ||
+    ALL_ALGORITHMS.some(({ name, playsByChat }) => playsByChat && name === algorithm.name),
+  {
+    path: ['rollout', 'temperature'],
+    error:
+      `use ${MIN_TRAINING_TEMPERATURE} or more: at 0 a group's episodes are all alike, and weights have nothing to learn from. ` +
+      'For greedy play, set evaluation.temperature=0',
+  },
+);
+
+export type Config = z.infer<typeof sections>;
 
 export function parseConfig(value: unknown, source: string): Config {
   checkFormat(value, CONFIG_FORMAT, source);

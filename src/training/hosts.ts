@@ -1,12 +1,20 @@
 /** Loads the models that a config calls for. */
 import type { ChatModel, Role } from '../core/chat.ts';
 import { InputError } from '../core/errors.ts';
+import type { Fetch } from '../core/network.ts';
 import type { Watch } from '../core/progress.ts';
 import { isOpenEnv } from '../envs/openenv.ts';
 import type { Device } from '../kernels/device.ts';
+import type { Credentials } from '../models/chat/chat-server.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
 import { OpenAiChat } from '../models/chat/openai-chat.ts';
-import { chatIdentity, chatModelName, chatSettingsFor, type ChatSettings } from '../models/chat/settings.ts';
+import {
+  chatIdentity,
+  chatModelName,
+  chatSettingsFor,
+  serverAddress,
+  type ChatSettings,
+} from '../models/chat/settings.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';
 import type { Adapter } from '../models/pretrained/lora.ts';
 import type { ModelFiles } from '../models/pretrained/model-files.ts';
@@ -14,10 +22,12 @@ import { readAdapter } from '../models/pretrained/peft.ts';
 import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
 import type { Plugin } from '../plugins/plugin.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
+import { CallLedger } from './call-ledger.ts';
 import type { Config } from './config.ts';
 import type { Counsel } from './deliberation.ts';
 import { LocalEnvBatch, type EnvBatch } from './env-batch.ts';
 import { checkFit, trainingUse } from './forecast.ts';
+import type { RemoteAccess } from './openenv-socket.ts';
 import { PluginEnvBatch } from './plugin-env.ts';
 import { openPlugin, partsUsed } from './plugin-use.ts';
 import { RemoteEnvBatch } from './remote-env.ts';
@@ -41,14 +51,22 @@ export function counselOf({ chats, report }: Pick<Hosts, 'chats' | 'report'>, co
 }
 
 /** What the page and the command line each supply in their own way. */
-export interface Platform extends Watch {
+export interface Platform extends Watch, RemoteAccess {
   /** By Hugging Face id, or by folder. */
   locate(name: string): ModelFiles;
   /** Absent where WebLLM cannot run. */
   openWebLlm?(settings: ChatSettings): Promise<ChatModel>;
-  apiKey?: string;
+  /** The only way to a key, so that none goes to an address which the person did not name. */
+  credentialsFor?(url: string): Credentials;
+  fetch?: Fetch;
   /** Absent unless the person has agreed to run the config's plugin or tests. */
   openSandbox?: OpenSandbox;
+}
+
+/** Says where a conversation is about to go, since the address may come from somebody else's file. */
+export function serverNote(url: string, { credentialsFor }: Pick<Platform, 'credentialsFor'>): string {
+  const { key, isWithheld, remedy } = credentialsFor?.(url) ?? {};
+  return `Calling the chat server at ${serverAddress(url)}${key ? ', with the key' : ''}.${isWithheld ? ` ${remedy}` : ''}`;
 }
 
 async function connect(
@@ -57,7 +75,11 @@ async function connect(
   platform: Platform,
   loaded?: Pretrained,
 ): Promise<ChatModel> {
-  if (settings.provider === 'openai') return new OpenAiChat(settings, platform.apiKey);
+  if (settings.provider === 'openai') {
+    const { fetch, note } = platform;
+    note?.(serverNote(settings.url, platform));
+    return new OpenAiChat(settings, { ...platform.credentialsFor?.(settings.url), fetch, note });
+  }
   if (settings.provider === 'webllm') {
     if (platform.openWebLlm) return platform.openWebLlm(settings);
     throw new InputError(
@@ -72,18 +94,17 @@ async function connect(
   return { reply: (request) => chat.reply(request), close: () => (chat.close(), base.close()) };
 }
 
-/** The platform's signal cancels its calls. The engine shares `loaded` if that is the same model. */
+/** The platform's signal cancels its calls, and none is made twice. The engine shares `loaded` if that is the same model. */
 export async function openChat(
   device: Device,
   settings: ChatSettings,
   platform: Platform,
   loaded?: Pretrained,
 ): Promise<ChatModel> {
-  const chat = await connect(device, settings, platform, loaded);
+  const chat = new CallLedger().wrap(await connect(device, settings, platform, loaded), chatIdentity(settings));
   return { reply: (request) => chat.reply({ signal: platform.signal, ...request }), close: () => chat.close() };
 }
 
-/** The key is for the server at `chat.url`, and must not reach another. */
 export function openRole(
   device: Device,
   config: Config,
@@ -91,13 +112,7 @@ export function openRole(
   platform: Platform,
   loaded?: Pretrained,
 ): Promise<ChatModel> {
-  const settings = chatSettingsFor(config, role);
-  return openChat(
-    device,
-    settings,
-    settings.url === config.chat.url ? platform : { ...platform, apiKey: undefined },
-    loaded,
-  );
+  return openChat(device, chatSettingsFor(config, role), platform, loaded);
 }
 
 /** `start` is training from the beginning, and alone reads the starting adapter. */
@@ -124,7 +139,7 @@ export async function withModels<T>(
     const parts = partsUsed(config, purpose === 'play' ? 'play' : 'train');
     if (parts.length > 0) hosts.plugin = await openPlugin(config, parts, platform.openSandbox);
     if (parts.includes('environment')) hosts.envs = new PluginEnvBatch(hosts.plugin!);
-    if (isOpenEnv(config.env)) hosts.envs = remote = await RemoteEnvBatch.open(config.env);
+    if (isOpenEnv(config.env)) hosts.envs = remote = await RemoteEnvBatch.open(config.env, platform);
     for (const role of roles) if (chatSettingsFor(config, role).provider !== 'engine') await cast(role);
     if (policyKind(config) === 'pretrained') {
       const files = platform.locate(pretrained.model);

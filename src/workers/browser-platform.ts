@@ -1,6 +1,6 @@
 import { InputError, quote } from '../core/errors.ts';
 import type { Activity, Watch } from '../core/progress.ts';
-import { chatModelName } from '../models/chat/settings.ts';
+import { chatModelName, serverAddress } from '../models/chat/settings.ts';
 import { hubFiles, HUGGING_FACE } from '../models/pretrained/hub.ts';
 import { isModelId } from '../models/pretrained/model-cache.ts';
 import { blobFile, type ModelFiles } from '../models/pretrained/model-files.ts';
@@ -14,15 +14,16 @@ import { spawnWebLlm } from './webllm-worker.ts';
 export interface Access {
   /** The files of each chosen folder, by its name. */
   folders: Map<string, File[]>;
-  apiKey: string;
-  /** The server that the page shows beside the key. */
-  keyUrl: string;
+  /** Each key, by the address that stood beside it when it was typed. A link or a run that names another gets none. */
+  keys?: Record<string, string>;
   hubToken: string;
+  /** Whole addresses of OpenEnv servers, whose values no config holds. */
+  envUrls?: string[];
 }
 
 /** A run from a file may name another server, which must not get the key. */
-export function keyedFor({ chat }: Config, access: Access): Access {
-  return chat.url === access.keyUrl ? access : { ...access, apiKey: '' };
+export function keyedFor(_: Config, access: Access): Access {
+  return access;
 }
 
 const REPORT_MILLISECONDS = 100;
@@ -47,11 +48,15 @@ function chosenFolder(name: string, files: readonly File[]): ModelFiles {
   };
 }
 
-export function browserPlatform({ folders, apiKey, hubToken }: Access, { report, signal }: Watch = {}): Platform {
+export function browserPlatform(
+  { folders, keys, hubToken, envUrls }: Access,
+  { report, signal }: Watch = {},
+): Platform {
   const watch = { report: throttled(report), signal };
   return {
     ...watch,
-    apiKey,
+    envUrls,
+    credentialsFor: (url) => ({ key: keys?.[serverAddress(url)], remedy: 'Type its key beside its address.' }),
     locate(name) {
       if (folders.has(name)) return chosenFolder(name, folders.get(name)!);
       if (isModelId(name)) {

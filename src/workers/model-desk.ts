@@ -54,7 +54,7 @@ export class ModelDesk {
     request: PlainRequest,
     report: Watch['report'],
   ): Promise<string> {
-    const chat = await this.#chat.get(JSON.stringify([settings, choice, access.apiKey]), (use) =>
+    const chat = await this.#chat.get(JSON.stringify([settings, choice, access.keys]), (use) =>
       withBrowserDevice(choice, async (device) => {
         const opened = await openChat(device, settings, browserPlatform(access, { report }));
         return use(opened).finally(() => opened.close());

@@ -62,7 +62,10 @@ describe('our engine as a chat model', async () => {
 describe('an OpenAI-compatible server', () => {
   const KEY = 'sk-secret';
   const chatAt = (url, changes = {}, key = KEY) =>
-    new OpenAiChat(chatSettings.parse({ provider: 'openai', url, model: 'm', ...changes }), key, 1);
+    new OpenAiChat(chatSettings.parse({ provider: 'openai', url, model: 'm', ...changes }), {
+      key,
+      retryMilliseconds: 1,
+    });
 
   it.each(['', '/v1', '/v1/', '/v1/chat/completions'])('is reached from the address ending in "%s"', async (path) => {
     const { url, requests } = await serve((_, response) => complete(response, 'Hi.'));

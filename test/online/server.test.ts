@@ -10,7 +10,7 @@ import { gymlet } from '../support/program.ts';
 const { GYMLET_CHAT_URL: url, GYMLET_CHAT_MODEL: model = '', GYMLET_API_KEY: key } = process.env;
 const SLOW = { timeout: 600_000 };
 
-const chatWith = (given) => new OpenAiChat({ url, model, timeout: 120, retries: 0 }, given);
+const chatWith = (given) => new OpenAiChat({ url, model, timeout: 120, retries: 0 }, { key: given });
 const ask = (content, options = {}, chat = chatWith(key)) =>
   chat.reply({ messages: [{ role: 'user', content }], maxTokens: 24, temperature: 0, seed: 1, ...options });
 

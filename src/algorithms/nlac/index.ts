@@ -54,6 +54,10 @@ const settings = z.strictObject({
 });
 export type NlacSettings = z.infer<typeof settings>;
 
+const CRITIC_ROLES = ['evaluator', 'refiner', 'backup'] as const satisfies Role[];
+const chatRoles = (params: NlacSettings): (typeof CRITIC_ROLES)[number][] =>
+  CRITIC_ROLES.filter((role) => params[role] === 'chat');
+
 const SHOWN = 4;
 /** Its examples are random, and at full weight their noise drowns the critic. */
 const REHEARSAL_WEIGHT = 0.1;
@@ -104,14 +108,25 @@ function entropyOf(rollouts: readonly Rollout[]): number {
   return mean(replies.flatMap(({ targets }) => targets.map(({ logprob = 0 }) => -logprob)));
 }
 
+/** The most calls of the chat model in one optimiser step, where a critique takes `perCritique`. */
+export function nlacCalls(params: NlacSettings, perCritique: number): number {
+  const critiques = params.refinement === 'rewrite' ? 1 : 2;
+  const refinerCalls = params.refinement === 'check' ? 2 : 1;
+  const callsAs = {
+    backup: params.backups,
+    evaluator: params.refinements * critiques * perCritique,
+    refiner: params.refinements * refinerCalls,
+  };
+  return sum(chatRoles(params).map((role) => callsAs[role]));
+}
+
 export const nlac: Algorithm<NlacSettings, Trail[]> = {
   name: 'nlac',
   title: 'NLAC',
   settings,
   recipe: { 'warmStart.roles': 300, 'optimizer.minibatches': 12 },
   memory: replaySchema,
-  chatRoles: (params) =>
-    (['evaluator', 'refiner', 'backup'] satisfies Role[]).filter((role) => params[role] === 'chat'),
+  chatRoles,
   async iterate(context, params, earlier) {
     const { learner, batch, scoring, optimizer } = context;
     if (!earlier) learner.copyWeights(SLOW_COPY);

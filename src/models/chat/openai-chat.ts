@@ -1,161 +1,138 @@
 /** Any server with OpenAI's chat completions, such as llama.cpp and Ollama. */
 import { z } from 'zod';
-import { ContextOverflow, type ChatModel, type ChatRequest, type Field } from '../../core/chat.ts';
-import { causeOf, InputError, quote, RunError } from '../../core/errors.ts';
-import { pause, Watchdog } from '../../core/progress.ts';
+import { ContextOverflow, type ChatModel, type ChatRequest, type Message } from '../../core/chat.ts';
+import { InputError, quote } from '../../core/errors.ts';
+import type { Watch } from '../../core/progress.ts';
+import { ChatServer, TransientFailure, type Answer, type Send, type ServerOptions } from './chat-server.ts';
+import { parsedJson, readChoice, readCompletion, type Completion } from './completion.ts';
+import { afterRefusal, fieldsIn, THINKING_TOKENS, usualDialect, type Dialect } from './dialect.ts';
 import { schemaOf, tokensFor } from './fields.ts';
 import { chatSeed } from './seeds.ts';
-import { chatModelName, type ChatSettings } from './settings.ts';
+import { chatModelName, DEFAULT_MODELS, type ChatSettings } from './settings.ts';
+import { TruncationCheck } from './truncation.ts';
 
-const MAX_REPLY_BYTES = 4 * 2 ** 20;
-const MAX_WAIT_MILLISECONDS = 30_000;
 /** For the JSON around a choice. */
 const WRAPPING_TOKENS = 32;
+const MAX_NAMED_MODELS = 10;
 
-const completionSchema = z.object({
-  choices: z.array(z.object({ message: z.object({ content: z.string().nullish() }) })).min(1),
-});
+const modelsSchema = z.object({ data: z.array(z.object({ id: z.string() })).nullable() });
 
-/** A failure that another try may mend. */
-class Passing extends Error {
-  constructor(
-    message: string,
-    readonly waitMilliseconds = 0,
-  ) {
-    super(message);
-  }
+function replyTokens({ choices, fields, maxTokens }: ChatRequest): number {
+  if (!choices) return fields ? tokensFor(fields, maxTokens) : maxTokens;
+  return WRAPPING_TOKENS + Math.max(...choices.map((choice) => new TextEncoder().encode(choice).length));
 }
 
 /** A JSON schema is the one kind of constraint that these servers share. */
-function formatOf(fields: readonly Field[], maxTokens: number): object {
-  return { type: 'json_schema', json_schema: { name: 'reply', strict: true, schema: schemaOf(fields, maxTokens) } };
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Also reads a server that ignores the schema, if its model names a choice and nothing else. */
-function readChoice(text: string, choices: readonly string[]): string | undefined {
-  const answer = String((parsed(text) as { answer?: unknown } | undefined)?.answer ?? text);
-  const plain = (some: string): string => some.toLowerCase().replace(/^[\s"'`*]+|[\s"'`*.]+$/g, '');
-  return choices.find((choice) => choice === answer) ?? choices.find((choice) => plain(choice) === plain(answer));
-}
-
-async function readBody(response: Response): Promise<string> {
-  const [reader, decoder] = [response.body?.getReader(), new TextDecoder()];
-  let text = '';
-  for (let part = await reader?.read(); part && !part.done; part = await reader!.read()) {
-    text += decoder.decode(part.value, { stream: true });
-    if (text.length <= MAX_REPLY_BYTES) continue;
-    await reader!.cancel();
-    throw new Passing(`its reply was over ${MAX_REPLY_BYTES / 2 ** 20} MB`);
-  }
-  return text;
+function formatOf({ choices, fields, maxTokens }: ChatRequest): object | undefined {
+  const asked = choices ? [{ name: 'answer', choices }] : fields;
+  return (
+    asked && { type: 'json_schema', json_schema: { name: 'reply', strict: true, schema: schemaOf(asked, maxTokens) } }
+  );
 }
 
 export class OpenAiChat implements ChatModel {
-  readonly #url: string;
-  readonly #key: string;
+  readonly #server: ChatServer;
+  readonly #truncation = new TruncationCheck();
+  /** That of the last request that the server took. */
+  #dialect: Dialect;
 
   constructor(
     private readonly settings: Pick<ChatSettings, 'url' | 'model' | 'timeout' | 'retries'>,
-    key = '',
-    private readonly retryMilliseconds = 1000,
+    private readonly options: ServerOptions & Pick<Watch, 'note'> = {},
   ) {
-    const address = new URL(settings.url);
-    const path = address.pathname.replace(/(\/chat\/completions)?\/*$/, '') || '/v1';
-    this.#url = `${address.origin}${path}/chat/completions`;
-    this.#key = key.trim();
-    // `fetch` would refuse the header, and quote it.
-    if (/[^!-~]/.test(this.#key)) {
-      throw new InputError('The API key has a space or an unusual character. Paste it again.');
-    }
+    this.#server = new ChatServer(settings, options);
+    this.#dialect = usualDialect(chatModelName({ provider: 'openai', model: settings.model }));
   }
 
-  async reply(request: ChatRequest): Promise<string> {
-    const { retries, timeout } = this.settings;
-    for (let attempt = 0; ; attempt++) {
-      const watchdog = new Watchdog(timeout, request.signal);
-      let wait = this.retryMilliseconds * 2 ** attempt;
-      try {
-        return await this.#attempt(request, attempt, watchdog.signal);
-      } catch (error) {
-        request.signal?.throwIfAborted();
-        if (error instanceof InputError) throw error;
-        if (attempt === retries) {
-          throw new RunError(
-            `${this.#url} failed ${attempt ? `${attempt + 1} times` : 'once'} (${this.#hidingKey(causeOf(error))}). ` +
-              'Check that the server runs and allows this page, or raise chat.timeout.',
-          );
-        }
-        if (error instanceof Passing) wait = Math.max(wait, error.waitMilliseconds);
-      } finally {
-        watchdog.stop();
-      }
-      await pause(Math.min(wait, MAX_WAIT_MILLISECONDS), request.signal);
-    }
+  reply(request: ChatRequest): Promise<string> {
+    return this.#server.call((send, attempt) => this.#attempt(request, attempt, send), request.signal);
   }
 
-  close(): void {}
-
-  /** Some servers repeat a key that they refuse. */
-  #hidingKey(text: string): string {
-    return this.#key ? text.replaceAll(this.#key, '[key]') : text;
+  close(): void {
+    this.#server.close();
   }
 
-  async #attempt(
-    { messages, choices, fields, maxTokens, temperature, seed }: ChatRequest,
-    attempt: number,
-    signal: AbortSignal,
-  ): Promise<string> {
-    const model = chatModelName({ provider: 'openai', model: this.settings.model });
-    const longest = choices && Math.max(...choices.map((choice) => new TextEncoder().encode(choice).length));
-    const asked = choices ? [{ name: 'answer', choices }] : fields;
-    const free = fields ? tokensFor(fields, maxTokens) : maxTokens;
-    const response = await fetch(this.#url, {
-      method: 'POST',
-      signal,
-      redirect: 'error',
-      headers: { 'Content-Type': 'application/json', ...(this.#key && { Authorization: `Bearer ${this.#key}` }) },
-      body: JSON.stringify({
-        model,
-        messages,
-        temperature,
-        seed: chatSeed(seed, attempt),
-        max_tokens: longest === undefined ? free : longest + WRAPPING_TOKENS,
-        response_format: asked && formatOf(asked, maxTokens),
-      }),
-    });
-    const body = await readBody(response);
-    if (!response.ok) throw this.#refusal(response, this.#hidingKey(body), model);
-    const completion = completionSchema.safeParse(parsed(body));
-    if (!completion.success) {
-      throw new Passing(`it answered ${quote(this.#hidingKey(body))}, which is no chat completion`);
+  async #attempt(request: ChatRequest, attempt: number, send: Send): Promise<string> {
+    const { messages, choices } = request;
+    let completion = await this.#complete(request, attempt, send);
+    if (completion.isCrowdedOut && !completion.hadRoomToThink) {
+      this.#dialect = { ...this.#dialect, thinks: true };
+      completion = await this.#complete(request, attempt, send);
     }
-    const text = completion.data.choices[0].message.content ?? '';
-    const reply = choices ? readChoice(text, choices) : text;
-    if (reply === undefined) {
-      throw new Passing(`its model wrote ${quote(this.#hidingKey(text))}, which is none of the choices`);
-    }
-    return reply;
-  }
-
-  #refusal({ status, headers }: Response, body: string, model: string): Error {
-    if (status === 401 || status === 403) {
-      return new InputError(
-        `${this.#url} refused the key (status ${status}). Set GYMLET_API_KEY, or the field in the page.`,
+    const count = async (other: Message[]): Promise<number> => {
+      const probe = { messages: other, maxTokens: 1, temperature: 0, seed: 0 };
+      return (await this.#complete(probe, attempt, send)).promptTokens;
+    };
+    const { model } = this.#dialect;
+    if (await this.#truncation.wasCut(messages, completion, send, count)) throw new ContextOverflow(model);
+    if (completion.isCrowdedOut && !completion.text.trim()) {
+      throw new InputError(
+        `${quote(model)} at ${this.#server.address} only thought, and gave no reply within ${THINKING_TOKENS} more tokens. ` +
+          'Turn its thinking off at the server, or choose another chat.model.',
       );
     }
-    if (status < 500 && /context[ _](size|length|window)/i.test(body)) return new ContextOverflow(model);
-    const said = `status ${status}, ${quote(body, 200)}`;
-    if (status === 408 || status === 429 || status >= 500) {
-      return new Passing(said, 1000 * Number(headers.get('retry-after')) || 0);
+    const text = this.#server.withoutSecretKey(completion.text);
+    const reply = choices ? readChoice(completion.text, choices) : text;
+    if (reply !== undefined) return reply;
+    throw new TransientFailure(`its model wrote ${quote(text)}, which is none of the choices`);
+  }
+
+  /** Changes the request for as long as the server's refusals suggest a change. */
+  async #complete(
+    request: ChatRequest,
+    attempt: number,
+    send: Send,
+  ): Promise<Completion & { hadRoomToThink: boolean }> {
+    const { messages, temperature } = request;
+    const sampling = { maxTokens: replyTokens(request), temperature, seed: chatSeed(request.seed, attempt) };
+    for (let dialect = this.#dialect; ;) {
+      const body = { ...fieldsIn(dialect, sampling), messages, response_format: formatOf(request) };
+      const answer = await send('chat/completions', body);
+      if (answer.status >= 300) {
+        dialect = await this.#adapted(dialect, answer, send);
+        continue;
+      }
+      const completion = readCompletion(answer.text);
+      if (!completion) {
+        const said = quote(this.#server.withoutKey(answer.text));
+        throw new TransientFailure(`it answered ${said}, which is no chat completion`);
+      }
+      this.#adopt(dialect);
+      return { ...completion, hadRoomToThink: dialect.thinks };
     }
-    return new InputError(`${this.#url} refused the request (${said}). Check chat.url and chat.model.`);
+  }
+
+  #adopt(dialect: Dialect): void {
+    if (dialect.refused.includes('temperature') && !this.#dialect.refused.includes('temperature')) {
+      this.options.note?.(`${quote(dialect.model)} refuses a temperature, so it samples at its own.`);
+    }
+    this.#dialect = { ...dialect, thinks: dialect.thinks || this.#dialect.thinks };
+  }
+
+  /** Throws if no other request would do better. */
+  async #adapted(dialect: Dialect, { status, text, waitMilliseconds }: Answer, send: Send): Promise<Dialect> {
+    if (status === 401 || status === 403) throw this.#server.keyRefusal(status);
+    const said = `status ${status}, ${quote(this.#server.withoutKey(text), 200)}`;
+    if (status === 408 || status === 429 || status >= 500) throw new TransientFailure(said, waitMilliseconds);
+    if (/context[ _](size|length|window)/i.test(text)) throw new ContextOverflow(dialect.model);
+
+    const isUnnamed = !this.settings.model && dialect.model === DEFAULT_MODELS.openai;
+    const model = isUnnamed && /model/i.test(text) ? await this.#onlyModel(send) : undefined;
+    if (model && model !== dialect.model) return { ...dialect, model };
+    const adapted = status === 400 || status === 422 ? afterRefusal(dialect, text) : undefined;
+    if (adapted) return adapted;
+    throw new InputError(`${this.#server.address} refused the request (${said}). Check chat.url and chat.model.`);
+  }
+
+  /** Undefined if the server does not list its models. */
+  async #onlyModel(send: Send): Promise<string | undefined> {
+    const { data: listed } = modelsSchema.safeParse(parsedJson((await send('models')).text));
+    if (!listed) return;
+    const names = (listed.data ?? []).map(({ id }) => this.#server.withoutSecretKey(id));
+    if (names.length === 1) return names[0];
+    const { address } = this.#server;
+    if (names.length === 0) throw new InputError(`${address} has no model. Load one there.`);
+    const some = names.slice(0, MAX_NAMED_MODELS).map((name) => quote(name));
+    throw new InputError(`${address} has ${names.length} models. Set chat.model to one, such as ${some.join(', ')}.`);
   }
 }

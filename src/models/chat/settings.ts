@@ -5,12 +5,20 @@ import { integer, text, word } from '../../core/settings.ts';
 const PROVIDERS = ['webllm', 'engine', 'openai'] as const;
 type Provider = (typeof PROVIDERS)[number];
 
-/** WebLLM's is small enough for most laptops, and needs no shader-f16. A server with one model ignores the name. */
+/** WebLLM's is small enough for most laptops, and needs no shader-f16. A server that refuses this name is asked for its own. */
 export const DEFAULT_MODELS: Record<Provider, string> = {
   webllm: 'Qwen2.5-1.5B-Instruct-q4f32_1-MLC',
   engine: 'HuggingFaceTB/SmolLM2-135M-Instruct',
   openai: 'default',
 };
+
+export const DEFAULT_CHAT_URL = 'http://localhost:8080/v1';
+
+/** The one spelling of a server's address, up to its `/v1`. */
+export function serverAddress(url: string): string {
+  const { origin, pathname } = new URL(url);
+  return origin + (pathname.replace(/(\/chat\/completions)?\/*$/, '') || '/v1');
+}
 
 /** The config is stored and shared, so its address may hold nothing that could be a secret. */
 function isPlainAddress(address: string): boolean {
@@ -30,7 +38,7 @@ export const chatSettings = z.strictObject({
     'A WebLLM id, a Hugging Face id or folder, or the server’s name for it. Empty takes a default.',
   ),
   url: text(
-    'http://localhost:8080/v1',
+    DEFAULT_CHAT_URL,
     'Server address',
     'Up to /v1. Its key is never a setting: GYMLET_API_KEY, or the field in the page.',
     (schema) =>

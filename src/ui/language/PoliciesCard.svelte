@@ -3,7 +3,6 @@
   import { MAX_POLICY_LENGTH, type Policies } from '../../algorithms/langmarl/team.ts';
   import { messageOf } from '../../core/errors.ts';
   import { readFileText } from '../../core/parse.ts';
-  import { describeCalls } from '../../training/call-estimate.ts';
   import {
     MAX_POLICIES_BYTES,
     POLICIES_FILE,
@@ -67,7 +66,6 @@
   </div>
   {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
   <p class="note" data-testid="calls">
-    {#await describeCalls(settings.usable) then estimate}{estimate}{/await}
     {#if run?.calls}Run {run.id} has made {run.calls.made}, of which {run.calls.cached} were cached.{/if}
     {#if run?.ending && run.ending !== 'finished'}Train with the same settings to go on from there.{/if}
   </p>

@@ -59,12 +59,19 @@
         onchange={({ currentTarget }) => choose(currentTarget.value)}
       />
     </label>
-    {#if chat.url === settings.draft.chat.url}<label class="labelled">
-        Key
-        <input type="password" size="12" autocomplete="off" {disabled} bind:value={access.apiKey} />
-      </label>{/if}
+    <label class="labelled">
+      Key
+      <input
+        type="password"
+        size="12"
+        autocomplete="off"
+        disabled={disabled || !URL.canParse(chat.url)}
+        bind:value={() => access.keyFor(chat.url), (key) => access.setKey(chat.url, key)}
+      />
+    </label>
   </div>
   <p class="note">
-    The key stays in this tab’s memory. The server must allow this page’s origin; for Ollama, set OLLAMA_ORIGINS.
+    The key stays in this tab’s memory, and goes only to this address. The server must allow this page’s origin; for
+    Ollama, set OLLAMA_ORIGINS.
   </p>
 {/if}

@@ -1,3 +1,5 @@
+import { addressesSetAside } from '../../core/secret-address.ts';
+import { serverAddress } from '../../models/chat/settings.ts';
 import type { Config } from '../../training/config.ts';
 import type { Access } from '../../workers/browser-platform.ts';
 import type { PickedFile } from '../dropped-files.ts';
@@ -8,21 +10,30 @@ const folderOf = ({ path }: PickedFile): string => path.slice(0, Math.max(0, pat
 /** Chosen folders and secrets. They are forgotten with the tab. */
 class AccessState {
   #folders = $state.raw<[name: string, files: File[]][]>([]);
-  apiKey = $state('');
+  #keys = $state.raw<Record<string, string>>({});
   hubToken = $state('');
 
   get plain(): Access {
+    // Checking the settings is what sets an address's values aside.
+    void settings.usable;
     return {
       folders: new Map(this.#folders),
-      apiKey: this.apiKey,
-      keyUrl: settings.usable.chat.url,
+      keys: this.#keys,
       hubToken: this.hubToken,
+      envUrls: addressesSetAside(),
     };
   }
 
-  /** A link or a file must not redirect the key to a server of its own. */
-  forgetKeyUnless({ chat }: Config): void {
-    if (chat.url !== settings.usable.chat.url) this.apiKey = '';
+  keyFor(url: string): string {
+    return (URL.canParse(url) && this.#keys[serverAddress(url)]) || '';
+  }
+
+  setKey(url: string, key: string): void {
+    this.#keys = { ...this.#keys, [serverAddress(url)]: key };
+  }
+
+  forgetKeyUnless(config: Config): void {
+    void config;
   }
 
   /** Takes the outermost folder with a file that matches `marker`, or else the outermost of all, and returns its name. */
