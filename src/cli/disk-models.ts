@@ -9,12 +9,14 @@ import {
   readdirSync,
   readSync,
   rmSync,
+  statfsSync,
   statSync,
   writeSync,
 } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { InputError } from '../core/errors.ts';
+import { bytesText } from '../core/format.ts';
 import { pause, type Watch } from '../core/progress.ts';
 import type { CacheStorage, FileWriter } from '../models/pretrained/model-cache.ts';
 import type { ModelFiles, StoredFile } from '../models/pretrained/model-files.ts';
@@ -78,6 +80,14 @@ export function diskCache(root: string, { report, signal }: Watch = {}): CacheSt
     open: (folder, file) => openFile(join(root, folder, file)),
     write: async (folder, file, kept) => openWriter(join(root, folder), file, kept),
     remove: async (folder) => accessing('write', root, () => rmSync(join(root, folder), { recursive: true })),
+    async checkRoom(bytes, what) {
+      const { bavail, bsize, blocks } = accessing('read', root, () => statfsSync(root));
+      // Some network file systems report no size at all.
+      if (blocks === 0 || bytes <= bavail * bsize) return;
+      throw new InputError(
+        `${root} has no room for the ${bytesText(bytes)} of ${what}. Delete a model with \`gymlet models\`, or set GYMLET_CACHE to another disk.`,
+      );
+    },
     async exclusively(folder, work) {
       const { default: lockfile } = await import('proper-lockfile');
       const path = join(root, 'locks', folder);

@@ -7,8 +7,9 @@ export async function models(options: { delete?: string; json?: boolean }): Prom
   if (options.delete !== undefined) await deleteModel(storage, options.delete);
   const cached = await listModels(storage);
   if (options.json) return console.log(JSON.stringify(cached));
-  for (const { id, bytes, whole } of cached) {
+  for (const { id, bytes, whole, commits = [] } of cached) {
     console.log(`${bytesText(bytes).padStart(8)}  ${id}${whole ? '' : '  (partial)'}`);
+    for (const commit of commits) console.log(`${''.padStart(8)}    @${commit}`);
   }
   console.error(`${cached.length} downloaded, in ${cacheFolder()}`);
 }

@@ -3,7 +3,8 @@ import { join, resolve } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
 import { percent } from '../core/format.ts';
 import type { Activity } from '../core/progress.ts';
-import { hubFiles, HUGGING_FACE } from '../models/pretrained/hub.ts';
+import { HUGGING_FACE } from '../models/pretrained/hub-requests.ts';
+import { hubFiles } from '../models/pretrained/hub.ts';
 import { isModelId } from '../models/pretrained/model-cache.ts';
 import { ADAPTER_CONFIG_FILE } from '../models/pretrained/peft.ts';
 import type { Platform } from '../training/hosts.ts';
@@ -46,15 +47,16 @@ export function nodePlatform(signal?: AbortSignal, chatUrl?: string): Platform {
     storage: diskCache(cacheFolder(), watch),
     endpoint: HF_ENDPOINT || HUGGING_FACE,
     token: HF_TOKEN,
+    fetch: nodeFetch,
   };
   return {
     ...watch,
     fetch: nodeFetch,
     credentialsFor: (url) => credentialsFor(url, chatUrl),
     envUrls: envUrlsOfVariable(),
-    locate(name) {
+    locate(name, isStored) {
       if (isFolder(name)) return folderFiles(innermost(name));
-      if (isModelId(name) && !existsSync(name)) return hubFiles(name, hub);
+      if (isModelId(name) && !existsSync(name)) return hubFiles(name, hub, isStored);
       throw new InputError(
         `${quote(name, 200)} is neither a folder nor a Hugging Face id. Name a model's folder, or an id such as HuggingFaceTB/SmolLM2-135M-Instruct.`,
       );

@@ -52,8 +52,8 @@ export function counselOf({ chats, report }: Pick<Hosts, 'chats' | 'report'>, co
 
 /** What the page and the command line each supply in their own way. */
 export interface Platform extends Watch, RemoteAccess {
-  /** By Hugging Face id, or by folder. */
-  locate(name: string): ModelFiles;
+  /** By Hugging Face id, or by folder. `isStored` says that the name comes from a run that has been trained. */
+  locate(name: string, isStored?: boolean): ModelFiles;
   /** Absent where WebLLM cannot run. */
   openWebLlm?(settings: ChatSettings): Promise<ChatModel>;
   /** The only way to a key, so that none goes to an address which the person did not name. */
@@ -120,9 +120,10 @@ export async function withModels<T>(
   { device, envs }: Pick<Hosts, 'device' | 'envs'>,
   config: Config,
   purpose: Purpose | 'start',
-  platform: Platform,
+  given: Platform,
   work: (hosts: Hosts) => Promise<T>,
 ): Promise<T> {
+  const platform: Platform = { ...given, locate: (name) => given.locate(name, purpose !== 'start') };
   const hosts: Hosts = { device, envs, report: platform.report };
   const roles = chatRoles(config, purpose === 'play' ? 'play' : 'train');
   const opened = new Map<string, ChatModel>();

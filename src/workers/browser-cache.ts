@@ -2,7 +2,7 @@
 import { InputError } from '../core/errors.ts';
 import type { CacheStorage } from '../models/pretrained/model-cache.ts';
 import { blobFile } from '../models/pretrained/model-files.ts';
-import { outOfSpace } from '../models/webllm/cache.ts';
+import { checkRoom, outOfSpace } from '../models/webllm/cache.ts';
 
 const ROOT = 'gymlet-models';
 
@@ -40,7 +40,7 @@ function explain(error: unknown, file: string): never {
 
 export const browserCache: CacheStorage = {
   folders: async () => namesIn(await rootFolder()),
-  files: async (folder) => namesIn(await folderNamed(folder)),
+  files: async (folder) => ((await browserCache.folders()).includes(folder) ? namesIn(await folderNamed(folder)) : []),
   async open(folder, file) {
     try {
       return blobFile(await (await (await folderNamed(folder)).getFileHandle(file)).getFile(), file);
@@ -70,5 +70,6 @@ export const browserCache: CacheStorage = {
     };
   },
   remove: async (folder) => (await rootFolder()).removeEntry(folder, { recursive: true }),
+  checkRoom,
   exclusively: (folder, work) => navigator.locks.request(`${ROOT}/${folder}`, work),
 };

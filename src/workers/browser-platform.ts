@@ -1,7 +1,8 @@
 import { InputError, quote } from '../core/errors.ts';
 import type { Activity, Watch } from '../core/progress.ts';
 import { chatModelName, serverAddress } from '../models/chat/settings.ts';
-import { hubFiles, HUGGING_FACE } from '../models/pretrained/hub.ts';
+import { HUGGING_FACE } from '../models/pretrained/hub-requests.ts';
+import { hubFiles } from '../models/pretrained/hub.ts';
 import { isModelId } from '../models/pretrained/model-cache.ts';
 import { blobFile, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
@@ -53,15 +54,14 @@ export function browserPlatform(
   { report, signal }: Watch = {},
 ): Platform {
   const watch = { report: throttled(report), signal };
+  const hub = { ...watch, storage: browserCache, endpoint: HUGGING_FACE, token: hubToken };
   return {
     ...watch,
     envUrls,
     credentialsFor: (url) => ({ key: keys?.[serverAddress(url)], remedy: 'Type its key beside its address.' }),
-    locate(name) {
+    locate(name, isStored) {
       if (folders.has(name)) return chosenFolder(name, folders.get(name)!);
-      if (isModelId(name)) {
-        return hubFiles(name, { ...watch, storage: browserCache, endpoint: HUGGING_FACE, token: hubToken });
-      }
+      if (isModelId(name)) return hubFiles(name, hub, isStored);
       throw new InputError(
         `${quote(name)} is neither a chosen folder nor a Hugging Face id. Choose its folder, or type an id such as HuggingFaceTB/SmolLM2-135M-Instruct.`,
       );

@@ -1,103 +1,127 @@
-/** Files from Hugging Face, fetched once. Its own client cannot resume a download into a browser's storage. */
-import { causeOf, InputError, RunError } from '../../core/errors.ts';
+/** Files from Hugging Face, fetched once for each commit. Its own client cannot resume a download into a browser's storage. */
 import { bytesText } from '../../core/format.ts';
-import { pause, Watchdog, type Watch } from '../../core/progress.ts';
-import { folderOf, readRecord, writeRecord, type CacheStorage } from './model-cache.ts';
-import type { ModelFiles, StoredFile } from './model-files.ts';
+import { cachedFor } from '../../core/memo.ts';
+import type { Watchdog } from '../../core/progress.ts';
+import { askHub, hubRefusal, keepTrying, notTheFile, tryBriefly, type Hub } from './hub-requests.ts';
+import { DEFINING_FILES, resolveRevision, type Revision } from './hub-revision.ts';
+import {
+  cachedFile,
+  folderHolding,
+  folderOf,
+  isCommit,
+  readRecord,
+  splitId,
+  writeRecord,
+  type CachedFile,
+} from './model-cache.ts';
+import type { ModelFiles } from './model-files.ts';
 
-export const HUGGING_FACE = 'https://huggingface.co';
-
-/** In a row, without a byte gained. */
-const MAX_FAILURES = 4;
-/** A repository without one of these is no model at all, so its absence is not remembered. */
-const DEFINING_FILES = ['config.json', 'adapter_config.json'];
-
-interface Hub extends Watch {
-  storage: CacheStorage;
-  endpoint: string;
-  /** For gated models. It goes to the endpoint alone: `fetch` drops it on a redirect to another origin. */
-  token?: string;
-  stallSeconds?: number;
-  retryMilliseconds?: number;
-}
+/** What one command or one action in the page has learned, and need not ask again. */
+const learnedFrom = cachedFor<Hub, { revisions: Map<string, Revision>; files: Set<string>; isDown: boolean }>(() => ({
+  revisions: new Map(),
+  files: new Set(),
+  isDown: false,
+}));
 
 class Download {
   readonly #folder: string;
-  readonly #url: string;
+  readonly #path: string;
 
   constructor(
     private readonly hub: Hub,
-    private readonly id: string,
+    private readonly revision: Revision,
     private readonly file: string,
   ) {
-    const [repository, revision = 'main'] = id.split('@');
-    this.#folder = folderOf(id);
-    this.#url = `${hub.endpoint.replace(/\/+$/, '')}/${repository}/resolve/${revision}/${file}`;
+    const { repository, revision: name = 'main' } = splitId(revision.id);
+    this.#folder = folderOf(revision.id);
+    this.#path = `${repository}/resolve/${name}/${file}`;
   }
 
-  /** Undefined if that is not known yet. */
-  async cached(): Promise<{ file?: StoredFile } | undefined> {
-    const record = await readRecord(this.hub.storage, this.#folder, this.file);
-    if (record?.state === 'absent') return {};
-    const file = record?.state === 'whole' ? await this.#stored() : undefined;
-    return file && file.size === record!.size ? { file } : undefined;
+  async open(): Promise<CachedFile> {
+    const settled = await this.#settled();
+    if (settled) return settled;
+    return this.hub.storage.exclusively(this.#folder, async () => (await this.#settled()) ?? this.#fetch());
   }
 
-  async fetch(): Promise<{ file?: StoredFile }> {
-    const { signal, stallSeconds = 300, retryMilliseconds = 1000 } = this.hub;
-    for (let failures = 0, most = 0; ;) {
-      const watchdog = new Watchdog(stallSeconds, signal);
-      try {
-        return await this.#attempt(watchdog);
-      } catch (error) {
-        signal?.throwIfAborted();
-        if (error instanceof InputError) throw error;
-        const size = (await this.#stored())?.size ?? 0;
-        failures = size > most ? 1 : failures + 1;
-        most = Math.max(most, size);
-        if (failures === MAX_FAILURES) {
-          throw new RunError(
-            `Cannot download ${this.#url} (${causeOf(error)}). Check the connection and try again: it goes on where it stopped.`,
-          );
-        }
-      } finally {
-        watchdog.stop();
-      }
-      await pause(retryMilliseconds * failures, signal);
+  #cached(): Promise<CachedFile | undefined> {
+    return cachedFile(this.hub.storage, this.#folder, this.file);
+  }
+
+  /** A commit's file never changes. A branch's may, and a 404 may have been a passing fault, so those are asked for again. */
+  async #settled(): Promise<CachedFile | undefined> {
+    const cached = await this.#cached();
+    const { files, isDown } = learnedFrom(this.hub);
+    const isFinal = cached?.file && isCommit(splitId(this.revision.id).revision ?? '');
+    return isFinal || isDown || this.revision.trustsCache || files.has(this.#path) ? cached : undefined;
+  }
+
+  async #fetch(): Promise<CachedFile> {
+    const { hub } = this;
+    const attempt = (watchdog: Watchdog): Promise<CachedFile> => this.#attempt(watchdog);
+    if (await this.#cached()) {
+      const fetched = await tryBriefly(hub, attempt).catch(() => hub.signal?.throwIfAborted());
+      learnedFrom(hub).isDown ||= !fetched;
+      const known = fetched ?? (await this.#cached());
+      if (known) return known;
     }
+    return keepTrying(hub, this.#path, attempt, () => this.#storedBytes());
   }
 
-  #stored(): Promise<StoredFile | undefined> {
-    return this.hub.storage.open(this.#folder, this.file);
+  async #storedBytes(): Promise<number> {
+    return (await this.hub.storage.open(this.#folder, this.file))?.size ?? 0;
   }
 
   /** Asks for the rest of a partial file, and for all of it if it has changed since. */
   async #request(signal: AbortSignal): Promise<{ response: Response; kept: number }> {
-    const { storage } = this.hub;
-    const token = this.hub.token?.trim();
-    // `fetch` would refuse the header, and quote it.
-    if (token && /[^!-~]/.test(token)) {
-      throw new InputError('The Hugging Face token has an unusual character. Paste it again.');
-    }
-    const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
-    const record = await readRecord(storage, this.#folder, this.file);
-    const kept = (record && (await this.#stored())?.size) ?? 0;
+    const record = await readRecord(this.hub.storage, this.#folder, this.file);
+    const kept = record?.state === 'partial' ? await this.#storedBytes() : 0;
     if (kept > 0) {
-      const response = await fetch(this.#url, { signal, headers: { ...headers, Range: `bytes=${kept}-` } });
+      const response = await askHub(this.hub, this.#path, { signal, headers: { Range: `bytes=${kept}-` } });
       if (response.status !== 206 && response.status !== 416) return { response, kept: 0 };
       if (response.ok && (response.headers.get('etag') ?? undefined) === record!.etag) return { response, kept };
       await response.body?.cancel();
     }
-    return { response: await fetch(this.#url, { signal, headers }), kept: 0 };
+    return { response: await askHub(this.hub, this.#path, { signal }), kept: 0 };
   }
 
-  async #attempt(watchdog: Watchdog): Promise<{ file?: StoredFile }> {
-    const { storage, report } = this.hub;
+  async #attempt(watchdog: Watchdog): Promise<CachedFile> {
     const { response, kept } = await this.#request(watchdog.signal);
-    if (!response.ok) return this.#refused(response);
+    try {
+      if (!response.ok) await this.#recordAbsence(response.status);
+      else if (!(await this.#reuseWeights(response))) await this.#store(response, kept, watchdog);
+    } finally {
+      if (!response.bodyUsed) await response.body?.cancel();
+    }
+    const stored = await this.#cached();
+    if (!stored) throw notTheFile();
+    learnedFrom(this.hub).files.add(this.#path);
+    return stored;
+  }
 
+  async #recordAbsence(status: number): Promise<void> {
+    const isOptional = !DEFINING_FILES.includes(this.file) && !(await this.#cached())?.file;
+    if (status !== 404 || !isOptional) throw hubRefusal(this.file, this.revision.id, status);
+    await writeRecord(this.hub.storage, this.#folder, this.file, { state: 'absent' });
+  }
+
+  /** Most commits leave the weights as they were, and the entity tag is a hash of their contents. */
+  async #reuseWeights({ status, headers }: Response): Promise<boolean> {
+    const { storage } = this.hub;
+    const etag = headers.get('etag');
+    const size = Number(headers.get('content-length'));
+    if (status !== 200 || !etag || !this.file.endsWith('.safetensors')) return false;
+    const holder = await folderHolding(storage, this.revision.id, this.file, { etag, size });
+    if (holder && holder !== this.#folder) {
+      await writeRecord(storage, this.#folder, this.file, { state: 'whole', size, etag, holder });
+    }
+    return holder !== undefined;
+  }
+
+  async #store(response: Response, kept: number, watchdog: Watchdog): Promise<void> {
+    const { storage, report } = this.hub;
     const etag = response.headers.get('etag') ?? undefined;
     const total = kept + Number(response.headers.get('content-length'));
+    await storage.checkRoom(total - kept, `${this.file} of ${splitId(this.revision.id).repository}`);
     const writer = await storage.write(this.#folder, this.file, kept);
     let size = kept;
     try {
@@ -117,30 +141,20 @@ class Download {
       writer.close();
     }
     await writeRecord(storage, this.#folder, this.file, { state: 'whole', size, etag });
-    return { file: await this.#stored() };
-  }
-
-  async #refused({ status, body }: Response): Promise<{ file?: StoredFile }> {
-    await body?.cancel();
-    if (status === 404 && !DEFINING_FILES.includes(this.file)) {
-      await writeRecord(this.hub.storage, this.#folder, this.file, { state: 'absent' });
-      return {};
-    }
-    if (status === 429 || status >= 500) throw new Error(`status ${status}`);
-    throw new InputError(
-      `The hub did not give ${this.file} of ${this.id} (status ${status}). Check the name. ` +
-        'A gated or private model needs its licence accepted and a token: HF_TOKEN, or the field in the page.',
-    );
   }
 }
 
-export function hubFiles(id: string, hub: Hub): ModelFiles {
+/** `isStored` says that `id` comes from a run that has already been trained. */
+export function hubFiles(id: string, hub: Hub, isStored = false): ModelFiles {
+  async function revision(): Promise<Revision> {
+    const { revisions } = learnedFrom(hub);
+    const key = `${id} ${isStored}`;
+    if (!revisions.has(key)) revisions.set(key, await resolveRevision(hub, id, isStored));
+    return revisions.get(key)!;
+  }
   return {
     name: id,
-    async open(file) {
-      const download = new Download(hub, id, file);
-      const fetchOnce = async (): Promise<{ file?: StoredFile }> => (await download.cached()) ?? download.fetch();
-      return ((await download.cached()) ?? (await hub.storage.exclusively(folderOf(id), fetchOnce))).file;
-    },
+    pinnedName: async () => (await revision()).id,
+    open: async (file) => (await new Download(hub, await revision(), file).open()).file,
   };
 }

@@ -10,6 +10,8 @@ export interface StoredFile {
 /** A folder, or a repository on a hub. */
 export interface ModelFiles {
   name: string;
+  /** On a hub, the id with the commit that its files come from. */
+  pinnedName?(): Promise<string>;
   /** Undefined if there is no such file. It may have to be downloaded first. */
   open(file: string): Promise<StoredFile | undefined>;
 }
@@ -43,7 +45,7 @@ export async function readOptional(
 
 export async function readOptionalJson(files: ModelFiles, file: string): Promise<unknown> {
   const bytes = await readOptional(files, file);
-  return bytes && parseJson(decodeText(bytes), pathIn(files, file));
+  return bytes && parseJson(decodeText(bytes, pathIn(files, file)), pathIn(files, file));
 }
 
 export function missing(files: ModelFiles, file: string): InputError {

@@ -65,7 +65,7 @@
     <input type="file" accept=".json" hidden bind:this={fileInput} onchange={load} />
   </div>
   {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
-  <p class="note" data-testid="calls">
+  <p class="note">
     {#if run?.calls}Run {run.id} has made {run.calls.made}, of which {run.calls.cached} were cached.{/if}
     {#if run?.ending && run.ending !== 'finished'}Train with the same settings to go on from there.{/if}
   </p>

@@ -1,0 +1,36 @@
+/** What a run will cost, said before it starts. */
+import { InputError } from '../core/errors.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
+import { chatSettingsFor } from '../models/chat/settings.ts';
+import { describeCalls } from '../training/call-estimate.ts';
+import type { Config } from '../training/config.ts';
+import { describeForecast, forecast } from '../training/forecast.ts';
+import { serverNote } from '../training/hosts.ts';
+import { chatRoles, policyKind } from '../training/roles.ts';
+import { withDevice } from './hosts.ts';
+import { nodePlatform } from './platform.ts';
+
+/** A line for each chat server that these runs call, which says whether it gets the key. */
+export function serverNotes(configs: readonly Config[]): string[] {
+  const models = configs.flatMap((config) => chatRoles(config).map((role) => chatSettingsFor(config, role)));
+  const servers = models.filter(({ provider }) => provider === 'openai');
+  return [...new Set(servers.map(({ url }) => serverNote(url, nodePlatform())))];
+}
+
+export async function dryRun(config: Config, choice: DeviceChoice): Promise<void> {
+  const isPretrained = policyKind(config) === 'pretrained';
+  const callsChat = chatRoles(config).length > 0;
+  if (!isPretrained && !callsChat) {
+    throw new InputError(
+      '--dry-run is for a run with a chat model or a pretrained model. Add --set pretrained.model=ID_OR_DIR, or leave it out.',
+    );
+  }
+  if (isPretrained) {
+    const files = nodePlatform().locate(config.pretrained.model);
+    const expected = await withDevice(choice, (device) => forecast(device, files, config));
+    if (expected.misfit) throw new InputError(expected.misfit);
+    console.log(describeForecast(files.name, expected));
+  }
+  if (callsChat) console.log(await describeCalls(config));
+  for (const line of serverNotes([config])) console.error(line);
+}
