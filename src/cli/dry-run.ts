@@ -4,7 +4,7 @@ import type { DeviceChoice } from '../kernels/adapter.ts';
 import { chatSettingsFor } from '../models/chat/settings.ts';
 import { describeCalls } from '../training/call-estimate.ts';
 import type { Config } from '../training/config.ts';
-import { describeForecast, forecast } from '../training/forecast.ts';
+import { checkAdaptable, describeForecast, forecast } from '../training/forecast.ts';
 import { serverNote } from '../training/hosts.ts';
 import { chatRoles, policyKind } from '../training/roles.ts';
 import { withDevice } from './hosts.ts';
@@ -29,6 +29,8 @@ export async function dryRun(config: Config, choice: DeviceChoice): Promise<void
     const files = nodePlatform().locate(config.pretrained.model);
     const expected = await withDevice(choice, (device) => forecast(device, files, config));
     if (expected.misfit) throw new InputError(expected.misfit);
+    // Of a model on the hub, only the config is fetched.
+    if (!files.pinnedName) await checkAdaptable(files);
     console.log(describeForecast(files.name, expected));
   }
   if (callsChat) console.log(await describeCalls(config));

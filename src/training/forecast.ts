@@ -2,6 +2,7 @@
 import { mean, sum } from '../core/arrays.ts';
 import { InputError } from '../core/errors.ts';
 import { bytesText, duration } from '../core/format.ts';
+import { isRecord } from '../core/parse.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Device } from '../kernels/device.ts';
 import { longestOnGpu } from '../models/passes.ts';
@@ -9,7 +10,7 @@ import { readBaseConfig, type BaseConfig } from '../models/pretrained/base-confi
 import { downloadBytes, memoryBytes, secondsPerToken, type Use } from '../models/pretrained/cost.ts';
 import { keepsF32 } from '../models/pretrained/frozen.ts';
 import { AdapterLayout, adapterShape } from '../models/pretrained/lora.ts';
-import type { ModelFiles } from '../models/pretrained/model-files.ts';
+import { readOptionalJson, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { parametersOf } from '../models/pretrained/tensor-names.ts';
 import type { Config } from './config.ts';
 import { listActions } from './free-replies.ts';
@@ -19,6 +20,7 @@ const CHARACTERS_PER_TOKEN = 3.5;
 /** A template's markers around one turn. */
 const TURN_TOKENS = 9;
 const SAMPLE_EPISODES = 8;
+const TINY_MODEL_END = '</act>';
 
 interface Forecast {
   /** Why it cannot run here, if it cannot. */
@@ -46,6 +48,16 @@ async function misfitOf(device: Device, name: string, base: BaseConfig, use: Use
   if (device.kind === 'gpu' && Math.min(use.context, base.shape.context) > longest) {
     return `On a GPU, ${name} can read at most ${longest} tokens at once. Choose a shorter context, or the device "cpu".`;
   }
+}
+
+/** A tiny model reads its environment's words without a chat template, so under LoRA it would have lost what it learned. */
+export async function checkAdaptable(files: ModelFiles): Promise<void> {
+  const settings = await readOptionalJson(files, 'tokenizer_config.json');
+  if (!isRecord(settings) || settings.eos_token !== TINY_MODEL_END) return;
+  throw new InputError(
+    `${files.name} is a tiny model from a Gymlet run, which LoRA cannot go on from. ` +
+      'Go on with `gymlet train --resume RUN --iterations N`, or import the run in the page’s Runs view.',
+  );
 }
 
 export async function checkFit(device: Device, files: ModelFiles, use: Use): Promise<void> {

@@ -26,7 +26,7 @@ import { CallLedger } from './call-ledger.ts';
 import type { Config } from './config.ts';
 import type { Counsel } from './deliberation.ts';
 import { LocalEnvBatch, type EnvBatch } from './env-batch.ts';
-import { checkFit, trainingUse } from './forecast.ts';
+import { checkAdaptable, checkFit, trainingUse } from './forecast.ts';
 import type { RemoteAccess } from './openenv-socket.ts';
 import { PluginEnvBatch } from './plugin-env.ts';
 import { openPlugin, partsUsed } from './plugin-use.ts';
@@ -147,6 +147,7 @@ export async function withModels<T>(
       const baseConfig = await readBaseConfig(files);
       const use = trainingUse(config, baseConfig);
       await checkFit(device, files, purpose === 'play' ? { ...use, trainedParameters: 0 } : use);
+      if (purpose === 'start') await checkAdaptable(files);
       if (purpose === 'start' && pretrained.adapter) {
         hosts.startingAdapter = await readAdapter(platform.locate(pretrained.adapter), baseConfig.shape);
       }

@@ -5,13 +5,13 @@ import { pause } from '../../core/progress.ts';
 import { Random } from '../../core/random.ts';
 import type { Device } from '../../kernels/device.ts';
 import type { DeviceLearner } from '../learner.ts';
+import type { ChatTokenizer } from '../pretrained/chat-tokenizer.ts';
 import { openInference } from '../pretrained/inference.ts';
 import type { Adapter } from '../pretrained/lora.ts';
 import type { Pretrained } from '../pretrained/pretrained.ts';
 
 /** Tokens between two reports of the text, and two looks at the signal. */
 const STREAM_TOKENS = 4;
-const NEARLY_GREEDY = 1e-3;
 /** Roughly, for a field's name and the marks around it. */
 const KEY_TOKENS = 12;
 
@@ -21,6 +21,7 @@ type Manner = Pick<ChatRequest, 'maxTokens' | 'temperature' | 'signal' | 'onText
 export class EngineChat implements ChatModel {
   readonly #learner: DeviceLearner;
   readonly #sampler: Sampler;
+  readonly #tokenizer: ChatTokenizer;
   /** There is one slot, so requests take turns. */
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -31,6 +32,7 @@ export class EngineChat implements ChatModel {
     adapter?: Adapter,
   ) {
     this.#learner = openInference(device, base, context, adapter);
+    this.#tokenizer = base.tokenizer.forAdapter(adapter?.shape);
     this.#sampler = this.#learner.sampler(1);
   }
 
@@ -45,10 +47,10 @@ export class EngineChat implements ChatModel {
     this.#learner.close();
   }
 
-  async #generate({ messages, choices, fields, seed, temperature, ...rest }: ChatRequest): Promise<string> {
-    const { tokenizer } = this.base;
+  async #generate({ messages, choices, fields, seed, ...rest }: ChatRequest): Promise<string> {
+    const tokenizer = this.#tokenizer;
     const prompt = tokenizer.encode(tokenizer.prompt(messages));
-    const manner = { ...rest, temperature: Math.max(NEARLY_GREEDY, temperature), random: new Random('chat', seed) };
+    const manner = { ...rest, random: new Random('chat', seed) };
     await pause(0, rest.signal);
     if (fields) return this.#fillIn(prompt, fields, manner);
     if (!choices) return this.#write(prompt, manner);
@@ -71,7 +73,7 @@ export class EngineChat implements ChatModel {
     { maxTokens, random, temperature, signal, onText }: Manner,
     end?: RegExp,
   ): Promise<string> {
-    const { tokenizer } = this.base;
+    const tokenizer = this.#tokenizer;
     const { stops: stop } = tokenizer;
     this.#checkRoom(prompt.length + maxTokens);
     const written: number[] = [];
@@ -92,7 +94,7 @@ export class EngineChat implements ChatModel {
 
   /** We write the JSON, and the model only its values. */
   async #fillIn(prompt: number[], fields: readonly Field[], manner: Manner): Promise<string> {
-    const { tokenizer } = this.base;
+    const tokenizer = this.#tokenizer;
     this.#checkRoom(prompt.length + sum(fields.map(({ choices }) => KEY_TOKENS + (choices ? 0 : manner.maxTokens))));
     const values: Record<string, string> = {};
     for (const { name, choices } of fields) {

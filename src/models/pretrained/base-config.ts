@@ -79,8 +79,8 @@ function familyOf(json: Record<string, unknown>, source: string): BaseConfig['fa
 
 function scalingOf(config: RawConfig, rope: z.infer<typeof ropeSchema>, source: string): Scaling | undefined {
   const kind = rope.rope_type ?? rope.type ?? 'default';
-  const factor = rope.factor ?? 1;
   const original = rope.original_max_position_embeddings ?? config.max_position_embeddings;
+  const factor = rope.factor ?? (kind === 'yarn' ? config.max_position_embeddings / original : 1);
   if ((rope.partial_rotary_factor ?? config.partial_rotary_factor ?? 1) !== 1) {
     throw unsupported(source, 'a partial_rotary_factor');
   }

@@ -6,12 +6,8 @@ import { InputError, messageOf, quote } from '../../core/errors.ts';
 import { decodeText, isRecord } from '../../core/parse.ts';
 import { pathIn, readJson, readOptional, readOptionalJson, type ModelFiles } from './model-files.ts';
 
-export const TOKENIZER_FILES = [
-  'tokenizer.json',
-  'tokenizer_config.json',
-  'chat_template.jinja',
-  'generation_config.json',
-];
+export const TEMPLATE_FILE = 'chat_template.jinja';
+export const TOKENIZER_FILES = ['tokenizer.json', 'tokenizer_config.json', TEMPLATE_FILE, 'generation_config.json'];
 
 /** For a model that was never taught to chat. */
 const PLAIN_TEMPLATE =
@@ -35,11 +31,20 @@ function specialTokens(settings: Json): Record<string, string> {
   return Object.fromEntries(texts.filter(([, text]) => typeof text === 'string'));
 }
 
-async function templateText(files: ModelFiles, { chat_template: listed }: Json): Promise<string> {
-  const own = await readOptional(files, 'chat_template.jinja');
+async function templateText(files: ModelFiles, { chat_template: listed }: Json): Promise<string | undefined> {
+  const own = await readOptional(files, TEMPLATE_FILE);
   if (own) return decodeText(own).replaceAll('\r\n', '\n');
   const chosen = Array.isArray(listed) ? listed.map(asRecord).find(({ name }) => name === 'default')?.template : listed;
-  return typeof chosen === 'string' ? chosen : PLAIN_TEMPLATE;
+  return typeof chosen === 'string' ? chosen : undefined;
+}
+
+/** The template that a trainer saved beside an adapter. It sets the special tokens that it uses, which may be its own too. */
+export async function adapterTemplate(files: ModelFiles): Promise<string | undefined> {
+  const settings = asRecord(await readOptionalJson(files, 'tokenizer_config.json'));
+  const template = await templateText(files, settings);
+  if (!template) return;
+  const used = Object.entries(specialTokens(settings)).filter(([key]) => /^\w+$/.test(key) && template.includes(key));
+  return used.map(([key, text]) => `{% set ${key} = ${JSON.stringify(text)} %}`).join('') + template;
 }
 
 export class ChatTokenizer {
@@ -50,7 +55,8 @@ export class ChatTokenizer {
     private readonly source: string,
     private readonly vocabulary: number,
     private readonly tokenizer: Tokenizer,
-    private readonly compile: () => Template,
+    private readonly templateText: string,
+    private readonly compile: (text: string) => Template,
     private readonly specials: Record<string, string>,
     private readonly otherStops: readonly number[],
   ) {}
@@ -64,7 +70,7 @@ export class ChatTokenizer {
     const definition = await readJson(files, 'tokenizer.json');
     const settings = asRecord(await readOptionalJson(files, 'tokenizer_config.json'));
     const { eos_token_id: stops } = asRecord(await readOptionalJson(files, 'generation_config.json'));
-    const template = await templateText(files, settings);
+    const template = (await templateText(files, settings)) ?? PLAIN_TEMPLATE;
     let tokenizer: Tokenizer;
     try {
       tokenizer = new Tokenizer(asRecord(definition), settings);
@@ -77,10 +83,19 @@ export class ChatTokenizer {
       files.name,
       vocabulary,
       tokenizer,
-      () => new Template(template),
+      template,
+      (text) => new Template(text),
       specialTokens(settings),
       otherStops,
     );
+  }
+
+  /** As an adapter reads and writes, which may have a template of its own. */
+  forAdapter(adapter?: { template?: string }): ChatTokenizer {
+    if (!adapter?.template) return this;
+    const { source, vocabulary, tokenizer, compile, specials, otherStops } = this;
+    const name = `the adapter on ${source}`;
+    return new ChatTokenizer(name, vocabulary, tokenizer, adapter.template, compile, specials, otherStops);
   }
 
   /** With no tokens added. */
@@ -101,7 +116,7 @@ export class ChatTokenizer {
   /** Up to where the assistant's reply begins. */
   prompt(messages: readonly Message[]): string {
     try {
-      this.#template ??= this.compile();
+      this.#template ??= this.compile(this.templateText);
       return this.#template.render({ ...this.specials, ...TEMPLATE_OPTIONS, messages, add_generation_prompt: true });
     } catch (error) {
       const cause = quote(messageOf(error), 200);

@@ -87,7 +87,7 @@ export async function uploadFrozen(
     await pause(0, signal);
   }
   const finalNorm = { values: await vector([FINAL_NORM]) };
-  return { embedding, layers, finalNorm, head: config.tied ? embedding : await stack([HEAD]) };
+  return { embedding, layers, finalNorm, head: weights.has(HEAD) ? await stack([HEAD]) : embedding };
 }
 
 function rowsOf(pieces: readonly Piece[]): number {

@@ -29,6 +29,8 @@ export const adapterShapeSchema = z.object({
     headSize: count,
     hidden: count,
   }),
+  /** The chat template that it was trained under, where that came with it. It takes the place of the base model's. */
+  template: z.string().optional(),
 });
 export type AdapterShape = z.infer<typeof adapterShapeSchema>;
 
@@ -38,10 +40,17 @@ export interface Adapter {
   weights: Float32Array;
 }
 
-export function adapterShape({ rank, alpha, targets }: Omit<AdapterShape, 'base'>, shape: Shape): AdapterShape {
+export function adapterShape(settings: Omit<AdapterShape, 'base'>, shape: Shape): AdapterShape {
+  const { rank, alpha, targets, template } = settings;
   const { width, layers, heads, kvHeads, headSize, hidden } = shape;
   const ordered = MODULES.filter((name) => targets.includes(name));
-  return { rank, alpha, targets: ordered, base: { width, layers, heads, kvHeads, headSize, hidden } };
+  return {
+    rank,
+    alpha,
+    targets: ordered,
+    base: { width, layers, heads, kvHeads, headSize, hidden },
+    ...(template && { template }),
+  };
 }
 
 /** Leaves the base model as it is. */

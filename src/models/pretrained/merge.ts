@@ -6,9 +6,10 @@ import { narrow } from '../halves.ts';
 import { jsonBytes } from '../hugging-face.ts';
 import { writeHeader } from '../safetensors.ts';
 import { readBaseConfig, type BaseConfig } from './base-config.ts';
-import { TOKENIZER_FILES } from './chat-tokenizer.ts';
+import { TEMPLATE_FILE, TOKENIZER_FILES } from './chat-tokenizer.ts';
 import { AdapterLayout, type Adapter } from './lora.ts';
 import { readJson, readOptional, type ModelFiles } from './model-files.ts';
+import { HEAD } from './tensor-names.ts';
 import { openWeights, readFloats, WEIGHTS_FILE, type Weights } from './weight-files.ts';
 
 const PART_ELEMENTS = 2 ** 23;
@@ -30,7 +31,8 @@ export class MergedModel {
 
   static async open(files: ModelFiles, adapter: Adapter, watch: Watch = {}): Promise<MergedModel> {
     const config = await readBaseConfig(files);
-    return new MergedModel(config, await openWeights(files, config), adapter, watch);
+    const weights = await openWeights(files, config);
+    return new MergedModel({ ...config, tied: !weights.has(HEAD) }, weights, adapter, watch);
   }
 
   /** One tensor's numbers, in runs of whole rows. */
@@ -70,12 +72,13 @@ export class MergedModel {
 
 export type MergedFile = [name: string, parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>];
 
-/** The folder that `transformers` loads. */
+/** The folder that `transformers` loads. `adapterFolder` may hold the tokenizer that the adapter was trained with. */
 export async function mergedFiles(
   files: ModelFiles,
   adapter: Adapter,
   dtype: Dtype,
   watch?: Watch,
+  adapterFolder?: ModelFiles,
 ): Promise<MergedFile[]> {
   const model = await MergedModel.open(files, adapter, watch);
   async function* safetensors(): AsyncGenerator<Uint8Array> {
@@ -86,10 +89,22 @@ export async function mergedFiles(
   }
   const config = await readJson(files, 'config.json');
   const small: [string, Uint8Array[]][] = [
-    ['config.json', [jsonBytes({ ...(isRecord(config) && config), dtype, torch_dtype: dtype })]],
+    [
+      'config.json',
+      [
+        jsonBytes({
+          ...(isRecord(config) && config),
+          dtype,
+          torch_dtype: dtype,
+          tie_word_embeddings: model.config.tied,
+        }),
+      ],
+    ],
   ];
   for (const name of TOKENIZER_FILES) {
-    const bytes = await readOptional(files, name);
+    const own = adapter.shape.template && adapterFolder ? await readOptional(adapterFolder, name) : undefined;
+    const template = name === TEMPLATE_FILE && adapter.shape.template;
+    const bytes = own ?? (template ? new TextEncoder().encode(template) : await readOptional(files, name));
     if (bytes) small.push([name, [bytes]]);
   }
   return [[WEIGHTS_FILE, safetensors()], ...small];

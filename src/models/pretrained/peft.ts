@@ -5,6 +5,7 @@ import { isRecord, validate } from '../../core/parse.ts';
 import { jsonBytes } from '../hugging-face.ts';
 import type { Shape } from '../model.ts';
 import { readSafetensors, writeSafetensors } from '../safetensors.ts';
+import { adapterTemplate, TEMPLATE_FILE } from './chat-tokenizer.ts';
 import { AdapterLayout, adapterShape, MAX_RANK, type Adapter } from './lora.ts';
 import { isModelId } from './model-cache.ts';
 import { pathIn, readOptional, readOptionalJson, type ModelFiles } from './model-files.ts';
@@ -29,8 +30,8 @@ const UNSUPPORTED = [
   'alora_invocation_tokens',
   'arrow_config',
 ];
-/** These starts also change the base model's weights, and the adapter does not say how. */
-const REBASING_STARTS = /^(pissa|olora|corda|loftq|lora_ga)/i;
+/** Other starts, such as PiSSA's, also change the base model's weights, and the adapter does not say how. */
+const PLAIN_STARTS = ['true', 'false', 'gaussian', 'eva', 'orthogonal', 'mica', 'nora'];
 
 const configSchema = z.looseObject({
   r: z.int().min(1).max(MAX_RANK, `use a rank of at most ${MAX_RANK}`),
@@ -48,7 +49,7 @@ function unsupportedIn(config: Record<string, unknown>): string | undefined {
   const { peft_type: type = 'LORA', bias = 'none', init_lora_weights: start } = config;
   if (String(type).toUpperCase() !== 'LORA') return `peft_type ${quote(String(type))}`;
   if (bias !== 'none') return `bias ${quote(String(bias))}`;
-  if (REBASING_STARTS.test(String(start))) return `init_lora_weights ${quote(String(start))}`;
+  if (!PLAIN_STARTS.includes(String(start ?? true).toLowerCase())) return `init_lora_weights ${quote(String(start))}`;
   return UNSUPPORTED.find((key) => isSet(config[key]));
 }
 
@@ -79,7 +80,7 @@ export async function readAdapter(files: ModelFiles, base: Shape): Promise<Adapt
   const { tensors } = readSafetensors(bytes, source);
   const targets = MODULES.filter((name) => [...tensors.keys()].some((key) => key.includes(`.${name}.`)));
   const alpha = config.lora_alpha * (config.use_rslora ? Math.sqrt(config.r) : 1);
-  const shape = adapterShape({ rank: config.r, alpha, targets }, base);
+  const shape = adapterShape({ rank: config.r, alpha, targets, template: await adapterTemplate(files) }, base);
   const layout = new AdapterLayout(shape);
   const slots = new Map(layout.named.map((slot) => [slot.name, slot]));
   const refuse = (fault: string, remedy = 'Use it with the model that it was trained on.'): InputError =>
@@ -135,5 +136,6 @@ export function adapterFiles({ shape, weights }: Adapter, baseName: string): Rec
       tensors: new AdapterLayout(shape).namedTensors(weights),
       metadata: { format: 'pt' },
     }),
+    ...(shape.template && { [TEMPLATE_FILE]: new TextEncoder().encode(shape.template) }),
   };
 }

@@ -7,10 +7,12 @@ import { BYTES_OF, widen } from '../halves.ts';
 import { elementsOf, formatOf, headerEnd, readHeader, type Entry } from '../safetensors.ts';
 import type { BaseConfig } from './base-config.ts';
 import { missing, pathIn, readOptionalJson, type ModelFiles, type StoredFile } from './model-files.ts';
-import { tensorsOf } from './tensor-names.ts';
+import { EMBEDDING, HEAD, tensorsOf } from './tensor-names.ts';
 
 export const WEIGHTS_FILE = 'model.safetensors';
 const INDEX_FILE = 'model.safetensors.index.json';
+
+const COMPARED_ROWS = 1024;
 
 const indexSchema = z.object({
   weight_map: z.record(
@@ -39,6 +41,17 @@ async function shardNames(files: ModelFiles): Promise<string[]> {
   return [...new Set(Object.values(validate(indexSchema, index, pathIn(files, INDEX_FILE)).weight_map))].sort();
 }
 
+async function areEqual(first: StoredTensor, second: StoredTensor): Promise<boolean> {
+  for (let row = 0; row < first.shape[0]; row += COMPARED_ROWS) {
+    const count = Math.min(COMPARED_ROWS, first.shape[0] - row);
+    const values = await readFloats(first, row, count);
+    const others = await readFloats(second, row, count);
+    for (let i = 0; i < values.length; i++) if (values[i] !== others[i]) return false;
+  }
+  return true;
+}
+
+/** As in `transformers`, a stored head that differs from the embedding is used, even if the config ties the two. */
 export async function openWeights(files: ModelFiles, config: BaseConfig): Promise<Weights> {
   const found = new Map<string, { entry: Entry; file: StoredFile; source: string }>();
   for (const shard of await shardNames(files)) {
@@ -49,7 +62,7 @@ export async function openWeights(files: ModelFiles, config: BaseConfig): Promis
   }
 
   const weights: Weights = new Map();
-  for (const [name, { shape }] of tensorsOf(config)) {
+  for (const [name, { shape }] of tensorsOf({ ...config, tied: config.tied && !found.has(HEAD) })) {
     const { entry, file, source } = found.get(name) ?? {};
     if (!entry || !file || !source || entry.shape.join() !== shape.join()) {
       const fault = entry
@@ -62,6 +75,9 @@ export async function openWeights(files: ModelFiles, config: BaseConfig): Promis
     const readRows = (first: number, count: number): Promise<Uint8Array> =>
       file.read(entry.start + first * rowBytes, entry.start + (first + count) * rowBytes);
     weights.set(name, { shape, format, readRows });
+  }
+  if (config.tied && weights.has(HEAD) && (await areEqual(weights.get(HEAD)!, weights.get(EMBEDDING)!))) {
+    weights.delete(HEAD);
   }
   return weights;
 }

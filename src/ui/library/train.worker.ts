@@ -2,7 +2,9 @@ import { expose } from 'comlink';
 import { openDevice } from '../../kernels/open-device.ts';
 import type * as Api from '../../library/gymlet.d.ts';
 import { configOf, trainOn, type PlainOptions } from '../../library/train.ts';
-import { hubFiles, HUGGING_FACE } from '../../models/pretrained/hub.ts';
+import { HUGGING_FACE } from '../../models/pretrained/hub-requests.ts';
+import { hubFiles } from '../../models/pretrained/hub.ts';
+import type { ModelFiles } from '../../models/pretrained/model-files.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import { LocalEnvBatch } from '../../training/env-batch.ts';
 import { browserCache } from '../../workers/browser-cache.ts';
@@ -17,7 +19,8 @@ async function train(
   const config = await configOf(options, openSandbox);
   const threads = { count: navigator.hardwareConcurrency, spawn: helpersFrom(() => new KernelWorker()) };
   const device = await openDevice(options.device ?? 'auto', async () => navigator.gpu, threads);
-  const locate = (id: string) => hubFiles(id, { storage: browserCache, endpoint: HUGGING_FACE });
+  const hub = { storage: browserCache, endpoint: HUGGING_FACE };
+  const locate = (id: string): ModelFiles => hubFiles(id, hub);
   return trainOn({ device, envs: new LocalEnvBatch() }, config, { locate, openSandbox }, onIteration).finally(() =>
     device.close(),
   );
