@@ -7,14 +7,16 @@ import { deleteModel, listModels } from '../../src/models/pretrained/model-cache
 import { readOptional } from '../../src/models/pretrained/model-files.ts';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { modelFolder } from '../support/pretrained.ts';
-import { serve, serveHub } from '../support/servers.ts';
+import { COMMIT, serve, serveHub } from '../support/servers.ts';
 
 const [ID, FILE] = ['owner/name', 'model.safetensors'];
 const WEIGHTS = new Uint8Array(readFileSync(join(modelFolder(), FILE)));
 
-const download = ({ url }, root, options = {}, file = FILE) =>
-  readOptional(hubFiles(ID, { storage: diskCache(root), endpoint: url, retryMilliseconds: 1, ...options }), file);
-const rangesOf = ({ requests }) => requests.map(({ headers }) => headers.range);
+const filesAt = ({ url }, root, { id = ID, isStored = false, ...options } = {}) =>
+  hubFiles(id, { storage: diskCache(root), endpoint: url, retryMilliseconds: 1, ...options }, isStored);
+const download = (hub, root, options = {}, file = FILE) => readOptional(filesAt(hub, root, options), file);
+const downloadsFrom = ({ requests }) => requests.filter(({ method }) => method === 'GET');
+const rangesOf = (hub) => downloadsFrom(hub).map(({ headers }) => headers.range);
 
 /** Leaves the first 5000 bytes in a new cache. */
 async function cancelledDownload() {
@@ -22,16 +24,17 @@ async function cancelledDownload() {
   const watch = { signal: controller.signal, report: () => controller.abort() };
   const hub = await serveHub(modelFolder(), { cutAfter: 5000, hangs: true });
   await expect(download(hub, root, watch)).rejects.toThrow(/abort/i);
-  expect(await listModels(diskCache(root))).toEqual([{ id: ID, bytes: 5000, whole: false }]);
+  expect(await listModels(diskCache(root))).toEqual([{ id: ID, bytes: 5000, whole: false, commits: [COMMIT] }]);
   return root;
 }
 
-it('fetches a file once, for any number of readers, and remembers one that is absent', async () => {
+it('fetches a file once, for any number of readers, and asks once a command for one that is absent', async () => {
   const [hub, root] = [await serveHub(modelFolder()), scratchFolder()];
   expect(await Promise.all([download(hub, root), download(hub, root)])).toEqual([WEIGHTS, WEIGHTS]);
-  for (let i = 0; i < 2; i++) expect(await download(hub, root, {}, 'nothing.json')).toBeUndefined();
-  expect(hub.requests.map(({ url }) => url)).toEqual(
-    [FILE, 'nothing.json'].map((file) => `/${ID}/resolve/main/${file}`),
+  const files = filesAt(hub, root);
+  for (let i = 0; i < 2; i++) expect(await files.open('nothing.json')).toBeUndefined();
+  expect(downloadsFrom(hub).map(({ url }) => url)).toEqual(
+    [FILE, 'nothing.json'].map((file) => `/${ID}/resolve/${COMMIT}/${file}`),
   );
 });
 
@@ -60,7 +63,7 @@ it.each([
 it('mends a cached file that was cut short', async () => {
   const [hub, root] = [await serveHub(modelFolder()), scratchFolder()];
   await download(hub, root);
-  truncateSync(join(root, 'owner+name', FILE), 100);
+  truncateSync(join(root, `owner+name@${COMMIT}`, FILE), 100);
   expect(await download(hub, root)).toEqual(WEIGHTS);
 });
 
@@ -96,7 +99,9 @@ it('reads a cache of format 1', async () => {
   const { size } = statSync(join(root, 'owner+name', 'adapter_model.safetensors'));
   const hub = await serve((_, response) => response.writeHead(404).end());
   expect(await listModels(diskCache(root))).toEqual([{ id: ID, bytes: size, whole: true }]);
-  expect(await download(hub, root, {}, 'adapter_model.safetensors')).toHaveLength(size);
-  expect(await download(hub, root, {}, 'chat_template.jinja')).toBeUndefined();
-  expect(hub.requests).toEqual([]);
+  for (const isStored of [true, false]) {
+    expect(await download(hub, root, { isStored }, 'adapter_model.safetensors')).toHaveLength(size);
+    expect(await download(hub, root, { isStored }, 'chat_template.jinja')).toBeUndefined();
+    expect(isStored ? hub.requests : downloadsFrom(hub)).toEqual([]);
+  }
 });

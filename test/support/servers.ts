@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
@@ -14,7 +15,7 @@ export async function serve(answer) {
       .setHeader('Access-Control-Allow-Headers', 'authorization, *');
     if (request.method === 'OPTIONS') return response.end();
     const body = await text(request);
-    const seen = { url: request.url, headers: request.headers, body: body && JSON.parse(body) };
+    const seen = { method: request.method, url: request.url, headers: request.headers, body: body && JSON.parse(body) };
     answer(seen, response, requests.push(seen) - 1);
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
@@ -22,16 +23,26 @@ export async function serve(answer) {
   return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
 
-/** Serves `folder` as every repository. With `cutAfter`, no response carries more of the weights than that. */
+export const COMMIT = 'c'.repeat(40);
+
+/**
+ * Serves `folder` as every repository at `commit`, and `earlier` folders by their commits. `options` is read at each
+ * request. With `cutAfter`, no response carries more of the weights than that.
+ */
 export function serveHub(folder, options = {}) {
-  return serve(({ url, headers }, response) => {
-    const { cutAfter = Infinity, etag = '"one"', ranges = true, hangs = false } = options;
-    const path = join(folder, url.split('/').at(-1));
+  return serve(({ method, url, headers }, response) => {
+    const { cutAfter = Infinity, ranges = true, hangs = false, commit = COMMIT, earlier = {}, fault } = options;
+    const [revision, file] = url.split('/').slice(-2);
+    if (fault?.(file, response)) return;
+    const path = join(earlier[revision] ?? folder, file);
     if (!existsSync(path)) return response.writeHead(404).end();
+    const whole = readFileSync(path);
+    const etag = options.etag ?? `"${createHash('sha1').update(whole).digest('hex')}"`;
     const start = ranges ? Number(/bytes=(\d+)-/.exec(headers.range)?.[1] ?? 0) : 0;
-    const bytes = readFileSync(path).subarray(start);
+    const bytes = whole.subarray(start);
+    if (commit) response.setHeader('x-repo-commit', revision in earlier ? revision : commit);
     response.writeHead(start ? 206 : 200, { etag, 'content-length': bytes.length });
-    if (bytes.length <= cutAfter || !path.endsWith('.safetensors')) return response.end(bytes);
+    if (method === 'HEAD' || bytes.length <= cutAfter || !path.endsWith('.safetensors')) return response.end(bytes);
     // The wait lets the client read what was sent.
     response.write(bytes.subarray(0, cutAfter), () => hangs || setTimeout(() => response.destroy(), 50));
   });
