@@ -1,4 +1,5 @@
 import { groupBy } from '../core/arrays.ts';
+import type { Scoring } from '../core/env.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { Arena, type Device } from '../kernels/device.ts';
 import { GpuDevice } from '../kernels/gpu/gpu-device.ts';
@@ -63,6 +64,10 @@ function weighted(trajectories: readonly Trajectory[], found: Terms, weights: Re
       }),
     ),
   };
+}
+
+export function resolvedParams<Params>(estimator: Estimator<Params>, params: Params, scoring: Scoring): Params {
+  return estimator.resolve?.(params, scoring) ?? params;
 }
 
 export function plainCredit<Params>(

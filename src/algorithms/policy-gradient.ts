@@ -1,5 +1,5 @@
 import type { Episode, Rollout } from '../core/episode.ts';
-import { assignCredit } from './credit.ts';
+import { assignCredit, resolvedParams } from './credit.ts';
 import { diagnose } from './diagnostics.ts';
 import type { Algorithm, Credit, Estimator, IterationResult, MethodContext } from './types.ts';
 import { update, type Lesson } from './update.ts';
@@ -46,7 +46,8 @@ export function learnFrom<Params>(
   rollouts: Rollout[],
   { estimator, params, ...judgement }: Judgement & { estimator: Estimator<Params>; params: Params },
 ): Promise<IterationResult> {
-  const assign: Assessor['assign'] = (episodes) => assignCredit(context.device, estimator, params, episodes);
+  const resolved = resolvedParams(estimator, params, context.scoring);
+  const assign: Assessor['assign'] = (episodes) => assignCredit(context.device, estimator, resolved, episodes);
   return learnBy(context, rollouts, { ...estimator, assign }, judgement);
 }
 

@@ -22,6 +22,7 @@ const settings = z.strictObject({
 type Params = z.infer<typeof settings>;
 
 const estimator: Estimator<Params> = {
+  resolve: (params, { floor }) => ({ ...params, threshold: params.threshold ?? floor }),
   termWeights: () => ({ accepted: 1 }),
   terms: (group, { threshold }) => ({
     accepted: group.map((trajectory) => Array(trajectory.steps.length).fill(+(scoreOf(trajectory) > (threshold ?? 0)))),
@@ -37,7 +38,7 @@ export const rft: Algorithm<Params> = {
   iterate: async (context, params) =>
     learnFrom(context, await context.rollout(), {
       estimator,
-      params: { ...params, threshold: params.threshold ?? context.scoring.floor },
+      params,
       extend: ({ advantages }) => ({ rejected: advantages.map(([first]) => !first) }),
     }),
 };

@@ -9,6 +9,7 @@
  */
 import { z } from 'zod';
 import { dot, groupBy, range } from '../core/arrays.ts';
+import type { Scoring } from '../core/env.ts';
 import type { Episode, Rollout, Trajectory } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
 import type { Random } from '../core/random.ts';
@@ -55,8 +56,22 @@ type Params = z.infer<typeof rosaSettings>;
 export const rewardsOf = (trajectory: Trajectory): number[] =>
   trajectory.rewards?.map((reward) => reward ?? 0) ?? [scoreOf(trajectory)];
 
+export const evenWeights = (count: number): number[] => Array(count).fill(1 / count);
+
+/** The method's own weights of the reward functions, or else the environment's. */
+export function weightsFor({ weights }: Pick<Params, 'weights'>, scoring: Scoring): number[] {
+  const functions = scoring.weights.length;
+  if (!weights || weights.length === functions) return weights ?? scoring.weights;
+  throw new InputError(`algorithm.weights has ${weights.length} entries. Give ${functions}, or leave it out.`);
+}
+
 const estimator: Estimator<Params> = {
   readsEachReward: true,
+  // Functions that were drawn by their weights count equally.
+  resolve: (params, scoring) => ({
+    ...params,
+    weights: params.sampled ? evenWeights(params.sampled) : weightsFor(params, scoring),
+  }),
   termWeights: () => ({ set: 1 }),
   terms(group, { weights = [1], ...f }) {
     if (group.length < 2) return { set: group.map(({ steps }) => steps.map(() => 0)) };
@@ -82,17 +97,15 @@ export function withSampledRewards(episodes: Episode[], weights: number[], count
 /** `episodes` have the reward functions that `weights` are for. */
 export async function playForSets(
   context: MethodContext,
-  { sampled, weights = context.scoring.weights }: Pick<Params, 'sampled' | 'weights'>,
+  params: Pick<Params, 'sampled' | 'weights'>,
 ): Promise<{ rollouts: Rollout[]; episodes: Episode[]; weights: number[] }> {
-  const functions = context.scoring.weights.length;
-  if (weights.length !== functions) {
-    throw new InputError(`algorithm.weights has ${weights.length} entries. Give ${functions}, or leave it out.`);
-  }
+  const { sampled } = params;
+  const weights = weightsFor(params, context.scoring);
   const rollouts = await context.rollout();
   const played = episodesOf(rollouts);
   if (!sampled) return { rollouts, episodes: played, weights };
   const episodes = withSampledRewards(played, weights, sampled, context.random);
-  return { rollouts, episodes, weights: Array(sampled).fill(1 / sampled) };
+  return { rollouts, episodes, weights: evenWeights(sampled) };
 }
 
 export const rosa: Algorithm<Params> = {
@@ -103,7 +116,7 @@ export const rosa: Algorithm<Params> = {
   recipe: { 'loss.aggregation': 'seq-mean-token-sum', 'loss.entropy': 0 },
   estimator,
   async iterate(context, params) {
-    const { rollouts, episodes, weights } = await playForSets(context, params);
-    return learnFrom(context, rollouts, { estimator, params: { ...params, weights }, episodes });
+    const { rollouts, episodes } = await playForSets(context, params);
+    return learnFrom(context, rollouts, { estimator, params, episodes });
   },
 };

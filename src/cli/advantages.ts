@@ -1,14 +1,19 @@
 import { z } from 'zod';
-import { assignCredit } from '../algorithms/credit.ts';
+import { assignCredit, resolvedParams } from '../algorithms/credit.ts';
+import { scoreOf } from '../algorithms/pools.ts';
 import { ppo } from '../algorithms/ppo.ts';
 import { algorithmNamed, ALGORITHMS } from '../algorithms/registry.ts';
-import { MAX_REWARD_FUNCTIONS, rosa, rosaSettings } from '../algorithms/rosa.ts';
+import { rft } from '../algorithms/rft.ts';
+import { evenWeights, MAX_REWARD_FUNCTIONS, rosa, rosaSettings } from '../algorithms/rosa.ts';
 import type { Algorithm } from '../algorithms/types.ts';
 import { groupBy } from '../core/arrays.ts';
+import { scoringOf, type Scoring } from '../core/env.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { validate } from '../core/parse.ts';
+import { environmentNamed } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
+import { parseConfig } from '../training/config.ts';
 import { MEGABYTE, readJson } from './files.ts';
 import { withDevice } from './hosts.ts';
 
@@ -36,17 +41,23 @@ const rosaTrajectory = z.object({
   steps: z.array(stepSchema.extend({ reward: reward.default(0) })).prefault([{}]),
 });
 
-const headSchema = z.object({ algorithm: z.string(), params: z.looseObject({}).default({}) });
+const headSchema = z.object({
+  algorithm: z.string(),
+  params: z.looseObject({}).default({}),
+  env: z.unknown().optional(),
+});
 
 interface Request {
   params: { name: string };
   trajectories: Trajectory[];
+  /** The file's own, or else that of rewards of which a failure earns none. */
+  scoring: Scoring;
 }
 
-function readRosa(json: unknown, given: object, path: string): Request {
+function readRosa(json: unknown, given: object, path: string, scoring?: Scoring): Request {
   const settings = validate(rosaSettings.omit({ sampled: true }), given, `${path}, in params`);
   const { trajectories } = validate(z.object({ trajectories: z.array(rosaTrajectory) }), json, path);
-  const functions = settings.weights?.length ?? trajectories[0]?.rewards.length ?? 1;
+  const functions = (scoring ?? settings).weights?.length ?? trajectories[0]?.rewards.length ?? 1;
   const odd = trajectories.findIndex(({ rewards }) => rewards.length !== functions);
   if (odd >= 0) {
     throw new InputError(`${path}, at trajectories.${odd}.rewards: give ${functions}, one per reward function.`);
@@ -54,8 +65,7 @@ function readRosa(json: unknown, given: object, path: string): Request {
   for (const [name, { length }] of groupBy(trajectories, ({ group }) => group)) {
     if (length < 2) throw new InputError(`${path}: group ${quote(name)} has one trajectory. ROSA needs two or more.`);
   }
-  const params = { weights: Array(functions).fill(1 / functions), ...settings };
-  return { params, trajectories };
+  return { params: settings, trajectories, scoring: scoring ?? { floor: 0, weights: evenWeights(functions) } };
 }
 
 function readRequest(
@@ -63,13 +73,15 @@ function readRequest(
   json: unknown,
   given: object,
   path: string,
+  scoring?: Scoring,
 ): Request {
-  if (name === rosa.name) return readRosa(json, { ...given, name }, path);
+  if (name === rosa.name) return readRosa(json, { ...given, name }, path, scoring);
   const params = validate(settings, { ...given, name }, `${path}, in params`);
   const keyed = estimator!.readsStateKeys ? stepSchema.extend({ stateKey: key }) : stepSchema;
   const step = needsValueHead ? keyed.extend({ value: bounded(' for the critic’s estimate') }) : keyed;
   const trajectory = z.object({ group: estimator!.ignoresGroups ? key.default('') : key, steps: z.array(step) });
-  return { params, ...validate(z.object({ trajectories: z.array(trajectory) }), json, path) };
+  const { trajectories } = validate(z.object({ trajectories: z.array(trajectory) }), json, path);
+  return { params, trajectories, scoring: scoring ?? { floor: 0, weights: [1] } };
 }
 
 export async function advantages(path: string, { device }: { device: DeviceChoice }): Promise<void> {
@@ -79,7 +91,17 @@ export async function advantages(path: string, { device }: { device: DeviceChoic
     head.algorithm.toLowerCase() === 'gae'
       ? ppo
       : algorithmNamed(head.algorithm, [...ALGORITHMS.filter(({ estimator }) => estimator), { ...ppo, name: 'gae' }]);
-  const { params, trajectories } = readRequest(algorithm, json, head.params, path);
-  const credit = await withDevice(device, (opened) => assignCredit(opened, algorithm.estimator!, params, trajectories));
+  const env = head.env === undefined ? undefined : parseConfig({ env: head.env }, path).env;
+  const known = env && scoringOf(environmentNamed(env.name), env);
+  const { params, trajectories, scoring } = readRequest(algorithm, json, head.params, path, known);
+  const assumesFloor = algorithm === rft && !known && typeof head.params.threshold !== 'number';
+  if (assumesFloor && trajectories.some((trajectory) => scoreOf(trajectory) < 0)) {
+    console.error(
+      'Some scores are negative, and RFT accepts only those above 0. For the threshold of training, add the run’s "env" to the file.',
+    );
+  }
+  const estimator = algorithm.estimator!;
+  const resolved = resolvedParams(estimator, params, scoring);
+  const credit = await withDevice(device, (opened) => assignCredit(opened, estimator, resolved, trajectories));
   console.log(`[${credit.advantages.map((row) => `\n${JSON.stringify(row)}`).join(',')}\n]`);
 }

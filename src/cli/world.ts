@@ -34,7 +34,10 @@ export function withWorlds<T>(
 ): Promise<T> {
   const { env } = config;
   if (isPluginEnv(env)) {
-    return work(async () => singleEnv(new PluginEnvBatch(await openPlugin(config, ['environment'], openSandbox)), env));
+    return work(async () => {
+      const plugin = await openPlugin(config, ['environment'], openSandbox);
+      return { ...singleEnv(new PluginEnvBatch(plugin), env), close: () => plugin.close() };
+    });
   }
   if (isOpenEnv(env)) {
     return work(async () => {

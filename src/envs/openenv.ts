@@ -5,6 +5,7 @@ import { setSecretsAside } from '../core/secret-address.ts';
 import { integer, real, text } from '../core/settings.ts';
 import { elsewhere, MAX_WORDS, ticketFor, type TaskTicket } from './plugin.ts';
 import { pieceView } from './questions/word-pieces.ts';
+import { spelledView } from './spelling.ts';
 
 /** Played at random before a run starts. */
 export const SURVEY_EPISODES = 100;
@@ -69,7 +70,7 @@ export const openEnv: Environment<OpenEnvSettings, TaskTicket> = {
   scoredOutside: () => true,
   hasTeacher: () => false,
   briefing: ({ described }) => described.briefing,
-  view: ({ described }) => ({ ...pieceView([], []), words: described.words }),
+  view: ({ described }) => spelledView({ ...pieceView([], []), words: described.words }),
   describe({ described: { repeats, unrewarded } }) {
     const notes = [
       !repeats && 'The server ignores seeds, so a group plays different tasks and none is held out.',

@@ -1,14 +1,16 @@
 /** A run's own credit assignment, for episodes that another trainer has played. */
-import { plainCredit } from '../algorithms/credit.ts';
+import { plainCredit, resolvedParams } from '../algorithms/credit.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
 import { pluginEstimator, pluginSetFunction } from '../algorithms/plugin.ts';
+import { rewardsOf, weightsFor } from '../algorithms/rosa.ts';
 import type { PerStep } from '../algorithms/types.ts';
-import { agentsOf, scoringOf } from '../core/env.ts';
+import { agentsOf, type Scoring } from '../core/env.ts';
 import type { Episode } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Plugin } from '../plugins/plugin.ts';
 import type { Config } from './config.ts';
+import { runScoring } from './run-scoring.ts';
 
 /** Why the run's learning is more than advantages on one agent's episodes, if it is. */
 export function obstacleTo({ algorithm, env, judges }: Config): string | undefined {
@@ -20,15 +22,20 @@ export function obstacleTo({ algorithm, env, judges }: Config): string | undefin
   if (judges.criteria.length > 0) return 'a chat model judges its episodes';
 }
 
+function checkRewardCounts(episodes: readonly Episode[], { weights }: Scoring): void {
+  const odd = episodes.findIndex((episode) => rewardsOf(episode).length !== weights.length);
+  if (odd >= 0) throw new InputError(`episodes.${odd}.rewards: give ${weights.length}, one per reward function.`);
+}
+
 export async function lentAdvantages(config: Config, played: Episode[], plugin?: Plugin): Promise<PerStep> {
   const obstacle = obstacleTo(config);
   if (obstacle) throw new InputError(`This run lends no advantages: ${obstacle}. Use one with BEACON or GRPO, say.`);
-  const { algorithm, env } = config;
+  const { algorithm } = config;
   const episodes = config.plugin?.reward ? await plugin!.reward(played) : played;
-  const usual = config.plugin?.reward ? [1] : scoringOf(environmentNamed(env.name), env).weights;
-  const { weights = usual } = algorithm as { weights?: number[] };
   if (algorithm.name === pluginEstimator.name) return (await plugin!.credit(episodes)).advantages;
-  if (algorithm.name === pluginSetFunction.name) return (await plugin!.setCredit(episodes, weights)).advantages;
-  const params = { ...algorithm, weights };
-  return plainCredit(algorithmNamed(algorithm.name).estimator!, params, episodes).advantages;
+  const scoring = runScoring(config);
+  const { estimator } = algorithmNamed(algorithm.name);
+  if (!estimator || estimator.readsEachReward) checkRewardCounts(episodes, scoring);
+  if (!estimator) return (await plugin!.setCredit(episodes, weightsFor(algorithm as object, scoring))).advantages;
+  return plainCredit(estimator, resolvedParams(estimator, algorithm, scoring), episodes).advantages;
 }

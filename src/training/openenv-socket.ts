@@ -54,7 +54,7 @@ export class OpenEnvSocket {
     const whole = wholeAddress(url, envUrls);
     if (!whole) {
       throw new InputError(
-        `The values in ${url} were not stored, since they may be secret. Give the whole address again: in GYMLET_ENV_URL, as env.url, or in the page's field.`,
+        `The values in ${url} were not stored, since they may be secret. Give the whole address again: in GYMLET_ENV_URL, or in the page's field.`,
       );
     }
     this.#whole = whole;

@@ -7,6 +7,7 @@ import { Random } from '../core/random.ts';
 import { openEnv, SURVEY_EPISODES, unrewardedNote, type OpenEnvSettings } from '../envs/openenv.ts';
 import type { TaskTicket } from '../envs/plugin.ts';
 import { pieceView } from '../envs/questions/word-pieces.ts';
+import { withSpelling } from '../envs/spelling.ts';
 import type { EnvBatch, Move } from './env-batch.ts';
 import { OpenEnvSession } from './openenv-session.ts';
 import { ServerFull, type RemoteAccess } from './openenv-socket.ts';
@@ -107,7 +108,7 @@ export async function describedRemote(env: OpenEnvSettings, access?: RemoteAcces
     const { episodes, texts, choices } = await playAtRandom(envs, env, range(SURVEY_EPISODES));
     const { briefing, unrewarded } = envs;
     const repeats = await repeatsEpisodes(envs, env, episodes);
-    const words = pieceView([...texts].sort(), [], [...choices].sort()).words.toSorted();
+    const words = withSpelling(pieceView([...texts].sort(), [], [...choices].sort()).words);
     return { ...env, described: { briefing, words, repeats, ...(unrewarded > 0 && { unrewarded }) } };
   } finally {
     await envs.close({ quietly: true });

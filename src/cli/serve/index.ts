@@ -3,12 +3,14 @@ import { createServer, type IncomingMessage } from 'node:http';
 import { InputError, quote } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { Config } from '../../training/config.ts';
-import { lentAdvantages } from '../../training/lent-credit.ts';
-import { openPlugin, partsUsed, withDescribedEnv } from '../../training/plugin-use.ts';
+import { withDescribedEnv } from '../../training/plugin-use.ts';
 import { configFromFlags, withChanges } from '../config-flags.ts';
 import { isLoopback, serveUntilStopped, type ListenOptions } from '../listen.ts';
+import { nodePlatform } from '../platform.ts';
 import { readPluginFile, sandboxFor } from '../plugin-flag.ts';
 import { withWorlds, worldChanges } from '../world.ts';
+import { openLender } from './advantages.ts';
+import { HttpEpisodes } from './http-episodes.ts';
 import { httpRoutes } from './routes.ts';
 import { socketServer } from './sockets.ts';
 
@@ -67,13 +69,13 @@ function refusalOf(
 export async function serve(name: string | undefined, options: ServeOptions): Promise<void> {
   const [given, origins] = [await configOf(name, options), (options.allowOrigin ?? []).map(originOf)];
   const openSandbox = sandboxFor(given, options, 'plugin.code of its config');
-  const config = options.config === undefined ? await withDescribedEnv(given, openSandbox) : given;
-  const parts = partsUsed(config).filter((part) => part !== 'environment');
-  const plugin = parts.length > 0 ? await openPlugin(config, parts, openSandbox) : undefined;
+  const config = options.config === undefined ? await withDescribedEnv(given, openSandbox, nodePlatform()) : given;
+  const lender = await openLender(config, openSandbox);
 
   return withWorlds(config, openSandbox, async (open) => {
     const stage = { env: config.env, view: environmentNamed(config.env.name).view(config.env), open };
-    const route = httpRoutes(stage, (episodes) => lentAdvantages(config, episodes, plugin));
+    const episodes = new HttpEpisodes(stage, options.maxSessions);
+    const route = httpRoutes(stage, episodes, lender);
     const sockets = socketServer(stage, options.maxSessions);
     const server = createServer((request, response) => {
       const refusal = refusalOf(request, options.host, origins);
@@ -102,5 +104,6 @@ export async function serve(name: string | undefined, options: ServeOptions): Pr
     });
     await serveUntilStopped(server, options, `${config.env.name} over OpenEnv`);
     for (const client of sockets.clients) client.terminate();
-  });
+    episodes.close();
+  }).finally(() => lender.close());
 }

@@ -4,16 +4,18 @@ import { word } from '../../core/settings.ts';
 
 export const MAX_MESSAGE_BYTES = 2 ** 20;
 
+export const episodeId = z.string().max(255).nullish();
+
 /** Other keys are ignored, as OpenEnv's own server ignores what an environment does not take. */
 export const resetSchema = z.object({
   seed: z.int().min(0).nullish(),
-  episode_id: z.string().max(255).nullish(),
+  episode_id: episodeId,
   split: word(['train', 'test']).nullish(),
 });
 
 export const actionSchema = z.strictObject({
   message: z.string().describe('One of the observation’s actions, or any text where it is open.'),
-  metadata: z.looseObject({}).optional(),
+  metadata: z.looseObject({ episode_id: episodeId }).optional(),
 });
 
 export const observationSchema = z.object({

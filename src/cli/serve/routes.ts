@@ -1,54 +1,26 @@
-/** OpenEnv over HTTP, where all clients share one environment, and a run's advantages. */
+/** OpenEnv over HTTP, and a run's advantages. */
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { z } from 'zod';
 import { version } from '../../../package.json';
-import type { PerStep } from '../../algorithms/types.ts';
-import type { Episode } from '../../core/episode.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
+import type { Lender } from './advantages.ts';
+import type { HttpEpisodes } from './http-episodes.ts';
 import {
   actionSchema,
   checked,
+  episodeId,
   MAX_MESSAGE_BYTES,
   observationSchema,
   parsed,
   ProtocolError,
   stateSchema,
 } from './protocol.ts';
-import { Session, type Stage } from './session.ts';
+import type { Stage } from './session.ts';
 
 const MAX_EPISODES_BYTES = 64 * 2 ** 20;
 
-const reward = z.number().min(-1e9).max(1e9);
-const stepSchema = z
-  .object({
-    state_key: z.string(),
-    action: z.string(),
-    observation: z.string(),
-    reward,
-    valid: z.boolean(),
-    milestone: z.string().nullish(),
-    logprob: z.number().optional(),
-  })
-  .transform(({ state_key, milestone, ...step }) => ({
-    ...step,
-    stateKey: state_key,
-    milestone: milestone ?? undefined,
-  }));
-const episodesSchema = z.object({
-  episodes: z.array(
-    z.object({
-      group: z.string(),
-      intro: z.string(),
-      success: z.boolean(),
-      steps: z.array(stepSchema).min(1),
-      rewards: z
-        .array(reward)
-        .nullish()
-        .transform((some) => some ?? undefined),
-    }),
-  ),
-});
+const stepSchema = z.object({ action: actionSchema, episode_id: episodeId });
 
 class HttpError extends Error {
   constructor(
@@ -71,6 +43,10 @@ async function bodyOf(request: IncomingMessage, limit = MAX_MESSAGE_BYTES): Prom
   return parsed(Buffer.concat(pieces).toString() || '{}');
 }
 
+function idInQuery({ url }: IncomingMessage): string | undefined {
+  return new URLSearchParams(url!.split('?')[1]).get('episode_id') ?? undefined;
+}
+
 function statusOf(error: unknown): number {
   if (error instanceof HttpError) return error.status;
   if (error instanceof ProtocolError) return error.code === 'EXECUTION_ERROR' ? 409 : 422;
@@ -79,27 +55,22 @@ function statusOf(error: unknown): number {
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
-export function httpRoutes(stage: Stage, advantagesOf: (episodes: Episode[]) => Promise<PerStep>): Handler {
+export function httpRoutes(stage: Stage, episodes: HttpEpisodes, lender: Lender): Handler {
   const { name } = stage.env;
-  const session = new Session(stage);
   const schemas = Object.entries({ action: actionSchema, observation: observationSchema, state: stateSchema });
   const routes: Record<string, (request: IncomingMessage) => unknown> = {
     'GET /health': () => ({ status: 'healthy' }),
     'GET /metadata': () => ({ name, description: environmentNamed(name).briefing(stage.env), version }),
     'GET /schema': () => Object.fromEntries(schemas.map(([part, schema]) => [part, z.toJSONSchema(schema)])),
-    'GET /state': () => session.state,
-    async 'POST /reset'(request) {
-      const body = await bodyOf(request);
-      return session.inTurn(() => session.reset(body));
-    },
+    'GET /state': (request) => episodes.state(idInQuery(request)),
+    'POST /reset': async (request) => episodes.reset(await bodyOf(request)),
     async 'POST /step'(request) {
-      const { action } = checked(z.object({ action: z.looseObject({}) }), await bodyOf(request));
-      return session.inTurn(() => session.step(action));
+      const { action, episode_id } = checked(stepSchema, await bodyOf(request));
+      return episodes.step(action, episode_id ?? action.metadata?.episode_id ?? idInQuery(request));
     },
-    async 'POST /advantages'(request) {
-      const { episodes } = checked(episodesSchema, await bodyOf(request, MAX_EPISODES_BYTES));
-      return { advantages: await advantagesOf(episodes.map((episode) => ({ ...episode, task: { kind: 'task' } }))) };
-    },
+    'POST /advantages': async (request) => ({
+      advantages: await lender.advantages(await bodyOf(request, MAX_EPISODES_BYTES)),
+    }),
   };
   return async (request, response) => {
     const send = (status: number, body: unknown): void =>

@@ -1,6 +1,8 @@
 import { randomInt, randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 import type { z } from 'zod';
-import type { CompactView, EnvSettings, Observation, StepResult } from '../../core/env.ts';
+import type { CompactView, EnvSettings, Observation, StepResult, Task } from '../../core/env.ts';
+import { quote } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { OpenWorld } from '../world.ts';
 import { actionSchema, checked, ProtocolError, resetSchema, type Reply, type stateSchema } from './protocol.ts';
@@ -11,48 +13,76 @@ export interface Stage {
   open: OpenWorld;
 }
 
+type World = Awaited<ReturnType<OpenWorld>>;
+
+export function taskFor(env: EnvSettings, split: string | null | undefined, seed: number): Task {
+  return environmentNamed(env.name).task(env, split === 'test' ? 'heldOut' : 'train', seed);
+}
+
 /** One client's environment. Its requests are answered one at a time. */
 export class Session {
   state: z.infer<typeof stateSchema> = { episode_id: null, step_count: 0 };
-  #world?: Awaited<ReturnType<OpenWorld>>;
+  #world?: World;
   #isLive = false;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #turns = pLimit(1);
 
   constructor(private readonly stage: Stage) {}
 
+  /** No episode is under way, and no request waits. */
+  get isIdle(): boolean {
+    return !this.#isLive && this.#turns.activeCount + this.#turns.pendingCount === 0;
+  }
+
   inTurn<T>(work: () => T | Promise<T>): Promise<T> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => undefined);
-    return result;
+    return this.#turns(work);
   }
 
   async reset(request: unknown): Promise<Reply> {
     const { seed, episode_id, split } = checked(resetSchema, request ?? {});
-    const { env, open } = this.stage;
-    const environment = environmentNamed(env.name);
-    this.#isLive = false;
-    const task = environment.task(env, split === 'test' ? 'heldOut' : 'train', seed ?? randomInt(2 ** 31));
-    const observation = await (this.#world ??= await open()).reset(task);
-    [this.state, this.#isLive] = [{ episode_id: episode_id ?? randomUUID(), step_count: 0 }, true];
+    const { env } = this.stage;
+    const observation = await this.#inWorld((world) => world.reset(taskFor(env, split, seed ?? randomInt(2 ** 31))));
+    this.state = { episode_id: episode_id ?? randomUUID(), step_count: 0 };
+    this.#isLive = true;
     return {
-      observation: { ...this.#shown(observation), briefing: environment.briefing(env) },
+      observation: { ...this.#shown(observation), briefing: environmentNamed(env.name).briefing(env) },
       reward: null,
       done: false,
     };
   }
 
-  async step(request: unknown): Promise<Reply> {
-    const { message } = checked(actionSchema, request);
+  /** `id` is the episode that the client means, if it says so beside the action. */
+  async step(request: unknown, id?: string): Promise<Reply> {
+    const { message, metadata } = checked(actionSchema, request);
     if (!this.#isLive) throw new ProtocolError('EXECUTION_ERROR', 'No episode is under way. Send reset first.');
-    this.#isLive = false;
-    const result = await this.#world!.step(message);
+    const other = [id, metadata?.episode_id].find((named) => named && named !== this.state.episode_id);
+    if (other) {
+      throw new ProtocolError('EXECUTION_ERROR', `A later reset has replaced the episode ${quote(other)}. Reset it.`);
+    }
+    const result = await this.#inWorld((world) => world.step(message));
     this.state.step_count++;
     this.#isLive = !result.done && !result.truncated;
     return { observation: this.#shown(result.observation, result), reward: result.reward, done: !this.#isLive };
   }
 
   close(): void {
-    void this.inTurn(() => this.#world?.close?.());
+    void this.inTurn(() => this.#leaveWorld());
+  }
+
+  /** A fault ends the episode. It may have left the environment unusable, so the next reset opens another. */
+  async #inWorld<T>(work: (world: World) => T | Promise<T>): Promise<T> {
+    this.#isLive = false;
+    try {
+      this.#world ??= await this.stage.open();
+      return await work(this.#world);
+    } catch (error) {
+      await this.#leaveWorld();
+      throw error;
+    }
+  }
+
+  async #leaveWorld(): Promise<void> {
+    await this.#world?.close?.();
+    this.#world = undefined;
   }
 
   #shown({ text, actions, open = false, stateKey, agent }: Observation, result?: StepResult): Reply['observation'] {
