@@ -29,7 +29,7 @@ export default defineConfig({
     entries: ['index.html'],
     include: [
       'comlink',
-      'fflate',
+      'crc-32',
       'zod',
       '@huggingface/jinja',
       '@huggingface/tokenizers',

@@ -1,21 +1,47 @@
 import { existsSync } from 'node:fs';
 import { InputError } from '../core/errors.ts';
+import type { Checkpoint } from '../training/checkpoint.ts';
+import type { Config } from '../training/config.ts';
+import { withoutLocalPaths } from '../training/local-paths.ts';
 import { progressOf } from '../training/progress.ts';
+import { policyKind } from '../training/roles.ts';
 import { packRun } from '../training/run-archive.ts';
+import { readBest } from '../training/saved-run.ts';
 import { exportToTrl } from './export-trl.ts';
 import { writeAtomically } from './files.ts';
+import { shellWord } from './output.ts';
 import { RunFolder } from './run-folder.ts';
 
-export function exportRun(path: string, { out, to }: { out: string; to: 'zip' | 'trl' }): void {
-  const folder = new RunFolder(path);
-  const config = folder.readConfig();
-  const checkpoint = folder.readCheckpoint(config);
-  if (!checkpoint) throw new InputError(`${path} has no checkpoint yet. Go on with \`gymlet train --resume\` first.`);
-  if (to === 'trl') return exportToTrl({ ...checkpoint, config }, out);
-  if (existsSync(out)) throw new InputError(`${out} exists already. Choose another --out.`);
-  // More iterations may have been asked for since it finished.
+interface ExportOptions {
+  out: string;
+  to: 'zip' | 'trl';
+  best?: boolean;
+}
+
+/** More iterations may have been asked for since it finished. */
+function withConfig(checkpoint: Checkpoint, config: Config): Checkpoint {
   const { after, metrics } = checkpoint.history;
   const history = { ...checkpoint.history, after: progressOf(config, metrics) < 1 ? undefined : after };
-  writeAtomically(out, packRun({ ...checkpoint, config, history }));
-  console.error(`Saved ${out}. Import it in the page, or go on with: gymlet train --resume ${out}`);
+  return { ...checkpoint, config, history };
+}
+
+export async function exportRun(path: string, { out, to, best }: ExportOptions): Promise<void> {
+  const folder = new RunFolder(path);
+  const config = folder.readConfig();
+  const last = folder.readCheckpoint(config);
+  if (!last) throw new InputError(`${path} has no checkpoint yet. Go on with \`gymlet train --resume\` first.`);
+  const checkpoint = withConfig(best ? folder.requireBest(last) : last, config);
+  if (to === 'trl') return exportToTrl(checkpoint, out);
+  if (existsSync(out)) throw new InputError(`${out} exists already. Choose another --out.`);
+  const zip = await packRun(checkpoint, best ? checkpoint : readBest(folder, last));
+  writeAtomically(out, new Uint8Array(await zip.arrayBuffer()));
+
+  const words = ['gymlet', 'train', '--resume', out];
+  const { model } = config.pretrained;
+  if (policyKind(config) === 'pretrained' && model !== withoutLocalPaths(config).pretrained.model) {
+    words.push('--set', `pretrained.model=${model}`);
+  }
+  console.error(
+    `Saved ${out}. Import it in the page, or go on with: ${words.map((word) => shellWord(word)).join(' ')}`,
+  );
 }

@@ -1,6 +1,7 @@
 /** What `import … from 'gymlet'` gives under Node. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type * as Api from '../library/gymlet.d.ts';
+import { checkedOptions } from '../library/options.ts';
 import { configOf, trainOn } from '../library/train.ts';
 import { withHosts } from './hosts.ts';
 import { nodePlatform } from './platform.ts';
@@ -9,7 +10,8 @@ import './websocket.ts';
 
 export { createTeam, serverChat } from '../library/team.ts';
 
-export const train: typeof Api.train = async ({ signal, onIteration, ...options }) => {
+export const train: typeof Api.train = async (given) => {
+  const { signal, onIteration, ...options } = checkedOptions(given);
   signal?.throwIfAborted();
   const config = await configOf(options, openVmSandbox);
   const platform = { ...nodePlatform(signal), openSandbox: openVmSandbox };

@@ -1,6 +1,7 @@
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { InputError, messageOf } from '../core/errors.ts';
+import { onInterrupt } from './interrupts.ts';
 
 export interface ListenOptions {
   host: string;
@@ -24,13 +25,9 @@ export async function serveUntilStopped(server: Server, { host, port }: ListenOp
     );
     server.listen(port, host, resolve);
   });
-  const stopped = new Promise((resolve) => {
-    for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, resolve);
-    if (process.connected === false) resolve(undefined);
-  });
+  const stopped = new Promise(onInterrupt);
   console.error(`Serving ${what}${isLoopback(host) ? '' : ', to anyone who can reach this machine'}. Ctrl-C stops it.`);
   console.log(`http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`);
   await stopped;
-  process.channel?.unref();
   server.close().closeAllConnections();
 }

@@ -1,18 +1,20 @@
 #!/usr/bin/env node
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option, type AddHelpTextContext } from 'commander';
 import { version } from '../../package.json';
 import { ALGORITHMS } from '../algorithms/registry.ts';
 import { InputError, quote, RunError } from '../core/errors.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { DEVICE_CHOICES } from '../kernels/adapter.ts';
 import { DTYPES } from '../models/pretrained/merge.ts';
-import { valueAt } from '../training/config-edits.ts';
+import { nameOf, valueAt } from '../training/config-edits.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../training/presets.ts';
 import { settingsSections } from '../training/settings-fields.ts';
 import { advantages } from './advantages.ts';
 import { compare } from './compare.ts';
+import { readAssignment, withPlainChanges, type ConfigFlags } from './config-flags.ts';
 import { evaluate } from './evaluate.ts';
 import { exportRun } from './export.ts';
+import { MAX_CONFIG_BYTES, readJson } from './files.ts';
 import { merge } from './merge.ts';
 import { models } from './models.ts';
 import { guardOutput } from './output.ts';
@@ -93,15 +95,25 @@ function list({ json }: { json?: boolean }): void {
   else for (const [kind, some] of Object.entries(names)) console.log(`${kind}: ${some.join(', ')}`);
 }
 
-function settingsHelp(): string {
-  const config = presetConfig(DEFAULT_PRESET);
+/** The rest of a config may name files, which help need not read. */
+function namesIn(file: string, algorithm?: string): object {
+  const json = Object(readJson(file, MAX_CONFIG_BYTES));
+  return { env: nameOf(json, 'env') || undefined, algorithm: algorithm ?? (nameOf(json, 'algorithm') || undefined) };
+}
+
+/** Those of the environment and the algorithm that the other flags name. */
+function settingsHelp({ command }: AddHelpTextContext): string {
+  const { preset = DEFAULT_PRESET, config: file, algorithm, set = [] } = command.opts<ConfigFlags>();
+  const names = set.map(readAssignment).filter(([path]) => /^(env|algorithm)(\.name)?$/.test(path));
+  const base = file === undefined ? presetConfig(preset, algorithm) : namesIn(file, algorithm);
+  const config = withPlainChanges(base, names);
   const lines = settingsSections(config).flatMap(({ fields }) =>
     fields.map(({ path, title, description, options }) => {
       const choices = options.length ? ` (${options.join(', ')})` : '';
       return `  ${path}=${JSON.stringify(valueAt(config, path))}\n      ${title}. ${description}${choices}`;
     }),
   );
-  return `\nSettings for --set, as ${DEFAULT_PRESET} has them:\n${lines.join('\n')}`;
+  return `\nSettings for --set, ${file === undefined ? `as ${preset} has them` : 'with their defaults'}:\n${lines.join('\n')}`;
 }
 
 guardOutput();
@@ -145,7 +157,6 @@ program
       'config',
       'algorithm',
       'seed',
-      'set',
       'policies',
       'dryRun',
     ]),
@@ -168,7 +179,7 @@ program
   .option('--policies <file>', 'start chat policies from these instructions')
   .option('--plugin <file>', 'run this file; its estimator is the algorithm plugin, and its set function rosa-plugin')
   .addOption(testsOption())
-  .option('--jobs <n>', 'runs at a time (default: one per core)', positiveNumber)
+  .option('--jobs <n>', 'runs at a time (default: one per core, or 1 with a language model)', positiveNumber)
   .addOption(
     new Option('--ray <address>', 'send the runs to this Ray cluster, such as auto or 10.0.0.1:6379').conflicts('jobs'),
   )
@@ -284,9 +295,7 @@ program
 
 program.commands.forEach(refuseRepeats);
 
-try {
-  await program.parseAsync();
-} catch (error) {
+function report(error: unknown): void {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else if (error instanceof InputError || error instanceof RunError) {
@@ -297,3 +306,10 @@ try {
     process.exit(1);
   }
 }
+
+process.on('uncaughtException', (error) => {
+  report(error);
+  process.exit();
+});
+
+await program.parseAsync().catch(report);

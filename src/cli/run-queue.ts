@@ -3,6 +3,7 @@ import { fork, type ChildProcess } from 'node:child_process';
 import { range } from '../core/arrays.ts';
 import { RunError } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
+import { envUrlVariable } from './env-urls.ts';
 import type { RunFolder } from './run-folder.ts';
 
 /** Rollouts make many short-lived objects, and a larger nursery collects them less often. */
@@ -53,7 +54,7 @@ export class RunQueue implements Queue {
     const args = ['train', `--resume=${path}`, '--device', this.device];
     if (this.code.plugin && folder.readConfig().plugin) args.push(`--plugin=${this.code.plugin}`);
     if (this.code.allowTests) args.push('--allow-tests');
-    const env = { ...process.env, GYMLET_THREADS: String(this.threadsEach) };
+    const env = { ...process.env, ...envUrlVariable(), GYMLET_THREADS: String(this.threadsEach) };
     const child = fork(process.argv[1], args, {
       env,
       execArgv: NODE_FLAGS,

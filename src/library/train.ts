@@ -3,6 +3,7 @@ import { InputError } from '../core/errors.ts';
 import { isRecord } from '../core/parse.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { normalisedCode } from '../plugins/settings.ts';
+import type { Checkpoint } from '../training/checkpoint.ts';
 import { withSettings } from '../training/config-edits.ts';
 import { parseConfig, type Config } from '../training/config.ts';
 import { withModels, type Hosts, type Platform } from '../training/hosts.ts';
@@ -10,6 +11,7 @@ import { algorithmsFor, examinePlugin, withDescribedEnv, withoutIdlePlugin } fro
 import { presetConfig } from '../training/presets.ts';
 import { packRun } from '../training/run-archive.ts';
 import { Run } from '../training/run.ts';
+import { beats, heldOutSuccess } from '../training/saved-run.ts';
 import { testsOf } from '../training/script-runner.ts';
 import type * as Api from './gymlet.d.ts';
 
@@ -51,12 +53,15 @@ export function trainOn(
 ): Promise<Api.Trained> {
   return withModels(bare, config, 'start', platform, async (hosts) => {
     const run = new Run(hosts, config);
+    let best: Checkpoint | undefined;
     while (run.phase !== 'finished') {
       const event = await run.advance();
+      if (beats(run.history, best && heldOutSuccess(best.history))) best = await run.checkpoint();
       if (event.phase === 'learning') await onIteration(event.metrics);
       platform.signal?.throwIfAborted();
     }
     const { before, after, metrics } = run.history;
-    return { before: before!, after: after!, metrics, zip: packRun(await run.checkpoint()) };
+    const zip = await packRun(await run.checkpoint(), best);
+    return { before: before!, after: after!, metrics, zip: new Uint8Array(await zip.arrayBuffer()) };
   });
 }

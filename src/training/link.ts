@@ -1,8 +1,8 @@
 /** A config in the fragment of an address, which no server sees. */
-import { deflateSync, inflateSync, strFromU8, strToU8 } from 'fflate';
 import { z } from 'zod';
 import { InputError } from '../core/errors.ts';
 import { checkFormat, parseJson, validate } from '../core/parse.ts';
+import { transformed } from '../core/streams.ts';
 import { parseConfig, type Config } from './config.ts';
 
 const FORMAT = 1;
@@ -25,10 +25,11 @@ const linkSchema = z.object({
   controls: z.array(z.string().max(100)).max(200).optional(),
 });
 
-export function encodeLink(link: Link): string {
-  const json = strToU8(JSON.stringify({ format: FORMAT, ...link }));
-  const text = btoa(strFromU8(deflateSync(json, { level: 9 }), true));
-  if (text.length > MAX_CHARACTERS || json.length > MAX_BYTES) {
+export async function encodeLink(link: Link): Promise<string> {
+  const json = new TextEncoder().encode(JSON.stringify({ format: FORMAT, ...link }));
+  const packed = json.length <= MAX_BYTES && (await transformed(json, new CompressionStream('deflate-raw')));
+  const text = packed && btoa(Array.from(packed, (byte) => String.fromCharCode(byte)).join(''));
+  if (!text || text.length > MAX_CHARACTERS) {
     throw new InputError(
       'These settings, with their code or table, are too large for a link. Export a run, and send that.',
     );
@@ -36,7 +37,7 @@ export function encodeLink(link: Link): string {
   return text.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
 }
 
-export function decodeLink(text: string): Link {
+export async function decodeLink(text: string): Promise<Link> {
   const tooLarge = new InputError(`${SOURCE} is larger than any that Gymlet makes. Ask for it again.`);
   if (text.length > MAX_CHARACTERS) throw tooLarge;
   let bytes: Uint8Array;
@@ -48,12 +49,13 @@ export function decodeLink(text: string): Link {
         .replaceAll('-', '+')
         .replaceAll('_', '/'),
     );
-    bytes = inflateSync(strToU8(packed, true), { out: new Uint8Array(MAX_BYTES + 1) });
+    const codes = Uint8Array.from(packed, (character) => character.charCodeAt(0));
+    bytes = await transformed(codes, new DecompressionStream('deflate-raw'), MAX_BYTES);
   } catch (cause) {
     throw new InputError(`${SOURCE} is cut short or damaged. Copy all of it again.`, { cause });
   }
   if (bytes.length > MAX_BYTES) throw tooLarge;
-  const json = parseJson(strFromU8(bytes), SOURCE);
+  const json = parseJson(new TextDecoder().decode(bytes), SOURCE);
   checkFormat(json, FORMAT, SOURCE);
   const { preset, config, controls } = validate(linkSchema, json, SOURCE);
   return { preset, controls, config: parseConfig(config, SOURCE) };

@@ -3,20 +3,39 @@ import { jsonBytes, modelFiles } from '../models/hugging-face.ts';
 import { adapterFiles } from '../models/pretrained/peft.ts';
 import { encodeCheckpoint, type Checkpoint } from './checkpoint.ts';
 import type { Config } from './config.ts';
-import type { Metrics } from './metrics.ts';
 import type { Outcome } from './outcome.ts';
 import { architectureOf, layoutOf } from './policy.ts';
 import { policyKind } from './roles.ts';
+import { CONFIG_FILE, LOG_FILES, newRows, partBytes, type Extents, type Log } from './run-logs.ts';
 import { POLICIES_FILE, policiesFile, startingPolicies } from './text-policies.ts';
 
-export const CONFIG_FILE = 'config.json';
+export { CONFIG_FILE };
 export const CHECKPOINT_FILE = 'checkpoint.safetensors';
-export const METRICS_FILE = 'metrics.jsonl';
+export const BEST_FILE = 'best.safetensors';
 export const SUMMARY_FILE = 'summary.json';
 export const PLUGIN_FILE = 'plugin.ts';
 const REVISIONS_FILE = 'revisions.json';
 export const MODEL_FOLDER = 'model';
 export const ADAPTER_FOLDER = 'adapter';
+
+/** All that a run may replace in its folder. */
+export const RUN_NAMES = [
+  CONFIG_FILE,
+  CHECKPOINT_FILE,
+  BEST_FILE,
+  ...Object.values(LOG_FILES),
+  SUMMARY_FILE,
+  REVISIONS_FILE,
+  POLICIES_FILE,
+  MODEL_FOLDER,
+  ADAPTER_FOLDER,
+];
+
+/** Parts of up to this size are cheap to store a second time. */
+const SMALL_BYTES = 2 ** 20;
+
+/** By path. */
+export type Files = Record<string, Uint8Array>;
 
 type Rates = Pick<Outcome, 'success' | 'byKind'>;
 
@@ -50,14 +69,12 @@ export function summaryOf(checkpoint: Checkpoint): Summary | undefined {
   };
 }
 
-export const metricsLine = (metrics: Metrics): string => `${JSON.stringify(metrics)}\n`;
-
-function within(folder: string, files: Record<string, Uint8Array>): Record<string, Uint8Array> {
+function within(folder: string, files: Files): Files {
   return Object.fromEntries(Object.entries(files).map(([name, bytes]) => [`${folder}/${name}`, bytes]));
 }
 
 /** What other programs load. */
-export function weightFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
+export function weightFiles(checkpoint: Checkpoint): Files {
   const { config, vocabulary, adapter, weights, policies } = checkpoint;
   if (adapter) return within(ADAPTER_FOLDER, adapterFiles({ shape: adapter, weights }, config.pretrained.model));
   return policyKind(config) === 'chat'
@@ -66,20 +83,39 @@ export function weightFiles(checkpoint: Checkpoint): Record<string, Uint8Array> 
 }
 
 /** A copy to read, and to name with --plugin. */
-export function pluginFiles({ plugin }: Config): Record<string, Uint8Array> {
+export function pluginFiles({ plugin }: Config): Files {
   return plugin ? { [PLUGIN_FILE]: new TextEncoder().encode(plugin.code) } : {};
 }
 
-/** By path, in the order to write them: the checkpoint first, since all the rest can be made again from it. */
-export function runFiles(checkpoint: Checkpoint): Record<string, Uint8Array> {
-  const [summary, { revisions }] = [summaryOf(checkpoint), checkpoint.history];
+export function logFiles({ metrics, revisions }: Record<Log, Uint8Array>): Files {
+  return { [LOG_FILES.metrics]: metrics, ...(revisions.length > 0 && { [LOG_FILES.revisions]: revisions }) };
+}
+
+/** When a run stops, a checkpoint whose parts are small takes them in, so that it can be sent on alone. */
+export function closingCheckpoint(checkpoint: Checkpoint, extents: Extents): Uint8Array {
+  return encodeCheckpoint(checkpoint, partBytes(extents) > SMALL_BYTES ? extents : undefined);
+}
+
+/** They cover the whole run, so they are written only when it stops. */
+export function reportFiles(checkpoint: Checkpoint): Files {
+  const summary = summaryOf(checkpoint);
+  const { revisions } = checkpoint.history;
   return {
-    [CHECKPOINT_FILE]: encodeCheckpoint(checkpoint),
-    [CONFIG_FILE]: jsonBytes(checkpoint.config),
-    [METRICS_FILE]: new TextEncoder().encode(checkpoint.history.metrics.map(metricsLine).join('')),
-    ...weightFiles(checkpoint),
-    ...pluginFiles(checkpoint.config),
     ...(revisions && { [REVISIONS_FILE]: jsonBytes({ format: 1, revisions }) }),
     ...(summary && { [SUMMARY_FILE]: jsonBytes(summary) }),
+  };
+}
+
+/** The folder of a run that has stopped. */
+export function runFiles(last: Checkpoint, best?: Checkpoint): Files {
+  const { added, extents } = newRows(last);
+  return {
+    [CHECKPOINT_FILE]: closingCheckpoint(last, extents),
+    ...(best && { [BEST_FILE]: encodeCheckpoint(best, newRows(best).extents) }),
+    [CONFIG_FILE]: jsonBytes(last.config),
+    ...logFiles(added),
+    ...weightFiles(last),
+    ...pluginFiles(last.config),
+    ...reportFiles(last),
   };
 }

@@ -9,13 +9,15 @@ import { KL_REFERENCE, type IterationResult, type MethodContext } from '../algor
 import { mean } from '../core/arrays.ts';
 import { agentsOf, scoringOf, type Scoring } from '../core/env.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
+import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
+import { isOpenEnv } from '../envs/openenv.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { LearnerState } from '../models/learner.ts';
 import { ChatAgent, createAgent, LearningAgent, type Agent } from './agent.ts';
 import { playInRounds, trainingBatch } from './batches.ts';
 import { CallLedger } from './call-ledger.ts';
-import type { Checkpoint, History } from './checkpoint.ts';
+import { MAX_TRAINED_PARAMETERS, type Checkpoint, type History } from './checkpoint.ts';
 import type { Config } from './config.ts';
 import { counselOf, type Hosts } from './hosts.ts';
 import { judge, judgedScoring } from './judges.ts';
@@ -24,8 +26,9 @@ import { nlacRoles } from './nlac/index.ts';
 import type { Outcome } from './outcome.ts';
 import { untrainedPolicy, type Policy } from './policy.ts';
 import { progressOf } from './progress.ts';
-import { policyKind, warmStepsOf } from './roles.ts';
+import { chatRoles, policyKind, warmStepsOf } from './roles.ts';
 import type { Assignment } from './rollouts.ts';
+import { testsOf } from './script-runner.ts';
 import { lessonsFor, updateContext, warmUp } from './warm-start.ts';
 
 export type RunEvent =
@@ -51,6 +54,8 @@ export class Run {
   readonly #spent = { episodes: 0, steps: 0 };
   /** Seconds for the whole run at the speed of the last iterations. */
   #pace?: number;
+  /** As it was before the step that is under way, or that failed. */
+  #beforeStep?: Checkpoint;
 
   /** `config` may differ from the checkpoint's in its number of iterations. `calls` need not be paid for again. */
   constructor(
@@ -63,6 +68,10 @@ export class Run {
     this.hosts = { ...hosts, chats: this.ledger?.wrapEach(hosts.chats, config) ?? hosts.chats };
     this.#memory = checkpoint?.memory;
     const policy = checkpoint ?? untrainedPolicy(config, hosts);
+    if (policy.weights.length > MAX_TRAINED_PARAMETERS) {
+      const [count, most] = [policy.weights.length, MAX_TRAINED_PARAMETERS].map((n) => n.toLocaleString('en'));
+      throw new InputError(`This run trains ${count} parameters, and at most ${most} can be saved. Lower the rank.`);
+    }
     this.#outline = { vocabulary: policy.vocabulary, adapter: policy.adapter };
     this.agent = createAgent(this.hosts, policy);
     if (this.agent instanceof LearningAgent) this.trainee = this.agent;
@@ -96,16 +105,33 @@ export class Run {
     return event.phase !== 'warmStart' || event.step % 1000 === 0;
   }
 
-  /** If it throws, weights are left in mid-step and must not be saved. A run with a ledger is as it was, and may be. */
+  /**
+   * Whether a step can be dropped halfway. That takes a copy of the state before each one, which is worth it where a step
+   * is slow, or waits on a service or on somebody's code. Other steps fail only with the device or by diverging.
+   */
+  get canDropStep(): boolean {
+    const { config } = this;
+    const usesOthers = chatRoles(config).length > 0 || isOpenEnv(config.env) || config.plugin || testsOf(config);
+    return Boolean(usesOthers) || policyKind(config) === 'pretrained';
+  }
+
+  /** What to save in place of a step that has failed or is being dropped. It keeps the replies that the step had got. */
+  get withoutStep(): Checkpoint | undefined {
+    return this.#beforeStep && { ...this.#beforeStep, ...(this.ledger && { calls: this.ledger.save() }) };
+  }
+
+  /** If it throws, weights are left in mid-step, and only `withoutStep` may be saved. */
   async advance(): Promise<RunEvent> {
     const { phase, progress } = this;
     if (phase === 'finished') throw new Error('The run has finished.');
+    if (this.canDropStep) this.#beforeStep = await this.checkpoint();
     const start = performance.now();
     let event: RunEvent;
     if (phase === 'warmStart') {
       event = { phase, ...(await warmUp(this.hosts, this.config, this.trainee!, this.history)) };
     } else if (phase === 'learning') event = await this.#iterate();
     else event = await this.#measure(phase);
+    this.#beforeStep = undefined;
     const seconds = (performance.now() - start) / 1000;
     this.history.seconds += seconds;
     if (phase === 'learning' && this.progress < 1) {

@@ -1,10 +1,8 @@
 /** What the page does with a base model and an adapter: chat with both, save them, and hand them to WebLLM. */
-import { Zip, ZipPassThrough } from 'fflate';
 import type { ChatModel } from '../core/chat.ts';
 import { InputError } from '../core/errors.ts';
 import { bytesText } from '../core/format.ts';
 import type { Watch } from '../core/progress.ts';
-import { pour } from '../core/streams.ts';
 import type { Device } from '../kernels/device.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
@@ -12,7 +10,7 @@ import type { ChatSettings } from '../models/chat/settings.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';
 import { scoreTokens } from '../models/pretrained/inference.ts';
 import { adapterShape, type Adapter } from '../models/pretrained/lora.ts';
-import { mergedFiles, MergedModel, type MergedFile } from '../models/pretrained/merge.ts';
+import { mergedFiles, MergedModel } from '../models/pretrained/merge.ts';
 import { missing, readOptional } from '../models/pretrained/model-files.ts';
 import { adapterFiles, readAdapter, readPeftConfig } from '../models/pretrained/peft.ts';
 import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
@@ -23,12 +21,13 @@ import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
 import { libraryModelOf } from '../models/webllm/weights.ts';
 import { checkFit } from '../training/forecast.ts';
 import type { Platform } from '../training/hosts.ts';
+import { zipFiles } from '../training/zip.ts';
 import { withBrowserDevice } from './browser-hosts.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { Resident } from './resident.ts';
 import { askWebLlm, spawnWebLlm } from './webllm-worker.ts';
 
-/** fflate writes no Zip64. */
+/** A larger one would need Zip64, which not every system unpacks. */
 const MAX_ZIP_BYTES = 4e9;
 const MAX_SCORED_TOKENS = 256;
 
@@ -50,27 +49,6 @@ export interface ScoredText {
 export type Voice = 'base' | 'adapted' | 'webllm';
 
 type Report = Watch['report'];
-
-async function* zipParts(files: Iterable<MergedFile>): AsyncGenerator<Uint8Array> {
-  const made: Uint8Array[] = [];
-  const zip = new Zip((error, bytes) => {
-    if (error) throw error;
-    made.push(bytes);
-  });
-  for (const [name, contents] of files) {
-    const entry = new ZipPassThrough(name);
-    zip.add(entry);
-    for await (const bytes of contents) {
-      entry.push(bytes);
-      yield* made.splice(0);
-    }
-    entry.push(new Uint8Array(), true);
-  }
-  zip.end();
-  yield* made;
-}
-
-const zipped = (files: Iterable<MergedFile>): Promise<Blob> => pour(zipParts(files), (response) => response.blob());
 
 async function adapterOf({ model, adapter }: Subject, platform: Platform): Promise<Adapter> {
   const { shape } = await readBaseConfig(platform.locate(model));
@@ -126,7 +104,7 @@ export class AdapterDesk {
 
   async zipAdapter(subject: Subject, report: Report): Promise<Blob> {
     const files = adapterFiles(await adapterOf(subject, this.#begin(subject, report)), subject.model);
-    return zipped(Object.entries(files).map(([name, bytes]) => [name, [bytes]]));
+    return zipFiles(Object.entries(files).map(([name, bytes]) => [name, [bytes]]));
   }
 
   async zipMerged(subject: Subject, report: Report): Promise<Blob> {
@@ -138,7 +116,7 @@ export class AdapterDesk {
         `Merged, it is ${bytesText(bytes)}, and the page saves at most 4 GB. Save the adapter, and use \`gymlet merge\`.`,
       );
     }
-    return zipped(await mergedFiles(files, await adapterOf(subject, platform), 'float32', platform));
+    return zipFiles(await mergedFiles(files, await adapterOf(subject, platform), 'float32', platform));
   }
 
   /** Afterwards the voice `webllm` can reply. */

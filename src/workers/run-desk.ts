@@ -11,12 +11,21 @@ import { LocalEnvBatch } from '../training/env-batch.ts';
 import { oneUpdate, standIn, type Shift } from '../training/one-update.ts';
 import type { Outcome } from '../training/outcome.ts';
 import { policyKind } from '../training/roles.ts';
-import { packRun, unpackRun } from '../training/run-archive.ts';
+import { bytesOf, packRun, unpackRun } from '../training/run-archive.ts';
+import { loadRun, type SavedRun } from '../training/saved-run.ts';
 import type { CreditedEpisode } from '../training/shown-group.ts';
 import { withBrowserDevice } from './browser-hosts.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { newId, type StoredRun } from './library/database.ts';
-import { readCheckpoint, RunKeeper } from './library/run-keeper.ts';
+import { RunKeeper } from './library/run-keeper.ts';
+import { readCheckpoint, readLastAndBest } from './library/run-reader.ts';
+
+/** As a new run, whose code nobody has agreed to yet. */
+async function keepImported(name: string, { best, ...last }: SavedRun): Promise<void> {
+  const { algorithm, seed } = last.config;
+  const card = { id: newId(), name, detail: `imported, ${algorithm.name}, seed ${seed}`, trusted: false };
+  await new RunKeeper(card).save(last, { state: 'stopped', best });
+}
 
 export class RunDesk {
   async read(id: string): Promise<Pick<Checkpoint, 'config' | 'history'>> {
@@ -25,21 +34,27 @@ export class RunDesk {
   }
 
   async pack(id: string): Promise<Blob> {
-    return new Blob([packRun(await readCheckpoint(id))]);
+    return packRun(...(await readLastAndBest(id)));
   }
 
-  /** As a new run, whose code nobody has agreed to yet. */
   async import(file: File): Promise<void> {
-    const checkpoint = await unpackRun(file, file.name);
-    const { algorithm, seed } = checkpoint.config;
-    const name = file.name.replace(/\.(zip|safetensors)$/i, '');
-    const card = { id: newId(), name, detail: `imported, ${algorithm.name}, seed ${seed}`, trusted: false };
-    await new RunKeeper(card).save(checkpoint, 'stopped');
+    await keepImported(file.name.replace(/\.(zip|safetensors)$/i, ''), await unpackRun(file, file.name));
+  }
+
+  /** `files` are those of one run's folder. */
+  async importFolder(name: string, files: File[]): Promise<void> {
+    const pathOf = (wanted: string): string => `${wanted} of ${name}`;
+    async function read(wanted: string): Promise<Uint8Array | undefined> {
+      const file = files.find((candidate) => candidate.name === wanted);
+      return file && bytesOf(file, pathOf(wanted));
+    }
+    await keepImported(name, await loadRun(read, pathOf));
   }
 
   async copyBest({ id, name, detail, preset, trusted }: StoredRun): Promise<void> {
     const card = { id: newId(), name: `${name}, best`, detail, preset, trusted };
-    await new RunKeeper(card).save(await readCheckpoint(id, 'best'), 'stopped');
+    const [last, best = last] = await readLastAndBest(id);
+    await new RunKeeper(card).save(best, { state: 'stopped' });
   }
 
   scripted(config: Config, openSandbox?: OpenSandbox): Promise<Outcome | undefined> {

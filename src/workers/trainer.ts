@@ -18,7 +18,8 @@ import { browserPlatform, keyedFor, type Access } from './browser-platform.ts';
 import type { RunCard } from './library/database.ts';
 import { amendRun, findRun } from './library/library.ts';
 import { withRunLock } from './library/locks.ts';
-import { readCheckpoint, RunKeeper } from './library/run-keeper.ts';
+import { RunKeeper } from './library/run-keeper.ts';
+import { readCheckpoint, readLastAndBest } from './library/run-reader.ts';
 import { Resident } from './resident.ts';
 import { TrainingSession, type Pace, type Report, type Setup } from './training-session.ts';
 
@@ -119,8 +120,13 @@ export class Trainer {
     return shape && { shape, weights };
   }
 
-  zipRun(): Uint8Array<ArrayBuffer> {
-    return packRun(this.#lastCheckpoint());
+  /** It must work when storage does not, so the best checkpoint comes along only if it can be read. */
+  async zipRun(): Promise<Blob> {
+    const last = this.#lastCheckpoint();
+    const { id } = this.#saved!;
+    const [, best] = id === undefined ? [] : await readLastAndBest(id).catch(() => []);
+    // Another tab may have gone on with the run.
+    return packRun(last, best && best.history.metrics.length <= last.history.metrics.length ? best : undefined);
   }
 
   async #train(setup: Omit<Setup, 'onCheckpoint'>, id?: string, checkpoint?: Checkpoint): Promise<void> {

@@ -133,7 +133,8 @@ export class TrainingSession {
       }
       const start = performance.now();
       const event = await run.advance().catch(async (error: unknown) => {
-        if (run.ledger && run.history.before) await this.#save(run);
+        const finished = run.withoutStep;
+        if (finished?.history.before) await this.#save(run, finished);
         throw error;
       });
       await (event.phase === 'learning' ? this.#reportIteration(run, event) : report(event));
@@ -158,15 +159,15 @@ export class TrainingSession {
   }
 
   /** The first failure to store pauses the run, so that the person can make room before anything more is at risk. */
-  async #save(run: Run): Promise<void> {
+  async #save(run: Run, given?: Checkpoint): Promise<void> {
     const { keeper, report, onCheckpoint } = this.setup;
-    const checkpoint = await run.checkpoint();
+    const checkpoint = given ?? (await run.checkpoint());
     const iteration = checkpoint.history.metrics.length;
     if (iteration !== this.checkpoint?.history.metrics.length) this.#recoveries = 0;
     this.checkpoint = checkpoint;
     onCheckpoint(checkpoint);
     const fault = await keeper
-      ?.save(checkpoint, this.pace === 'stop' ? 'stopped' : 'running')
+      ?.save(checkpoint, { state: this.pace === 'stop' ? 'stopped' : 'running', progress: run.progress })
       .then(() => undefined, messageOf);
     if (fault && !this.#storageFailed && this.pace !== 'stop') this.pace = 'pause';
     this.#storageFailed = Boolean(fault);

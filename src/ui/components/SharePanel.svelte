@@ -16,15 +16,19 @@
     { path: 'algorithm', title: 'Method' },
     ...settingsSections(settings.draft).flatMap(({ fields }) => fields.filter(({ path }) => USUAL.test(path))),
   ]);
-  const link = $derived.by(() => {
+
+  let link = $state.raw<{ address?: string; fault?: string }>({});
+  $effect(() => {
     const { config, fault } = settings.checked;
-    if (!config) return { fault };
-    try {
-      const text = encodeLink({ preset: settings.preset, config, controls: forClass ? controls : undefined });
-      return { address: addressOf(`dashboard?link=${text}`) };
-    } catch (error) {
-      return { fault: messageOf(error) };
-    }
+    if (!config) return void (link = { fault });
+    let isLatest = true;
+    void encodeLink({ preset: settings.preset, config, controls: forClass ? controls : undefined })
+      .then(
+        (text) => ({ address: addressOf(`dashboard?link=${text}`) }),
+        (error: unknown) => ({ fault: messageOf(error) }),
+      )
+      .then((made) => isLatest && (link = made));
+    return () => (isLatest = false);
   });
 </script>
 

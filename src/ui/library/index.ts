@@ -2,13 +2,15 @@
 import { proxy, wrap } from 'comlink';
 import { RunError } from '../../core/errors.ts';
 import type * as Api from '../../library/gymlet.d.ts';
+import { checkedOptions } from '../../library/options.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
 import type { WorkerTrain } from './train.worker.ts';
 
 export { createTeam, serverChat } from '../../library/team.ts';
 
-export const train: typeof Api.train = async ({ signal, onIteration, ...options }) => {
+export const train: typeof Api.train = async (given) => {
+  const { signal, onIteration, ...options } = checkedOptions(given);
   const { default: TrainWorker } = await import('./train.worker.ts?worker&inline');
   signal?.throwIfAborted();
   const [worker, ended] = [new TrainWorker(), new AbortController()];

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/arrays.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { StoredExperiment, StoredRun } from '../../workers/library/database.ts';
 import { amendRun, CHANGES_CHANNEL, deleteRun, listExperiments, listRuns } from '../../workers/library/library.ts';
@@ -57,11 +58,16 @@ class Library {
 
   /** Every run under a folder of the command line's, such as a comparison's. Each is named by its path. */
   importFolder(files: readonly File[]): Promise<void> {
-    const runs = files
-      .filter(({ name }) => name === 'checkpoint.safetensors')
-      .map((file) => new File([file], `${file.webkitRelativePath.split('/').slice(-3, -1).join(' ')}.safetensors`));
+    const folders = groupBy(files, ({ webkitRelativePath: path }) => path.slice(0, path.lastIndexOf('/')));
+    const imports = [...folders]
+      .filter(([, own]) => own.some(({ name }) => name === 'checkpoint.safetensors'))
+      .map(
+        ([path, own]) =>
+          () =>
+            desks().runs.importFolder(path.split('/').slice(-2).join(' '), own),
+      );
     const none = new Error('This folder holds no checkpoint. Choose one that gymlet train or gymlet compare wrote.');
-    return runs.length > 0 ? this.import(runs) : this.work(() => Promise.reject(none));
+    return imports.length > 0 ? this.work(...imports) : this.work(() => Promise.reject(none));
   }
 
   /** One failure does not keep the others from being done. */

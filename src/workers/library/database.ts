@@ -2,8 +2,9 @@
 import { openDB, type DBSchema, type IDBPDatabase } from 'idb';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Config } from '../../training/config.ts';
+import type { Extents } from '../../training/run-logs.ts';
 
-const [NAME, VERSION] = ['gymlet', 1];
+const [NAME, VERSION] = ['gymlet', 2];
 
 /** What a run is given when it begins. */
 export interface RunCard {
@@ -31,7 +32,9 @@ export interface StoredRun extends RunCard {
   progress: number;
   last: Mark;
   best?: Required<Mark>;
-  bytes: Record<Slot | 'groups', number>;
+  bytes: Record<Slot | 'groups', number> & { parts?: number };
+  /** What `parts` holds of it. Absent while its checkpoints are of layout 1, which hold everything. */
+  extents?: Extents;
   created: number;
   /** Counts the checkpoints written, so that a writer can tell if another has been here. */
   revision: number;
@@ -52,6 +55,8 @@ interface Layout extends DBSchema {
   runs: { key: string; value: StoredRun };
   /** As checkpoint.safetensors. */
   checkpoints: { key: [run: string, slot: Slot]; value: Uint8Array };
+  /** The files that checkpoints rely on. A log lies in pieces, each under the number of its first row. */
+  parts: { key: [run: string, file: string, row: number]; value: Uint8Array };
   /** Gzipped JSON. */
   groups: { key: [run: string, iteration: number]; value: Uint8Array };
   experiments: { key: string; value: StoredExperiment };
@@ -63,7 +68,9 @@ let opened: Promise<Database> | undefined;
 function open(): Promise<Database> {
   const forget = (): void => void (opened = undefined);
   return openDB<Layout>(NAME, VERSION, {
-    upgrade(database) {
+    upgrade(database, from) {
+      database.createObjectStore('parts');
+      if (from > 0) return;
       for (const store of ['runs', 'experiments'] as const) database.createObjectStore(store, { keyPath: 'id' });
       for (const store of ['checkpoints', 'groups'] as const) database.createObjectStore(store);
     },
@@ -99,8 +106,8 @@ export async function withDatabase<T>(work: (database: Database) => Promise<T>):
   }
 }
 
-/** Every key of this run, in `checkpoints` or `groups`. An array sorts after any number or text. */
-export const keysOf = (id: string): IDBKeyRange => IDBKeyRange.bound([id], [id, []]);
+/** Every key that starts like this, such as those of one run. An array sorts after any number or text. */
+export const keysOf = (...start: string[]): IDBKeyRange => IDBKeyRange.bound(start, [...start, []]);
 
 /** `crypto.randomUUID` is missing on a page served over plain HTTP. */
 export const newId = (): string =>

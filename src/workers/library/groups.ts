@@ -1,10 +1,10 @@
 /** One group of episodes from each iteration, for the microscope. */
-import { gunzipSync, gzipSync, strFromU8, strToU8 } from 'fflate';
+import { transformed } from '../../core/streams.ts';
 import type { CreditedEpisode } from '../../training/shown-group.ts';
 import { keysOf, withDatabase } from './database.ts';
 
-export const packGroup = (group: readonly CreditedEpisode[]): Uint8Array =>
-  gzipSync(strToU8(JSON.stringify(group)), { level: 2 });
+export const packGroup = (group: readonly CreditedEpisode[]): Promise<Uint8Array> =>
+  transformed(new TextEncoder().encode(JSON.stringify(group)), new CompressionStream('gzip'));
 
 export async function storedIterations(id: string): Promise<number[]> {
   return (await withDatabase((database) => database.getAllKeys('groups', keysOf(id)))).map(
@@ -14,5 +14,5 @@ export async function storedIterations(id: string): Promise<number[]> {
 
 export async function readGroup(id: string, iteration: number): Promise<CreditedEpisode[] | undefined> {
   const bytes = await withDatabase((database) => database.get('groups', [id, iteration]));
-  return bytes && JSON.parse(strFromU8(gunzipSync(bytes)));
+  return bytes && JSON.parse(new TextDecoder().decode(await transformed(bytes, new DecompressionStream('gzip'))));
 }

@@ -1,6 +1,5 @@
-/** Reading and tidying the library. run-keeper.ts writes a run. */
-import { InputError } from '../../core/errors.ts';
-import { keysOf, withDatabase, type Slot, type StoredExperiment, type StoredRun } from './database.ts';
+/** Reading and tidying the library. run-keeper.ts writes a run, and run-reader.ts reads one. */
+import { keysOf, withDatabase, type StoredExperiment, type StoredRun } from './database.ts';
 import { withRunLock } from './locks.ts';
 
 export const CHANGES_CHANNEL = 'gymlet-library';
@@ -14,20 +13,11 @@ export function announceChange(): void {
 
 const newestFirst = <T extends { created: number }>(items: T[]): T[] => items.sort((a, b) => b.created - a.created);
 
-const gone = (): InputError =>
-  new InputError('That run is no longer in the library. Import it again, if you exported it.');
-
 export const listRuns = (): Promise<StoredRun[]> =>
   withDatabase((database) => database.getAll('runs')).then(newestFirst);
 
 export const findRun = (id: string): Promise<StoredRun | undefined> =>
   withDatabase((database) => database.get('runs', id));
-
-export async function readCheckpointBytes(id: string, slot: Slot = 'last'): Promise<Uint8Array> {
-  const bytes = await withDatabase((database) => database.get('checkpoints', [id, slot]));
-  if (!bytes) throw gone();
-  return bytes;
-}
 
 export async function amendRun(
   id: string,
@@ -44,11 +34,12 @@ export async function amendRun(
 export async function deleteRun(id: string): Promise<void> {
   await withRunLock(id, () =>
     withDatabase(async (database) => {
-      const transaction = database.transaction(['runs', 'checkpoints', 'groups'], 'readwrite');
+      const transaction = database.transaction(['runs', 'checkpoints', 'parts', 'groups'], 'readwrite');
       await Promise.all([
         transaction.done,
         transaction.objectStore('runs').delete(id),
         transaction.objectStore('checkpoints').delete(keysOf(id)),
+        transaction.objectStore('parts').delete(keysOf(id)),
         transaction.objectStore('groups').delete(keysOf(id)),
       ]);
     }),

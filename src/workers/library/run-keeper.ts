@@ -1,19 +1,20 @@
-/** Writes one run to the library. A checkpoint and its entry change in one transaction, or not at all. */
+/** Writes one run to the library. A checkpoint, its parts and its entry change in one transaction, or not at all. */
 import { InputError } from '../../core/errors.ts';
-import { decodeCheckpoint, encodeCheckpoint, type Checkpoint, type History } from '../../training/checkpoint.ts';
+import { encodeCheckpoint, type Checkpoint, type History } from '../../training/checkpoint.ts';
 import { latestOutcome, progressOf } from '../../training/progress.ts';
+import { CONFIG_FILE, LOG_FILES, LOGS, newRows, partBytes } from '../../training/run-logs.ts';
+import { beats, heldOutSuccess } from '../../training/saved-run.ts';
 import type { CreditedEpisode } from '../../training/shown-group.ts';
-import { withDatabase, type RunCard, type Slot, type StoredRun } from './database.ts';
+import { withDatabase, type RunCard, type StoredRun } from './database.ts';
 import { packGroup } from './groups.ts';
-import { announceChange, readCheckpointBytes } from './library.ts';
+import { announceChange } from './library.ts';
 
-export async function readCheckpoint(id: string, slot?: Slot): Promise<Checkpoint> {
-  return decodeCheckpoint(await readCheckpointBytes(id, slot), 'The stored run');
-}
-
-/** Undefined unless these very weights were measured. */
-function measuredNow({ before, metrics, after }: History): number | undefined {
-  return (after ?? (metrics.length ? metrics.at(-1)!.heldOut : before))?.success;
+interface Saving {
+  state: StoredRun['state'];
+  /** From 0 to 1. Working it out takes the whole history, and a run that is training knows it. */
+  progress?: number;
+  /** For a run that brings its own. */
+  best?: Checkpoint;
 }
 
 export class RunKeeper {
@@ -27,35 +28,37 @@ export class RunKeeper {
   }
 
   isBest(history: History): boolean {
-    return (measuredNow(history) ?? -1) > (this.stored?.best?.success ?? -1);
+    return beats(history, this.stored?.best?.success);
   }
 
   /** A group is not worth stopping for. If storage is full, the next checkpoint says so. */
   async keepGroup(iteration: number, group: readonly CreditedEpisode[]): Promise<void> {
     if (!this.stored) return;
-    const bytes = packGroup(group);
+    const bytes = await packGroup(group);
     await withDatabase((database) => database.put('groups', bytes, [this.card.id, iteration])).then(
       () => (this.#groupBytes += bytes.length),
       () => undefined,
     );
   }
 
-  async save(checkpoint: Checkpoint, state: StoredRun['state']): Promise<void> {
+  async save(checkpoint: Checkpoint, saving: Saving): Promise<void> {
     const { id } = this.card;
-    const bytes = encodeCheckpoint(checkpoint);
-    const slots: Slot[] = this.isBest(checkpoint.history) ? ['last', 'best'] : ['last'];
     this.stored = await withDatabase(async (database) => {
-      const transaction = database.transaction(['runs', 'checkpoints'], 'readwrite', { durability: 'strict' });
-      const [runs, checkpoints] = [transaction.objectStore('runs'), transaction.objectStore('checkpoints')];
+      const transaction = database.transaction(['runs', 'checkpoints', 'parts'], 'readwrite', { durability: 'strict' });
       const write = async (): Promise<StoredRun> => {
-        const found = await runs.get(id);
+        const found = await transaction.objectStore('runs').get(id);
         if (found && found.revision !== this.stored?.revision) {
           throw new InputError(
             'Another tab has gone on with this run, and its version is kept. Stop here, and open it from Runs.',
           );
         }
-        const entry = this.#entry(found, checkpoint, state, slots, bytes.length);
-        await Promise.all([runs.put(entry), ...slots.map((slot) => checkpoints.put(bytes, [id, slot]))]);
+        const { entry, last, best, parts } = this.#changes(found, checkpoint, saving);
+        await Promise.all([
+          transaction.objectStore('runs').put(entry),
+          transaction.objectStore('checkpoints').put(last, [id, 'last']),
+          best && transaction.objectStore('checkpoints').put(best, [id, 'best']),
+          ...parts.map(({ file, row, bytes }) => transaction.objectStore('parts').put(bytes, [id, file, row])),
+        ]);
         return entry;
       };
       return (await Promise.all([transaction.done, write()]))[1];
@@ -63,29 +66,53 @@ export class RunKeeper {
     announceChange();
   }
 
-  /** `found` has the name, which a person may have changed meanwhile. */
-  #entry(
+  /** Only what storage lacks. `found` has the name, which a person may have changed meanwhile. */
+  #changes(
     found: StoredRun | undefined,
-    { config, history }: Checkpoint,
-    state: StoredRun['state'],
-    slots: Slot[],
-    size: number,
-  ): StoredRun {
-    const { metrics, after } = history;
-    const last = { iteration: metrics.length, success: latestOutcome(history)?.success };
-    const isBest = slots.includes('best');
-    return {
+    checkpoint: Checkpoint,
+    { state, progress, best: brought }: Saving,
+  ): {
+    entry: StoredRun;
+    last: Uint8Array;
+    best?: Uint8Array;
+    parts: { file: string; row: number; bytes: Uint8Array }[];
+  } {
+    const { config, history } = checkpoint;
+    const { added, extents } = newRows(checkpoint, found?.extents);
+    const parts = LOGS.filter((log) => added[log].length > 0).map((log) => ({
+      file: LOG_FILES[log],
+      row: found?.extents?.[log].rows ?? 0,
+      bytes: added[log],
+    }));
+    if (JSON.stringify(extents.env) !== JSON.stringify(found?.extents?.env)) {
+      parts.push({ file: CONFIG_FILE, row: 0, bytes: new TextEncoder().encode(JSON.stringify(config)) });
+    }
+
+    const last = encodeCheckpoint(checkpoint, extents);
+    const isBest = beats(history, brought ? heldOutSuccess(brought.history) : found?.best?.success);
+    const best = isBest ? last : brought && encodeCheckpoint(brought, newRows(brought).extents);
+    const bestHistory = isBest ? history : brought?.history;
+    const entry: StoredRun = {
       ...this.card,
       created: Date.now(),
       ...found,
       env: config.env.name,
       hasCode: Boolean(config.plugin),
-      state: after ? 'finished' : state,
-      progress: progressOf(config, metrics),
-      last,
-      best: isBest ? { ...last, success: last.success! } : found?.best,
-      bytes: { last: size, best: isBest ? size : (found?.bytes.best ?? 0), groups: this.#groupBytes },
+      state: history.after ? 'finished' : state,
+      progress: progress ?? progressOf(config, history.metrics),
+      last: { iteration: history.metrics.length, success: latestOutcome(history)?.success },
+      best: bestHistory
+        ? { iteration: bestHistory.metrics.length, success: heldOutSuccess(bestHistory)! }
+        : found?.best,
+      bytes: {
+        last: last.length,
+        best: best?.length ?? found?.bytes.best ?? 0,
+        parts: partBytes(extents),
+        groups: this.#groupBytes,
+      },
+      extents,
       revision: (found?.revision ?? 0) + 1,
     };
+    return { entry, last, best, parts };
   }
 }
