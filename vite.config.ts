@@ -16,7 +16,15 @@ export default defineConfig({
       srcDir: 'src/ui',
       filename: 'service-worker.ts',
       injectRegister: false,
-      manifest: false,
+      // Safari deletes a site's storage after seven days without a visit, unless the site is installed.
+      manifest: {
+        name: 'Gymlet',
+        short_name: 'Gymlet',
+        description: 'Train language agents with reinforcement learning in a browser tab.',
+        theme_color: '#2f5fe0',
+        icons: [{ src: 'icon.svg', sizes: 'any', type: 'image/svg+xml' }],
+      },
+      includeManifestIcons: false,
       injectManifest: {
         globPatterns: ['**/*.{html,js,css,svg,json,safetensors}', '**/inter-{latin,greek}-wght-*.woff2'],
         globIgnores: ['**/{webllm.worker,benchmark.worker,jax,tensorflow,webgl,webgpu}-*'],

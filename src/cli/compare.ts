@@ -1,18 +1,15 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { Role } from '../core/chat.ts';
-import { InputError, quote } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { chatSettingsFor } from '../models/chat/settings.ts';
-import { curvesSvg } from '../training/comparison/chart.ts';
 import { contendersOf, scriptedOutcome, unitOf } from '../training/comparison/contenders.ts';
+import { reportOf } from '../training/comparison/report.ts';
 import type { BudgetUnit, Contender } from '../training/comparison/results.ts';
-import { curvesCsv, resultsCsv, resultsTable } from '../training/comparison/tables.ts';
 import type { Config } from '../training/config.ts';
 import type { Outcome } from '../training/outcome.ts';
 import { chatRoles, policyKind } from '../training/roles.ts';
 import { planComparison, type FolderRun, type PlanOptions } from './compare-plan.ts';
-import { isFolder } from './disk-models.ts';
 import { writeAtomically } from './files.ts';
 import { FolderLock } from './folder-lock.ts';
 import { withDevice } from './hosts.ts';
@@ -25,18 +22,6 @@ interface CompareOptions extends PlanOptions {
   jobs?: number;
   ray?: string;
   device: DeviceChoice;
-}
-
-const RESULT_FILES = ['results.md', 'results.csv', 'curves.csv', 'curves.svg'] as const;
-
-/** The results are written last, so whatever would be in their way is refused first. Some systems ignore letter case. */
-function checkRoomForResults(runs: readonly FolderRun[], out: string): void {
-  for (const name of RESULT_FILES) {
-    if (runs.some(({ label }) => label.toLowerCase() === name)) {
-      throw new InputError(`${quote(name)} is a file that the comparison writes. Give the method another label.`);
-    }
-    if (isFolder(join(out, name))) throw new InputError(`${out} holds a folder named ${name}. Choose another --out.`);
-  }
 }
 
 function loadsLanguageModel(config: Config): boolean {
@@ -86,7 +71,6 @@ async function trainAll(runs: readonly FolderRun[], options: CompareOptions): Pr
 
 export async function compare(options: CompareOptions): Promise<void> {
   const runs = await planComparison(options);
-  checkRoomForResults(runs, options.out);
   const exitCode = await trainAll(runs, options);
   if (exitCode) {
     console.error(
@@ -96,18 +80,8 @@ export async function compare(options: CompareOptions): Promise<void> {
     return;
   }
 
-  const { budget } = runs[0].config;
-  const unit = unitOf(runs[0].config);
-  const contenders = await readContenders(runs, unit);
-  const caption = `Held-out results after ${budget[unit].toLocaleString('en')} ${unit}. ± is a 95% confidence interval over seeds.`;
-  const table = `${resultsTable(contenders)}\n${caption}\n`;
-  const files: Record<(typeof RESULT_FILES)[number], string> = {
-    'results.md': table,
-    'results.csv': resultsCsv(contenders),
-    'curves.csv': curvesCsv(contenders, unit),
-    'curves.svg': curvesSvg(contenders, unit),
-  };
+  const report = reportOf(runs, await readContenders(runs, unitOf(runs[0].config)));
   // On a disk that takes no files, the table can still be read.
-  console.log(table.trimEnd());
-  for (const name of RESULT_FILES) writeAtomically(join(options.out, name), Buffer.from(files[name]));
+  console.log(report['results.md'].trimEnd());
+  for (const [name, text] of Object.entries(report)) writeAtomically(join(options.out, name), Buffer.from(text));
 }

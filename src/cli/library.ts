@@ -13,8 +13,8 @@ export { createTeam, serverChat } from '../library/team.ts';
 export const train: typeof Api.train = async (given) => {
   const { signal, onIteration, ...options } = checkedOptions(given);
   signal?.throwIfAborted();
-  const config = await configOf(options, openVmSandbox);
   const platform = { ...nodePlatform(signal), openSandbox: openVmSandbox };
+  const config = await configOf(options, openVmSandbox, platform);
   // The caller's timers and sockets get a turn after each iteration.
   return withHosts(options.device ?? 'auto', (hosts) =>
     trainOn(hosts, config, platform, (metrics) => (onIteration?.(metrics), nextTurn())),

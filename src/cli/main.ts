@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError, InvalidArgumentError, Option, type AddHelpTextContext } from 'commander';
 import { version } from '../../package.json';
 import { ALGORITHMS } from '../algorithms/registry.ts';

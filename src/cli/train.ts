@@ -183,7 +183,7 @@ class Training {
     const { checkpoint, openSandbox } = this.plan;
     const { device } = this.options;
     const platform = { ...nodePlatform(this.#waits.signal), openSandbox };
-    const config = checkpoint ? this.plan.config : await withDescribedEnv(this.plan.config, openSandbox);
+    const config = checkpoint ? this.plan.config : await withDescribedEnv(this.plan.config, openSandbox, platform);
     // Devices round differently, so a run stays on its own unless told otherwise.
     return withHosts(device === 'auto' ? (checkpoint?.device ?? 'auto') : device, async (hosts) => {
       if (policyKind(config) === 'pretrained') {

@@ -18,7 +18,7 @@ import type * as Api from './gymlet.d.ts';
 /** What can cross to a worker as it is. */
 export type PlainOptions = Omit<Api.TrainOptions, 'signal' | 'onIteration'>;
 
-export async function configOf(options: PlainOptions, openSandbox: OpenSandbox): Promise<Config> {
+export async function configOf(options: PlainOptions, openSandbox: OpenSandbox, platform?: Platform): Promise<Config> {
   const { preset, algorithm: named, set = {}, plugin: code, device = 'auto', ...unknown } = options;
   const [stray] = Object.keys(unknown);
   if (stray) throw new InputError(`train has no option ${stray}. Give a setting as set: { '${stray}': … }.`);
@@ -42,7 +42,7 @@ export async function configOf(options: PlainOptions, openSandbox: OpenSandbox):
       'train runs no code but its plugin option. Use the page or the command line for a task’s tests.',
     );
   }
-  return withDescribedEnv(config, openSandbox);
+  return withDescribedEnv(config, openSandbox, platform);
 }
 
 export function trainOn(

@@ -88,7 +88,7 @@ export class Run {
   /** What `advance` will do next. */
   get phase(): RunEvent['phase'] | 'finished' {
     const { warmSteps, before, after } = this.history;
-    if (warmSteps < warmStepsOf(this.config)) return 'warmStart';
+    if (!before && warmSteps < warmStepsOf(this.config)) return 'warmStart';
     if (!before) return 'before';
     if (this.progress < 1) return 'learning';
     return after ? 'finished' : 'after';

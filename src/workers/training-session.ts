@@ -87,9 +87,10 @@ export class TrainingSession {
     const { checkpoint } = this;
     const { signal } = this.#stopping;
     try {
-      const config = checkpoint?.config ?? (await withDescribedEnv(this.setup.config, openSandbox));
+      const planned = checkpoint?.config ?? this.setup.config;
       const watch = { signal, report: (activity: Activity) => report({ phase: 'busy', activity, calls: this.#calls }) };
-      const platform = { ...browserPlatform(keyedFor(config, access), watch), openSandbox };
+      const platform = { ...browserPlatform(keyedFor(planned, access), watch), openSandbox };
+      const config = checkpoint ? planned : await withDescribedEnv(planned, openSandbox, platform);
       // Devices round differently, so a run stays on its own where it can.
       await withBrowserHosts(
         device === 'auto' && checkpoint?.device === 'cpu' ? 'cpu' : device,

@@ -70,7 +70,8 @@ describe('gymlet eval --games', () => {
   it('searches a folder, and leaves out a bad file only when told to', async () => {
     const folder = scratchFolder();
     cpSync(KITCHEN, join(folder, 'a/b/GAME.TW-PDDL'));
-    symlinkSync(folder, join(folder, 'a/loop'));
+    // On Windows only a junction needs no administrator. Other systems ignore the type.
+    symlinkSync(folder, join(folder, 'a/loop'), 'junction');
     writeFileSync(join(folder, '._game.tw-pddl'), 'metadata');
     const args = ['eval', RUN, '--games', folder, '--json', '--device', 'cpu'];
     expect(await gymletJson(args)).toEqual({

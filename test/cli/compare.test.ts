@@ -3,7 +3,16 @@ import { join } from 'node:path';
 import Papa from 'papaparse';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { scratchFolder } from '../support/available.ts';
-import { expectRefusal, fileWith, gymlet, gymletJson, launch, readJson } from '../support/program.ts';
+import {
+  expectRefusal,
+  fileWith,
+  gymlet,
+  gymletJson,
+  INTERRUPT,
+  INTERRUPTED,
+  launch,
+  readJson,
+} from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
 
 const config = fileWith({
@@ -67,19 +76,21 @@ describe('gymlet compare', () => {
 
 describe('an interrupted gymlet compare', () => {
   const flags = ['--algorithms=ppo', '--seeds=1,2', '--steps=8000', '--set=checkpointEvery=1000', '--jobs=1'];
+  // Windows kills a program's children with it, before they can save.
+  const STOPS = process.platform === 'win32' ? [INTERRUPT] : [INTERRUPT, 'SIGKILL'];
   const straight = scratchFolder();
   beforeAll(async () => expect((await gymlet(compareArgs(straight, ...flags))).code).toBe(0));
 
-  it.each(['SIGINT', 'SIGKILL'])('leaves no run going after %s, and resumes to the same result', async (signal) => {
+  it.each(STOPS)('leaves no run going after %s, and resumes to the same result', async (signal) => {
     const broken = scratchFolder();
-    const { child, ended } = launch(compareArgs(broken, ...flags));
+    const { stop, ended } = launch(compareArgs(broken, ...flags));
     const run = join(broken, 'ppo/seed-1');
     const until = (condition) => vi.waitUntil(condition, { interval: 5, timeout: 120_000 });
     await until(() => existsSync(join(run, 'metrics.jsonl')) && read(run, 'metrics.jsonl').includes('"iteration":3'));
     const lastSaved = () => statSync(join(run, 'model/model.safetensors')).mtimeMs;
     const before = lastSaved();
-    child.kill(signal);
-    expect((await ended).code).toBe(signal === 'SIGINT' ? 130 : null);
+    stop(signal);
+    expect((await ended).code).toBe(signal === INTERRUPT ? INTERRUPTED : null);
     await until(() => lastSaved() > before);
     expect(existsSync(join(run, 'summary.json'))).toBe(false);
 

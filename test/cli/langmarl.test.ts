@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { copyOf } from '../support/pretrained.ts';
-import { expectRefusal, fileWith, gymlet, gymletJson, launch, readJson } from '../support/program.ts';
+import { expectRefusal, fileWith, gymlet, gymletJson, INTERRUPTED, launch, readJson } from '../support/program.ts';
 import { serveTeam } from '../support/servers.ts';
 
 const LEARNED = { Ada: 'Do what brings the goal nearer.', Ben: 'Copy the number that you hear.' };
@@ -47,9 +47,9 @@ it('estimates its calls, writes policies that start another run, and sends the k
 it('drops a call at Ctrl-C, and resumes with the replies that it had', async () => {
   const [whole, out] = [await serveTeam(), scratchFolder()];
   await gymletJson(['train', ...flagsFor(whole.url), '--out', scratchFolder()]);
-  const cut = await serveTeam((count) => count === 20 && started.child.kill('SIGINT'));
+  const cut = await serveTeam((count) => count === 20 && started.stop());
   const started = launch(['train', ...flagsFor(cut.url), '--out', out]);
-  expect((await started.ended).code).toBe(130);
+  expect((await started.ended).code).toBe(INTERRUPTED);
   expect((await gymletJson(['train', '--resume', out])).after.success).toBe(1);
   expect(cut.requests.length).toBe(whole.requests.length + 1);
 });

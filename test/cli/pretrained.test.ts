@@ -4,7 +4,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { adapterFolder, copyOf, edited, expectedOf, modelFolder, REAL_SHAPES } from '../support/pretrained.ts';
-import { expectRefusal, gymlet, gymletJson, launch, readJson } from '../support/program.ts';
+import { expectRefusal, gymlet, gymletJson, INTERRUPTED, launch, readJson } from '../support/program.ts';
 import { serve, serveChat, serveHub } from '../support/servers.ts';
 
 const sets = (settings) => Object.entries(settings).flatMap(([path, value]) => ['--set', `${path}=${value}`]);
@@ -99,10 +99,10 @@ describe('training with LoRA', () => {
   it('stops at once in a download', async () => {
     const hub = await serveHub(modelFolder(), { cutAfter: 100, hangs: true });
     const env = { HF_ENDPOINT: hub.url, GYMLET_CACHE: scratchFolder() };
-    const { child, ended } = launch(trainLora('owner/name', '--out', newFolder()), { env });
+    const { stop, ended } = launch(trainLora('owner/name', '--out', newFolder()), { env });
     await vi.waitUntil(() => hub.requests.at(-1)?.url.endsWith('.safetensors'), 200_000);
-    child.kill('SIGINT');
-    expect(await ended).toMatchObject({ code: 130, stderr: expect.stringContaining('Stopped while loading') });
+    stop();
+    expect(await ended).toMatchObject({ code: INTERRUPTED, stderr: expect.stringContaining('Stopped while loading') });
   });
 
   it('goes on from a PEFT adapter, and needs its model named', async () => {

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { decodeCheckpoint } from '../../src/training/checkpoint.ts';
 import { untrainedPolicy } from '../../src/training/policy.ts';
 import { available, fixture, scratchFolder } from '../support/available.ts';
-import { expectRefusal, fileWith, gymlet, gymletJson, launch, readJson } from '../support/program.ts';
+import { expectRefusal, fileWith, gymlet, gymletJson, launch, POLITE_STOPS, readJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
 
 const config = fileWith({ ...MINIMAL, checkpointEvery: 7 });
@@ -53,15 +53,11 @@ describe('gymlet train', () => {
     expect(await gymletJson(['eval', whole, '--json', '--device', 'cpu'])).toEqual({ episodes: 6, ...summary.after });
   });
 
-  it.each([
-    ['SIGINT', 130],
-    ['SIGTERM', 143],
-    ['SIGKILL', null],
-  ])('ends the same when resumed after %s', async (signal, expected) => {
+  it.each([...POLITE_STOPS, ['SIGKILL', null]])('ends the same when resumed after %s', async (signal, expected) => {
     const folder = scratchFolder();
-    const { child, ended } = launch(trainArgs(folder, '--iterations', 100000, '--algorithm', 'gigpo', '--seed', 5));
+    const { stop, ended } = launch(trainArgs(folder, '--iterations', 100000, '--algorithm', 'gigpo', '--seed', 5));
     await until(() => metricsOf(folder).length >= 9);
-    child.kill(signal);
+    stop(signal);
     expect((await ended).code).toBe(expected);
     if (expected) expect(checkpointOf(folder).history.metrics).toHaveLength(metricsOf(folder).length);
     // As if the kill had come in the middle of a line.
@@ -154,8 +150,8 @@ describe('gymlet train', () => {
   it('refuses a checkpoint from a later release', async () => {
     const folder = copyOf(whole);
     const path = join(folder, 'checkpoint.safetensors');
-    writeFileSync(path, readFileSync(path, 'latin1').replace('\\"format\\":1', '\\"format\\":3'), 'latin1');
-    await expectRefusal(['train', '--resume', folder], /has format 3.*Update Gymlet/);
+    writeFileSync(path, readFileSync(path, 'latin1').replace('\\"format\\":3', '\\"format\\":4'), 'latin1');
+    await expectRefusal(['train', '--resume', folder], /has format 4.*Update Gymlet/);
   });
 });
 

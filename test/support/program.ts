@@ -1,17 +1,33 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { scratchFolder } from './available.ts';
 
-const PROGRAM = join(import.meta.dirname, '../../dist/cli/gymlet.js');
+export const PROGRAM = join(import.meta.dirname, '../../dist/cli/gymlet.js');
 
-export function launch(args, { input = '', env = {} } = {}) {
-  const child = spawn(process.execPath, [PROGRAM, ...args.map(String)], { env: { ...process.env, ...env } });
+/** With the exit code that each gives. On Windows a signal that is sent from a program ends the other at once. */
+export const POLITE_STOPS = Object.entries({
+  ...(process.platform !== 'win32' && { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 }),
+  disconnect: 143,
+});
+/** Ctrl-C, or what stands for it. */
+export const [INTERRUPT, INTERRUPTED] = POLITE_STOPS[0];
+
+/** `stdout` and `stderr` may be file descriptors. */
+export function launch(args, { input = '', env = {}, stdout = 'pipe', stderr = 'pipe' } = {}) {
+  const child = spawn(process.execPath, [PROGRAM, ...args.map(String)], {
+    env: { ...process.env, ...env },
+    stdio: ['pipe', stdout, stderr, 'ipc'],
+  });
   const output = { stdout: '', stderr: '' };
-  for (const name of ['stdout', 'stderr']) child[name].on('data', (data) => (output[name] += data));
+  for (const name of ['stdout', 'stderr']) child[name]?.on('data', (data) => (output[name] += data));
   child.stdin.end(input);
-  return { child, ended: new Promise((resolve) => child.on('close', (code) => resolve({ code, ...output }))) };
+  // Node never emits 'close' for a child that was disconnected.
+  const drained = [child.stdout, child.stderr].map((stream) => stream && once(stream, 'close'));
+  const ended = Promise.all([once(child, 'exit'), ...drained]).then(([[code]]) => ({ code, ...output }));
+  return { child, ended, stop: (how = INTERRUPT) => (how === 'disconnect' ? child.disconnect() : child.kill(how)) };
 }
 
 export const gymlet = (args, options) => launch(args, options).ended;

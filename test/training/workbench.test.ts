@@ -20,15 +20,19 @@ import { finish, minimalConfig, startRun } from '../support/runs.ts';
 describe('a link', () => {
   const packed = (json) => Buffer.from(deflateSync(Buffer.from(json))).toString('base64url');
 
-  it('carries every preset whole, and any text', () => {
-    fc.assert(
-      fc.property(fc.constantFrom(...Object.keys(PRESETS)), fc.string({ unit: 'grapheme' }), (preset, code) => {
-        const plugin = { name: 'a.ts', code, settings: {}, reward: true };
-        const link = { preset, config: { ...presetConfig(preset), plugin }, controls: ['seed'] };
-        const text = encodeLink(link);
-        expect(text).toMatch(/^[\w-]+$/);
-        expect(decodeLink(`${text.slice(0, 70)}\r\n${text.slice(70)}).`)).toEqual(link);
-      }),
+  it('carries every preset whole, and any text', async () => {
+    await fc.assert(
+      fc.asyncProperty(
+        fc.constantFrom(...Object.keys(PRESETS)),
+        fc.string({ unit: 'grapheme' }),
+        async (preset, code) => {
+          const plugin = { name: 'a.ts', code, settings: {}, reward: true };
+          const link = { preset, config: { ...presetConfig(preset), plugin }, controls: ['seed'] };
+          const text = await encodeLink(link);
+          expect(text).toMatch(/^[\w-]+$/);
+          expect(await decodeLink(`${text.slice(0, 70)}\r\n${text.slice(70)}).`)).toEqual(link);
+        },
+      ),
     );
   });
 
@@ -39,7 +43,7 @@ describe('a link', () => {
     [packed(' '.repeat(2e7)), /larger than any/],
     [packed('{"format":2}'), /has format 2.*Update Gymlet/],
     [packed('{"format":1,"preset":"","config":{"seed":-1}}'), /The link, at seed: use a whole number/],
-  ])('is refused when it is bad (%#)', (text, message) => expect(() => decodeLink(text)).toThrow(message));
+  ])('is refused when it is bad (%#)', (text, message) => expect(decodeLink(text)).rejects.toThrow(message));
 });
 
 describe('episodes in a file', () => {

@@ -20,7 +20,9 @@
   let link = $state.raw<{ address?: string; fault?: string }>({});
   $effect(() => {
     const { config, fault } = settings.checked;
-    if (!config) return void (link = { fault });
+    // The old link must not be copied while the new one is made.
+    link = { fault };
+    if (!config) return;
     let isLatest = true;
     void encodeLink({ preset: settings.preset, config, controls: forClass ? controls : undefined })
       .then(

@@ -3,6 +3,7 @@ import { readFileText } from '../../core/parse.ts';
 import { MAX_PLUGIN_BYTES, normalisedCode } from '../../plugins/settings.ts';
 import { starterCode } from '../../plugins/starters.ts';
 import { presetConfig } from '../../training/presets.ts';
+import { askToKeepStorage } from '../../workers/keep-storage.ts';
 import { settings } from '../state/settings.svelte.ts';
 
 export interface Source {
@@ -38,6 +39,7 @@ class Draft {
     this.source = { ...this.source, ...changes };
     try {
       localStorage.setItem(STORAGE_KEY, JSON.stringify(this.source));
+      askToKeepStorage();
       this.fault = undefined;
     } catch {
       this.fault = 'The browser cannot store this draft, so a reload would lose it. Save it as a file.';

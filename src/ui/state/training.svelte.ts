@@ -67,8 +67,6 @@ class Training {
     }
     const run = new RunRecord(this.#nextId++, config, card);
     this.#all = [...this.#all, run];
-    // Otherwise the browser may clear the library when the disk runs short.
-    void navigator.storage?.persist?.();
     await this.#train(run, pace);
   }
 

@@ -1,4 +1,5 @@
 /** Reading and tidying the library. run-keeper.ts writes a run, and run-reader.ts reads one. */
+import { askToKeepStorage } from '../keep-storage.ts';
 import { keysOf, withDatabase, type StoredExperiment, type StoredRun } from './database.ts';
 import { withRunLock } from './locks.ts';
 
@@ -9,6 +10,7 @@ export function announceChange(): void {
   const channel = new BroadcastChannel(CHANGES_CHANNEL);
   channel.postMessage(null);
   channel.close();
+  askToKeepStorage();
 }
 
 const newestFirst = <T extends { created: number }>(items: T[]): T[] => items.sort((a, b) => b.created - a.created);
