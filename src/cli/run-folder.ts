@@ -14,8 +14,8 @@ import {
   ADAPTER_FOLDER,
   BEST_FILE,
   CHECKPOINT_FILE,
-  closingCheckpoint,
   CONFIG_FILE,
+  lastCheckpointFile,
   logFiles,
   MODEL_FOLDER,
   PLUGIN_FILE,
@@ -125,7 +125,7 @@ export class RunFolder implements RunSource {
     // The best needs the last, which needs the logs. A config with no checkpoint would start the run again.
     this.#replace({
       ...(afresh && logFiles(afresh.added)),
-      [CHECKPOINT_FILE]: isClosing ? closingCheckpoint(checkpoint, extents) : encodeCheckpoint(checkpoint, extents),
+      [CHECKPOINT_FILE]: lastCheckpointFile(checkpoint, extents, isClosing),
       ...(best && { [BEST_FILE]: encodeCheckpoint(best, isBest ? extents : newRows(best).extents) }),
       ...weightFiles(checkpoint),
       ...(afresh && this.#configFiles(checkpoint.config)),

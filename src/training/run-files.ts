@@ -31,8 +31,8 @@ export const RUN_NAMES = [
   ADAPTER_FOLDER,
 ];
 
-/** Parts of up to this size are cheap to store a second time. */
-const SMALL_BYTES = 2 ** 20;
+/** Parts of up to these sizes are cheap to store a second time: at every save, and once when the run stops. */
+const SMALL_BYTES = { running: 64 * 1024, closing: 2 ** 20 };
 
 /** By path. */
 export type Files = Record<string, Uint8Array>;
@@ -91,9 +91,10 @@ export function logFiles({ metrics, revisions }: Record<Log, Uint8Array>): Files
   return { [LOG_FILES.metrics]: metrics, ...(revisions.length > 0 && { [LOG_FILES.revisions]: revisions }) };
 }
 
-/** When a run stops, a checkpoint whose parts are small takes them in, so that it can be sent on alone. */
-export function closingCheckpoint(checkpoint: Checkpoint, extents: Extents): Uint8Array {
-  return encodeCheckpoint(checkpoint, partBytes(extents) > SMALL_BYTES ? extents : undefined);
+/** A checkpoint whose parts are small takes them in, so that it can be sent on alone. */
+export function lastCheckpointFile(checkpoint: Checkpoint, extents: Extents, isClosing = true): Uint8Array {
+  const isSmall = partBytes(extents) <= SMALL_BYTES[isClosing ? 'closing' : 'running'];
+  return encodeCheckpoint(checkpoint, isSmall ? undefined : extents);
 }
 
 /** They cover the whole run, so they are written only when it stops. */
@@ -110,7 +111,7 @@ export function reportFiles(checkpoint: Checkpoint): Files {
 export function runFiles(last: Checkpoint, best?: Checkpoint): Files {
   const { added, extents } = newRows(last);
   return {
-    [CHECKPOINT_FILE]: closingCheckpoint(last, extents),
+    [CHECKPOINT_FILE]: lastCheckpointFile(last, extents),
     ...(best && { [BEST_FILE]: encodeCheckpoint(best, newRows(best).extents) }),
     [CONFIG_FILE]: jsonBytes(last.config),
     ...logFiles(added),
