@@ -95,7 +95,7 @@ describe('the chat model', () => {
     }
     const chat = await WebLlmChat.open(spawn, id, { timeout, retries: 1 }, { signal });
     const ended = () => workers.map(({ terminate }) => terminate.mock.calls.length);
-    return { chat, workers, ended, requests: library.requests };
+    return { chat, workers, ended, requests: library.requests, prefilled: library.prefilled };
   }
 
   function deferred() {
@@ -128,6 +128,27 @@ describe('the chat model', () => {
     const messages = [{ role: 'user', content: 'x'.repeat(13) }];
     await expect(chat.reply({ ...HELLO, messages })).rejects.toThrow(ContextOverflow);
     expect(ended()).toEqual([0]);
+  });
+
+  const QWEN3 = { id: 'Qwen3-0.6B-q4f32_1-MLC' };
+
+  it('allows for Qwen3’s empty thought when a reply reaches its limit', async () => {
+    expect(await (await start({}, QWEN3)).chat.reply({ ...HELLO, maxTokens: 3 })).toMatch(/^<b>/);
+    const { chat } = await start({ context: 11 }, QWEN3);
+    await expect(chat.reply({ ...HELLO, maxTokens: 3 })).rejects.toThrow(ContextOverflow);
+  });
+
+  it.each([{}, QWEN3])('reads only the new message of a conversation that goes on, with %j', async (model) => {
+    const { chat, prefilled } = await start({}, model);
+    const content = await chat.reply({ ...HELLO, maxTokens: 50 });
+    await chat.reply({ ...HELLO, messages: [...HELLO.messages, { role: 'assistant', content }, ...HELLO.messages] });
+    expect(prefilled).toEqual([1, 1]);
+  });
+
+  it('asks for fields without bounds on their lengths', async () => {
+    const { chat, requests } = await start();
+    await chat.reply({ ...HELLO, fields: [{ name: 'note' }] });
+    expect(JSON.parse(requests[0].response_format.schema).properties).toEqual({ note: { type: 'string' } });
   });
 
   it.each([

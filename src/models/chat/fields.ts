@@ -6,8 +6,9 @@ const CHARACTERS_PER_TOKEN = 4;
 /** For a key, a choice and the marks around them. */
 const WRAPPING_TOKENS = 24;
 
-export function schemaOf(fields: readonly Field[], maxTokens: number): object {
-  const free = { minLength: 1, maxLength: CHARACTERS_PER_TOKEN * maxTokens };
+/** With `maxTokens`, it bounds the length of each free text. */
+export function schemaOf(fields: readonly Field[], maxTokens?: number): object {
+  const free = maxTokens ? { minLength: 1, maxLength: CHARACTERS_PER_TOKEN * maxTokens } : {};
   return {
     type: 'object',
     properties: Object.fromEntries(
@@ -18,7 +19,7 @@ export function schemaOf(fields: readonly Field[], maxTokens: number): object {
   };
 }
 
-/** The schema bounds characters, so this leaves room for text of short tokens. */
+/** This leaves room for text of short tokens, and for a text that runs over, so that the object is closed. */
 export function tokensFor(fields: readonly Field[], maxTokens: number): number {
   return sum(fields.map(({ choices }) => WRAPPING_TOKENS + (choices ? 0 : 2 * maxTokens)));
 }

@@ -13,7 +13,7 @@ import {
   type CatalogueEntry,
   type Gpu,
 } from './catalogue.ts';
-import { completionRequest, withoutThought, type PlainRequest } from './requests.ts';
+import { completionRequest, replyTokens, withoutThought, type PlainRequest } from './requests.ts';
 
 type Library = Pick<typeof import('@mlc-ai/web-llm'), 'MLCEngine' | 'prebuiltAppConfig'>;
 
@@ -40,6 +40,8 @@ async function checkFirst(record: ModelRecord): Promise<void> {
 
 export class WebLlmEngine {
   #loaded?: { engine: MLCEngine; id: string };
+  /** The last reply as WebLLM holds it, with any empty block of thought. */
+  #lastReply = '';
 
   constructor(private readonly library: Library) {}
 
@@ -73,7 +75,13 @@ export class WebLlmEngine {
   /** The stream is always read to its end, because an abandoned one keeps the model locked. */
   async complete(request: PlainRequest, onText: (text: string) => void): Promise<string> {
     const { engine, id } = this.#loaded!;
-    const asked = completionRequest(id, request);
+    // WebLLM keeps its cache only for a conversation that goes on from the last one to the letter.
+    const messages = request.messages.map((message, i, { length }) =>
+      i === length - 2 && message.role === 'assistant' && message.content === withoutThought(this.#lastReply)
+        ? { ...message, content: this.#lastReply }
+        : message,
+    );
+    const asked = completionRequest(id, { ...request, messages });
     let [text, ending, written] = ['', '', Infinity];
     for await (const { choices, usage } of await engine.chat.completions.create(asked)) {
       text += choices[0]?.delta.content ?? '';
@@ -81,10 +89,10 @@ export class WebLlmEngine {
       written = usage?.completion_tokens ?? written;
       onText(withoutThought(text));
     }
+    this.#lastReply = text;
     const reply = withoutThought(text);
     const isWhole = request.choices?.includes(reply);
-    // WebLLM does not count the token that the prefill gives.
-    if (ending === 'length' && written < asked.max_tokens - 1 && !isWhole) {
+    if (ending === 'length' && written < replyTokens(request) && !isWhole) {
       throw Object.assign(new Error('The context filled up during the reply.'), { name: OVERFLOW });
     }
     if (isWhole === false) throw new Error(`It wrote ${quote(reply)}, which its grammar forbids.`);

@@ -6,7 +6,7 @@ import { chatSeed } from '../chat/seeds.ts';
 /** What can cross to a worker. */
 export type PlainRequest = Omit<ChatRequest, 'signal' | 'onText'>;
 
-/** Qwen3's empty block of thought counts as output. */
+/** Qwen3's empty block of thought counts towards `max_tokens`, though not in `completion_tokens`. */
 const SPARE_TOKENS = 8;
 
 /** XGrammar reads a literal with JSON's escapes. */
@@ -14,28 +14,35 @@ function choiceGrammar(choices: readonly string[]): string {
   return `root ::= ${choices.map((choice) => JSON.stringify(choice)).join(' | ')}`;
 }
 
+/** The most tokens that the model itself may write. */
+export function replyTokens({ choices, fields, maxTokens }: PlainRequest): number {
+  // A token is at least a byte.
+  if (choices) return 1 + Math.max(...choices.map((choice) => new TextEncoder().encode(choice).length));
+  return fields ? tokensFor(fields, maxTokens) : maxTokens;
+}
+
 /** Every sampling setting is given, or the model's config would supply penalties of its own. */
 export function completionRequest(
   id: string,
-  { messages, choices, fields, maxTokens, temperature, seed }: PlainRequest,
-): ChatCompletionRequestStreaming & { max_tokens: number } {
+  request: PlainRequest,
+): ChatCompletionRequestStreaming {
+  const { messages, choices, fields, temperature, seed } = request;
   const thinks = /^Qwen3/.test(id);
-  // A token is at least a byte.
-  const longest = choices && 1 + Math.max(...choices.map((choice) => new TextEncoder().encode(choice).length));
   return {
     messages: messages.map((message) => ({ ...message })),
     stream: true,
     stream_options: { include_usage: true },
-    max_tokens: (longest ?? (fields ? tokensFor(fields, maxTokens) : maxTokens)) + (thinks ? SPARE_TOKENS : 0),
+    max_tokens: replyTokens(request) + (thinks ? SPARE_TOKENS : 0),
     temperature,
     top_p: 1,
     repetition_penalty: 1,
     frequency_penalty: 0,
     presence_penalty: 0,
     seed: chatSeed(seed),
+    // With bounds on lengths, XGrammar takes seconds to compile a schema, and then admits characters that JSON forbids.
     response_format: choices
       ? { type: 'grammar', grammar: choiceGrammar(choices) }
-      : fields && { type: 'json_object', schema: JSON.stringify(schemaOf(fields, maxTokens)) },
+      : fields && { type: 'json_object', schema: JSON.stringify(schemaOf(fields)) },
     extra_body: thinks ? { enable_thinking: false } : undefined,
   };
 }
