@@ -37,8 +37,13 @@ export function readAssignment(assignment: string): Change {
 }
 
 /** Files are read where the environment names them, and what `isSet` does not fix grows to hold their texts. */
-function completed(draft: object, source: string, isSet: (path: string) => boolean, folder?: string): Config {
-  const filled = withContent(draft, folder);
+async function completed(
+  draft: object,
+  source: string,
+  isSet: (path: string) => boolean,
+  folder?: string,
+): Promise<Config> {
+  const filled = await withContent(draft, folder);
   const config = withAnchors(parseConfig(filled, source), folder);
   const room = filled === draft ? [] : roomFor(config).filter(([path]) => !isSet(path));
   return withSettings(config, room) as Config;
@@ -71,18 +76,18 @@ export function withPlainChanges(config: object, changes: readonly Change[]): Co
 }
 
 /** `changes` must be the person's own, because a chat server that they name gets the key. */
-export function withChanges(config: object, changes: readonly Change[]): Config {
+export async function withChanges(config: object, changes: readonly Change[]): Promise<Config> {
   const isSet = (path: string): boolean => changes.some(([set]) => set === path);
-  const changed = completed(withSettings(config, changes), 'The command line', isSet);
+  const changed = await completed(withSettings(config, changes), 'The command line', isSet);
   allowKeyAtNamedAddress(changes, changed);
   return changed;
 }
 
-export function withFlags(
+export async function withFlags(
   config: Config,
   { algorithm, iterations, seed, policies: file, set = [] }: ConfigFlags,
   plugin?: PluginFile,
-): Config {
+): Promise<Config> {
   const policies = file === undefined ? undefined : readPolicies(readText(file, MAX_POLICIES_BYTES), file);
   const named = Object.entries({ 'algorithm.name': algorithm, iterations, seed, policies }).filter(
     ([, value]) => value !== undefined,
@@ -90,14 +95,14 @@ export function withFlags(
   return withChanges(config, [...named, ...(plugin?.changes ?? []), ...set.map(readAssignment)]);
 }
 
-function readConfigFile(path: string): Config {
+async function readConfigFile(path: string): Promise<Config> {
   const json = readJson(path, MAX_CONFIG_BYTES);
   if (!isRecord(json)) return parseConfig(json, path);
   return completed(json, path, (setting) => valueAt(json, setting) !== undefined, dirname(path));
 }
 
 /** Undefined if the flags name neither a preset nor a file. */
-export function configFromFlags(flags: ConfigFlags, plugin?: PluginFile): Config | undefined {
-  if (flags.config !== undefined) return withFlags(readConfigFile(flags.config), flags, plugin);
+export async function configFromFlags(flags: ConfigFlags, plugin?: PluginFile): Promise<Config | undefined> {
+  if (flags.config !== undefined) return withFlags(await readConfigFile(flags.config), flags, plugin);
   if (flags.preset !== undefined) return withFlags(presetConfig(flags.preset, flags.algorithm), flags, plugin);
 }

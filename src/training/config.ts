@@ -17,18 +17,28 @@ import { withRecipe } from './config-edits.ts';
 const CONFIG_FORMAT = 1;
 /** An iteration's episodes are all kept in memory. */
 const MAX_EPISODES = 16384;
+/** A tiny model plays every held-out row of a file. */
+export const MAX_EVALUATION_EPISODES = 2 ** 18;
 const MIN_TRAINING_TEMPERATURE = 0.01;
 
+interface Entry {
+  name: string;
+  settings: z.ZodObject;
+  /** From the settings that an earlier release stored to today's. */
+  migrate?(stored: Record<string, unknown>): Record<string, unknown>;
+}
+
 /** The settings of one entry of a registry. Its bare name stands for its defaults, and no name for the first entry. */
-function oneOf<T>(registry: readonly { name: string; settings: z.ZodObject }[], title: string): z.ZodType<T> {
+function oneOf<T>(registry: readonly Entry[], title: string): z.ZodType<T> {
   const [first, ...others] = registry.map(({ settings }) => settings);
   const names = registry.map(({ name }) => name);
   const union = z.discriminatedUnion('name', [first, ...others], `use one of: ${names.join(', ')}`);
   function named(value: unknown): unknown {
     const settings = typeof value === 'string' ? { name: value } : value;
-    return isRecord(settings)
-      ? { ...settings, name: String('name' in settings ? settings.name : names[0]).toLowerCase() }
-      : settings;
+    if (!isRecord(settings)) return settings;
+    const name = String('name' in settings ? settings.name : names[0]).toLowerCase();
+    const migrate = registry.find((entry) => entry.name === name)?.migrate;
+    return { ...(migrate?.(settings) ?? settings), name };
   }
   return z.preprocess(named, union).prefault({}).meta({ title }) as z.ZodType<T>;
 }
@@ -126,14 +136,19 @@ const budgetSettings = z.strictObject({
 
 const evaluationSettings = z
   .strictObject({
-    episodes: integer([1, MAX_EPISODES], 300, 'Episodes', 'How many held-out tasks. Every run gets the same ones.'),
+    episodes: integer(
+      [1, MAX_EVALUATION_EPISODES],
+      300,
+      'Episodes',
+      'How many held-out tasks, at most. Every run gets the same ones, and a file’s rows are played once.',
+    ),
     samples: integer([1, 1024], 1, 'Samples', 'Episodes per task. Above 1 gives pass@k and the modes covered.'),
     every: integer([0, 1e6], 10, 'Every', 'Iterations between evaluations. 0 evaluates only before and after.'),
     temperature: real([0, 100], 0.4, 'Temperature', 'For evaluation. 0 always takes the likeliest token.'),
   })
   .refine(
-    ({ episodes, samples }) => episodes * samples <= MAX_EPISODES,
-    `episodes × samples must be at most ${MAX_EPISODES}. Lower one`,
+    ({ episodes, samples }) => episodes * samples <= MAX_EVALUATION_EPISODES,
+    `episodes × samples must be at most ${MAX_EVALUATION_EPISODES}. Lower one`,
   );
 
 const sections = z.strictObject({

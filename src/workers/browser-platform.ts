@@ -9,6 +9,7 @@ import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
 import type { Config } from '../training/config.ts';
 import type { Platform } from '../training/hosts.ts';
 import { browserCache } from './browser-cache.ts';
+import { askToKeepStorage } from './keep-storage.ts';
 import { spawnWebLlm } from './webllm-worker.ts';
 
 /** What a person has handed the page. It lives in memory, and no config holds any of it. */
@@ -61,11 +62,17 @@ export function browserPlatform(
     credentialsFor: (url) => ({ key: keys?.[serverAddress(url)], remedy: 'Type its key beside its address.' }),
     locate(name, isStored) {
       if (folders.has(name)) return chosenFolder(name, folders.get(name)!);
-      if (isModelId(name)) return hubFiles(name, hub, isStored);
+      if (isModelId(name)) {
+        askToKeepStorage();
+        return hubFiles(name, hub, isStored);
+      }
       throw new InputError(
         `${quote(name)} is neither a chosen folder nor a Hugging Face id. Choose its folder, or type an id such as HuggingFaceTB/SmolLM2-135M-Instruct.`,
       );
     },
-    openWebLlm: (settings) => WebLlmChat.open(spawnWebLlm, chatModelName(settings), settings, watch),
+    openWebLlm(settings) {
+      askToKeepStorage();
+      return WebLlmChat.open(spawnWebLlm, chatModelName(settings), settings, watch);
+    },
   };
 }

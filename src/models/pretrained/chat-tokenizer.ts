@@ -33,7 +33,7 @@ function specialTokens(settings: Json): Record<string, string> {
 
 async function templateText(files: ModelFiles, { chat_template: listed }: Json): Promise<string | undefined> {
   const own = await readOptional(files, TEMPLATE_FILE);
-  if (own) return decodeText(own).replaceAll('\r\n', '\n');
+  if (own) return decodeText(own, pathIn(files, TEMPLATE_FILE)).replaceAll('\r\n', '\n');
   const chosen = Array.isArray(listed) ? listed.map(asRecord).find(({ name }) => name === 'default')?.template : listed;
   return typeof chosen === 'string' ? chosen : undefined;
 }

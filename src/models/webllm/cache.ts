@@ -81,9 +81,6 @@ export async function storeMerged(
   tokenizer: Uint8Array,
   library: ModelRecord,
 ): Promise<ModelRecord> {
-  if (!model.config.tied) {
-    throw new InputError('This model has a head apart from its embedding, which WebLLM’s library lacks. Save it merged.');
-  }
   const config = await cachedOrFetched(CONFIG_SCOPE, folderOf(library) + CONFIG_FILE);
   const shards = shardsOf(model);
   const records = shards.map(({ record }) => record);
