@@ -1,9 +1,9 @@
-import { availableParallelism } from 'node:os';
+import { availableParallelism, totalmem } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
 import type { Device } from '../kernels/device.ts';
-import type { DeviceChoice } from '../kernels/adapter.ts';
 import { openDevice } from '../kernels/open-device.ts';
+import type { DeviceRequest } from '../kernels/recovery.ts';
 import { LocalEnvBatch } from '../training/env-batch.ts';
 import type { Hosts } from '../training/hosts.ts';
 import { EnvPool } from '../workers/env-pool.ts';
@@ -13,8 +13,11 @@ import { nodeThreads } from './threads.ts';
 /** Built beside this file; see vite.cli.config.ts. */
 const ENV_THREAD = 'env-thread.js';
 
-export async function withDevice<T>(choice: DeviceChoice, work: (device: Device) => Promise<T>): Promise<T> {
+export async function withDevice<T>(choice: DeviceRequest, work: (device: Device) => Promise<T>): Promise<T> {
   const device = await openDevice(choice, findDawn, nodeThreads());
+  // A container's limit is 0 where it has none.
+  if (device.kind === 'cpu') device.memoryLimit = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  if (device.gpuFault) console.error(device.gpuFault);
   try {
     return await work(device);
   } finally {
@@ -22,7 +25,7 @@ export async function withDevice<T>(choice: DeviceChoice, work: (device: Device)
   }
 }
 
-export function withHosts<T>(choice: DeviceChoice, work: (hosts: Hosts) => Promise<T>): Promise<T> {
+export function withHosts<T>(choice: DeviceRequest, work: (hosts: Hosts) => Promise<T>): Promise<T> {
   return withDevice(choice, async (device) => {
     // The Wasm engine waits for every step anyway, so threads would only add their messages.
     if (device.kind === 'cpu') return work({ device, envs: new LocalEnvBatch() });

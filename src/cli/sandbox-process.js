@@ -4,8 +4,8 @@ import { createContext, runInContext } from 'node:vm';
 const [milliseconds, megabytes] = process.argv.slice(-2).map(Number);
 const CHECK_EVERY_BYTES = 2 ** 24;
 
-const context = createContext(Object.create(null), { microtaskMode: 'afterEvaluate' });
-const run = (code, filename = 'gymlet-call') => runInContext(code, context, { timeout: milliseconds, filename });
+/** By the id of their sandbox. */
+const contexts = new Map();
 
 let uncheckedBytes = 0;
 
@@ -39,14 +39,19 @@ function countAllocations(note) {
     globalThis[name] = counted;
   }
 }
-run(`(${countAllocations})`)(noteAllocation);
 
 const rejections = [];
 process.on('unhandledRejection', (reason) => rejections.push(reason));
 
-async function reply({ script, request }) {
+async function reply({ id, script, request }) {
+  if (script !== undefined) contexts.set(id, createContext(Object.create(null), { microtaskMode: 'afterEvaluate' }));
+  const context = contexts.get(id);
+  const run = (code, filename = 'gymlet-call') => runInContext(code, context, { timeout: milliseconds, filename });
   try {
-    if (script !== undefined) run(script, 'gymlet-sandbox');
+    if (script !== undefined) {
+      run(`(${countAllocations})`)(noteAllocation);
+      run(script, 'gymlet-sandbox');
+    }
     context.gymletInput = request;
     let text = run('`${answer(gymletInput)}`');
     // Node reports a rejection that nothing handles at the end of the turn.
@@ -66,5 +71,8 @@ async function reply({ script, request }) {
 
 // A signal to all of a job's processes must leave the run time to finish its step. This one ends with its parent.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => undefined);
-process.on('message', async (message) => process.send(await reply(message)));
+process.on('message', async (message) => {
+  if (message.request === undefined) contexts.delete(message.id);
+  else process.send(await reply(message));
+});
 process.send('started');

@@ -12,6 +12,8 @@ import program from './sandbox-process.js?raw';
 
 /** For the process to start, and to leave a built-in function that its own time limit cannot interrupt. */
 const GRACE_SECONDS = 30;
+/** A server opens a plugin for each of hundreds of sessions, so past this many they share processes. */
+const MAX_PLUGIN_PROCESSES = 8;
 /** What V8 prints when it ends a process for the size of its objects. */
 const OUT_OF_MEMORY = /JavaScript heap out of memory|Fatal JavaScript (out of memory|invalid size)/;
 /** The flag has its final name from Node 22.13 on. */
@@ -36,20 +38,26 @@ export function sandboxFlags(megabytes: number): string[] {
   ];
 }
 
-class ProcessSandbox implements Sandbox {
+interface Request {
+  id: number;
+  /** It goes with a sandbox's first request. */
+  script?: string;
+  request: string;
+}
+
+const pluginProcesses = new Set<SandboxProcess>();
+let nextId = 0;
+
+/** Holds a context for each of its sandboxes, and answers one request at a time. */
+class SandboxProcess {
+  readonly ids = new Set<number>();
   readonly #child: ChildProcess;
   readonly #inTurn = pLimit(1);
-  /** It goes with the first request. */
-  #script?: string;
   #hasStarted = false;
   #end?: Error;
   #pending?: { resolve(reply: Reply): void; reject(error: Error): void };
 
-  constructor(
-    script: string,
-    private readonly limits: Limits,
-  ) {
-    this.#script = script;
+  constructor(private readonly limits: Limits) {
     const { seconds, megabytes } = limits;
     const args = ['--input-type=module', '--eval', program, String(1000 * seconds), String(megabytes)];
     const child = spawn(process.execPath, [...sandboxFlags(megabytes), ...args], {
@@ -69,25 +77,36 @@ class ProcessSandbox implements Sandbox {
     child.on('error', (error) => this.#stop(failure(error.message)));
     child.on('close', (code, signal) => {
       const isFull = this.#hasStarted && OUT_OF_MEMORY.test(printed);
-      this.#stop(isFull ? new MemoryFull() : failure(`it ended with ${signal ?? `exit code ${code}`}`));
+      if (isFull) this.#pending?.reject(new MemoryFull());
+      this.#stop(failure(isFull ? 'its memory was full' : `it ended with ${signal ?? `exit code ${code}`}`));
     });
     // A pending request has a timer that keeps the program alive. An idle sandbox must not.
     for (const handle of [child, child.channel, child.stderr as Socket | null]) handle?.unref();
   }
 
-  ask(request: string): Promise<string | undefined> {
-    return this.#inTurn(async () => {
-      const { text, thrown } = await this.#send(request);
-      if (thrown !== undefined) throw new ScriptFault(thrown);
-      return text;
-    });
+  open(script: string): Sandbox {
+    const id = nextId++;
+    let unsent: string | undefined = script;
+    this.ids.add(id);
+    return {
+      ask: (request) =>
+        this.#inTurn(async () => {
+          if (!this.ids.has(id)) throw closed();
+          const message = { id, script: unsent, request };
+          unsent = undefined;
+          const { text, thrown } = await this.#send(message);
+          if (thrown !== undefined) throw new ScriptFault(thrown);
+          return text;
+        }),
+      close: () => {
+        this.ids.delete(id);
+        if (this.ids.size === 0) this.#stop(closed());
+        else if (!this.#end) this.#child.send({ id }, () => undefined);
+      },
+    };
   }
 
-  close(): void {
-    this.#stop(new RunError('The sandbox was closed. Try again.'));
-  }
-
-  #send(request: string): Promise<Reply> {
+  #send(request: Request): Promise<Reply> {
     if (this.#end) return Promise.reject(this.#end);
     // Ticks are counted, so that a suspended program does not find the time spent when it wakes.
     let secondsLeft = this.limits.seconds + GRACE_SECONDS;
@@ -99,17 +118,19 @@ class ProcessSandbox implements Sandbox {
     return new Promise<Reply>((resolve, reject) => {
       this.#pending = { resolve, reject };
       // A message fails only if the process has ended, and `close` then tells why.
-      this.#child.send?.({ script: this.#script, request }, () => undefined);
-      this.#script = undefined;
+      this.#child.send?.(request, () => undefined);
     }).finally(() => clearInterval(timer));
   }
 
   #stop(cause: Error): void {
+    pluginProcesses.delete(this);
     this.#end ??= cause;
     this.#pending?.reject(this.#end);
     this.#child.kill('SIGKILL');
   }
 }
+
+const closed = (): RunError => new RunError('The sandbox was closed. Try again.');
 
 function failure(cause: string): RunError {
   return new RunError(
@@ -118,4 +139,9 @@ function failure(cause: string): RunError {
   );
 }
 
-export const openVmSandbox: OpenSandbox = async (script, use) => new ProcessSandbox(script, LIMITS[use ?? 'plugin']);
+export const openVmSandbox: OpenSandbox = async (script, use) => {
+  if (use === 'trial') return new SandboxProcess(LIMITS.trial).open(script);
+  if (pluginProcesses.size < MAX_PLUGIN_PROCESSES) pluginProcesses.add(new SandboxProcess(LIMITS.plugin));
+  const [leastUsed] = [...pluginProcesses].sort((a, b) => a.ids.size - b.ids.size);
+  return leastUsed.open(script);
+};

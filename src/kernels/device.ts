@@ -1,4 +1,5 @@
-import type { Arguments, KernelName, Tensor } from './signatures.ts';
+import { browserMemoryLimit } from './memory-limit.ts';
+import type { Arguments, CostHints, KernelName, Tensor } from './signatures.ts';
 
 /** WebGPU binds storage at multiples of 256 bytes, so slices start at multiples of this many elements. */
 const ALIGNMENT = 64;
@@ -9,7 +10,7 @@ export const MAX_TENSOR_BYTES = 128 * 2 ** 20;
 const SPARE_ELEMENTS = 2 ** 24;
 
 /** Powers of two, with eight steps between the large ones, where rounding up would waste much. */
-function sizeClass(length: number): number {
+export function sizeClass(length: number): number {
   const power = 2 ** Math.ceil(Math.log2(Math.max(length, ALIGNMENT)));
   const step = power > 2 ** 16 ? power / 16 : power;
   return Math.max(1, Math.ceil(length / step)) * step;
@@ -50,8 +51,12 @@ export abstract class Device {
   readonly traffic = { dispatches: 0, readBacks: 0, bytesUp: 0, bytesDown: 0 };
   /** Whether the CPU may round a product and its sum once. A GPU decides that for itself. */
   fuses = false;
+  /** What the system lets this program hold, in bytes. Past it, a tab or a process is ended with no error to catch. */
+  memoryLimit = browserMemoryLimit();
+  /** Why this is the CPU, where `auto` found a GPU that did not work. */
+  gpuFault?: string;
 
-  abstract run<K extends KernelName>(kernel: K, args: Arguments<K>): void;
+  abstract run<K extends KernelName>(kernel: K, args: Arguments<K> & CostHints): void;
   abstract write(tensor: Tensor, data: Float32Array | Int32Array): void;
   /** Copies of all the tensors, in one round trip. */
   abstract readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]>;
@@ -61,6 +66,10 @@ export abstract class Device {
   abstract close(): void;
   protected abstract createBlock(elements: number): number;
   protected abstract destroyBlock(block: number, elements: number): void;
+
+  fitsOneTensor(_length: number): boolean {
+    return true;
+  }
 
   /** To await between passes, where the device keeps the event loop from turning. */
   pauseIfDue(): Promise<void> | undefined {

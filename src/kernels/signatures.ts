@@ -285,3 +285,9 @@ export type AllSignatures = typeof SIGNATURES & typeof CREDIT_SIGNATURES & typeo
 export type Arguments<K extends keyof AllSignatures> = {
   [Name in keyof AllSignatures[K]]: AllSignatures[K][Name] extends 'int' | 'float' ? number : Tensor;
 };
+
+/** What a call may say of its cost, where its numbers do not tell. No kernel reads it. */
+export interface CostHints {
+  /** For attention: the keys that each of its queries sees, added up. */
+  pairs?: number;
+}

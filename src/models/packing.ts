@@ -25,6 +25,8 @@ export interface Queries {
   count: number;
   /** For the `attention` kernel. */
   spans: Tensor;
+  /** Of a query and a key that it sees. */
+  pairs: number;
   places: number[];
 }
 
@@ -69,12 +71,14 @@ export function pack(arena: Arena, segments: readonly Segment[]): Packing {
 
   function queries(places: number[]): Queries {
     const spans = new Int32Array(3 * places.length);
+    let pairs = 0;
     places.forEach((place, i) => {
+      pairs += positions[place] + 1;
       spans[3 * i] = place;
       spans[3 * i + 1] = firstKeys[place];
       spans[3 * i + 2] = positions[place] + 1;
     });
-    return { count: places.length, spans: arena.ints(spans), places };
+    return { count: places.length, spans: arena.ints(spans), pairs, places };
   }
 
   const isShared = firstPlaces.length < rowAt.length;

@@ -37,7 +37,15 @@ function attend(
   const places = packing.ends.length;
   const rotation = { angles, positions, rows: packing.all.count, stride, heads: heads + kvHeads, headSize };
   const [out, logSumExp] = [arena.empty(queries.count * queryWidth), arena.empty(queries.count * heads)];
-  const shared = { spans: queries.spans, logSumExp, queries: queries.count, heads, kvHeads, headSize };
+  const shared = {
+    spans: queries.spans,
+    pairs: queries.pairs,
+    logSumExp,
+    queries: queries.count,
+    heads,
+    kvHeads,
+    headSize,
+  };
   const byPlace = (scratch: Arena): Tensor => (expansion ? gatherRows(scratch, qkv, expansion.rows, stride) : qkv);
 
   device.run('rope', { ...rotation, x: qkv, direction: 1 });

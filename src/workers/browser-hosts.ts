@@ -1,6 +1,6 @@
 import type { Device } from '../kernels/device.ts';
-import type { DeviceChoice } from '../kernels/adapter.ts';
 import { openDevice } from '../kernels/open-device.ts';
+import type { DeviceRequest } from '../kernels/recovery.ts';
 import type { Hosts } from '../training/hosts.ts';
 import { EnvPool } from './env-pool.ts';
 import { helpersFrom } from './kernel-helpers.ts';
@@ -8,7 +8,7 @@ import { helpersFrom } from './kernel-helpers.ts';
 const spawn = helpersFrom(() => new Worker(new URL('./kernel.worker.ts', import.meta.url), { type: 'module' }));
 
 export async function withBrowserDevice<T>(
-  choice: DeviceChoice,
+  choice: DeviceRequest,
   work: (device: Device) => Promise<T>,
   threads = navigator.hardwareConcurrency,
 ): Promise<T> {
@@ -21,7 +21,7 @@ export async function withBrowserDevice<T>(
 }
 
 export function withBrowserHosts<T>(
-  choice: DeviceChoice,
+  choice: DeviceRequest,
   work: (hosts: Hosts) => Promise<T>,
   threads?: number,
 ): Promise<T> {

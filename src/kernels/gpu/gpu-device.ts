@@ -1,26 +1,42 @@
-import { range, sum } from '../../core/arrays.ts';
-import { DeviceLost, messageOf, RunError } from '../../core/errors.ts';
+import { chunk, range } from '../../core/arrays.ts';
+import { messageOf, RunError } from '../../core/errors.ts';
+import { pause } from '../../core/progress.ts';
 import { describeAdapter, isSoftware } from '../adapter.ts';
-import { Arena, Device, MAX_TENSOR_BYTES, type KernelTimes } from '../device.ts';
+import { Arena, Device, MAX_TENSOR_BYTES, sizeClass, type KernelTimes } from '../device.ts';
+import { GpuFailure } from '../recovery.ts';
 import type { Arguments, Tensor } from '../signatures.ts';
-import { planProduct, variantOf, type Tuning } from './plans.ts';
+import { planProduct, tiledVariant, typicalVariants, variantOf, workOf, type Tuning } from './plans.ts';
 import { Programs, UNIFORM_BYTES } from './programs.ts';
 import { workgroupsFor, type ShaderName, type Variant } from './shaders.ts';
 import { Timestamps } from './timestamps.ts';
 
 export const GPU_TOKEN_BUDGET = 4096;
-/** Short submissions keep the desktop responsive and stay clear of driver watchdogs. */
+/** In multiplications. Windows resets a GPU whose submission takes 2 seconds, and a long one also stalls the desktop. */
+export const SUBMISSION_WORK = 2 ** 32;
+/** Each has a slot in the buffer of uniforms. */
 const DISPATCHES_PER_SUBMISSION = 128;
 const UNIFORM_WORDS = UNIFORM_BYTES / 4;
-const MAX_GROUPS_PER_AXIS = 65535;
+const MAX_GROUPS_PER_DISPATCH = 65535;
+/** Data goes up and comes back in pieces of this size, which is far below any adapter's limit on a buffer. */
+const TRANSFER_BYTES = 32 * 2 ** 20;
 /** A driver may grant any amount and then swap, so more than this is never asked for. */
 const MAX_PROBE_BYTES = 12 * 2 ** 30;
+/** A binding's size has to fit a shader's 32-bit numbers. */
+const MAX_BINDING_BYTES = 2 ** 31;
 const LOSS_NOTICE_MILLISECONDS = 50;
+/** Outermost first. Running out of memory or failing to compile makes later calls invalid, so those are the causes. */
+const ERROR_FILTERS = ['validation', 'internal', 'out-of-memory'] as const;
 
 interface Recording {
   encoder: GPUCommandEncoder;
   pass?: GPUComputePassEncoder;
   dispatches: number;
+  work: number;
+}
+
+function transferPieces(bytes: number): { start: number; size: number }[] {
+  const starts = range(Math.ceil(bytes / TRANSFER_BYTES)).map((i) => i * TRANSFER_BYTES);
+  return starts.map((start) => ({ start, size: Math.min(TRANSFER_BYTES, bytes - start) }));
 }
 
 export class GpuDevice extends Device {
@@ -38,27 +54,59 @@ export class GpuDevice extends Device {
   /** The blocks that recorded dispatches use. A queue write would overtake those, so it submits them first. */
   readonly #pendingBlocks = new Set<number>();
   #lossReason?: string;
+  /** The first that any read has met. Whatever is computed after it may be zeros. */
+  #error?: string;
+  /** The most work that one submission has held. */
+  heaviestSubmission = 0;
 
   private constructor(
     readonly gpu: GPUDevice,
     readonly description: string,
     readonly tuning: Tuning,
+    private readonly submissionWork: number,
   ) {
     super();
+    this.#watchErrors();
     const usage = GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST;
     this.#uniforms = gpu.createBuffer({ size: this.#uniformInts.byteLength, usage });
     this.#programs = new Programs(gpu, this.#uniforms, this.#blocks);
     void gpu.lost.then(({ message, reason }) => (this.#lossReason = message || reason));
-    this.#watchErrors();
   }
 
-  /** Asks for no more than WebGPU's default limits, so what runs here runs on every adapter. */
+  /** Only the trained weights, which are one tensor, need more than WebGPU's default limits. */
   static async open(
     adapter: GPUAdapter,
     tuning: Tuning = isSoftware(adapter) ? 'software' : 'hardware',
+    submissionWork = SUBMISSION_WORK,
   ): Promise<GpuDevice> {
     const requiredFeatures = (['timestamp-query'] as const).filter((feature) => adapter.features.has(feature));
-    return new GpuDevice(await adapter.requestDevice({ requiredFeatures }), describeAdapter(adapter), tuning);
+    const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
+    const gpu = await adapter
+      .requestDevice({ requiredFeatures, requiredLimits: { maxBufferSize, maxStorageBufferBindingSize } })
+      .catch((error: unknown) => Promise.reject(new GpuFailure(messageOf(error))));
+    return new GpuDevice(gpu, describeAdapter(adapter), tuning, submissionWork);
+  }
+
+  /** Checks one product and compiles the shaders, so that a broken driver shows before a run begins. */
+  async checkHealth(): Promise<void> {
+    const [product] = await Arena.scoped(this, (arena) => {
+      const tensors = { a: arena.floats([2, 3]), b: arena.floats([5, 7]), out: arena.empty(1) };
+      const strides = { aStrideM: 2, aStrideK: 1, bStrideK: 1, bStrideN: 1, outStride: 1, aOffset: 0, outOffset: 0 };
+      this.run('matmul', { ...tensors, ...strides, m: 1, n: 1, k: 2, accumulate: 0, format: 0, scale: 1 });
+      return this.read(tensors.out);
+    });
+    if (product !== 31) throw new GpuFailure(`it computed 2 × 5 + 3 × 7 as ${product}`);
+    for (const [kernel, variant] of typicalVariants(this.tuning)) this.#programs.get(kernel, variant);
+    await this.#settle([]);
+    if (this.#lossReason !== undefined) throw new GpuFailure(this.#lossReason);
+  }
+
+  override fitsOneTensor(length: number): boolean {
+    return 4 * sizeClass(length) <= this.#bindingBytes;
+  }
+
+  get #bindingBytes(): number {
+    return Math.min(this.gpu.limits.maxBufferSize, this.gpu.limits.maxStorageBufferBindingSize, MAX_BINDING_BYTES);
   }
 
   get bindGroupsMade(): number {
@@ -88,43 +136,56 @@ export class GpuDevice extends Device {
     if (data.length === 0) return;
     this.traffic.bytesUp += data.byteLength;
     if (this.#pendingBlocks.has(block)) this.#submit();
-    this.gpu.queue.writeBuffer(this.#blocks.get(block)!, 4 * offset, data.buffer, data.byteOffset, data.byteLength);
+    for (const { start, size } of transferPieces(data.byteLength)) {
+      this.gpu.queue.writeBuffer(
+        this.#blocks.get(block)!,
+        4 * offset + start,
+        data.buffer,
+        data.byteOffset + start,
+        size,
+      );
+    }
   }
 
   async readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]> {
     this.countRead(tensors);
-    const size = 4 * Math.max(1, sum(tensors.map(({ length }) => length)));
-    const staging = this.gpu.createBuffer({ size, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
-    const ends = [0];
+    const pieces = tensors.flatMap(({ length }, index) =>
+      transferPieces(4 * length).map((some) => ({ ...some, index })),
+    );
+    // Small tensors share a staging buffer, so that the usual read maps only one.
+    const stages = chunk(pieces, TRANSFER_BYTES, ({ size }) => size).map((own) => {
+      const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
+      let end = 0;
+      const placed = own.map((piece) => ({ ...piece, place: (end += piece.size) - piece.size }));
+      return { placed, buffer: this.gpu.createBuffer({ size: end, usage }) };
+    });
     this.#submit((encoder) => {
-      tensors.forEach(({ block, offset, length }, i) => {
-        encoder.copyBufferToBuffer(this.#blocks.get(block)!, 4 * offset, staging, ends[i], 4 * length);
-        ends.push(ends[i] + 4 * length);
-      });
+      for (const { placed, buffer } of stages) {
+        for (const { index, start, size, place } of placed) {
+          const { block, offset } = tensors[index];
+          encoder.copyBufferToBuffer(this.#blocks.get(block)!, 4 * offset + start, buffer, place, size);
+        }
+      }
     });
     try {
-      // WebGPU reports a failed allocation aside and carries on with zeros, so every read asks.
-      const checks = [this.gpu.popErrorScope(), this.gpu.popErrorScope()];
-      this.#watchErrors();
-      const [errors] = await Promise.all([Promise.all(checks), staging.mapAsync(GPUMapMode.READ)]);
-      const error = errors.find(Boolean);
-      if (error) throw new Error(error.message);
-      const bytes = staging.getMappedRange();
-      return tensors.map((_, i) => bytes.slice(ends[i], ends[i + 1]));
-    } catch (error) {
-      // A read can fail a moment before the loss is announced.
-      await new Promise((resolve) => setTimeout(resolve, LOSS_NOTICE_MILLISECONDS));
-      const cause = (this.#lossReason ?? messageOf(error)).split('\n')[0];
-      const message = `The GPU was lost or failed (${cause}). Close other programs that use it and try again, or choose the device "cpu".`;
-      throw this.#lossReason ? new DeviceLost(message, cause) : new RunError(message);
+      await this.#settle(stages.map(({ buffer }) => buffer.mapAsync(GPUMapMode.READ)));
+      const copies = tensors.map(({ length }) => new Uint8Array(4 * length));
+      for (const { placed, buffer } of stages) {
+        const mapped = buffer.getMappedRange();
+        for (const { index, start, size, place } of placed) {
+          copies[index].set(new Uint8Array(mapped, place, size), start);
+        }
+        buffer.destroy();
+      }
+      return copies.map(({ buffer }) => buffer);
     } finally {
-      staging.destroy();
+      for (const { buffer } of stages) buffer.destroy();
     }
   }
 
   /** WebGPU does not tell how much memory there is, so this asks for it and gives it back. */
   async canHold(bytes: number): Promise<boolean> {
-    if (bytes > MAX_PROBE_BYTES) return false;
+    if (bytes > Math.min(MAX_PROBE_BYTES, this.memoryLimit)) return false;
     const piece = { size: MAX_TENSOR_BYTES, usage: GPUBufferUsage.STORAGE };
     this.gpu.pushErrorScope('out-of-memory');
     const buffers = range(Math.ceil(bytes / piece.size)).map(() => this.gpu.createBuffer(piece));
@@ -138,9 +199,11 @@ export class GpuDevice extends Device {
   }
 
   protected createBlock(elements: number): number {
-    const limit = this.gpu.limits.maxStorageBufferBindingSize;
-    if (4 * elements > limit) {
-      throw new RunError(`A tensor is over the GPU's limit of ${limit / 2 ** 20} MiB. Use a smaller model or batch.`);
+    if (!this.fitsOneTensor(elements)) {
+      const limit = Math.round(this.#bindingBytes / 2 ** 20);
+      throw new RunError(
+        `A tensor is over this GPU's limit of ${limit} MiB. Use a smaller model, rank or batch, or the device "cpu".`,
+      );
     }
     const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
     this.#blocks.set(this.#nextBlock, this.gpu.createBuffer({ size: 4 * elements, usage }));
@@ -155,15 +218,30 @@ export class GpuDevice extends Device {
   }
 
   #watchErrors(): void {
-    this.gpu.pushErrorScope('validation');
-    this.gpu.pushErrorScope('out-of-memory');
+    for (const filter of ERROR_FILTERS) this.gpu.pushErrorScope(filter);
+  }
+
+  /** WebGPU reports an error aside and carries on with zeros, so every read asks. */
+  async #settle(mappings: Promise<unknown>[]): Promise<void> {
+    const scopes = ERROR_FILTERS.map(() => this.gpu.popErrorScope());
+    this.#watchErrors();
+    const settling = Promise.allSettled(mappings);
+    for (const scope of await Promise.allSettled(scopes)) {
+      if (scope.status === 'fulfilled' && scope.value) this.#error ??= scope.value.message;
+    }
+    const refusal = (await settling).find((mapping) => mapping.status === 'rejected');
+    if (!refusal && this.#error === undefined) return;
+    // A read can fail a moment before the loss is announced.
+    await pause(LOSS_NOTICE_MILLISECONDS);
+    if (this.#lossReason !== undefined) throw new GpuFailure(this.#lossReason, this.heaviestSubmission);
+    throw new GpuFailure(this.#error ?? messageOf(refusal!.reason));
   }
 
   #multiply(product: Arguments<'matmul'>): void {
     const { m, n, format, out, accumulate, outOffset, outStride } = product;
     if (m * n === 0) return;
     const { constants, tiles, slabs: count, slabDepth } = planProduct(product);
-    const variant = { constants: { ...constants, FORMAT: format }, inTeams: true };
+    const variant = tiledVariant(constants, format);
     if (count === 1) return this.#dispatch('tiledMatmul', variant, { ...product, slabDepth }, tiles);
     Arena.scoped(this, (arena) => {
       const slabs = arena.empty(count * m * n);
@@ -173,33 +251,42 @@ export class GpuDevice extends Device {
     });
   }
 
+  /** A call's workgroups do not depend on each other, so dividing them among submissions changes no result. */
   #dispatch<K extends ShaderName>(kernel: K, variant: Variant, args: Arguments<K>, groups: number): void {
-    if (groups === 0) return;
-    this.traffic.dispatches++;
     const program = this.#programs.get(kernel, variant);
-    const recording = this.#record();
-    const slot = recording.dispatches * UNIFORM_WORDS;
-    program.scalars.forEach(([name, kind], i) => {
-      (kind === 'int' ? this.#uniformInts : this.#uniformFloats)[slot + i] = (args as Record<string, number>)[name];
-    });
-    const tensors = args as Record<string, Tensor>;
-    for (const [name] of program.tensors) this.#pendingBlocks.add(tensors[name].block);
+    const tensors = args as unknown as Record<string, Tensor>;
+    const groupWork = workOf(kernel, args) / groups;
+    const mostGroups = Math.min(MAX_GROUPS_PER_DISPATCH, Math.max(1, Math.floor(this.submissionWork / groupWork)));
+    for (let firstGroup = 0; firstGroup < groups; firstGroup += mostGroups) {
+      const count = Math.min(mostGroups, groups - firstGroup);
+      if (this.#recording && this.#recording.work + count * groupWork > this.submissionWork) this.#submit();
+      this.traffic.dispatches++;
+      const recording = this.#record();
+      recording.work += count * groupWork;
+      const slot = recording.dispatches * UNIFORM_WORDS;
+      this.#uniformInts[slot] = firstGroup;
+      program.scalars.forEach(([name, kind], i) => {
+        const uniforms = kind === 'int' ? this.#uniformInts : this.#uniformFloats;
+        uniforms[slot + 1 + i] = (args as Record<string, number>)[name];
+      });
+      for (const [name] of program.tensors) this.#pendingBlocks.add(tensors[name].block);
 
-    if (this.#timestamps) recording.pass = void recording.pass?.end();
-    const pass = (recording.pass ??= recording.encoder.beginComputePass(this.#timestamps?.passFor(kernel)));
-    pass.setPipeline(program.pipeline);
-    pass.setBindGroup(0, this.#programs.bindGroup(program, tensors), [4 * slot]);
-    const rows = Math.ceil(groups / MAX_GROUPS_PER_AXIS);
-    pass.dispatchWorkgroups(Math.ceil(groups / rows), rows);
-    if (++recording.dispatches === DISPATCHES_PER_SUBMISSION) this.#submit();
+      if (this.#timestamps) recording.pass = void recording.pass?.end();
+      const pass = (recording.pass ??= recording.encoder.beginComputePass(this.#timestamps?.passFor(kernel)));
+      pass.setPipeline(program.pipeline);
+      pass.setBindGroup(0, this.#programs.bindGroup(program, tensors), [4 * slot]);
+      pass.dispatchWorkgroups(count);
+      if (++recording.dispatches === DISPATCHES_PER_SUBMISSION) this.#submit();
+    }
   }
 
   #record(): Recording {
-    return (this.#recording ??= { encoder: this.gpu.createCommandEncoder(), dispatches: 0 });
+    return (this.#recording ??= { encoder: this.gpu.createCommandEncoder(), dispatches: 0, work: 0 });
   }
 
   #submit(append?: (encoder: GPUCommandEncoder) => void): void {
-    const { encoder, pass, dispatches } = this.#record();
+    const { encoder, pass, dispatches, work } = this.#record();
+    this.heaviestSubmission = Math.max(this.heaviestSubmission, work);
     pass?.end();
     append?.(encoder);
     const readTimes = this.#timestamps?.resolve(encoder);

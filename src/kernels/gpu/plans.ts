@@ -1,6 +1,6 @@
 /** Which shader serves a call, by its shape and by the kind of adapter. */
-import type { Arguments } from '../signatures.ts';
-import type { ShaderName, Variant } from './shaders.ts';
+import type { Arguments, CostHints, Tensor } from '../signatures.ts';
+import { bindingsOf, hasTeamVariant, SHADER_NAMES, type ShaderName, type Variant } from './shaders.ts';
 
 /** Barriers are what a software adapter is slowest at, and what a real GPU needs to share its reads. */
 export type Tuning = 'hardware' | 'software';
@@ -38,6 +38,46 @@ export function planProduct({ m, n, k }: Record<'m' | 'n' | 'k', number>): Produ
       : Math.max(1, Math.min(Math.floor((2 * WANTED_WORKGROUPS) / tiles), Math.floor(k / MIN_SLAB_DEPTH)));
   const slabDepth = constants.DEPTH * Math.ceil(k / wanted / constants.DEPTH);
   return { constants, tiles, slabDepth, slabs: Math.ceil(k / slabDepth) };
+}
+
+export const tiledVariant = (tiling: ProductPlan['constants'], format: number): Variant => ({
+  constants: { ...tiling, FORMAT: format },
+  inTeams: true,
+});
+
+/** Every shader that this tuning uses, with one choice of the constants that depend on the model. */
+export function typicalVariants(tuning: Tuning): [ShaderName, Variant][] {
+  return SHADER_NAMES.flatMap((name): [ShaderName, Variant][] => {
+    if (name === 'tiledMatmul') {
+      return tuning === 'hardware' ? TILINGS.map((some) => [name, tiledVariant(some, 0)]) : [];
+    }
+    const narrow = bindingsOf(name).scalars.some(([scalar]) => scalar === 'headSize') ? { headSize: 16 } : {};
+    const shapes = hasTeamVariant(name) ? [narrow, { width: WIDE_ROW, vocabulary: WIDE_VOCABULARY }] : [narrow];
+    return shapes.map((shape) => [name, variantOf(name, shape, tuning)]);
+  });
+}
+
+/** A product computes whole tiles, even for a single row. */
+const LEAST_SIDE = 32;
+/** In multiplications. Attention and the kernels that stream through memory share no reads, and are bound by those. */
+const [ATTENTION_COST, ELEMENT_COST] = [4, 16];
+
+/** Roughly what a call costs, in a matrix product's multiplications. */
+export function workOf(kernel: ShaderName, args: object): number {
+  if (kernel === 'matmul' || kernel === 'tiledMatmul') {
+    const { m, n, k } = args as Arguments<'matmul'>;
+    return Math.max(m, LEAST_SIDE) * Math.max(n, LEAST_SIDE) * k;
+  }
+  if (kernel === 'attention' || kernel === 'attentionBackward') {
+    const { queries, heads, headSize, pairs = queries ** 2 } = args as Arguments<'attention'> & CostHints;
+    return ATTENTION_COST * pairs * heads * headSize * (kernel === 'attention' ? 2 : 7);
+  }
+  // The others go once through their rows, or else through their tensors.
+  const { rows, width } = args as Partial<Arguments<'embed'>>;
+  if (rows !== undefined && width !== undefined) return ELEMENT_COST * rows * width;
+  let elements = 0;
+  for (const value of Object.values(args)) elements = Math.max(elements, (value as Partial<Tensor>).length ?? 0);
+  return ELEMENT_COST * elements;
 }
 
 export function variantOf(

@@ -70,6 +70,11 @@ const LAUNCHES: { [K in Exclude<ShaderName, 'tiledMatmul'>]: Launch<K> } = {
 
 const ALL_SIGNATURES: Record<ShaderName, Signature> = { ...SIGNATURES, ...CREDIT_SIGNATURES, ...PRODUCT_SIGNATURES };
 
+export const SHADER_NAMES = Object.keys(ALL_SIGNATURES) as ShaderName[];
+
+export const hasTeamVariant = (name: ShaderName): boolean =>
+  name !== 'tiledMatmul' && LAUNCHES[name].teams === 'either';
+
 export function workgroupsFor<K extends keyof typeof LAUNCHES>(
   name: K,
   args: Arguments<K>,
@@ -96,7 +101,10 @@ export function bindingsOf(name: ShaderName): Record<'scalars' | 'tensors', [nam
   return { scalars, tensors: all.filter((entry) => !scalars.includes(entry)) };
 }
 
-/** wgsl/NAME.wgsl defines `kernel`. This adds its tensors by name, its scalars as `args`, its constants and the entry point. */
+/**
+ * wgsl/NAME.wgsl defines `kernel`. This adds its tensors by name, its scalars as `args`, its constants and the entry
+ * point. A call's workgroups may be spread over several dispatches, each of which starts at its `firstGroup`.
+ */
 export function shaderSource(name: ShaderName, variant: Variant): string {
   const { scalars, tensors } = bindingsOf(name);
   const { uses, call } = frameOf(name, variant);
@@ -104,7 +112,7 @@ export function shaderSource(name: ShaderName, variant: Variant): string {
   const constants = { LANES: SIDE ? SIDE * SIDE : WORKGROUP_SIZE, ...variant.constants };
   return [
     ...Object.entries(constants).map(([constant, value]) => `const ${constant} = ${value};`),
-    `struct Args { ${scalars.map(([field, kind]) => `${field}: ${kind === 'int' ? 'i32' : 'f32'}`).join(', ')} }`,
+    `struct Args { firstGroup: i32, ${scalars.map(([field, kind]) => `${field}: ${kind === 'int' ? 'i32' : 'f32'}`).join(', ')} }`,
     '@group(0) @binding(0) var<uniform> args: Args;',
     ...tensors.map(([tensor, kind], i) => {
       const access = kind.startsWith('out') ? 'read_write' : 'read';
@@ -113,12 +121,8 @@ export function shaderSource(name: ShaderName, variant: Variant): string {
     }),
     ...[...uses, name].map((file) => SOURCES[`./wgsl/${file}.wgsl`]),
     `@compute @workgroup_size(LANES)
-    fn main(
-      @builtin(workgroup_id) group: vec3u,
-      @builtin(num_workgroups) groups: vec3u,
-      @builtin(local_invocation_index) lane: u32,
-    ) {
-      let index = i32(group.y * groups.x + group.x);
+    fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+      let index = args.firstGroup + i32(group.x);
       ${call}
     }`,
   ].join('\n');

@@ -39,7 +39,14 @@ function openMemory(wantsShared: boolean): { memory: WebAssembly.Memory; isShare
   } catch {
     // A phone may refuse to reserve that much.
   }
-  return { memory: new WebAssembly.Memory(PAGES), isShared: false };
+  try {
+    return { memory: new WebAssembly.Memory(PAGES), isShared: false };
+  } catch {
+    throw new RunError(
+      'The CPU engine could not reserve its memory. Close other tabs or programs. ' +
+        'Under `ulimit -v`, start Node with --disable-wasm-trap-handler.',
+    );
+  }
 }
 
 function compile(isShared: boolean): Promise<WebAssembly.Module[]> {
@@ -131,7 +138,7 @@ export class WasmDevice extends Device {
   }
 
   async canHold(bytes: number): Promise<boolean> {
-    return bytes < PAGES.maximum * PAGE_BYTES;
+    return bytes < Math.min(PAGES.maximum * PAGE_BYTES, this.memoryLimit);
   }
 
   /** The garbage collector takes the memory. */
@@ -143,9 +150,7 @@ export class WasmDevice extends Device {
     const block = this.#heap.take(blockBytes(elements));
     const missing = Math.ceil((block + blockBytes(elements) - this.#ints.byteLength) / PAGE_BYTES);
     if (missing <= 0) return block;
-    try {
-      this.memory.grow(missing);
-    } catch {
+    if (!this.#grow(missing)) {
       this.destroyBlock(block, elements);
       throw new RunError('The CPU engine ran out of memory. Use a smaller model or a shorter context.');
     }
@@ -155,6 +160,16 @@ export class WasmDevice extends Device {
 
   protected destroyBlock(block: number, elements: number): void {
     this.#heap.free(block, blockBytes(elements));
+  }
+
+  #grow(pages: number): boolean {
+    if (this.#ints.byteLength + pages * PAGE_BYTES > this.memoryLimit) return false;
+    try {
+      this.memory.grow(pages);
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   #dispatch(kernel: KernelName, args: object): void {

@@ -1,0 +1,66 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { available, scratchFolder } from '../support/available.ts';
+import { fileWith, gymlet, gymletJson, readJson } from '../support/program.ts';
+import { MINIMAL } from '../support/runs.ts';
+
+const PROGRAM = join(import.meta.dirname, '../../dist/cli/gymlet.js');
+const config = fileWith(MINIMAL);
+const weightsOf = (folder) => readFileSync(join(folder, 'model/model.safetensors'));
+const fresh = () => join(scratchFolder(), 'run');
+
+it.runIf(process.platform === 'linux')(
+  'trains the same weights under ulimit -v, and keeps its exit codes',
+  async () => {
+    const limited = (...args) =>
+      spawnSync('sh', ['-c', 'ulimit -v 4000000 && exec "$@"', 'sh', process.execPath, PROGRAM, ...args], {
+        encoding: 'utf8',
+      });
+    const plugin = fileWith('export const reward = ({ steps }) => -steps.length;', 'short.ts');
+    const flags = ['train', '--config', config, '--device', 'cpu', '--plugin', plugin, '--out'];
+    const [out, free] = [fresh(), fresh()];
+    const { status, stderr } = limited(...flags, out);
+    expect(status, stderr).toBe(0);
+    await gymletJson([...flags, free]);
+    expect(weightsOf(out).equals(weightsOf(free))).toBe(true);
+    expect(limited(...flags, out).status).toBe(2);
+  },
+);
+
+it('hands a row’s other columns to a plugin’s reward', async () => {
+  const rows = Array.from({ length: 20 }, (_, i) => `item ${i},${i % 2 ? 'yes' : 'no'},7`);
+  const tasks = fileWith(['prompt,answer,worth', ...rows].join('\n'), 'tasks.csv');
+  const plugin = fileWith('export const reward = ({ task }) => (task.columns.worth === '7' ? 0 : NaN);', 'worth.ts');
+  const out = fresh();
+  const flags = ['--set', `env.tasks=${tasks}`, '--set', 'warmStart.steps=0', '--iterations', 1, '--device', 'cpu'];
+  await gymletJson(['train', '--preset', 'own-task', ...flags, '--plugin', plugin, '--out', out]);
+  expect(readJson(out, 'metrics.jsonl').zeroAdvantage).toBe(1);
+});
+
+describe.runIf(available.gpu)('gymlet train on a faulty GPU', () => {
+  const preload = new URL('../support/faulty-gpu.js', import.meta.url);
+  async function train(fault, ...flags) {
+    const out = fresh();
+    const env = { NODE_OPTIONS: `--import=${preload}`, FAULTY_GPU: fault };
+    const { code, stderr } = await gymlet(['train', '--config', config, '--out', out, ...flags], { env });
+    expect(code, stderr).toBe(0);
+    return { out, stderr };
+  }
+
+  it('takes the CPU if a shader fails only for this model, and says why', async () => {
+    // The model's heads have 4 numbers, and the check at the start compiles for 16.
+    const { stderr } = await train('shader:attentionBackward 4');
+    expect(stderr).toMatch(/The GPU failed \(.*WGSL.*\), so this runs on the CPU\.\n[^]*Training .* on CPU/);
+  });
+
+  it('goes on from its last checkpoint after a loss, to the same weights', async () => {
+    const [whole, broken] = [await train('none', '--device', 'gpu'), await train('loss:250', '--device', 'gpu')];
+    expect(broken.stderr).toMatch(/The GPU was lost/);
+    expect(weightsOf(broken.out).equals(weightsOf(whole.out))).toBe(true);
+    expect(readFileSync(join(broken.out, 'metrics.jsonl'), 'utf8')).toBe(
+      readFileSync(join(whole.out, 'metrics.jsonl'), 'utf8'),
+    );
+  });
+});
