@@ -9,6 +9,7 @@ import { matchedToPlugin, planRuns, type PlannedRun } from '../training/comparis
 import { REPORT_FILES } from '../training/comparison/report.ts';
 import type { Change } from '../training/config-edits.ts';
 import type { Config } from '../training/config.ts';
+import { withPinnedModels } from '../training/pinned-models.ts';
 import { algorithmsFor, withDescribedEnv } from '../training/plugin-use.ts';
 import { configFromFlags, readAssignment, withChanges, withPlainChanges, type ConfigFlags } from './config-flags.ts';
 import { isFolder } from './disk-models.ts';
@@ -111,6 +112,7 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
   // A config file has no tuning for each method, and what it sets is meant.
   const methods = plugin && options.config === undefined ? matchedToPlugin(given, plugin.defaults) : given;
 
+  const platform = nodePlatform();
   const [runs, surveyed] = [[] as FolderRun[], new Map<string, Config['env']>()];
   for (const { label, config } of planRuns(methods, options.seeds, options, withPlainChanges)) {
     const flags = { ...options, plugin: config.plugin && options.plugin };
@@ -122,9 +124,11 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
     );
     const stored = isSurveyed(config.env) && folder.hasConfig ? folder.readConfig().env : undefined;
     const known = stored && isSurveyed(stored) ? { ...config.env, described: stored.described } : surveyed.get(key);
-    const env = known ?? (await withDescribedEnv(config, openSandbox, nodePlatform())).env;
+    const env = known ?? (await withDescribedEnv(config, openSandbox, platform)).env;
     if (isSurveyed(env)) surveyed.set(key, env);
-    runs.push({ label, folder, openSandbox, config: { ...config, env } });
+    // Runs that were begun earlier keep their commit of a hub model, and those added later share it.
+    const earlier = folder.hasConfig ? folder.readConfig() : runs.at(-1)?.config;
+    runs.push({ label, folder, openSandbox, config: await withPinnedModels({ ...config, env }, platform, earlier) });
   }
   if (plugin && !runs.some(({ config }) => config.plugin)) {
     throw new InputError(
