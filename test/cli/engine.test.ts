@@ -32,7 +32,7 @@ it.runIf(process.platform === 'linux')(
 it('hands a row’s other columns to a plugin’s reward', async () => {
   const rows = Array.from({ length: 20 }, (_, i) => `item ${i},${i % 2 ? 'yes' : 'no'},7`);
   const tasks = fileWith(['prompt,answer,worth', ...rows].join('\n'), 'tasks.csv');
-  const plugin = fileWith('export const reward = ({ task }) => (task.columns.worth === '7' ? 0 : NaN);', 'worth.ts');
+  const plugin = fileWith('export const reward = ({ task }) => (task.columns.worth === "7" ? 0 : NaN);', 'worth.ts');
   const out = fresh();
   const flags = ['--set', `env.tasks=${tasks}`, '--set', 'warmStart.steps=0', '--iterations', 1, '--device', 'cpu'];
   await gymletJson(['train', '--preset', 'own-task', ...flags, '--plugin', plugin, '--out', out]);
