@@ -38,7 +38,7 @@ const COLUMNS: Record<string, number> = {
 const [path] = process.argv.slice(2) as (string | undefined)[];
 if (!path) throw new Error('Name the ratings: npm run bench:agreement -- FILE');
 
-const ratings = readTable(readText(path, Infinity), path);
+const ratings = readTable({ name: path, text: readText(path, Infinity) });
 if (ratings.questions.length !== 218) throw new Error(`${path} is not the table of 218 questions.`);
 for (const [question, column] of Object.entries(COLUMNS)) ratings.questions[column] = question;
 const { objects, questions, cells } = agreement(BUILT_IN, ratings);

@@ -1,39 +1,69 @@
 /** Reads the files that an environment's settings name. */
-import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { isRecord, validate, type TextFile } from '../core/parse.ts';
-import { mappingSchema, readAllQuestions } from '../envs/questions/mapping.ts';
+import { opendirSync, realpathSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { isRecord } from '../core/parse.ts';
+import { readAllQuestions, type GivenFiles } from '../envs/questions/read.ts';
 import type { QuestionSet, Unsplit } from '../envs/questions/set.ts';
-import { checkSizes, chosenAmong, READERS, readContent, textFile } from '../envs/readers.ts';
+import { chosenAmong, isHidden, mappingIn, openGiven, READERS, readContent } from '../envs/readers.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
+import { checkCount } from '../envs/tables/limits.ts';
 import { nameOf, valueAt } from '../training/config-edits.ts';
-import { accessing, findFiles, readBytes } from './files.ts';
+import { accessing, readBytes } from './files.ts';
 
-function filesAt(setting: string, paths: readonly string[]): TextFile[] {
+/** The paths of the files under a folder, from that folder. Links are followed, but not round in circles. */
+function listFolder(root: string): string[] {
+  const paths: string[] = [];
+  const visited = new Set<string>();
+  const waiting = [''];
+  for (const inside of waiting) {
+    const real = realpathSync(join(root, inside));
+    if (visited.has(real)) continue;
+    visited.add(real);
+    const folder = opendirSync(real);
+    try {
+      for (let entry = folder.readSync(); entry; entry = folder.readSync()) {
+        if (isHidden(entry.name)) continue;
+        const isFolder = statSync(join(real, entry.name), { throwIfNoEntry: false })?.isDirectory();
+        (isFolder ? waiting : paths).push(inside + entry.name + (isFolder ? '/' : ''));
+        checkCount(root, 'files', paths.length + waiting.length - 1);
+      }
+    } finally {
+      folder.closeSync();
+    }
+  }
+  return paths;
+}
+
+function filesAt(setting: string, paths: readonly string[]): Promise<GivenFiles> {
+  const { inFolder, maxBytes } = READERS[setting];
+  let skipped: string[] | undefined;
   const names = paths.flatMap((path) => {
     if (!accessing('read', path, () => statSync(path)).isDirectory()) return path;
-    const inside = READERS[setting].inFolder ? findFiles(path, '').map((name) => ({ name })) : [];
-    return chosenAmong(setting, path, inside).map(({ name }) => name);
+    const found = chosenAmong(setting, path, inFolder ? accessing('read', path, () => listFolder(path)) : []);
+    skipped = [...(skipped ?? []), ...found.skipped];
+    return found.chosen.map((inside) => join(path, inside));
   });
-  checkSizes(
-    setting,
-    names.map((name) => ({ name, size: accessing('read', name, () => statSync(name)).size })),
-  );
-  return names.map((name) => textFile(setting, name, readBytes(name, READERS[setting].maxBytes)));
+  const files = names.map((name) => ({
+    name,
+    size: accessing('read', name, () => statSync(name)).size,
+    read: () => readBytes(name, maxBytes),
+  }));
+  return openGiven(setting, files, skipped);
 }
 
 /** A setting may name a file, a folder or a list of them. `env.columns` says how to read them, and is not kept. */
-export function withContent(config: object, folder?: string): object {
+export async function withContent(config: object, folder?: string): Promise<object> {
   const env = valueAt(config, 'env');
   const settings = ENVIRONMENTS.find(({ name }) => name === nameOf(config, 'env'))?.content;
   if (!settings || !isRecord(env)) return config;
   const { columns, ...rest } = env;
-  const read = settings.flatMap((setting) => {
+  const read: [string, object][] = [];
+  for (const setting of settings) {
     const given = READERS[setting].inFolder ? [env[setting]].flat() : [env[setting]];
-    if (given.length === 0 || !given.every((path) => typeof path === 'string')) return [];
+    if (given.length === 0 || !given.every((path) => typeof path === 'string')) continue;
     const paths = given.map((path) => (folder === undefined ? path : resolve(folder, path)));
-    return [[setting, readContent(setting, filesAt(setting, paths), columns)]];
-  });
+    read.push([setting, readContent(setting, await filesAt(setting, paths), columns)]);
+  }
   return read.length > 0 ? { ...config, env: { ...rest, ...Object.fromEntries(read) } } : config;
 }
 
@@ -41,8 +71,8 @@ export function withContent(config: object, folder?: string): object {
 export async function readUnsplit(
   setting: string,
   path: string,
-  _like: QuestionSet | undefined,
-  columns: unknown = {},
+  like: QuestionSet | undefined,
+  columns?: unknown,
 ): Promise<Unsplit> {
-  return readAllQuestions(filesAt(setting, [path]), validate(mappingSchema, columns, 'env.columns'));
+  return readAllQuestions(await filesAt(setting, [path]), mappingIn(columns), like);
 }

@@ -28,12 +28,13 @@ const TAKERS: Taker[] = [
   {
     view: 'microscope',
     extensions: ['.jsonl'],
-    mark: /"steps"\s*:/i,
+    // Episodes, or the scored replies that a trainer dumps.
+    mark: /"steps"\s*:|^(?=.*"(gts|step|advantages?)"\s*:).*"(score|reward)"\s*:/i,
     take: async ([file]) => (await import('./microscope/specimens.svelte.ts')).specimens.import(file),
   },
   {
     view: 'task',
-    extensions: ['.csv', '.tsv', '.txt', '.jsonl', '.json', '.gz', '.xlsx', '.xls', '.ods'],
+    extensions: [...TABLE_EXTENSIONS, '.xls', '.ods', '.arrow'],
     several: true,
     // The view itself says that a run is under way.
     take: async (files) => training.pace ?? (await import('./task/upload.svelte.ts')).upload.open(files),

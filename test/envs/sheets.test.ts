@@ -4,10 +4,9 @@ import fc from 'fast-check';
 import Papa from 'papaparse';
 import { describe, expect, it } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
-import { readContent, textFile } from '../../src/envs/readers.ts';
+import { readFiles } from '../support/task-files.ts';
 
-const read = (contents, name = 'tasks.csv', columns = {}) =>
-  readContent('tasks', [textFile('tasks', name, Buffer.from(contents))], columns);
+const read = (contents, name = 'tasks.csv', columns = {}) => readFiles({ [name]: contents }, columns);
 const inOrder = ({ train, heldOut }) => [...train, ...heldOut].sort((a, b) => a.row - b.row);
 const pairs = (set) => inOrder(set).map(({ prompt, answer }) => [prompt, answer]);
 const splits = ({ train, heldOut }) =>
@@ -66,49 +65,53 @@ it.each([
     'tasks.jsonl',
   ],
   ['gzip', gzipSync(lines(RECORDS)), 'tasks.jsonl.gz'],
-])('reads %s like the clean file', (_, contents, name) => {
-  expect(pairs(read(contents, name))).toEqual(ROWS);
-  expect(splits(read(contents, name))).toEqual(splits(read(CLEAN)));
+])('reads %s like the clean file', async (_, contents, name) => {
+  expect(pairs(await read(contents, name))).toEqual(ROWS);
+  expect(splits(await read(contents, name))).toEqual(splits(await read(CLEAN)));
 });
 
-it('reads back any table, whatever its cells hold', () => {
+it('reads back any table, whatever its cells hold', async () => {
   const cell = fc.string({ unit: fc.constantFrom(...'ab ,;\t|"\n\'é'), minLength: 1 }).map((text) => `x${text}x`);
   const rows = fc.array(fc.tuple(cell, cell), { minLength: 2 }).map((some) => some.map(([a, b], i) => [a + i, b]));
-  fc.assert(
-    fc.property(
+  await fc.assert(
+    fc.asyncProperty(
       rows,
       fc.constantFrom(',', ';', '\t'),
-      (some, separator) => void expect(pairs(read(table(separator, { rows: some })))).toEqual(some),
+      async (some, separator) => void expect(pairs(await read(table(separator, { rows: some })))).toEqual(some),
     ),
   );
 });
 
-it('says what it skipped or changed', () => {
+it('says what it skipped or changed', async () => {
   expect(
-    read(`Week 3\n${table(';', { header: ['prompt', 'answer', 'id'], rows: COMMAS.map((row) => [...row, 1]) })}`).notes,
+    (
+      await read(
+        `Week 3\n${table(';', { header: ['prompt', 'answer', 'id'], rows: COMMAS.map((row) => [...row, 1]) })}`,
+      )
+    ).notes,
   ).toEqual(['Read as a title: row 1 ("Week 3").', 'Answers read with a decimal comma: 3.', 'Columns not used: "id".']);
 });
 
-it('takes columns by name or number, a file without names, a TSV without quoting, and prompts alone', () => {
-  expect(pairs(read('Title\nIn;Out\na;1\nb;2', 'x.csv', { prompt: 'in', answer: 2 }))).toEqual([
+it('takes columns by name or number, a file without names, a TSV without quoting, and prompts alone', async () => {
+  expect(pairs(await read('Title\nIn;Out\na;1\nb;2', 'x.csv', { prompt: 'in', answer: 2 }))).toEqual([
     ['a', '1'],
     ['b', '2'],
   ]);
-  expect(pairs(read('a,1\nb,2', 'x.csv', { header: 0, prompt: 1, answer: 2 }))).toEqual([
+  expect(pairs(await read('a,1\nb,2', 'x.csv', { header: 0, prompt: 1, answer: 2 }))).toEqual([
     ['a', '1'],
     ['b', '2'],
   ]);
-  expect(pairs(read('prompt\tanswer\n"Hi" she said\t1\nb\t2'))[0]).toEqual(['"Hi" she said', '1']);
-  expect(pairs(read('prompt\nHello, you\nBye, then'))).toEqual([
+  expect(pairs(await read('prompt\tanswer\n"Hi" she said\t1\nb\t2'))[0]).toEqual(['"Hi" she said', '1']);
+  expect(pairs(await read('prompt\nHello, you\nBye, then'))).toEqual([
     ['Hello, you', ''],
     ['Bye, then', ''],
   ]);
 });
 
-it('lets the other cells, the separator or the person say what 1,234 is', () => {
-  const first = (separator, other, columns) =>
+it('lets the other cells, the separator or the person say what 1,234 is', async () => {
+  const first = async (separator, other, columns) =>
     pairs(
-      read(
+      await read(
         table(separator, {
           rows: [
             ['a', '1,234'],
@@ -120,16 +123,16 @@ it('lets the other cells, the separator or the person say what 1,234 is', () => 
       ),
     )[0][1];
   expect([
-    first(',', '7'),
-    first(';', '7'),
-    first('\t', '2,5'),
-    first(';', '2.5'),
-    first('\t', '7', { decimal: 'comma' }),
+    await first(',', '7'),
+    await first(';', '7'),
+    await first('\t', '2,5'),
+    await first(';', '2.5'),
+    await first('\t', '7', { decimal: 'comma' }),
   ]).toEqual(['1,234', '1.234', '1.234', '1,234', '1.234']);
-  expect(() => first('\t', '7')).toThrow(/row 2: the comma in "1,234" may mark decimals or thousands/);
+  await expect(first('\t', '7')).rejects.toThrow(/row 2: the comma in "1,234" may mark decimals or thousands/);
 });
 
-it('puts HotpotQA’s passages before the question, in both of its forms', () => {
+it('puts HotpotQA’s passages before the question, in both of its forms', async () => {
   const contexts = [
     [
       ['Ada', ['She wrote.', ' She rode.']],
@@ -137,7 +140,7 @@ it('puts HotpotQA’s passages before the question, in both of its forms', () =>
     ],
     { title: ['Ada', 'Ben'], sentences: [['She wrote.', ' She rode.'], ['He sang.']] },
   ];
-  const set = read(
+  const set = await read(
     JSON.stringify(contexts.map((context, i) => ({ question: `Q${i}`, answer: 'Ada', type: 'bridge', context }))),
     'hotpot.json',
   );
@@ -147,8 +150,8 @@ it('puts HotpotQA’s passages before the question, in both of its forms', () =>
 });
 
 describe('the splits', () => {
-  it('hold out about a fifth, with every copy of a prompt on one side', () => {
-    const { train, heldOut } = read(
+  it('hold out about a fifth, with every copy of a prompt on one side', async () => {
+    const { train, heldOut } = await read(
       table(',', { rows: range(2000).map((i) => [`${i % 2 ? 'Add' : 'ADD '} ${i >> 1}`, i]) }),
     );
     expect(heldOut.length / 2000).toBeCloseTo(0.2, 1);
@@ -156,22 +159,19 @@ describe('the splits', () => {
     expect(heldOut.filter(({ answer }) => trained.has(answer >> 1))).toEqual([]);
   });
 
-  it('follow a column or the files’ names', () => {
-    const byColumn = read('prompt,answer,split\na,1,Train\nb,2,test\nA,3,dev');
+  it('follow a column or the files’ names', async () => {
+    const byColumn = await read('prompt,answer,split\na,1,Train\nb,2,test\nA,3,dev');
     expect([splits(byColumn)[1], byColumn.notes]).toEqual([
       [['b', '2']],
       ['Test rows that repeat a training prompt, and so are trained on: 1.'],
     ]);
-    const files = [
-      { name: 'test.csv', text: 'prompt,answer\na,1' },
-      { name: 'train.csv', text: 'prompt,answer\nb,2' },
-    ];
-    expect(splits(readContent('tasks', files))).toEqual([[['b', '2']], [['a', '1']]]);
+    const files = { 'test.csv': 'prompt,answer\na,1', 'train.csv': 'prompt,answer\nb,2' };
+    expect(splits(await readFiles(files))).toEqual([[['b', '2']], [['a', '1']]]);
   });
 });
 
-it('reads 100,000 rows', () => {
-  const set = read(
+it('reads 100,000 rows', async () => {
+  const set = await read(
     `prompt,answer\n${range(100_000)
       .map((i) => `What follows ${i}?,${i + 1}`)
       .join('\n')}`,
@@ -186,14 +186,15 @@ it.each(
     ['prompt,answer\na,1\nb, and c,2', /row 3 has 3 cells, and there are 2 columns/],
     ['prompt,answer\na,1\n"b,2\nc,3', /row 3: a quotation mark is not closed/],
     ['Cat,1\nDog,2\nEel,3', /no column that is plainly the prompt. Choose one .* of: "Cat", "1"/],
-    ['prompt,gold\na,1\nb,2', /no column that is plainly the answer/],
+    ['prompt,colour\na,1\nb,2', /no column that is plainly the answer/],
     ['prompt,answer,answer\na,1,2\nb,3,4', /two columns named "answer"/],
     ['prompt,answer,split\na,1,x\nb,2,test', /row 2 has the split "x"/],
     ['prompt,answer\na,1\nA,2', /only one prompt/],
     ['prompt,answer\n', /no rows of tasks/],
     [' \n', /is empty/],
     [Buffer.from('prompt,answer\na,1\nGröße,2', 'latin1'), /line 3 has a character that is not UTF-8/],
-    ['PK\x03\x04xl/', /no text file/],
+    ['PK\x03\x04xl/', /cut short or damaged \(xlsx/],
+    ['\0\0\0\x01', /no text file/],
     ['{"prompt": "a", "answer": 1}\n{"prompt": "b", "answer": }', /row 2 is not valid JSON/],
     ['{"prompt": "a", "answer": 1}\n[2]', /row 2 is not an object/],
     [`[{"prompt": ${'['.repeat(9000)}${']'.repeat(9000)}}]`, /row 1 has over 32 levels/],
@@ -202,6 +203,6 @@ it.each(
     [gzipSync(Buffer.alloc(65 * 2 ** 20, 'a')), /unpacked, is larger than the limit of 64 MB/],
     [gzipSync(CLEAN).subarray(0, 40), /cut short or damaged/],
   ].map(([contents, message]) => [message, contents]),
-)('refuses with %s', (message, contents) => {
-  expect(() => read(contents)).toThrow(message);
+)('refuses with %s', async (message, contents) => {
+  await expect(read(contents)).rejects.toThrow(message);
 });

@@ -13,10 +13,13 @@ import { available } from '../support/available.ts';
 import { readJson } from '../support/program.ts';
 import { envOf, playThrough } from '../support/worlds.ts';
 
-const load = (domain) =>
+const load = async (domain) =>
   envOf(
-    withContent({ env: { name: 'tau-bench', maxSteps: 500, data: join(available.data.root, 'tau-bench', domain) } })
-      .env,
+    (
+      await withContent({
+        env: { name: 'tau-bench', maxSteps: 500, data: join(available.data.root, 'tau-bench', domain) },
+      })
+    ).env,
   );
 const counted = (values) =>
   Object.fromEntries([...groupBy(values, String)].map(([value, { length }]) => [value, length]));
@@ -46,7 +49,7 @@ describe.runIf(available.data)('τ-bench’s data', () => {
   });
 
   it('replays the 200 recorded airline episodes', async () => {
-    const settings = { ...load('airline'), customer: 'chat' };
+    const settings = { ...(await load('airline')), customer: 'chat' };
     const recorded = JSON.parse(
       gunzipSync(readFileSync(join(available.data.root, 'tau-bench/airline/recorded_gpt-4o.json.gz'))),
     );
@@ -86,7 +89,7 @@ describe.runIf(available.data)('τ-bench’s data', () => {
   ])(
     'pays each %s task’s own actions, and nothing for doing none where one changes something',
     async (domain, ...sizes) => {
-      const settings = load(domain);
+      const settings = await load(domain);
       expect([settings.data.train.length, settings.data.heldOut.length]).toEqual(sizes);
       const idle = [];
       for (const ticket of tauBench.everyTask(settings)) {

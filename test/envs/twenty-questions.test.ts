@@ -120,10 +120,11 @@ describe('a person’s table', () => {
       'JSON records',
       '[{"Is it alive?": 1, "name": "cat", "Is it sweet, or sour?": 0}, {"name": "Crème brûlée", "Is it alive?": 0, "Is it sweet, or sour?": 1}]',
     ],
-  ])('reads from %s', (_, text) => expect(readTable(text, 'file')).toEqual(CLEAN));
+  ])('reads from %s', (_, text) => expect(readTable({ name: 'file', text })).toMatchObject(CLEAN));
 
   it.each([
-    ['', /has no columns/],
+    ['', /is empty/],
+    ['cat\ndog\ncow', /has no columns/],
     ['cat,yes,no\ndog,no,no\ncow,no,no', /starts with answers/],
     [
       `${HEADER}\ncat,yes,maybe\ndog,no,no`,
@@ -132,17 +133,18 @@ describe('a person’s table', () => {
     [`${HEADER}\ncat,yes,no\n\ndog,,no`, /row 4 \("dog"\) has no answer for "Is it alive\?"/],
     [`${HEADER}\ncat,5,4\ndog,0,1`, /has "0" .* a rating from 1 to 5/],
     [`${HEADER}\ncat,1,0\ndog,0,2`, /has "2" .* yes or no/],
-    [`${HEADER}\ncat,1,0,1\ndog,0,1`, /more answers than there are questions/],
+    [`${HEADER}\ncat,1,0,1\ndog,0,1`, /row 2 has 4 cells, and there are 3 columns/],
+    ['{"objects": ["a", "b"], "questions": ["q"], "answers": ["1", "10"]}', /row 2 has more answers/],
     [`${HEADER}\ncat,1,0\n,0,1`, /row 3 has no object/],
-    [`${HEADER}\ncat,1,0\nCat,0,1`, /the object "Cat" is there twice/],
+    [`${HEADER}\ncat,1,0\nCat,0,1`, /row 3: the object "Cat" is there twice/],
     [`${HEADER}\n"cat,1,0\ndog,0,1`, /quotation mark is not closed/],
     [`${HEADER}\ncat,1,0`, /give at least 2/],
     [`${HEADER}\ncat\u001b[2J,1,0\ndog,0,1`, /one line of text/],
     [`${HEADER}\n${'cat,1,0\n'.repeat(1501)}`, /1501 objects.*Keep it to 1500/],
     ['{"objects": ["a", "b"], "questions": ["q"], "answers": ["1"]}', /2 objects and 1 rows/],
-    ['[1, 2]', /is not a table/],
+    ['[{"object": "cat"}, 2]', /row 2 is not an object/],
     ['{"cat": ', /not valid JSON/],
-  ])('refuses bad file %#', (text, message) => expect(() => readTable(text, 'file')).toThrow(message));
+  ])('refuses bad file %#', (text, message) => expect(() => readTable({ name: 'file', text })).toThrow(message));
 
   it('is compared with another only where both have the object and the question', () => {
     const other = { objects: ['dog', 'CAT'], questions: ['is it alive', 'Is it big?'], answers: ['11', '01'] };
@@ -154,7 +156,10 @@ describe('a person’s table', () => {
   });
 
   it.runIf(available.data)('can be the 1,000 × 218 human ratings, which the scripted player mostly wins', async () => {
-    const table = readTable(readFileSync(join(available.data.root, 'twentyq-ratings/ratings.json'), 'utf8'), 'ratings');
+    const table = readTable({
+      name: 'ratings',
+      text: readFileSync(join(available.data.root, 'twentyq-ratings/ratings.json'), 'utf8'),
+    });
     expect([table.objects.length, table.questions.length, new Set(table.answers).size]).toEqual([1000, 218, 1000]);
     expect(table.answers.join('').replaceAll('0', '')).toHaveLength(15225 + 26235);
     expect(await scriptedWins(settingsWith({ table }), 20)).toBeGreaterThanOrEqual(19);

@@ -11,7 +11,7 @@ export function contentOf(setting, files, columns) {
     name,
     text: typeof text === 'string' ? text : JSON.stringify(text),
   }));
-  return readContent(setting, texts, columns);
+  return readContent(setting, { files: texts }, columns);
 }
 
 /** Plays a list of actions, or without one lets the scripted player play to the end. */

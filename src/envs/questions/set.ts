@@ -3,8 +3,9 @@ import { z } from 'zod';
 import type { Player, Split, Task } from '../../core/env.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { deriveSeed } from '../../core/random.ts';
+import { LIMITS } from '../tables/limits.ts';
 
-export const LIMITS = { bytes: 64 * 2 ** 20, rows: 200_000, columns: 200, characters: 50_000 };
+export { LIMITS };
 
 const cell = z.string().max(LIMITS.characters);
 
@@ -33,6 +34,8 @@ export const questionSetSchema = z.object({
   source: z.string(),
   /** What the reader skipped or changed. */
   notes: z.array(z.string()),
+  /** The `env.columns` that were given or worked out, by which a later file is read in the same way. */
+  reading: z.record(z.string(), z.unknown()).optional(),
   train: questions.min(1),
   heldOut: questions.min(1),
 });

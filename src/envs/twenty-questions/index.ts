@@ -95,4 +95,10 @@ export const twentyQuestions: Environment<QuizSettings, Secret> = {
   view,
   scoring: ({ maxSteps }) => ({ floor: -maxSteps, weights: [1] }),
   content: ['table'],
+  describe: ({ table }) =>
+    table &&
+    [
+      `The table has ${table.objects.length} objects and ${table.questions.length} questions.`,
+      ...(table.notes ?? []),
+    ].join(' '),
 };

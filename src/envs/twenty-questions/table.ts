@@ -35,6 +35,8 @@ export const tableSchema = z
     questions: names('question', 1, LIMITS.questions, LIMITS.questionLength),
     /** For each object, a digit per question: 1 for yes and 0 for no. */
     answers: z.array(z.string().regex(/^[01]*$/, 'use the digits 0 and 1')),
+    /** What the reader left out. */
+    notes: z.array(z.string()).optional(),
   })
   .refine(
     ({ objects, questions, answers }) =>

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { InputError } from '../../core/errors.ts';
 import { baseName, isRecord, lowerKeys, parseJson, validate, type TextFile } from '../../core/parse.ts';
 import { Random } from '../../core/random.ts';
-import { readJsonRecords } from '../questions/json-records.ts';
+import { readJsonRecords } from '../tables/json.ts';
 import { MAX_PRODUCTS, type Catalogue, type Product } from './catalogue.ts';
 
 const USUAL_PRICE = 100;

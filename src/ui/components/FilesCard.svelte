@@ -1,7 +1,7 @@
 <!-- Where the next run's tasks come from, for an environment that can read the real files. -->
 <script lang="ts">
   import { environmentNamed } from '../../envs/registry.ts';
-  import { files } from '../state/files.svelte.ts';
+  import { files, TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
   import FileButton from './FileButton.svelte';
@@ -16,7 +16,7 @@
     maths: {
       builtIn: 'The sums are generated.',
       label: 'Load GSM8K or MATH-500',
-      accept: '.jsonl,.json,.csv,.tsv,.gz',
+      accept: TABLE_EXTENSIONS.join(),
     },
     'own-task': { builtIn: 'These are the example’s tasks.', label: '' },
   };

@@ -1,17 +1,25 @@
 import { messageOf } from '../../core/errors.ts';
-import type { TextFile } from '../../core/parse.ts';
+import type { GivenFiles } from '../../envs/questions/read.ts';
 import { settings } from './settings.svelte.ts';
 
-export const TABLE_EXTENSIONS = ['.csv', '.tsv', '.json'];
+export const TABLE_EXTENSIONS = ['.csv', '.tsv', '.txt', '.json', '.jsonl', '.ndjson', '.gz', '.parquet', '.xlsx'];
 
 /** Files that are too large are refused unread. */
-export async function textsOf(setting: string, picked: readonly File[]): Promise<TextFile[]> {
-  const { checkSizes, chosenAmong, textFile } = await import('../../envs/readers.ts');
-  const folder = picked[0].webkitRelativePath.split('/')[0];
-  const chosen = folder ? chosenAmong(setting, folder, picked) : picked;
-  checkSizes(setting, chosen);
-  return Promise.all(
-    chosen.map(async (file) => textFile(setting, file.name, new Uint8Array(await file.arrayBuffer()))),
+export async function openPicked(setting: string, picked: readonly File[]): Promise<GivenFiles> {
+  const { chosenAmong, openGiven } = await import('../../envs/readers.ts');
+  const [folder] = picked[0].webkitRelativePath.split('/');
+  const stored = picked.map((file) => ({
+    name: folder ? file.webkitRelativePath.slice(folder.length + 1) : file.name,
+    size: file.size,
+    read: async () => new Uint8Array(await file.arrayBuffer()),
+  }));
+  if (!folder) return openGiven(setting, stored);
+  const byName = new Map(stored.map((file) => [file.name, file]));
+  const { chosen, skipped } = chosenAmong(setting, folder, [...byName.keys()]);
+  return openGiven(
+    setting,
+    chosen.map((name) => byName.get(name)!),
+    skipped,
   );
 }
 
@@ -23,9 +31,9 @@ class Files {
   async load(setting: string, picked: readonly File[]): Promise<void> {
     try {
       const { readContent } = await import('../../envs/readers.ts');
-      const texts = await textsOf(setting, picked);
-      const value = readContent(setting, texts);
-      settings.setFile(setting, { source: (value as { source?: string }).source ?? texts[0].name, value });
+      const given = await openPicked(setting, picked);
+      const value = readContent(setting, given);
+      settings.setFile(setting, { source: (value as { source?: string }).source ?? given.files[0].name, value });
       this.faults[setting] = undefined;
     } catch (error) {
       this.faults[setting] = messageOf(error);

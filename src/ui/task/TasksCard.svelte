@@ -3,10 +3,12 @@
   import { EXAMPLE } from '../../envs/own-task/example.ts';
   import { tasksOf } from '../../envs/own-task/settings.ts';
   import { ROLES, type Mapping, type Role } from '../../envs/questions/mapping.ts';
-  import { describeSet, LIMITS } from '../../envs/questions/set.ts';
+  import { describeSet, letterOf, LIMITS, type Question } from '../../envs/questions/set.ts';
+  import { textIn } from '../../envs/tables/sheet.ts';
   import FileButton from '../components/FileButton.svelte';
   import Scroller from '../components/Scroller.svelte';
   import { saveFile } from '../save-file.ts';
+  import { TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { taskSettings, upload } from './upload.svelte.ts';
 
@@ -14,26 +16,43 @@
     prompt: 'Prompt',
     answer: 'Answer',
     context: 'Context',
+    options: 'Options',
+    accepted: 'Also right',
+    system: 'System message',
+    tools: 'Tools',
     tests: 'Tests',
+    verdict: 'Keep a row if true',
     kind: 'Results by',
     split: 'Train or test',
   };
+  const KEYS = { letter: 'letter', text: 'text', from0: 'number from 0', from1: 'number from 1' };
+  const SHOWN = ['prompt', 'answer', 'context', 'options', 'accepted', 'system', 'tests'] as const;
   const [ROWS, CHARACTERS] = [5, 160];
 
   const tasks = $derived(tasksOf(taskSettings()));
-  const sheet = $derived(upload.sheets[0]);
+  const sheet = $derived(upload.opened?.sheets[0]);
   /** The tasks as they will be used, or the file's own cells while it cannot be. */
   const preview = $derived.by(() => {
     if (upload.fault) return sheet && { header: sheet.columns, rows: sheet.rows.slice(0, ROWS) };
     const first = [...tasks.train, ...tasks.heldOut].sort((a, b) => a.row - b.row).slice(0, ROWS);
-    const roles = (['prompt', 'answer', 'context', 'tests'] as const).filter((role) =>
-      first.some((task) => task[role]),
-    );
+    const roles = SHOWN.filter((role) => first.some((task) => task[role]));
     return {
       header: roles.map((role) => TITLES[role]),
-      rows: first.map((task) => ({ row: task.row, cells: roles.map((role) => task[role]) })),
+      rows: first.map((task) => ({ row: task.row, cells: roles.map((role) => shownText(task, role)) })),
     };
   });
+
+  function shownText(task: Question, role: (typeof SHOWN)[number]): string | undefined {
+    if (role === 'options') return task.options?.map((text, i) => `${letterOf(i)}. ${text}`).join('\n');
+    return role === 'accepted' ? task.accepted?.join('\n') : task[role];
+  }
+
+  /** By name where that is unique, since the other files may have their columns in another order. */
+  function choose(role: Role, value: string): void {
+    const columns = sheet!.columns;
+    const name = columns[Number(value)] ?? '';
+    upload.remap({ [role]: columns.indexOf(name) === columns.lastIndexOf(name) ? name : Number(value) + 1 });
+  }
 
   function saveExample(): void {
     const data = [...EXAMPLE.train, ...EXAMPLE.heldOut].map(({ prompt, answer }) => [prompt, answer]);
@@ -50,30 +69,50 @@
       <FileButton
         multiple
         label="Open a file"
-        accept=".csv,.tsv,.txt,.jsonl,.json,.gz"
+        accept={TABLE_EXTENSIONS.join()}
         take={(picked) => upload.open(picked)}
       />
     </div>
   </div>
   <p class="note">
-    Drop a CSV, TSV or JSONL file with a row for each prompt and its answer, up to {LIMITS.rows.toLocaleString('en')} rows
-    and {LIMITS.bytes / 2 ** 20} MB. It is read in this tab, and not uploaded.
+    Drop a CSV, JSON, Parquet or xlsx file with a row for each prompt and its answer, up to {LIMITS.rows.toLocaleString(
+      'en',
+    )} rows and {LIMITS.bytes / 2 ** 20} MB. It is read in this tab, and not uploaded.
   </p>
   {#if upload.hasFile}
     <div class="mapping">
-      {#each sheet ? ROLES : [] as role (role)}
+      {#if sheet}
+        {#each ROLES as role (role)}
+          {const places = $derived(upload.columns?.[role] ?? [])}
+          <label class="labelled">
+            {TITLES[role]}
+            <select
+              value={places.length > 1 ? 'several' : (places[0] ?? -1)}
+              onchange={({ currentTarget }) => choose(role, currentTarget.value)}
+            >
+              <option value={-1}>–</option>
+              {#if places.length > 1}
+                <option value="several">{places.map((at) => sheet.columns[at]).join(', ')}</option>
+              {/if}
+              {#each sheet.columns as name, i (i)}<option value={i}>{name}</option>{/each}
+            </select>
+          </label>
+        {/each}
+      {/if}
+      {#if upload.columns?.options.length}
         <label class="labelled">
-          {TITLES[role]}
+          Right option, by its
           <select
-            value={upload.columns?.[role]}
-            onchange={({ currentTarget }) => upload.remap({ [role]: Number(currentTarget.value) + 1 || '' })}
+            value={upload.mapping.key ?? ''}
+            onchange={({ currentTarget }) =>
+              upload.remap({ key: (currentTarget.value || undefined) as Mapping['key'] })}
           >
-            <option value={-1}>–</option>
-            {#each sheet.columns as name, i (i)}<option value={i}>{name}</option>{/each}
+            <option value="">auto</option>
+            {#each Object.entries(KEYS) as [key, title] (key)}<option value={key}>{title}</option>{/each}
           </select>
         </label>
-      {/each}
-      {#if !sheet || sheet.separator}
+      {/if}
+      {#if !sheet || sheet.isGrid}
         <label class="labelled">
           Row of names (0: none)
           <input
@@ -113,7 +152,7 @@
             <tr>
               <th scope="row">{row}</th>
               {#each preview.header.keys() as k (k)}
-                {const cell = $derived(cells[k] ?? '')}
+                {const cell = $derived(textIn(cells[k]))}
                 <td>{cell.length > CHARACTERS ? `${cell.slice(0, CHARACTERS)}…` : cell}</td>
               {/each}
             </tr>
@@ -139,7 +178,7 @@
   }
   td {
     min-width: 6rem;
-    white-space: normal;
+    white-space: pre-line;
     overflow-wrap: anywhere;
   }
 </style>

@@ -1,11 +1,11 @@
 import { messageOf } from '../../core/errors.ts';
-import type { TextFile } from '../../core/parse.ts';
 import { ownTask } from '../../envs/own-task/index.ts';
 import type { OwnTaskSettings } from '../../envs/own-task/settings.ts';
-import { columnsOf, openSheet, questionSet, type Mapping, type Role } from '../../envs/questions/mapping.ts';
-import type { Sheet } from '../../envs/questions/sheet.ts';
+import { columnsOf, type Columns } from '../../envs/questions/columns.ts';
+import type { Mapping } from '../../envs/questions/mapping.ts';
+import { openSheets, questionSet, type GivenFiles, type TaskSheets } from '../../envs/questions/read.ts';
 import { presetConfig } from '../../training/presets.ts';
-import { textsOf } from '../state/files.svelte.ts';
+import { openPicked } from '../state/files.svelte.ts';
 import { settings } from '../state/settings.svelte.ts';
 
 const DEFAULTS = presetConfig(ownTask.name).env as OwnTaskSettings;
@@ -27,22 +27,23 @@ export function adoptTask(): void {
 
 /** The file in hand, and how it is read. */
 class Upload {
-  sheets = $state.raw<Sheet[]>([]);
+  opened = $state.raw<TaskSheets>();
   mapping = $state.raw<Mapping>({});
-  columns = $state.raw<Record<Role, number>>();
+  columns = $state.raw<Columns>();
   fault = $state<string>();
   isReading = $state(false);
-  #texts = $state.raw<TextFile[]>([]);
+  #given = $state.raw<GivenFiles>();
 
   get hasFile(): boolean {
-    return this.#texts.length > 0;
+    return this.#given !== undefined;
   }
 
   async open(picked: readonly File[]): Promise<void> {
     this.isReading = true;
     try {
-      this.#texts = await textsOf('tasks', picked);
-      [this.mapping, this.sheets] = [{}, []];
+      this.#given = await openPicked('tasks', picked);
+      this.mapping = {};
+      this.opened = undefined;
       this.#read();
       const [first] = taskSettings().tasks?.train ?? [];
       if (!this.fault && first.tests) settings.set('env.rewards', ['tests']);
@@ -53,23 +54,28 @@ class Upload {
     }
   }
 
-  /** Another header means other columns. */
   remap(change: Mapping): void {
-    if ('header' in change) [this.mapping, this.sheets] = [{ decimal: this.mapping.decimal }, []];
+    // Another header means other columns.
+    if ('header' in change) {
+      this.mapping = { decimal: this.mapping.decimal };
+      this.opened = undefined;
+    }
     this.mapping = { ...this.mapping, ...change };
     this.#read();
   }
 
   close(): void {
-    [this.#texts, this.sheets, this.fault] = [[], [], undefined];
+    this.#given = undefined;
+    this.opened = undefined;
+    this.fault = undefined;
     settings.setFile('tasks');
   }
 
   #read(): void {
     try {
-      if (this.sheets.length === 0) this.sheets = this.#texts.map((text) => openSheet(text, this.mapping));
-      this.columns = columnsOf(this.sheets[0], this.mapping);
-      const value = questionSet(this.sheets, this.mapping);
+      this.opened ??= openSheets(this.#given!, this.mapping);
+      this.columns = columnsOf(this.opened.sheets[0], this.mapping);
+      const value = questionSet(this.opened, this.mapping);
       adoptTask();
       settings.setFile('tasks', { source: value.source, value });
       this.fault = undefined;

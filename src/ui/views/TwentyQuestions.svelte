@@ -39,12 +39,14 @@
   <section class="card" aria-labelledby="table-title">
     <h2 id="table-title">{settings.files.table?.source ?? 'The built-in table'}</h2>
     <p data-testid="table-size">{table.objects.length} objects × {table.questions.length} questions</p>
+    {#if table.notes}<p role="status">{table.notes.join(' ')}</p>{/if}
     <p class="note">
       {#if settings.files.table}The next run uses it.{:else}Its answers are model-labelled: no person rated them.{/if}
       The setting Objects says how many a run plays with.
     </p>
     <p class="note">
-      Your own table is a CSV or JSON file with a row per object and a column per question, up to {LIMITS.objects} ×
+      Your own table is a CSV, JSON, Parquet or xlsx file with a row per object and a column per question, up to {LIMITS.objects}
+      ×
       {LIMITS.questions}. Cells hold yes or no, 1 or 0, or ratings from 1 to 5, where 4 and 5 count as yes.
     </p>
     <div class="row">
@@ -65,7 +67,8 @@
 </div>
 
 <style>
-  h2 {
+  h2,
+  [role='status'] {
     overflow-wrap: anywhere;
   }
 </style>

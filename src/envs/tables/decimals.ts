@@ -2,21 +2,25 @@
 import { InputError, quote } from '../../core/errors.ts';
 import type { Sheet } from './sheet.ts';
 
-type Decimal = 'point' | 'comma';
+export type Decimal = 'point' | 'comma';
 
 const WITH_COMMA = /^[-+]?(\d+|[1-9]\d{0,2}([. \u00a0\u202f]\d{3})+),\d+(e[-+]?\d+)?%?$/i;
 const THOUSANDS = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;
 const DOTTED_THOUSANDS = /^[-+]?[1-9]\d{0,2}(\.\d{3})+$/;
 const NUMBER = /^[-+]?[\d.,\s]+(e[-+]?\d+)?%?$/i;
 
-/** The other cells decide what "1,234" means, or else the separator: a semicolon goes with decimal commas. */
-function decimalOf({ source, separator, rows }: Sheet, cells: readonly string[]): Decimal {
+/**
+ * The other cells decide what "1,234" means, or else `usual`, or else the separator: a semicolon goes with decimal
+ * commas. There is one cell for each row of the sheet.
+ */
+export function decimalOf({ source, separator, rows }: Sheet, cells: readonly string[], usual?: Decimal): Decimal {
   if (!separator || (separator !== ';' && !cells.every((cell) => !cell || NUMBER.test(cell)))) return 'point';
   const hasComma = cells.some((cell) => WITH_COMMA.test(cell) && !THOUSANDS.test(cell));
   const hasPoint = cells.some(
     (cell) => (/^[-+]?[\d,]*\.\d+$/.test(cell) && !DOTTED_THOUSANDS.test(cell)) || /^\d+(,\d{3}){2}/.test(cell),
   );
   if (hasComma !== hasPoint) return hasComma ? 'comma' : 'point';
+  if (usual) return usual;
   const doubtful = cells.findIndex((cell) => WITH_COMMA.test(cell) && THOUSANDS.test(cell));
   if (doubtful < 0) return hasComma ? 'comma' : 'point';
   if (!hasComma && separator !== '\t') return separator === ';' ? 'comma' : 'point';
@@ -26,10 +30,6 @@ function decimalOf({ source, separator, rows }: Sheet, cells: readonly string[])
   );
 }
 
-/** One cell for each row of the sheet. */
-export function withDecimalPoints(sheet: Sheet, cells: readonly string[], decimal = decimalOf(sheet, cells)): string[] {
-  if (decimal === 'point') return [...cells];
-  return cells.map((cell) =>
-    WITH_COMMA.test(cell) || DOTTED_THOUSANDS.test(cell) ? cell.replace(/[.\s]/g, '').replace(',', '.') : cell,
-  );
+export function withDecimalPoint(cell: string): string {
+  return WITH_COMMA.test(cell) || DOTTED_THOUSANDS.test(cell) ? cell.replace(/[.\s]/g, '').replace(',', '.') : cell;
 }
