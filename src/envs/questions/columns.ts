@@ -23,7 +23,7 @@ const PROMPTS = names(`prompt question.stem question.text question question_stem
 /** The prompt only where no other column is. */
 const TEXTS = names('utterance review tweet comment message content body article document dialogue passage');
 const KEYS = names(`final_answer answer answers answer_key correct_answer best_answer expected_answer gold_answer
-  golden_answers reward_model.ground_truth target targets expected ground_truth`);
+  golden_answers reward_model.ground_truth target targets expected ground_truth gts`);
 const REPLIES = names('chosen output expected_output completion response assistant');
 const LABELS = names('label gold_label labels');
 const LATE_KEYS = names('solution result gold reference references ideal summary highlights');
