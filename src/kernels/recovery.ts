@@ -8,17 +8,18 @@ const MAX_LOSSES = 2;
 const LEAST_SUBMISSION_WORK = 2 ** 26;
 
 export class GpuFailure extends DeviceLost {
+  /** Without the remedy, for when the run goes on by itself. */
+  readonly summary: string;
+
   /** `lostWork` is the heaviest submission of a device that was lost. Any other failure would only happen again. */
   constructor(
     cause: string,
     readonly lostWork?: number,
   ) {
     const reason = cause.trim().split('\n')[0].replace(/\.$/, '').slice(0, 300) || 'the driver gave no reason';
-    const event = lostWork === undefined ? 'failed' : 'was lost';
-    super(
-      `The GPU ${event} (${reason}). Close other programs that use it and try again, or choose the device "cpu".`,
-      reason,
-    );
+    const summary = `The GPU ${lostWork === undefined ? 'failed' : 'was lost'} (${reason}).`;
+    super(`${summary} Close other programs that use it and try again, or choose the device "cpu".`, reason);
+    this.summary = summary;
   }
 }
 
