@@ -20,6 +20,20 @@ export interface Trajectory {
   rewards?: number[];
 }
 
+/** What `reward` is given. */
+export interface Episode<Task = Row> extends Trajectory {
+  task: Task;
+  success: boolean;
+}
+
+/** The task of an episode that comes from a file of prompts and answers. */
+export interface Row {
+  prompt: string;
+  answer: string;
+  /** The row's other columns by name. Lists and objects are JSON. */
+  columns?: Record<string, string>;
+}
+
 export interface Observation {
   text: string;
   actions: string[];
