@@ -45,6 +45,9 @@ async function misfitOf(device: Device, name: string, base: BaseConfig, use: Use
   if (!(await device.canHold(bytes))) {
     return `${name} needs about ${bytesText(bytes)}, which ${device.description} cannot give. Choose a smaller model, or a shorter context.`;
   }
+  if (!device.fitsOneTensor(use.trainedParameters)) {
+    return `An adapter of ${Math.round(use.trainedParameters / 1e6)}M parameters is larger than ${device.description} can hold in one piece. Choose a lower rank, fewer projections, or the device "cpu".`;
+  }
   if (device.kind === 'gpu' && Math.min(use.context, base.shape.context) > longest) {
     return `On a GPU, ${name} can read at most ${longest} tokens at once. Choose a shorter context, or the device "cpu".`;
   }

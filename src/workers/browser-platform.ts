@@ -54,7 +54,7 @@ export function browserPlatform(
   { folders, keys, hubToken, envUrls }: Access,
   { report, signal }: Watch = {},
 ): Platform {
-  const watch = { report: throttled(report), signal };
+  const watch = { report: throttled(report), note: (text: string) => void report?.({ text }), signal };
   const hub = { ...watch, storage: browserCache, endpoint: HUGGING_FACE, token: hubToken };
   return {
     ...watch,

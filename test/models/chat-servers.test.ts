@@ -15,7 +15,8 @@ import { HELLO } from '../support/chat.ts';
 import { ollamaCases, serveOllama } from '../support/ollama.ts';
 import { complete, serve } from '../support/servers.ts';
 
-const settingsFor = ({ url }, changes) => chatSettings.parse({ provider: 'openai', url, model: 'm', retries: 0, ...changes });
+const settingsFor = ({ url }, changes) =>
+  chatSettings.parse({ provider: 'openai', url, model: 'm', retries: 0, ...changes });
 const chatAt = (server, changes, options) => new OpenAiChat(settingsFor(server, changes), options);
 const saying = (content) => ({ ...HELLO, temperature: 0, messages: [{ role: 'user', content }] });
 
@@ -27,7 +28,12 @@ it('asks Ollama nothing twice while the conversation is far from its context', a
   const server = await serveOllama(['m']);
   const chat = chatAt(server);
   for (const word of ['a', 'b', 'c']) await chat.reply(saying(`${word} `.repeat(50)));
-  expect(server.requests.map(({ url }) => url.split('/').at(-1))).toEqual(['completions', 'ps', 'completions', 'completions']);
+  expect(server.requests.map(({ url }) => url.split('/').at(-1))).toEqual([
+    'completions',
+    'ps',
+    'completions',
+    'completions',
+  ]);
 });
 
 it('notices any server that reads far fewer tokens than there are words', async () => {
@@ -89,7 +95,10 @@ describe('a judge that answers one call at a time', () => {
     const waiting = [];
     let most = 0;
     const server = await serve(({ body }, response) => {
-      most = Math.max(most, waiting.push(() => complete(response, body.messages[0].content)));
+      most = Math.max(
+        most,
+        waiting.push(() => complete(response, body.messages[0].content)),
+      );
     });
     const chat = await openChat(undefined, settingsFor(server, { timeout: 3 }), {});
     vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
@@ -159,7 +168,11 @@ it('goes through the proxy of the environment, except to this machine', async ()
 });
 
 it.each([
-  ['https://site.example', 'http://localhost:11434/v1', /Chrome .* local network access.*Safari blocks http:\/\/localhost/],
+  [
+    'https://site.example',
+    'http://localhost:11434/v1',
+    /Chrome .* local network access.*Safari blocks http:\/\/localhost/,
+  ],
   ['https://site.example', 'ws://192.168.1.9:8000', /Chrome .*Browsers block ws:\/\/192/],
   ['https://site.example', 'https://api.example/v1', /^$/],
   ['http://127.0.0.1:4173', 'http://localhost:11434/v1', /^$/],

@@ -135,7 +135,8 @@ it('gives up on a limit that outlasts the hub’s window', async () => {
 
 it('writes nothing of a file for which there is no room', async () => {
   const { options, storage, read } = await setUp();
-  options.fault = (file, response) => file === FILE && response.writeHead(200, { 'content-length': 2 ** 52 }).write('.');
+  options.fault = (file, response) =>
+    file === FILE && response.writeHead(200, { 'content-length': 2 ** 52 }).write('.');
   await expect(read()).rejects.toThrow(/no room for the .* of model.safetensors of owner\/name.*GYMLET_CACHE/);
   expect(await listModels(storage)).toMatchObject([{ bytes: 0 }]);
 });
