@@ -79,6 +79,15 @@ export interface Lesson {
   action: string;
 }
 
+/** A prompt and its answer, and where in a person's files they are. */
+export interface RowText {
+  source: string;
+  row: number;
+  split: Split;
+  prompt: string;
+  reply: string;
+}
+
 export interface EnvSettings {
   name: string;
 }
@@ -129,12 +138,18 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
   files?: TaskFiles<T>;
   /** The settings that a person's files are read into (envs/readers.ts), so that a stored run needs no other file. */
   content?: string[];
-  /** Of both splits of those files. */
+  /** Of both splits of those files, where they are not rows of prompts. */
   everyTask?(settings: Settings): T[];
   /** What those files hold, and what of it is not used. Undefined without any. */
   describe?(settings: Settings): string | undefined;
-  /** Their longest texts, and whether a language model needs room to reason. */
-  longest?(settings: Settings): { prompts: string[]; replies: string[]; reasons: boolean } | undefined;
+  /** Where the held-out tasks are a list. It is in a seeded order, so that its start is a fair sample. */
+  heldOutTasks?(settings: Settings): readonly T[] | undefined;
+  /** The rows of those files, the labels to choose among, and whether a language model needs room to reason. */
+  rowTexts?(settings: Settings): { rows: readonly RowText[]; choices: string[]; reasons: boolean } | undefined;
+  /** Throws for a row that no reply can win, and returns notes on others. */
+  checkReferences?(settings: Settings): Promise<string[]>;
+  /** Brings up to date the settings that an earlier release stored. */
+  migrate?(stored: Record<string, unknown>): Record<string, unknown>;
 }
 
 export function scoringOf(environment: Environment, settings: EnvSettings): Scoring {

@@ -9,7 +9,7 @@ import { tinyNetwork } from '../models/architecture.ts';
 import { DeviceLearner } from '../models/learner.ts';
 import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
-import { heldOutBatch } from './batches.ts';
+import { heldOutBatch, heldOutCount, sampledFrom } from './batches.ts';
 import { briefingsOf, decideByChat, playChat } from './chat-player.ts';
 import { ChatPrompter } from './chat-prompter.ts';
 import type { Config } from './config.ts';
@@ -35,7 +35,11 @@ export abstract class Agent {
   abstract act(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<string>;
 
   async evaluate(): Promise<Outcome> {
-    return detailedOutcome(await this.#test(heldOutBatch(this.config)), this.config.env);
+    const { config } = this;
+    const outcome = detailedOutcome(await this.#test(heldOutBatch(config)), config.env);
+    if (environmentNamed(config.env.name).heldOutTasks?.(config.env)) outcome.tasks = heldOutCount(config);
+    if (sampledFrom(config)) outcome.sampledFrom = sampledFrom(config);
+    return outcome;
   }
 
   /** Tasks from files, at their customary step limit. Each plays the same whichever others come with it. */
@@ -83,7 +87,10 @@ function pretrainedSpeaker(
       loraNetwork(base, adapterLayoutOf(config, adapter), pretrained.context),
       weights,
     ),
-    prompter: new ChatPrompter(base.tokenizer, briefing, { ...rollout, listActions: pretrained.listActions }),
+    prompter: new ChatPrompter(base.tokenizer.forAdapter(adapter), briefing, {
+      ...rollout,
+      listActions: pretrained.listActions,
+    }),
   };
 }
 

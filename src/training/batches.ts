@@ -29,12 +29,32 @@ export function trainingBatch(
 /** Every evaluation of a run plays them again. */
 const heldOutTasks = new WeakMap<EnvSettings, Task[]>();
 
+/** A list of held-out tasks is never gone through twice. */
+export function heldOutCount({ env, evaluation }: Config): number {
+  return Math.min(evaluation.episodes, environmentNamed(env.name).heldOutTasks?.(env)?.length ?? Infinity);
+}
+
+/** How many held-out tasks there are, where an evaluation plays only some of them. */
+export function sampledFrom(config: Config): number | undefined {
+  const all = environmentNamed(config.env.name).heldOutTasks?.(config.env)?.length ?? 0;
+  return all > heldOutCount(config) ? all : undefined;
+}
+
+export function describeSample(config: Config): string | undefined {
+  const all = sampledFrom(config);
+  if (!all) return;
+  const [some, every] = [heldOutCount(config), all].map((count) => count.toLocaleString('en'));
+  return `An evaluation plays a seeded sample of ${some} of the ${every} held-out tasks. For all of them, set evaluation.episodes=${all}.`;
+}
+
 /** The same tasks whatever the run's seed, so that runs can be compared. A task's samples are a group. */
-export function heldOutBatch({ seed, env, evaluation }: Config): Assignment[] {
-  const known = heldOutTasks.get(env) ?? [];
+export function heldOutBatch(config: Config): Assignment[] {
+  const { seed, env, evaluation } = config;
+  const environment = environmentNamed(env.name);
+  const known = heldOutTasks.get(env) ?? [...(environment.heldOutTasks?.(env) ?? [])];
   heldOutTasks.set(env, known);
-  return range(evaluation.episodes).flatMap((i) => {
-    const task = (known[i] ??= environmentNamed(env.name).task(env, 'heldOut', i));
+  return range(heldOutCount(config)).flatMap((i) => {
+    const task = (known[i] ??= environment.task(env, 'heldOut', i));
     return range(evaluation.samples).map((sample) => ({
       task,
       group: String(i),

@@ -17,7 +17,7 @@ export class ChatPrompter implements Prompter {
   readonly #menus = new Map<string, ReturnType<ChatTokenizer['menu']>>();
 
   constructor(
-    private readonly tokenizer: ChatTokenizer,
+    readonly tokenizer: ChatTokenizer,
     private readonly briefing: string,
     private readonly settings: Pick<Config['rollout'], 'actions' | 'maxReplyTokens'> &
       Pick<Config['pretrained'], 'listActions'>,

@@ -11,6 +11,9 @@ const rates = z.record(z.string(), z.number());
 export const outcomeSchema = z.object({
   success: z.number(),
   byKind: rates,
+  /** Where the held-out tasks are a list: how many were played, and of how many if they are a sample. */
+  tasks: z.int().optional(),
+  sampledFrom: z.int().optional(),
   /** A team's mean reward. */
   score: z.number().optional(),
   /** Success on the short, medium and long third of the tasks. */

@@ -37,7 +37,7 @@ export class WordPrompter implements Prompter {
   }
 
   ask(transcript: Transcript, { text, actions }: Pick<Observation, 'text' | 'actions'>): Question {
-    const seen = this.tokenizer.encode(this.view.observation(text));
+    const seen = this.tokenizer.encodePrompt(this.view.observation(text));
     return this.settings.actions === 'free' || actions.length === 0
       ? this.#askFreely(transcript, seen, actions)
       : this.#askForChoice(transcript, seen, actions);

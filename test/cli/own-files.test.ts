@@ -16,8 +16,8 @@ const SHORT = [
 ];
 
 async function play(args, input) {
-  const { stdout, stderr } = await gymlet(['play', ...args, '--json'], { input });
-  expect(stderr).toBe('');
+  const { code, stdout, stderr } = await gymlet(['play', ...args, '--json'], { input });
+  expect(code, stderr).toBe(0);
   return stdout
     .trim()
     .split('\n')

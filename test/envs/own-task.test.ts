@@ -3,6 +3,7 @@ import { openVmSandbox } from '../../src/cli/sandbox.ts';
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { ownTask } from '../../src/envs/own-task/index.ts';
+import { WordTokenizer } from '../../src/models/tokenizer.ts';
 import { runnerFor } from '../../src/training/script-runner.ts';
 import { scriptedChat, textOf } from '../support/chat.ts';
 import { contentOf, envOf, playThrough } from '../support/worlds.ts';
@@ -46,7 +47,7 @@ describe('a reward', () => {
         '{name: 1}': 0,
       },
     ],
-    ['json', {}, { age: 3 }, { '{"age": 9}': 1, '{"age": "9"}': 0 }],
+    ['json', {}, { age: 3 }, { '{"age": 3}': 1, '{"age": 9}': 0, '{"age": "9"}': 0 }],
     ['json', {}, 'x', { '{}': 1, 7: 0 }],
     ['length', { minWords: 2, maxWords: 3 }, 'x', { one: 0, 'one two three': 1, 'a b c d': 0 }],
   ])('%s %j, for the answer %j', async (name, changes, answer, expected) => {
@@ -156,6 +157,25 @@ describe('what a model is given', () => {
     }
   });
 
+  it('lets a tiny model read and write every one of 20,000 words', () => {
+    const word = (i) => `w${[...String(i)].map((digit) => 'abcdéfghij'[digit]).join('')}`;
+    const env = taskWith(
+      range(5000).map((i) => ({
+        prompt: range(3)
+          .map((k) => word(4 * i + k))
+          .join(' '),
+        answer: `${word(4 * i + 3)}-x`,
+      })),
+    );
+    const view = ownTask.view(env);
+    const tokenizer = WordTokenizer.over(view.words);
+    expect(view.words).toHaveLength(4000);
+    for (const { prompt, answer } of [...env.tasks.train, ...env.tasks.heldOut].filter((_, i) => i % 20 === 0)) {
+      expect(tokenizer.decode(tokenizer.encodePrompt(view.observation(prompt)))).toBe(prompt);
+      expect(view.spell(tokenizer.decode(tokenizer.encode(view.actions([answer])[0])))).toBe(answer);
+    }
+  });
+
   it('lets a tiny model spell any reply', () => {
     const view = ownTask.view(taskWith(labelled));
     for (const reply of ['{"Age": -12.5, "x": [1]}', '## a ##b', '你好 world']) {
@@ -186,7 +206,7 @@ describe('demonstrations', () => {
   });
 
   it('never show a held-out prompt, and say so', () => {
-    const [hidden] = ownTask.everyTask(envOf({ name: 'own-task' })).slice(-1);
+    const [hidden] = ownTask.heldOutTasks(envOf({ name: 'own-task' })).slice(-1);
     const leak = {
       messages: [{ role: 'system', content: 'Sort it.' }, ...chat(hidden.prompt.toUpperCase(), 'x').messages],
     };

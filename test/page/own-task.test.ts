@@ -44,7 +44,8 @@ describe.runIf(available.chromium)('the page', () => {
     await statusReads(page, /rates.csv: \d+ tasks to train on.*title: row 1.*decimal comma: 60.*not used: "Nr"/);
     expect(await page.getByRole('table').getByRole('row').nth(1).innerText()).toBe('4\tPosten 0; <b>Bücher</b>\t5.5');
 
-    await page.getByRole('checkbox', { name: /^Numeric/ }).check();
+    for (const name of [/^Exact/, /^Numeric/]) await page.getByRole('checkbox', { name }).check();
+    expect(await page.getByRole('checkbox', { name: /^Automatic/ }).isChecked()).toBe(false);
     await expectVerdict(
       `About ${await page.getByLabel('A reply').inputValue()}0%`.replace('190', '19'),
       'No success. exact: 0. numeric: 1.',

@@ -13,8 +13,8 @@ import {
 import { deriveSeed, Random } from '../../core/random.ts';
 import { bulk, integer, word } from '../../core/settings.ts';
 import { OneStepEnv, plainView } from '../one-step.ts';
-import { answerKey, describeSet, longestOf, questionAt, questionSetSchema, type Question } from '../questions/set.ts';
-import { PROBLEM_BRIEFING, problemEnv, problemView } from './problems.ts';
+import { answerKey, describeSet, questionAt, questionSetSchema, type Question } from '../questions/set.ts';
+import { PROBLEM_BRIEFING, problemEnv, problemTexts } from './problems.ts';
 import { PANELS, type Answer, type Panel } from './judges.ts';
 import { MathsTeam, SPEAKERS, teamView } from './team.ts';
 
@@ -126,7 +126,7 @@ const problems: Form<Question> = {
   create: problemEnv,
   scriptedPlayer: (_, chosen) => (seen) =>
     answerKey(chosen.problems!)(chosen.agents > 1 ? { ...seen, text: seen.text.split('\n')[0] } : seen),
-  view: (chosen) => problemView(chosen.problems!),
+  view: (chosen) => problemTexts(chosen.problems!).view,
 };
 
 const rulesOf = (chosen: Settings): Form<Task> => (chosen.problems ? problems : sums);
@@ -148,7 +148,7 @@ export const maths: Environment<Settings> = {
   },
   scoring,
   content: ['problems'],
-  everyTask: ({ problems: set }) => [...(set?.train ?? []), ...(set?.heldOut ?? [])],
   describe: ({ problems: set }) => set && describeSet(set),
-  longest: ({ problems: set }) => set && { ...longestOf(set), reasons: true },
+  heldOutTasks: ({ problems: set }) => set?.heldOut,
+  rowTexts: ({ problems: set }) => set && { rows: problemTexts(set).rows, choices: [], reasons: true },
 };

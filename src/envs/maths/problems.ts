@@ -1,9 +1,8 @@
 /** Problems from a file such as GSM8K's or MATH-500's. Answers are written, and checked by meaning. */
-import type { CompactView } from '../../core/env.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { QuestionEnv } from '../questions/game.ts';
+import { rowTextsOf } from '../questions/row-texts.ts';
 import { textOf, type QuestionSet } from '../questions/set.ts';
-import { pieceView } from '../questions/word-pieces.ts';
 
 export const PROBLEM_BRIEFING = 'Solve the problem. End with the answer in \\boxed{}.';
 
@@ -11,8 +10,10 @@ export function problemEnv(): QuestionEnv {
   return new QuestionEnv({
     choices: [],
     weights: [1],
-    async mark({ answer }, reply) {
-      const success = (await import('../questions/same-answer.ts')).sameAnswer(reply, answer);
+    async mark(problem, reply) {
+      const { answer, accepted = [] } = problem;
+      const { sameValue } = await import('../answers/same-value.ts');
+      const success = [answer, ...accepted].some((reference) => sameValue(reply, reference, textOf(problem)));
       return {
         text: success ? 'That is right.' : `That is wrong: it is ${answer}.`,
         rewards: [Number(success)],
@@ -22,9 +23,4 @@ export function problemEnv(): QuestionEnv {
   });
 }
 
-export const problemView = cachedFor(({ train }: QuestionSet): CompactView =>
-  pieceView(
-    train.map(textOf),
-    train.map(({ answer }) => answer),
-  ),
-);
+export const problemTexts = cachedFor((set: QuestionSet) => rowTextsOf(set));

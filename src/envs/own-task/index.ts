@@ -1,47 +1,33 @@
 /** A person's own prompts and answers, with rewards that need no code. */
-import { groupBy, shares } from '../../core/arrays.ts';
-import type { Environment } from '../../core/env.ts';
+import { shares } from '../../core/arrays.ts';
+import type { Environment, RowText } from '../../core/env.ts';
 import { InputError } from '../../core/errors.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { QuestionEnv } from '../questions/game.ts';
+import { rowTextsOf, type RowTexts } from '../questions/row-texts.ts';
 import {
   answerKey,
   describeSet,
   identityOf,
-  longest,
-  longestOf,
   questionAt,
   textOf,
   type Question,
   type QuestionSet,
 } from '../questions/set.ts';
-import { pieceView } from '../questions/word-pieces.ts';
-import { settings, tasksOf, type Demonstrations, type OwnTaskSettings } from './settings.ts';
+import { choicesOf, describeUnknownLabels, labelAmong } from './labels.ts';
+import {
+  migrate,
+  rewardsOf,
+  settings,
+  tasksOf,
+  type Demonstrations,
+  type OwnTaskSettings,
+  type RewardName,
+} from './settings.ts';
 
-const MAX_LABELS = 100;
-const MAX_LABEL_LENGTH = 60;
-/** Fewer rows for each, and they are no labels but answers that happen to recur. */
-const ROWS_PER_LABEL = 2;
-/** Of a graded reward. */
-const PASS_MARK = 0.5;
 const SHOWN_TESTS = 20;
 
-/** Of the training rows alone. */
-const labelsOf = cachedFor(({ train }: QuestionSet): string[] => {
-  const labels = [...groupBy(train, ({ answer }) => identityOf(answer)).values()].map(([{ answer }]) => answer);
-  const areFew = labels.length > 1 && labels.length <= Math.min(MAX_LABELS, train.length / ROWS_PER_LABEL);
-  return areFew && labels.every((label) => label.length <= MAX_LABEL_LENGTH && !label.includes('\n'))
-    ? labels.sort()
-    : [];
-});
-
-export function choicesOf(chosen: OwnTaskSettings): string[] {
-  const byAnswer = chosen.rewards.every((name) => ['exact', 'numeric', 'contains', 'overlap'].includes(name));
-  return chosen.choose && byAnswer ? labelsOf(tasksOf(chosen)) : [];
-}
-
-const listedForm = (choices: readonly string[], reply: string): string =>
-  choices.find((choice) => identityOf(choice) === identityOf(reply)) ?? reply;
+const listedForm = (choices: readonly string[], reply: string): string => labelAmong(choices, reply) ?? reply;
 
 /** Those that show no held-out prompt, alone or after a system message. */
 const fairPart = cachedFor(({ heldOut }: QuestionSet) => {
@@ -56,12 +42,31 @@ const fairPart = cachedFor(({ heldOut }: QuestionSet) => {
 const conversationsOf = (chosen: OwnTaskSettings): Demonstrations['conversations'] =>
   chosen.demonstrations ? fairPart(tasksOf(chosen))(chosen.demonstrations) : [];
 
+const textsWith = cachedFor((set: QuestionSet) => {
+  const withShown = cachedFor((demonstrations: Demonstrations) => {
+    const { source, conversations } = demonstrations;
+    const fair = new Set(fairPart(set)(demonstrations));
+    const shown = conversations.flatMap((turns, i) =>
+      fair.has(turns) ? turns.map((turn): RowText => ({ source, row: i + 1, split: 'train', ...turn })) : [],
+    );
+    return rowTextsOf(set, shown);
+  });
+  return { alone: rowTextsOf(set), withShown };
+});
+
+function textsOf(chosen: OwnTaskSettings): RowTexts {
+  const { alone, withShown } = textsWith(tasksOf(chosen));
+  return chosen.demonstrations ? withShown(chosen.demonstrations) : alone;
+}
+
+const uses = (chosen: OwnTaskSettings, reward: RewardName): boolean => rewardsOf(chosen).includes(reward);
+
 const weightsOf = ({ rewards, weights }: OwnTaskSettings): number[] =>
   shares(weights.length > 0 ? weights : rewards.map(() => 1));
 
 function briefing(chosen: OwnTaskSettings): string {
   const choices = choicesOf(chosen);
-  const usual = chosen.rewards.includes('tests') ? 'Write the JavaScript in one block of code.' : 'Answer briefly.';
+  const usual = uses(chosen, 'tests') ? 'Write the JavaScript in one block of code.' : 'Answer briefly.';
   return (
     [chosen.instructions, choices.length > 0 && `Answer with one of: ${choices.join(', ')}.`]
       .filter(Boolean)
@@ -71,16 +76,18 @@ function briefing(chosen: OwnTaskSettings): string {
 
 export function describeDemonstrations(chosen: OwnTaskSettings): string | undefined {
   if (!chosen.demonstrations) return;
-  const [{ source, conversations }, used] = [chosen.demonstrations, conversationsOf(chosen).length];
+  const [{ source, conversations, notes = [] }, used] = [chosen.demonstrations, conversationsOf(chosen).length];
   const rest = conversations.length - used;
-  return `${source}: ${used} demonstrations.${rest > 0 ? ` Left out for showing a held-out prompt: ${rest}.` : ''}`;
+  const unfair = rest > 0 ? [`Left out for showing a held-out prompt: ${rest}.`] : [];
+  return [`${source}: ${used} demonstrations.`, ...notes, ...unfair].join(' ');
 }
 
 export const ownTask: Environment<OwnTaskSettings, Question> = {
   name: 'own-task',
   settings,
   task: (chosen, split, seed) => questionAt(tasksOf(chosen), split, seed),
-  everyTask: (chosen) => [...tasksOf(chosen).train, ...tasksOf(chosen).heldOut],
+  migrate,
+  heldOutTasks: (chosen) => tasksOf(chosen).heldOut,
   create: (chosen, chat, runScript) =>
     new QuestionEnv({
       choices: choicesOf(chosen),
@@ -88,23 +95,23 @@ export const ownTask: Environment<OwnTaskSettings, Question> = {
       async mark(question, reply) {
         const { markFor } = await import('./rewards.ts');
         const marks = [];
-        for (const name of chosen.rewards) {
-          marks.push({ name, ...(await markFor(name, { reply, question, settings: chosen, chat, runScript })) });
+        for (const name of rewardsOf(chosen)) {
+          marks.push(await markFor(name, { reply, question, settings: chosen, chat, runScript }));
         }
         const lines = marks.map(
-          ({ name, paid, remark }) => `${name}: ${Number(paid.toFixed(2))}${remark ? ` (${remark})` : ''}.`,
+          ({ rule, paid, remark }) => `${rule}: ${Number(paid.toFixed(2))}${remark ? ` (${remark})` : ''}.`,
         );
         return {
           text: lines.join(' '),
           rewards: marks.map(({ paid }) => paid),
-          success: marks.every(({ paid }) => paid >= PASS_MARK),
+          success: marks.every(({ isMet }) => isMet),
         };
       },
     }),
-  needsChat: ({ rewards }) => rewards.includes('judge'),
-  scoredOutside: ({ rewards }) => rewards.includes('judge') || rewards.includes('tests'),
+  needsChat: (chosen) => uses(chosen, 'judge'),
+  scoredOutside: (chosen) => uses(chosen, 'judge') || uses(chosen, 'tests'),
   code(chosen) {
-    if (!chosen.rewards.includes('tests')) return;
+    if (!uses(chosen, 'tests')) return;
     const { source, train, heldOut } = tasksOf(chosen);
     const shown = train.slice(0, SHOWN_TESTS).map(({ row, tests }) => `// Row ${row}\n${tests}`);
     const rest = `// With the tests of ${train.length + heldOut.length - shown.length} more rows, and the code that the model writes.`;
@@ -124,22 +131,17 @@ export const ownTask: Environment<OwnTaskSettings, Question> = {
       return { observation: { text: prompt, actions: choices.includes(action) ? choices : [] }, action };
     });
   },
-  view(chosen) {
-    const [{ train }, turns] = [tasksOf(chosen), conversationsOf(chosen).flat()];
-    const prompts = [...train.map(textOf), ...turns.map(({ prompt }) => prompt)];
-    const replies = [...train.map(({ answer }) => answer), ...turns.map(({ reply }) => reply)];
-    return pieceView(prompts, replies, choicesOf(chosen));
-  },
-  longest(chosen) {
-    const [{ prompts, replies }, turns] = [longestOf(tasksOf(chosen)), conversationsOf(chosen).flat()];
-    return {
-      prompts: longest([...prompts, ...turns.map(({ prompt }) => prompt)]),
-      replies: longest([...replies, ...turns.map(({ reply }) => reply)]),
-      reasons: chosen.rewards.includes('tests'),
-    };
-  },
+  view: (chosen) => textsOf(chosen).view,
+  rowTexts: (chosen) => ({ rows: textsOf(chosen).rows, choices: choicesOf(chosen), reasons: uses(chosen, 'tests') }),
+  checkReferences: async (chosen) => (await import('./reference-check.ts')).checkReferences(chosen),
   scoring: (chosen) => ({ floor: 0, weights: weightsOf(chosen) }),
   content: ['tasks', 'demonstrations'],
   describe: (chosen) =>
-    [chosen.tasks && describeSet(chosen.tasks), describeDemonstrations(chosen)].filter(Boolean).join(' ') || undefined,
+    [
+      chosen.tasks && describeSet(chosen.tasks),
+      describeUnknownLabels(chosen, tasksOf(chosen).heldOut),
+      describeDemonstrations(chosen),
+    ]
+      .filter(Boolean)
+      .join(' ') || undefined,
 };

@@ -1,16 +1,24 @@
 /** What each reward pays for a reply, from 0 to 1. */
-import { groupBy, range, sum } from '../../core/arrays.ts';
+import { median } from 'd3-array';
+import { range } from '../../core/arrays.ts';
 import type { ChatModel } from '../../core/chat.ts';
 import type { RunScript } from '../../core/env.ts';
 import { InputError, messageOf, quote } from '../../core/errors.ts';
+import { cachedFor } from '../../core/memo.ts';
 import { isRecord } from '../../core/parse.ts';
-import { finalAnswer } from '../questions/final-answer.ts';
-import { sameAnswer } from '../questions/same-answer.ts';
-import { textOf, type Question } from '../questions/set.ts';
-import { parsed, type OwnTaskSettings, type RewardName } from './settings.ts';
+import { wordsOf } from '../../core/words.ts';
+import { keyOf } from '../answers/final-answer.ts';
+import { compareFields, fenced, isJsonAnswer, jsonTextIn } from '../answers/json-fields.ts';
+import { isMathsAnswer, sameValue } from '../answers/same-value.ts';
+import { containsText, overlap, readingsOf, sameText } from '../answers/words.ts';
+import { spreadOver, textOf, type Question, type QuestionSet } from '../questions/set.ts';
+import { labelAmong, labelsOf } from './labels.ts';
+import { comparesAnswers, parsed, tasksOf, type OwnTaskSettings, type RewardName } from './settings.ts';
 
 export interface Mark {
   paid: number;
+  /** Whether it counts towards success, where the pass mark does not decide that. */
+  isMet?: boolean;
   /** Why, where the number does not say. */
   remark?: string;
 }
@@ -24,33 +32,11 @@ interface Case {
 }
 
 const TOP_SCORE = 10;
-
-/** Letter case, punctuation and English articles do not count, as in HotpotQA. A sign and a decimal point do. */
-function wordsOf(text: string): string[] {
-  const plain = text.normalize('NFKC').toLowerCase().replaceAll('−', '-');
-  const words =
-    plain.match(/(?<![\p{L}\p{N}])-\d+(?:\.\d+)*|\d+(?:\.\d+)+|[\p{L}\p{M}\p{N}]+[+#]*/gu) ?? plain.match(/\S+/g) ?? [];
-  const telling = words.filter((word) => !/^(a|an|the)$/.test(word));
-  return telling.length > 0 ? telling : words;
-}
-
-const plainForm = (text: string): string => wordsOf(text).join(' ');
-
-/** F1 over words. */
-function overlap(reply: string, answer: string): number {
-  const [said, wanted] = [wordsOf(reply), wordsOf(answer)];
-  const counts = groupBy(said, (word) => word);
-  const shared = sum(
-    [...groupBy(wanted, (word) => word)].map(([word, { length }]) => Math.min(length, counts.get(word)?.length ?? 0)),
-  );
-  return (2 * shared) / (said.length + wanted.length);
-}
-
-/** The last block of code, or else everything. */
-function fenced(reply: string): string {
-  const blocks = reply.split('```').filter((_, i) => i % 2 === 1);
-  return blocks.at(-1)?.replace(/^\w*[ \t]*\n/, '') ?? reply;
-}
+/** Of a graded reward. */
+const PASS_MARK = 0.5;
+/** Longer answers are sentences, which no model repeats word for word. */
+const LONG_ANSWER_WORDS = 8;
+const NAMED_FIELDS = 5;
 
 function hasShape(value: unknown, example: unknown): boolean {
   if (example === null) return value !== undefined;
@@ -106,24 +92,75 @@ async function judged({ reply, question, settings, chat }: Case): Promise<Mark> 
   return { paid: Number(score) / TOP_SCORE };
 }
 
-const RULES: Record<RewardName, (given: Case) => boolean | Mark | Promise<boolean | Mark>> = {
-  exact: ({ reply, question }) =>
-    [reply, finalAnswer(reply)].some((said) => plainForm(said) === plainForm(question.answer)),
-  numeric: ({ reply, question }) => sameAnswer(reply, finalAnswer(question.answer)),
-  contains: ({ reply, question }) => ` ${plainForm(reply)} `.includes(` ${plainForm(question.answer)} `),
-  overlap: ({ reply, question }) => ({
-    paid: Math.max(...[reply, finalAnswer(reply)].map((said) => overlap(said, question.answer))),
-  }),
+const referencesOf = ({ answer, accepted = [] }: Question): string[] => [answer, ...accepted];
+
+const hasLongAnswers = cachedFor(
+  ({ train }: QuestionSet) =>
+    median(spreadOver(train, 1000), ({ answer }) => wordsOf(keyOf(answer)).length)! > LONG_ANSWER_WORDS,
+);
+
+/** What `auto` stands for in this row. Under `exact`, JSON is compared by its fields. */
+function automatic({ question, settings }: Case): RewardName {
+  if (isJsonAnswer(question.answer)) return 'exact';
+  if (isMathsAnswer(question.answer)) return 'numeric';
+  return hasLongAnswers(tasksOf(settings)) ? 'overlap' : 'exact';
+}
+
+/** Undefined unless the reply names one of the file's labels, which is then right or wrong as a whole. */
+function labelMark({ reply, question, settings }: Case): boolean | undefined {
+  const labels = labelsOf(tasksOf(settings));
+  if (labels.length === 0) return;
+  const label =
+    labelAmong(labels, reply) ??
+    readingsOf(reply)
+      .flatMap((reading) => labelAmong(labels, reading) ?? [])
+      .at(0);
+  if (label === undefined) return;
+  // An option's text may be another option's letter.
+  return labelAmong(question.options ? [question.answer] : referencesOf(question), label) !== undefined;
+}
+
+function fieldMark(reply: string, reference: string): Mark {
+  const { share, wrong } = compareFields(reply, reference);
+  const named = wrong.slice(0, NAMED_FIELDS).map((path) => quote(path, 30));
+  return { paid: share, isMet: share === 1, remark: named.length > 0 ? `wrong: ${named.join(', ')}` : undefined };
+}
+
+const markOf = (verdict: boolean | Mark): Mark => (typeof verdict === 'boolean' ? { paid: Number(verdict) } : verdict);
+
+/** The best that the reply gets against any accepted answer. */
+const against =
+  (compare: (reply: string, reference: string, given: Case) => boolean | Mark) =>
+  (given: Case): Mark =>
+    referencesOf(given.question)
+      .map((reference) => markOf(compare(given.reply, reference, given)))
+      .reduce((best, next) => (next.paid > best.paid ? next : best));
+
+function exact(reply: string, reference: string): boolean | Mark {
+  if (!isJsonAnswer(reference)) return sameText(reply, reference);
+  const { isMet, remark } = fieldMark(reply, reference);
+  return { paid: Number(isMet), remark };
+}
+
+function json(given: Case): boolean | Mark {
+  const { reply, question, settings } = given;
+  if (!settings.shape && isJsonAnswer(question.answer)) return against(fieldMark)(given);
+  return hasShape(parsed(jsonTextIn(reply)), settings.shape ? parsed(settings.shape) : {});
+}
+
+const RULES: Record<Exclude<RewardName, 'auto'>, (given: Case) => boolean | Mark | Promise<boolean | Mark>> = {
+  exact: against(exact),
+  numeric: against((reply, reference, { question }) => sameValue(reply, reference, textOf(question))),
+  contains: against((reply, reference) =>
+    isJsonAnswer(reference) ? exact(reply, reference) : containsText(reply, reference),
+  ),
+  overlap: against((reply, reference) =>
+    isJsonAnswer(reference) ? fieldMark(reply, reference) : { paid: overlap(reply, reference) },
+  ),
   pattern: ({ reply, settings }) => matches(settings.pattern, reply),
-  json({ reply, question, settings }) {
-    const own = parsed(question.answer);
-    return hasShape(
-      parsed(fenced(reply)),
-      settings.shape ? parsed(settings.shape) : own && typeof own === 'object' ? own : {},
-    );
-  },
+  json,
   length({ reply, settings }) {
-    const count = reply.match(/\S+/g)?.length ?? 0;
+    const count = wordsOf(reply).length;
     return count >= settings.minWords && count <= settings.maxWords;
   },
   judge: (given) => given.reply !== '' && judged(given),
@@ -131,7 +168,11 @@ const RULES: Record<RewardName, (given: Case) => boolean | Mark | Promise<boolea
     (await import('./code-tests.ts')).runTests(fenced(reply), question, runScript!),
 };
 
-export async function markFor(name: RewardName, given: Case): Promise<Mark> {
-  const mark = await RULES[name](given);
-  return typeof mark === 'boolean' ? { paid: Number(mark) } : mark;
+/** `rule` is how the reply was compared, which for `auto` and for a label is not the reward's own name. */
+export async function markFor(name: RewardName, given: Case): Promise<Mark & { rule: string; isMet: boolean }> {
+  const asLabel = comparesAnswers(name) ? labelMark(given) : undefined;
+  if (asLabel !== undefined) return { rule: name === 'auto' ? 'label' : name, paid: Number(asLabel), isMet: asLabel };
+  const rule = (name === 'auto' ? automatic(given) : name) as keyof typeof RULES;
+  const mark = markOf(await RULES[rule](given));
+  return { rule, isMet: mark.paid >= PASS_MARK, ...mark };
 }

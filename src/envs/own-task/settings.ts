@@ -4,6 +4,7 @@ import { LIMITS, questionSetSchema, type QuestionSet } from '../questions/set.ts
 import { EXAMPLE } from './example.ts';
 
 export const REWARDS = [
+  'auto',
   'exact',
   'numeric',
   'contains',
@@ -16,10 +17,16 @@ export const REWARDS = [
 ] as const;
 export type RewardName = (typeof REWARDS)[number];
 
-const NEED_ANSWERS: RewardName[] = ['exact', 'numeric', 'contains', 'overlap'];
+export const comparesAnswers = (name: RewardName): boolean =>
+  ['auto', 'exact', 'numeric', 'contains', 'overlap'].includes(name);
+
+/** Format 1, which has no number, offered labels only where every reward compared answers. */
+const FORMAT = 2;
 
 const demonstrationsSchema = z.object({
   source: z.string(),
+  /** What the reader left out. */
+  notes: z.array(z.string()).optional(),
   conversations: z
     .array(z.array(z.object({ prompt: z.string(), reply: z.string() })).min(1))
     .min(1)
@@ -37,13 +44,18 @@ export function parsed(json: string): unknown {
 
 const fields = z.strictObject({
   name: z.literal('own-task'),
+  format: z.literal(FORMAT, 'these settings are from a later release. Update Gymlet').default(FORMAT),
   rewards: z
     .preprocess(
-      (value) => (typeof value === 'string' ? value.split(/\s*,\s*/) : value),
+      (value) => (typeof value === 'string' ? value.trim().split(/\s*,\s*|\s+/) : value),
       z.array(word(REWARDS), 'use a list, such as exact,length').min(1, 'choose at least one reward'),
     )
-    .default(['exact'])
-    .meta({ title: 'Rewards', description: 'Each is a reward function. Success is meeting them all.' }),
+    .default(['auto'])
+    .meta({
+      title: 'Rewards',
+      description:
+        'Each is a reward function, and success is meeting them all. Auto follows from what the answers are.',
+    }),
   weights: z
     .array(z.number('use a number above 0').positive().max(1000), 'use a list, such as [3,1]')
     .default([])
@@ -57,7 +69,8 @@ const fields = z.strictObject({
     .default('')
     .meta({
       title: 'JSON shape',
-      description: 'An example whose keys and types the reply must have. Empty takes the row’s answer, or any object.',
+      description:
+        'An example whose keys and types the reply must have. Empty compares with the row’s answer, or takes any object.',
     }),
   minWords: integer([0, 10_000], 1, 'Fewest words', 'For the length reward.'),
   maxWords: integer([1, 10_000], 20, 'Most words', 'For the length reward.'),
@@ -71,10 +84,22 @@ export type OwnTaskSettings = z.infer<typeof fields>;
 
 export const tasksOf = ({ tasks }: OwnTaskSettings): QuestionSet => tasks ?? EXAMPLE;
 
+/** Rows that have tests are scored by them. Any other `auto` is settled row by row. */
+export const rewardsOf = (chosen: OwnTaskSettings): RewardName[] =>
+  chosen.rewards.map((name) => (name === 'auto' && tasksOf(chosen).train[0].tests ? 'tests' : name));
+
+/** A stored config has every setting, and its model goes on writing if that is what it learned. */
+export function migrate(stored: Record<string, unknown>): Record<string, unknown> {
+  const isFormat1 = !('format' in stored) && ['choose', 'criterion', 'shape'].every((key) => key in stored);
+  const wrote = isFormat1 && Array.isArray(stored.rewards) && !stored.rewards.every(comparesAnswers);
+  return wrote ? { ...stored, choose: false } : stored;
+}
+
 function faultsIn(chosen: OwnTaskSettings): Record<string, unknown> {
-  const { rewards, weights, pattern, shape, minWords, maxWords } = chosen;
+  const { weights, pattern, shape, minWords, maxWords } = chosen;
+  const rewards = rewardsOf(chosen);
   const [{ answer, tests }] = tasksOf(chosen).train;
-  const needy = rewards.find((name) => (name === 'tests' ? !tests : NEED_ANSWERS.includes(name) && !answer));
+  const needy = rewards.find((name) => (name === 'tests' ? !tests : comparesAnswers(name) && !answer));
   return {
     rewards:
       needy && `${needy} needs a column of ${needy === 'tests' ? 'tests' : 'answers'}. Choose one, or another reward`,

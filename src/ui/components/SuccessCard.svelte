@@ -12,6 +12,11 @@
   const scene = $derived(sceneOf(settings.usable.env));
   const isCold = $derived(training.current && warmStepsOf(training.current.config) === 0);
   const start = $derived(isCold ? 'at the start' : 'after the warm start');
+  const tested = $derived.by(() => {
+    const [count, all] = [last?.outcome.tasks, last?.outcome.sampledFrom].map((some) => some?.toLocaleString('en'));
+    if (all) return `a seeded sample of ${count} of the ${all} held-out tasks`;
+    return count ? `the ${count} held-out tasks` : 'held-out tasks';
+  });
   const silent = $derived.by(() => {
     const { current } = training;
     if (!current || current.kind === 'chat' || !last || last.outcome.success > 0.5) return 0;
@@ -44,9 +49,9 @@
       <h2 id="success-title">Success rate</h2>
       <p class="note">
         {#if first && first === last}
-          On held-out tasks, {start}.
+          On {tested}, {start}.
         {:else if first && last}
-          On held-out tasks, at iteration {last.iteration}. It was
+          On {tested}, at iteration {last.iteration}. It was
           <span data-testid="success-before">{percent(first.outcome.success)}</span>
           {start}.
         {:else}

@@ -1,6 +1,10 @@
 <script lang="ts">
-  import { choicesOf, describeDemonstrations, ownTask } from '../../envs/own-task/index.ts';
+  import { messageOf } from '../../core/errors.ts';
+  import { describeDemonstrations, ownTask } from '../../envs/own-task/index.ts';
+  import { choicesOf, describeUnknownLabels } from '../../envs/own-task/labels.ts';
+  import { tasksOf } from '../../envs/own-task/settings.ts';
   import { policyKind } from '../../training/roles.ts';
+  import { checkRows } from '../../training/row-checks.ts';
   import FileButton from '../components/FileButton.svelte';
   import { files } from '../state/files.svelte.ts';
   import { route } from '../state/route.svelte.ts';
@@ -15,6 +19,21 @@
   const isTiny = $derived(!isChosen || policyKind(settings.draft) === 'tiny');
   const fault = $derived(isChosen ? settings.checked.fault : undefined);
   const labels = $derived(choicesOf(env).length);
+
+  let checked = $state.raw<{ notes?: string[]; fault?: string }>({});
+
+  // The trainer checks the rows too. Here a person sees the result before pressing Train.
+  $effect(() => {
+    const config = isChosen ? settings.checked.config : undefined;
+    let isCurrent = true;
+    void (config ? checkRows(config) : Promise.resolve([]))
+      .then(
+        (notes) => ({ notes }),
+        (error: unknown) => ({ fault: messageOf(error) }),
+      )
+      .then((result) => isCurrent && (checked = result));
+    return () => (isCurrent = false);
+  });
 
   function chooseModel(preset: string): void {
     adoptTask();
@@ -55,6 +74,8 @@
   {/if}
   <p class="note">
     {labels ? `It chooses among the ${labels} labels.` : 'It writes its replies.'}
+    {describeUnknownLabels(env, tasksOf(env).heldOut)}
+    {checked.notes?.join(' ')}
     {#if isTiny && !labels}A tiny model knows no language, so it learns only simple rules.{/if}
   </p>
   <div class="row">
@@ -72,11 +93,16 @@
     {describeDemonstrations(env) ??
       'Conversations in chat-message JSONL, for the warm start. Without any, it imitates the training rows’ answers.'}
   </p>
-  {#each [files.faults.demonstrations, fault].filter(Boolean) as message, i (i)}<p class="alert" role="alert">
+  {#each [files.faults.demonstrations, fault ?? checked.fault].filter(Boolean) as message, i (i)}<p
+      class="alert"
+      role="alert"
+    >
       {message}
     </p>{/each}
   <div class="row">
-    <button class="primary" disabled={Boolean(fault || upload.fault)} onclick={train}>Train on it</button>
+    <button class="primary" disabled={Boolean(fault || upload.fault || checked.fault)} onclick={train}>
+      Train on it
+    </button>
     <a class="note" href="#dashboard" onclick={adoptTask}>All settings</a>
   </div>
 </section>

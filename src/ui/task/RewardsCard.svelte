@@ -1,6 +1,6 @@
 <script lang="ts">
   import { ownTask } from '../../envs/own-task/index.ts';
-  import { REWARDS, type RewardName } from '../../envs/own-task/settings.ts';
+  import { comparesAnswers, REWARDS, type RewardName } from '../../envs/own-task/settings.ts';
   import { valueAt } from '../../training/config-edits.ts';
   import { presetConfig } from '../../training/presets.ts';
   import { settingsSections } from '../../training/settings-fields.ts';
@@ -9,12 +9,13 @@
   import { adoptTask, taskSettings } from './upload.svelte.ts';
 
   const OFFERS: Record<RewardName, [title: string, help: string, ...settings: string[]]> = {
+    auto: ['Automatic', 'The right answer, compared as what it is: a label, a number, JSON or text'],
     exact: ['Exact', 'The answer, apart from letter case and punctuation'],
     numeric: ['Numeric', 'The same number or expression, however it is written'],
     contains: ['Contains', 'The answer is somewhere in the reply'],
     overlap: ['Word overlap', 'F1 with the answer’s words, as in HotpotQA'],
     pattern: ['Pattern', 'The reply matches a regular expression', 'pattern'],
-    json: ['JSON shape', 'Valid JSON with the right keys and types', 'shape'],
+    json: ['JSON', 'The share of the answer’s fields that are right, or else the right shape', 'shape'],
     length: ['Length', 'Within a range of words', 'minWords', 'maxWords'],
     judge: ['A model as judge', 'A chat model scores it from 0 to 10', 'criterion'],
     tests: ['Tests', 'Its JavaScript passes the row’s tests'],
@@ -31,6 +32,16 @@
     adoptTask();
     settings.set(path, value);
   }
+
+  /** Choosing how to compare answers takes the place of the automatic choice, and the other way round. */
+  function toggle(name: RewardName, on: boolean): void {
+    const givesWay = (other: RewardName): boolean =>
+      on && (name === 'auto' ? comparesAnswers(other) : other === 'auto' && comparesAnswers(name));
+    set(
+      'env.rewards',
+      REWARDS.filter((other) => (other === name ? on : env.rewards.includes(other) && !givesWay(other))),
+    );
+  }
 </script>
 
 <section class="card" aria-labelledby="rewards-title">
@@ -38,17 +49,7 @@
   <div class="offers">
     {#each REWARDS as name (name)}
       <label>
-        <input
-          type="checkbox"
-          bind:checked={
-            () => env.rewards.includes(name),
-            (on) =>
-              set(
-                'env.rewards',
-                REWARDS.filter((other) => (other === name ? on : env.rewards.includes(other))),
-              )
-          }
-        />
+        <input type="checkbox" bind:checked={() => env.rewards.includes(name), (on) => toggle(name, on)} />
         <span><strong>{OFFERS[name][0]}</strong> <span class="note">{OFFERS[name][1]}</span></span>
       </label>
     {/each}
