@@ -75,3 +75,9 @@ export function everyGoal(catalogue: Catalogue): Goal[] {
     .flat()
     .map((wish, i) => goalFor(wish, new Random('webshop', i)));
 }
+
+/** Those of `everyGoal` that are held out, in a seeded order. Undefined where too few instructions hold any out. */
+export const heldOutGoals = cachedFor((catalogue: Catalogue): Goal[] | undefined => {
+  const goals = everyGoal(catalogue).slice(wishesOf(catalogue).train.length);
+  return goals.length > 0 ? new Random('webshop', 'heldOut').shuffled(goals) : undefined;
+});

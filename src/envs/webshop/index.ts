@@ -5,7 +5,7 @@ import { catalogueSchema, type Catalogue } from './catalogue.ts';
 import { compactViewOf } from './compact-view.ts';
 import { WebShopEnv } from './game.ts';
 import { generatedCatalogue } from './generated.ts';
-import { drawGoal, everyGoal, type Goal } from './goals.ts';
+import { drawGoal, everyGoal, heldOutGoals, type Goal } from './goals.ts';
 import { scriptedPlayer } from './scripted-player.ts';
 
 const settings = z.strictObject({
@@ -23,6 +23,7 @@ export const webshop: Environment<ShopSettings, Goal> = {
   settings,
   task: (chosen, split, seed) => drawGoal(catalogueOf(chosen), split, seed),
   everyTask: (chosen) => everyGoal(catalogueOf(chosen)),
+  heldOutTasks: ({ catalogue }) => catalogue && heldOutGoals(catalogue),
   create: (chosen) => new WebShopEnv(catalogueOf(chosen), chosen.maxSteps),
   briefing: () =>
     'You buy a product in a web shop, to match an instruction. The actions are search[WORDS] and click[LABEL], where ' +
