@@ -54,9 +54,41 @@ const episodeSchema = lenient(
   'use an object, such as {"group":"a","steps":[…]}',
 );
 
-function readEpisode(value: unknown, place: string): CreditedEpisode {
+/** What trainers such as verl and TRL call the parts of a scored reply, the likeliest name first. */
+const REPLY_FIELDS = {
+  prompt: ['prompt', 'input', 'question', 'query', 'problem'],
+  reply: ['completion', 'output', 'response', 'reply'],
+  reward: ['reward', 'score'],
+  advantage: ['advantage'],
+  step: ['step', 'globalstep', 'iteration'],
+};
+
+/** A text, or a list of messages. */
+function saidIn(value: unknown): string {
+  if (Array.isArray(value)) return value.map(saidIn).join('\n\n');
+  return isRecord(value) ? saidIn(value.content ?? JSON.stringify(value)) : String(value);
+}
+
+/**
+ * A line of a trainer's dump, with a prompt, a reply and its reward, is an episode of one step. The replies to one
+ * prompt in one training step are a group. `groups` numbers them as they are met.
+ */
+function fromScoredReply(value: unknown, groups: Map<string, number>): unknown {
+  const fields = new Map(Object.entries(isRecord(value) ? value : {}).map(([name, field]) => [folded(name), field]));
+  const [prompt, reply, reward, advantage, step] = Object.values(REPLY_FIELDS).map((names) =>
+    fields.get(names.find((name) => fields.has(name)) ?? ''),
+  );
+  if (fields.has('steps') || prompt === undefined || reply === undefined) return value;
+  const intro = saidIn(prompt);
+  const identity = JSON.stringify([step, intro]);
+  if (!groups.has(identity)) groups.set(identity, groups.size + 1);
+  const steps = [{ action: saidIn(reply), reward, advantage }];
+  return { group: fields.get('group') ?? groups.get(identity), intro, steps };
+}
+
+function readEpisode(value: unknown, place: string, groups: Map<string, number>): CreditedEpisode {
   checkFormat(value, FORMAT, place);
-  const { steps, success, ...rest } = validate(episodeSchema, value, place);
+  const { steps, success, ...rest } = validate(episodeSchema, fromScoredReply(value, groups), place);
   return {
     ...rest,
     task: { kind: 'imported' },
@@ -92,7 +124,8 @@ function entriesOf(text: string, source: string): [value: unknown, place: string
 }
 
 export function readGroups(text: string, source: string): CreditedEpisode[][] {
-  const episodes = entriesOf(text, source).map(([value, place]) => readEpisode(value, place));
+  const groups = new Map<string, number>();
+  const episodes = entriesOf(text, source).map(([value, place]) => readEpisode(value, place, groups));
   if (episodes.length === 0) throw new InputError(`${source} holds no episode. Check that it is the right file.`);
   return [...groupBy(episodes, ({ group }) => group)].map(([name, group]) => {
     if (group.length > MAX_EPISODES || sum(group.map(({ steps }) => steps.length)) > MAX_STEPS) {
