@@ -1,10 +1,11 @@
 /** How a person's files become the settings that hold them. The page fetches this only when it is given a file. */
 import { InputError } from '../core/errors.ts';
 import { baseName, validate, type TextFile } from '../core/parse.ts';
+import { keyOf } from './answers/final-answer.ts';
 import { readDemonstrations } from './own-task/demonstrations.ts';
 import { mappingSchema, type Mapping } from './questions/mapping.ts';
 import { readQuestions, skippedNotes, type GivenFiles } from './questions/read.ts';
-import type { QuestionSet } from './questions/set.ts';
+import type { Question, QuestionSet } from './questions/set.ts';
 import { splitNamed } from './questions/splits.ts';
 import { checkCount, LIMITS } from './tables/limits.ts';
 import { openFiles, textOnly, type StoredFile } from './tables/open.ts';
@@ -33,10 +34,12 @@ function taskFiles(paths: string[]): string[] {
   return tables.some((path) => splitNamed(path) === 'train') ? tables.filter(splitNamed) : tables;
 }
 
+/** GSM8K's answers, and MATH's solutions, show their work first. The warm start imitates only their key. */
 function readProblems(given: GivenFiles, mapping: Mapping): QuestionSet {
   const set = readQuestions(given, mapping);
   if (!set.train[0].answer) throw new InputError(`${set.source} has no answers. Add a column named answer.`);
-  return set;
+  const bare = (problem: Question): Question => ({ ...problem, answer: keyOf(problem.answer) });
+  return { ...set, train: set.train.map(bare), heldOut: set.heldOut.map(bare) };
 }
 
 const ofTexts =

@@ -96,11 +96,3 @@ export function answerKey(set: QuestionSet): Player {
     return scored.reduce((best, next) => (next.likeness > best.likeness ? next : best)).answer;
   };
 }
-
-/** Many, since the most characters need not be the most tokens. */
-export const longest = (texts: string[]): string[] => texts.sort((a, b) => b.length - a.length).slice(0, 200);
-
-export const longestOf = cachedFor(({ train, heldOut }: QuestionSet) => ({
-  prompts: longest([...train, ...heldOut].map(textOf)),
-  replies: longest(train.map(({ answer }) => answer)),
-}));

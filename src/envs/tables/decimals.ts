@@ -20,8 +20,8 @@ export function decimalOf({ source, separator, rows }: Sheet, cells: readonly st
     (cell) => (/^[-+]?[\d,]*\.\d+$/.test(cell) && !DOTTED_THOUSANDS.test(cell)) || /^\d+(,\d{3}){2}/.test(cell),
   );
   if (hasComma !== hasPoint) return hasComma ? 'comma' : 'point';
-  if (usual) return usual;
   const doubtful = cells.findIndex((cell) => WITH_COMMA.test(cell) && THOUSANDS.test(cell));
+  if (usual && (doubtful >= 0 || separator !== ',')) return usual;
   if (doubtful < 0) return hasComma ? 'comma' : 'point';
   if (!hasComma && separator !== '\t') return separator === ';' ? 'comma' : 'point';
   throw new InputError(

@@ -65,6 +65,8 @@ function fromColumns(json: Fields, layout: Layout): Fields[] | undefined {
     Array.isArray(value) || (isRecord(value) && Object.keys(value).every((key) => /^\d+$/.test(key)));
   const entries = Object.entries(json) as [string, Fields][];
   if (entries.length < 2 || knownNames(json, layout) === 0 || !entries.every(([, value]) => isColumn(value))) return;
+  // Lists of messages side by side are one row.
+  if (entries.every(([, value]) => isRecordList(value))) return;
   const places = Object.keys(entries[0][1]);
   if (places.length < 2 || entries.some(([, value]) => Object.keys(value).length !== places.length)) return;
   return places.map((place) => Object.fromEntries(entries.map(([name, values]) => [name, values[place]])));

@@ -32,12 +32,14 @@ function checkExtent(xml: string, name: string): void {
 
 async function checkArchive(archive: Blob, name: string, count: (size: number) => void): Promise<void> {
   let [entries, isWorkbook] = [0, false];
-  for await (const entry of new ZipReader(new BlobReader(archive), { useWebWorkers: false }).getEntriesGenerator()) {
+  // Some programs that write xlsx leave the two headers of a part at odds.
+  const reader = new ZipReader(new BlobReader(archive), { useWebWorkers: false, strictness: 'tolerant' });
+  for await (const entry of reader.getEntriesGenerator()) {
     checkCount(name, 'files', ++entries);
     count(entry.uncompressedSize);
     if (entry.directory || !/^xl\/worksheets\/[^/]+\.xml$/i.test(entry.filename)) continue;
     isWorkbook = true;
-    checkExtent(await entry.getData(new TextWriter()), name);
+    checkExtent(await entry.getData(new TextWriter(), { checkSignature: true }), name);
   }
   if (isWorkbook) return;
   throw new InputError(`${name} is a zip file, and no xlsx workbook. Unpack it, or save the spreadsheet as xlsx.`);

@@ -45,8 +45,6 @@ class Upload {
       this.mapping = {};
       this.opened = undefined;
       this.#read();
-      const [first] = taskSettings().tasks?.train ?? [];
-      if (!this.fault && first.tests) settings.set('env.rewards', ['tests']);
     } catch (error) {
       this.fault = messageOf(error);
     } finally {
