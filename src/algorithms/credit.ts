@@ -67,7 +67,7 @@ function weighted(trajectories: readonly Trajectory[], found: Terms, weights: Re
 }
 
 export function resolvedParams<Params>(estimator: Estimator<Params>, params: Params, scoring: Scoring): Params {
-  return estimator.resolve?.(params, scoring) ?? params;
+  return { ...params, ...estimator.resolve?.(params, scoring) };
 }
 
 export function plainCredit<Params>(

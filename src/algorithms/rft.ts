@@ -22,7 +22,7 @@ const settings = z.strictObject({
 type Params = z.infer<typeof settings>;
 
 const estimator: Estimator<Params> = {
-  resolve: (params, { floor }) => ({ ...params, threshold: params.threshold ?? floor }),
+  resolve: ({ threshold }, { floor }) => ({ threshold: threshold ?? floor }),
   termWeights: () => ({ accepted: 1 }),
   terms: (group, { threshold }) => ({
     accepted: group.map((trajectory) => Array(trajectory.steps.length).fill(+(scoreOf(trajectory) > (threshold ?? 0)))),

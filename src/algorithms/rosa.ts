@@ -69,7 +69,6 @@ const estimator: Estimator<Params> = {
   readsEachReward: true,
   // Functions that were drawn by their weights count equally.
   resolve: (params, scoring) => ({
-    ...params,
     weights: params.sampled ? evenWeights(params.sampled) : weightsFor(params, scoring),
   }),
   termWeights: () => ({ set: 1 }),

@@ -31,8 +31,8 @@ export interface Estimator<Params = unknown, Term extends string = string> {
   readsEachReward?: boolean;
   /** `terms` gets the whole batch as one group. */
   ignoresGroups?: boolean;
-  /** Fills in the settings that follow from the rewards in use. Whatever trains, serves or prints credit applies it. */
-  resolve?(params: Params, scoring: Scoring): Params;
+  /** The settings that follow from the rewards in use. Whatever trains, serves or prints credit applies them. */
+  resolve?(params: Params, scoring: Scoring): Partial<Params>;
   termWeights(params: Params): Record<Term, number>;
   terms(group: readonly Trajectory[], params: Params): Record<Term, PerStep>;
   gpuTerms(steps: GpuSteps, params: Params): Record<Term, Tensor>;

@@ -2,6 +2,7 @@
 import { expect, it } from 'vitest';
 import { withLogprobs } from '../../src/algorithms/plugin.ts';
 import { ALGORITHMS } from '../../src/algorithms/registry.ts';
+import { rewardsOf } from '../../src/algorithms/rosa.ts';
 import { deriveSeed } from '../../src/core/random.ts';
 import { parseConfig } from '../../src/training/config.ts';
 import { obstacleTo } from '../../src/training/lent-credit.ts';
@@ -76,7 +77,8 @@ it.each([
   const config = configOf({ algorithm, env });
   const { played, advantages } = await firstIteration(config);
   const { name, sampled: _, ...params } = config.algorithm;
-  const file = fileWith({ algorithm: name, params, env, trajectories: played });
+  const trajectories = played.map((episode) => ({ ...episode, rewards: rewardsOf(episode) }));
+  const file = fileWith({ algorithm: name, params, env, trajectories });
   expect(await (await lenderOf(config))(asSent(config, played))).toEqual({ advantages });
   expect(await gymletJson(['advantages', file, '--device', 'cpu'])).toEqual(advantages);
 });
