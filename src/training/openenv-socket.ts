@@ -1,6 +1,7 @@
 /** One connection to an OpenEnv server. Replies carry no id: they come in order, and only an error may come unasked. */
 import { z } from 'zod';
 import { InputError, quote, RunError } from '../core/errors.ts';
+import { browserAdvice } from '../core/network.ts';
 import { checkDepth } from '../core/parse.ts';
 import type { Watch } from '../core/progress.ts';
 import { redacted, wholeAddress } from '../core/secret-address.ts';
@@ -16,7 +17,7 @@ const frameSchema = z.object({ type: z.string(), data: z.looseObject({}) });
 type Frame = z.infer<typeof frameSchema>;
 
 /** The part of a `Platform` that a connection needs. */
-export interface RemoteAccess extends Pick<Watch, 'signal'> {
+export interface RemoteAccess extends Pick<Watch, 'signal' | 'note'> {
   /** Whole addresses that the person has given, for an `env.url` whose values are hidden. */
   envUrls?: readonly string[];
 }
@@ -152,7 +153,7 @@ export class OpenEnvSocket {
       return new ConnectionLost(`${this.url} closed the connection (${this.#quote(reason)}). Check its log.`);
     }
     return new RunError(
-      `There is no connection to ${this.url}. Check that its server runs, and that it accepts this address, its token, and a page's origin.`,
+      `There is no connection to ${this.url}. Check that its server runs, and that it accepts this address, its token, and a page's origin.${browserAdvice(this.url)}`,
     );
   }
 

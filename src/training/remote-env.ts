@@ -17,7 +17,10 @@ import { playTogether } from './rollouts.ts';
 const REPLAYED_EPISODES = 32;
 
 export class RemoteEnvBatch implements EnvBatch {
-  private constructor(private readonly sessions: OpenEnvSession[]) {}
+  private constructor(
+    private readonly sessions: OpenEnvSession[],
+    private readonly note: RemoteAccess['note'],
+  ) {}
 
   /** With as many sessions as the server gives. Most give one. */
   static async open(env: OpenEnvSettings, access: RemoteAccess = {}): Promise<RemoteEnvBatch> {
@@ -32,7 +35,7 @@ export class RemoteEnvBatch implements EnvBatch {
       await Promise.all(sessions.splice(isEnough ? -1 : 0).map((session) => session.close()));
       if (!isEnough) throw error;
     }
-    return new RemoteEnvBatch(sessions);
+    return new RemoteEnvBatch(sessions, access.note);
   }
 
   get capacity(): number {
@@ -57,9 +60,9 @@ export class RemoteEnvBatch implements EnvBatch {
   }
 
   /** It warns of missing rewards, which a resumed run and an evaluation have no survey to find. */
-  async close({ quietly = false } = {}): Promise<void> {
+  async close(): Promise<void> {
     const ended = sum(this.sessions.map(({ tally }) => tally.ended));
-    if (this.unrewarded > 0 && !quietly) console.warn(unrewardedNote(this.unrewarded, `${ended} episodes`));
+    if (this.unrewarded > 0) this.note?.(unrewardedNote(this.unrewarded, `${ended} episodes`));
     await Promise.all(this.sessions.map((session) => session.close()));
   }
 }
@@ -103,7 +106,8 @@ async function repeatsEpisodes(envs: EnvBatch, env: OpenEnvSettings, episodes: r
 
 /** Plays at random to find a tiny model's words, and whether the server keeps to its seeds and pays. */
 export async function describedRemote(env: OpenEnvSettings, access?: RemoteAccess): Promise<OpenEnvSettings> {
-  const envs = await RemoteEnvBatch.open(env, access);
+  // What it finds goes into the config, and is said when the run starts.
+  const envs = await RemoteEnvBatch.open(env, { ...access, note: undefined });
   try {
     const { episodes, texts, choices } = await playAtRandom(envs, env, range(SURVEY_EPISODES));
     const { briefing, unrewarded } = envs;
@@ -111,6 +115,6 @@ export async function describedRemote(env: OpenEnvSettings, access?: RemoteAcces
     const words = withSpelling(pieceView([...texts].sort(), [], [...choices].sort()).words);
     return { ...env, described: { briefing, words, repeats, ...(unrewarded > 0 && { unrewarded }) } };
   } finally {
-    await envs.close({ quietly: true });
+    await envs.close();
   }
 }

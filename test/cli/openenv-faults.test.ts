@@ -13,7 +13,7 @@ import { describedRemote, RemoteEnvBatch } from '../../src/training/remote-env.t
 import { playTogether } from '../../src/training/rollouts.ts';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { openEnvDouble, send } from '../support/openenv-double.ts';
-import { expectRefusal, gymlet, launch, readJson } from '../support/program.ts';
+import { expectRefusal, gymlet, INTERRUPTED, launch, readJson } from '../support/program.ts';
 
 const envAt = (url, settings) => parseConfig({ env: { name: 'openenv', url, sessions: 4, ...settings } }, 'test').env;
 
@@ -141,11 +141,11 @@ it.each([
     onStall();
   }
   const out = scratchFolder();
-  const { child, ended } = launch(trainOn((await openEnvDouble({ deliver })).url, out, 50));
+  const { ended, stop } = launch(trainOn((await openEnvDouble({ deliver })).url, out, 50));
   await stalled;
-  child.kill('SIGINT');
+  stop();
   const { code, stderr } = await ended;
-  expect(code ?? child.signalCode).toBeOneOf([130, 'SIGINT']);
+  expect(code).toBe(INTERRUPTED);
   expect(stderr).not.toMatch(/gave no answer/);
   if (isSaved) expect(stderr).toMatch(/Saved at iteration [1-9]/);
 });

@@ -2,8 +2,13 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
+import '../../src/cli/websocket.ts';
 import { alfworld } from '../../src/envs/alfworld/index.ts';
+import { openEnv } from '../../src/envs/openenv.ts';
+import { transport } from '../../src/training/openenv-socket.ts';
+import { RemoteEnvBatch } from '../../src/training/remote-env.ts';
+import { playTogether } from '../../src/training/rollouts.ts';
 import { available, scratchFolder } from '../support/available.ts';
 import { changeSettings, press, progressReads } from '../support/browser.ts';
 import { downloadFolder, expectPresentable, withEachPage } from '../support/page-checks.ts';
@@ -31,6 +36,23 @@ it('serves OpenEnv’s client the episode that is played here', async () => {
     [local[0].text, 1],
   ]);
   expect(refusal).toMatch(/VALIDATION_ERROR/);
+});
+
+it('goes on when OpenEnv’s server drops a client that is too busy to answer its pings', async () => {
+  const { address } = await servePython('openenv_server.py', 2, 0.3);
+  const env = envOf({ name: 'openenv', url: address, actionField: 'colour', sessions: 2 });
+  const opened = vi.spyOn(transport, 'open');
+  const envs = await RemoteEnvBatch.open(env);
+  const compute = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+  const assignments = [0, 1].map((seed) => ({ task: openEnv.task(env, 'train', seed), group: '' }));
+  compute();
+  const episodes = await playTogether({ envs, settings: env }, assignments, (turns) => {
+    if (turns[0].step === 1) compute();
+    return turns.map(({ observation }) => ({ action: observation.text.slice(4, -1) }));
+  });
+  await envs.close();
+  expect(episodes.map(({ success }) => success)).toEqual([true, true]);
+  expect(opened.mock.calls.length).toBeGreaterThan(2);
 });
 
 describe.runIf(available.chromium)('OpenEnv’s server', () => {

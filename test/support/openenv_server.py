@@ -1,4 +1,7 @@
-"""A game on OpenEnv's own server: name the colour that is shown, twice. Takes the number of sessions."""
+"""A game on OpenEnv's own server: name the colour that is shown, twice.
+
+It takes the number of sessions, and perhaps the seconds between pings, which a client has as long to answer.
+"""
 
 import random
 import socket
@@ -41,7 +44,8 @@ class Colours(Environment):
 
 listener = socket.create_server(("127.0.0.1", 0))
 app = create_fastapi_app(Colours, Guess, Sight, max_concurrent_envs=int(sys.argv[1]))
-server = uvicorn.Server(uvicorn.Config(app, log_level="critical"))
+pings = {"ws_ping_interval": float(sys.argv[2]), "ws_ping_timeout": float(sys.argv[2])} if sys.argv[2:] else {}
+server = uvicorn.Server(uvicorn.Config(app, log_level="critical", **pings))
 threading.Thread(target=server.run, args=([listener],), daemon=True).start()
 print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
 sys.stdin.read()
