@@ -26,7 +26,8 @@ def running_trainers():
 
 cluster = Cluster(initialize_head=True, head_node_args=NODE)
 try:
-    cluster.add_node(**NODE)
+    # Ray takes the number of GPUs on trust.
+    cluster.add_node(**NODE, num_gpus=2)
     print(cluster.address, flush=True)
     for _ in sys.stdin:
         # With one CPU a node, two at once means that both nodes are at work.
