@@ -11,7 +11,8 @@ from contextlib import contextmanager
 
 def find_program(preferred: str | None = None) -> list[str]:
     """`preferred`, or else GYMLET_COMMAND, is a JSON list of paths. It counts only where they all exist."""
-    paths: list[str] = json.loads(preferred or os.environ.get("GYMLET_COMMAND") or "[]")
+    listed: list[str] = json.loads(preferred or os.environ.get("GYMLET_COMMAND") or "[]")
+    paths = [os.path.expanduser(path) for path in listed]
     if paths and all(os.path.exists(path) for path in paths):
         return paths
     if found := shutil.which("gymlet"):

@@ -8,14 +8,18 @@ from gymlet.server import Observation
 Tokens = list[int]
 
 REPLY_FORM = 'Think briefly. Then write a last line "Action: " with your action.'
+# Gymlet's own. Llama 3.2 would write today's date, and Qwen3 would think before every action.
+TEMPLATE_OPTIONS = {"date_string": "26 Jul 2024", "enable_thinking": False}
 LABEL = re.compile(r"\baction\**\s*:|<action>", re.IGNORECASE)
 
 
 class Prompter(Protocol):
     stops: Tokens
+    # It comes before each reply.
+    cue: Tokens
 
     def turn(self, seen: Observation, last: int | None) -> Tokens:
-        """The tokens up to the next reply. `last` is the one before them, if there is any."""
+        """The tokens up to the next cue. `last` is the one before them, if there is any."""
 
     def choices(self, seen: Observation) -> list[Tokens]:
         """One for each admissible action. None starts another, unless the two are equal."""
@@ -31,12 +35,13 @@ class WordPrompter:
         self._ids = vocabulary
         self._words = {token: word for word, token in vocabulary.items()}
         self.stops = [vocabulary["</act>"]]
+        self.cue = [vocabulary["<act>"]]
 
     def _encode(self, text: str) -> Tokens:
         return [self._ids.get(word, self._ids["<unk>"]) for word in text.split()]
 
     def turn(self, seen: Observation, last: int | None) -> Tokens:
-        return self._encode(f"{'<s>' if last is None else ''} {seen['compact']['text']} <act>")
+        return self._encode(f"{'<s>' if last is None else ''} {seen['compact']['text']}")
 
     def choices(self, seen: Observation) -> list[Tokens]:
         forms = [self._encode(form) for form in seen["compact"]["actions"]]
@@ -52,21 +57,22 @@ class WordPrompter:
 class ChatPrompter:
     """For a pretrained model, in its chat template."""
 
-    def __init__(self, tokenizer: Any, writes_freely: bool, lists_actions: bool) -> None:
+    def __init__(self, tokenizer: Any, writes_freely: bool, lists_actions: bool, other_stops: Tokens) -> None:
         if not tokenizer.chat_template:
             raise ValueError(f"{tokenizer.name_or_path} has no chat template. Use its instruction-tuned form.")
         self._tokenizer = tokenizer
         self._writes_freely = writes_freely
         self._lists_actions = lists_actions
         self._end = self._after_reply(".")[0]
-        self.stops = list({self._end, tokenizer.eos_token_id})
+        self.stops = list({self._end, *other_stops})
+        self.cue: Tokens = []
 
     def _encode(self, text: str) -> Tokens:
         return list(self._tokenizer.encode(text, add_special_tokens=False))
 
     def _render(self, *messages: tuple[str, str]) -> str:
         conversation = [{"role": role, "content": content} for role, content in messages]
-        options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
+        options = {"tokenize": False, "add_generation_prompt": True, **TEMPLATE_OPTIONS}
         return str(self._tokenizer.apply_chat_template(conversation, **options))
 
     def _after_reply(self, content: str) -> Tokens:

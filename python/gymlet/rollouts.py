@@ -1,4 +1,4 @@
-"""Plays episodes with a PyTorch model. An episode is one growing sequence, and its replies stay the sampled ids."""
+"""Plays episodes with a PyTorch model. An episode is one row of tokens, and its replies stay the sampled ids."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,13 +8,15 @@ import torch
 
 from gymlet.prompters import Prompter, Tokens
 from gymlet.server import Episode, Observation, Server
+from gymlet.transcript import Transcript
 
 
 @dataclass(frozen=True)
 class Sampling:
     is_constrained: bool
     max_reply_tokens: int
-    max_tokens: int
+    context: int
+    # 0 takes the likeliest token.
     temperature: float
 
 
@@ -22,12 +24,29 @@ class Sampling:
 class Rollout:
     episode: Episode
     seen: Observation
-    prompt: Tokens
+    transcript: Transcript
+    prompt: Tokens = field(default_factory=list)
     # These four have an entry for each token after the prompt. A token without a choice has no step.
     completion: Tokens = field(default_factory=list)
     steps: list[int | None] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
     supports: list[Tokens] = field(default_factory=list)
+    # Where the context was cut, the completion holds a filler at one of these places, and then a whole new sequence.
+    breaks: list[int] = field(default_factory=list)
+
+    def observe(self, observation: Tokens, reply_tokens: int) -> None:
+        sequences = self.transcript.sequences
+        count, known = len(sequences), len(sequences[-1]) if sequences else 0
+        self.transcript.observe(observation, reply_tokens)
+        if count == 0:
+            self.prompt = list(sequences[0])
+            return
+        added = sequences[-1][known:]
+        if len(sequences) > count:
+            self.breaks.append(len(self.completion))
+            added = [0, *sequences[-1]]
+        for token in added:
+            self.add(token, [token])
 
     def add(self, token: int, support: Tokens, logprob: float = 0.0) -> None:
         """An empty `support` is the whole vocabulary."""
@@ -44,24 +63,18 @@ class Player:
     server: Server
 
     def play(self, seeds: Sequence[int], split: str, sampling: Sampling) -> list[Rollout]:
-        """Episodes with the same seed are a group. One that would outgrow the model's context ends there."""
+        """Episodes with the same seed are a group."""
         rollouts = []
         for slot, seed in enumerate(seeds):
             seen = self.server.reset(slot, seed, split)["observation"]
-            episode = Episode(group=str(seed), intro=seen["text"], success=False, steps=[], rewards=None)
-            rollouts.append(Rollout(episode, seen, self.prompter.turn(seen, None)))
+            episode = Episode(group=str(seed), seed=seed, intro=seen["text"], success=False, steps=[], rewards=None)
+            rollouts.append(Rollout(episode, seen, Transcript(sampling.context, self.prompter.cue)))
         live = dict(enumerate(rollouts))
         while live:
             replies = self._reply(list(live.values()), sampling)
             for (slot, rollout), (action, logprob) in zip(list(live.items()), replies, strict=True):
-                is_over = self._step(slot, rollout, action, logprob)
-                turn = [] if is_over else self.prompter.turn(rollout.seen, rollout.completion[-1])
-                length = len(rollout.prompt) + len(rollout.completion) + len(turn) + sampling.max_reply_tokens
-                if is_over or length > sampling.max_tokens:
+                if self._step(slot, rollout, action, logprob):
                     del live[slot]
-                    continue
-                for token in turn:
-                    rollout.add(token, [token])
         return rollouts
 
     def _step(self, slot: int, rollout: Rollout, action: str, logprob: float) -> bool:
@@ -86,8 +99,11 @@ class Player:
     def _reply(self, rollouts: Sequence[Rollout], sampling: Sampling) -> list[tuple[str, float]]:
         """Each one's next action, and its log-probability."""
         menus = [self.prompter.choices(some.seen) if sampling.is_constrained else [] for some in rollouts]
+        for rollout, menu in zip(rollouts, menus, strict=True):
+            turn = self.prompter.turn(rollout.seen, rollout.completion[-1] if rollout.completion else None)
+            rollout.observe(turn, max(map(len, menu), default=sampling.max_reply_tokens))
         starts = [len(some.completion) for some in rollouts]
-        rows = [some.prompt + some.completion for some in rollouts]
+        rows = [some.transcript.sequences[-1] for some in rollouts]
         width, device = max(map(len, rows)), self.model.device
         ids = torch.tensor([[0] * (width - len(row)) + row for row in rows], device=device)
         mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in rows], device=device)
@@ -96,14 +112,14 @@ class Player:
         while len(actions) < len(rollouts):
             with torch.no_grad():
                 output = self.model(input_ids=ids, attention_mask=mask, cache=cache, use_cache=True, logits_to_keep=1)
-            cache, logits = output.cache, output.logits[:, -1].float().cpu() / sampling.temperature
+            cache, logits = output.cache, output.logits[:, -1].float().cpu() / (sampling.temperature or 1)
             for i, (rollout, menu) in enumerate(zip(rollouts, menus, strict=True)):
                 if i in actions:
                     continue
                 reply = rollout.completion[starts[i] :]
                 support = sorted({choice[len(reply)] for choice in menu if choice[: len(reply)] == reply})
                 logprobs = (logits[i, support] if support else logits[i]).log_softmax(0)
-                drawn = int(torch.multinomial(logprobs.exp(), 1))
+                drawn = int(torch.multinomial(logprobs.exp(), 1) if sampling.temperature else logprobs.argmax())
                 reply.append(support[drawn] if support else drawn)
                 rollout.add(reply[-1], support, float(logprobs[drawn]))
                 if reply in menu:
@@ -112,4 +128,6 @@ class Player:
                     actions[i] = self.prompter.action(rollout.seen, reply)
             ids = torch.tensor([[some.completion[-1]] for some in rollouts], device=device)
             mask = torch.cat([mask, torch.ones_like(ids)], dim=1)
+        for rollout, start in zip(rollouts, starts, strict=True):
+            rollout.transcript.answer(rollout.completion[start:])
         return [(actions[i], sum(some.logprobs[starts[i] :])) for i, some in enumerate(rollouts)]

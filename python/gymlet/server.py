@@ -6,7 +6,7 @@ import urllib.error
 import urllib.request
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from websockets.sync.client import ClientConnection, connect
 
@@ -48,6 +48,7 @@ class Step(TypedDict):
 
 class Episode(TypedDict):
     group: str
+    seed: int
     intro: str
     success: bool
     steps: list[Step]
@@ -71,13 +72,22 @@ class Server:
 
     def advantages(self, episodes: Sequence[Episode]) -> list[list[float]]:
         """A number for each step, from the estimator that the run was trained with."""
-        request = urllib.request.Request(f"{self._url}/advantages", json.dumps({"episodes": episodes}).encode())
+        body = json.dumps({"episodes": episodes}).encode()
+        advantages: list[list[float]] = self._call("advantages", body)["advantages"]
+        return advantages
+
+    def held_out_tasks(self) -> int:
+        """How many seeds of the test split the run evaluates on. A person's file may hold fewer than it asks for."""
+        return int(self._call("evaluation")["tasks"])
+
+    def _call(self, route: str, body: bytes | None = None) -> Any:
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
-                advantages: list[list[float]] = json.load(response)["advantages"]
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                f"{self._url}/{route}", body
+            ) as reply:
+                return json.load(reply)
         except urllib.error.HTTPError as error:
             raise RuntimeError(json.load(error)["detail"]) from error
-        return advantages
 
     def _ask(self, slot: int, kind: str, data: dict[str, object]) -> Reply:
         self._sessions[slot].send(json.dumps({"type": kind, "data": data}))

@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import json
+import math
 import os
 import shutil
 from dataclasses import replace
@@ -17,6 +18,7 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
 from trl import GRPOConfig
 
+from gymlet.progress import CHECKPOINTS_FOLDER, OutFolder, SaveBetweenIterations
 from gymlet.prompters import ChatPrompter, Prompter, WordPrompter
 from gymlet.rollouts import Sampling
 from gymlet.server import serving
@@ -24,7 +26,7 @@ from gymlet.trainer import GymletTrainer
 
 Config = dict[str, Any]
 
-FORMAT = 1
+TEMPLATE_FILE = "chat_template.jinja"
 # What `gymlet compare` gives a run whose budget ends it.
 OPEN_ENDED = 1_000_000
 LOSS_TYPES = {"token-mean": "dapo", "seq-mean-token-mean": "grpo"}
@@ -33,42 +35,61 @@ LOSS_TYPES = {"token-mean": "dapo", "seq-mean-token-mean": "grpo"}
 def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--out", type=Path, default=Path("trained"), help="a new folder, within the export")
+    parser.add_argument("--out", type=Path, default=Path("trained"), help="within the export; a run in it goes on")
     parser.add_argument("--iterations", type=int, help="default: as many as the run had")
-    parser.add_argument("--model", help="start a fresh adapter on this Hugging Face model, in place of the run's")
+    parser.add_argument("--model", help="start a fresh adapter on this folder, id or id@revision, not the run's")
     parser.add_argument("--learning-rate", type=float, help="default: the run's")
     parser.add_argument("--micro-batch", type=int, default=16, help="most episodes in a backward pass")
     parser.add_argument("--cpu", action="store_true")
     parser.add_argument("--plugin", help="the run's plugin, which is then allowed to run")
     parser.add_argument("--allow-tests", action="store_true")
     arguments = parser.parse_args()
-    if any(arguments.out.glob("*")):
-        parser.error(f"{arguments.out} is not empty. Choose another --out.")
     if arguments.micro_batch < 1 or (arguments.iterations is not None and arguments.iterations < 1):
         parser.error("--iterations and --micro-batch must be 1 or more.")
     return arguments
 
 
-def load_policy(arguments: argparse.Namespace, config: Config) -> tuple[Any, Any, Prompter]:
+def locate(name: str, folder: Path) -> tuple[str, str | None]:
+    """A model's folder, or its id and its revision."""
+    if (folder / name).is_dir():
+        return str(folder / name), None
+    repository, _, revision = name.partition("@")
+    return repository, revision or None
+
+
+def load_policy(arguments: argparse.Namespace, config: Config) -> tuple[Any, Any, Prompter, int]:
+    """The model, its tokenizer, its prompter and its context."""
     pretrained = config["pretrained"]
-    name = arguments.model or pretrained["model"] or str(arguments.folder / "model")
-    has_gpu = torch.cuda.is_available() and not arguments.cpu
-    tokenizer = AutoTokenizer.from_pretrained(name)
+    name, revision = locate(arguments.model or pretrained["model"] or "model", arguments.folder)
+    tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     if not arguments.model and not pretrained["model"]:
-        return (
-            AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32),
-            tokenizer,
-            WordPrompter(tokenizer.get_vocab()),
-        )
+        model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+        return model, tokenizer, WordPrompter(tokenizer.get_vocab()), config["model"]["context"]
 
-    base = AutoModelForCausalLM.from_pretrained(name, dtype="auto" if has_gpu else torch.float32)
+    has_gpu = torch.cuda.is_available() and not arguments.cpu
+    base = AutoModelForCausalLM.from_pretrained(name, revision=revision, dtype="auto" if has_gpu else torch.float32)
     if arguments.model:
         lora = {"r": pretrained["rank"], "lora_alpha": pretrained["alpha"], "target_modules": pretrained["targets"]}
-        model = get_peft_model(base, LoraConfig(task_type="CAUSAL_LM", **lora))
+        model = get_peft_model(base, LoraConfig(task_type="CAUSAL_LM", **lora), revision=revision)
     else:
         model = PeftModel.from_pretrained(base, arguments.folder / "adapter", is_trainable=True)
-    return model, tokenizer, ChatPrompter(tokenizer, config["rollout"]["actions"] == "free", pretrained["listActions"])
+    if template := own_template(arguments):
+        tokenizer.chat_template = template.read_text(encoding="utf-8")
+    stops = base.generation_config.eos_token_id
+    prompter = ChatPrompter(
+        tokenizer,
+        writes_freely=config["rollout"]["actions"] == "free",
+        lists_actions=pretrained["listActions"],
+        other_stops=stops if isinstance(stops, list) else [stops],
+    )
+    return model, tokenizer, prompter, min(pretrained["context"], base.config.max_position_embeddings)
+
+
+def own_template(arguments: argparse.Namespace) -> Path | None:
+    """The chat template that the run's adapter was trained under, if it is not its base model's."""
+    path: Path = arguments.folder / "adapter" / TEMPLATE_FILE
+    return path if path.exists() and not arguments.model else None
 
 
 def trl_config(arguments: argparse.Namespace, config: Config, iterations: int, processes: int) -> Any:
@@ -83,7 +104,7 @@ def trl_config(arguments: argparse.Namespace, config: Config, iterations: int, p
     micro_batch = max(size for size in range(1, arguments.micro_batch + 1) if share % size == 0)
     on_cpu = arguments.cpu or not torch.cuda.is_available()
     return GRPOConfig(
-        output_dir=str(arguments.out),
+        output_dir=str(arguments.out / CHECKPOINTS_FOLDER),
         seed=config["seed"] % 2**31,
         use_cpu=on_cpu,
         ddp_backend="gloo" if processes > 1 and on_cpu else None,
@@ -110,20 +131,37 @@ def trl_config(arguments: argparse.Namespace, config: Config, iterations: int, p
         weight_decay=optimizer["weightDecay"],
         max_grad_norm=optimizer["maxGradNorm"],
         logging_steps=minibatches * optimizer["epochs"],
+        shuffle_dataset=False,
+        # SaveBetweenIterations decides when.
         save_strategy="no",
+        save_total_limit=2,
         report_to="none",
         disable_tqdm=True,
     )
 
 
-def held_out_success(trainer: GymletTrainer, evaluation: Config, wave: int) -> float:
+def pass_at(k: int, samples: int, wins: int) -> float:
+    """The unbiased estimate of Chen et al. (arXiv 2107.03374)."""
+    return 1 - math.comb(samples - wins, k) / math.comb(samples, k)
+
+
+def held_out_outcome(trainer: GymletTrainer, evaluation: Config, wave: int) -> dict[str, Any]:
     """On the tasks that Gymlet holds out, shared among the processes."""
-    seeds = range(trainer.accelerator.process_index, evaluation["episodes"], trainer.accelerator.num_processes)
+    tasks, samples = trainer.server.held_out_tasks(), evaluation["samples"]
+    own = range(trainer.accelerator.process_index, tasks, trainer.accelerator.num_processes)
+    seeds = [seed for seed in own for _ in range(samples)]
     sampling = replace(trainer.sampling, temperature=evaluation["temperature"])
-    played = [
-        some for at in range(0, len(seeds), wave) for some in trainer.play(seeds[at : at + wave], "test", sampling)
+    won = [
+        some.episode["success"]
+        for at in range(0, len(seeds), wave)
+        for some in trainer.play(seeds[at : at + wave], "test", sampling, draw=at)
     ]
-    return fmean(gather_object([some.episode["success"] for some in played]))
+    wins = gather_object([sum(won[at : at + samples]) for at in range(0, len(won), samples)])
+    outcome: dict[str, Any] = {"success": fmean(wins) / samples, "tasks": tasks, "samples": samples}
+    if samples > 1:
+        ks = [2**power for power in range((samples - 1).bit_length())] + [samples]
+        outcome["passAtK"] = {k: fmean(pass_at(k, samples, count) for count in wins) for k in ks}
+    return outcome
 
 
 def checksum_of(model: Any) -> str:
@@ -136,12 +174,24 @@ def checksum_of(model: Any) -> str:
 
 def save(arguments: argparse.Namespace, model: Any) -> None:
     if isinstance(model, PeftModel):
-        model.save_pretrained(arguments.out / "adapter", selected_adapters=["default"])
+        model.save_pretrained(arguments.out / "adapter", selected_adapters=["default"], save_embedding_layers=False)
+        if template := own_template(arguments):
+            shutil.copy(template, arguments.out / "adapter")
         return
     # With the run's config and words beside it, `gymlet eval` takes the folder.
     model.save_pretrained(arguments.out / "model")
     for name in ("config.json", "model/tokenizer.json", "model/tokenizer_config.json"):
         shutil.copy(arguments.folder / name, arguments.out / name)
+
+
+def lasting_settings(arguments: argparse.Namespace, config: Config) -> dict[str, Any]:
+    """A run goes on only under these, by the names that a message gives them."""
+    fixed = {key: value for key, value in config.items() if key not in ("iterations", "checkpointEvery")}
+    return {
+        "config.json": hashlib.sha256(json.dumps(fixed, sort_keys=True).encode()).hexdigest(),
+        "--model": arguments.model,
+        "--learning-rate": arguments.learning_rate,
+    }
 
 
 def main() -> None:
@@ -151,42 +201,60 @@ def main() -> None:
     iterations = arguments.iterations or config["iterations"]
     if not 0 < iterations < OPEN_ENDED:
         raise SystemExit("This run does not say how long to go on. Add --iterations.")
+    out = OutFolder(arguments.out, lasting_settings(arguments, config))
     options = trl_config(arguments, config, iterations, processes)
+    steps_per_iteration = options.max_steps // iterations
+    steps, checkpoint = out.last_checkpoint()
+    done = steps // steps_per_iteration
+    if done > iterations:
+        raise SystemExit(f"{out.path} has already run {done} iterations. Ask for that many or more.")
+
     set_seed(options.seed)
-    model, tokenizer, prompter = load_policy(arguments, config)
-    sampling = Sampling(
-        rollout["actions"] == "constrained",
-        rollout["maxReplyTokens"],
-        model.config.max_position_embeddings,
-        rollout["temperature"],
-    )
+    model, tokenizer, prompter, context = load_policy(arguments, config)
+    sampling = Sampling(rollout["actions"] == "constrained", rollout["maxReplyTokens"], context, rollout["temperature"])
     wave = options.generation_batch_size // processes
     flags = [f"--config={arguments.folder / 'config.json'}", f"--max-sessions={wave}"]
     flags += [f"--plugin={arguments.plugin}"] * bool(arguments.plugin) + ["--allow-tests"] * arguments.allow_tests
     first = config["seed"] * 2**20
     tasks = Dataset.from_dict({"prompt": [str(first + i) for i in range(iterations * rollout["tasks"])]})
+    saving = SaveBetweenIterations(steps_per_iteration, config["checkpointEvery"], lambda: save(arguments, model))
 
     with serving(flags) as server:
         trainer = GymletTrainer(
-            server, prompter, sampling, model=model, processing_class=tokenizer, args=options, train_dataset=tasks
+            server,
+            prompter,
+            sampling,
+            drops_rejected=config["algorithm"]["name"] == "rft",
+            model=model,
+            processing_class=tokenizer,
+            args=options,
+            train_dataset=tasks,
+            callbacks=[saving],
         )
-        before = held_out_success(trainer, config["evaluation"], wave)
-        trainer.train()
-        after = held_out_success(trainer, config["evaluation"], wave)
+        before = out.before or held_out_outcome(trainer, config["evaluation"], wave)
+        trainer.accelerator.wait_for_everyone()
+        if trainer.is_world_process_zero():
+            out.begin(before)
+            if done:
+                print(f"Going on from iteration {done}.", flush=True)
+        trainer.train(resume_from_checkpoint=checkpoint)
+        after = held_out_outcome(trainer, config["evaluation"], wave)
 
     checksums = gather_object([checksum_of(model)])
     if trainer.is_world_process_zero():
         save(arguments, model)
         summary = {
-            "format": FORMAT,
-            "before": {"success": before},
-            "after": {"success": after},
+            "before": before,
+            "after": after,
             "rewards": [row["reward"] for row in trainer.state.log_history if "reward" in row],
             "logprobGap": trainer.logprob_gap,
             "checksums": checksums,
         }
-        (arguments.out / "trl.json").write_text(json.dumps(summary, indent=2))
-        print(f"Held-out success went from {before:.0%} to {after:.0%}. The result is in {arguments.out.resolve()}.")
+        out.finish(summary)
+        print(
+            f"Success on {after['tasks']} held-out tasks went from {before['success']:.0%} to {after['success']:.0%}. "
+            f"The result is in {out.path.resolve()}."
+        )
     trainer.accelerator.end_training()
     if len(set(checksums)) > 1:
         raise SystemExit("The processes ended with different weights. Those of the first were saved.")

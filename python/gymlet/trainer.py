@@ -1,10 +1,12 @@
 """TRL's GRPOTrainer, on a served environment and with an advantage for each step."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from accelerate.utils import gather_object
+from torch.nn.functional import pad
 from trl import GRPOTrainer
 
 from gymlet.prompters import Prompter
@@ -21,17 +23,49 @@ def _padded(rows: Sequence[Sequence[Any]], width: int, filler: object) -> list[l
     return [[*row, *[filler] * (width - len(row))] for row in rows]
 
 
+class Sequences:
+    """TRL takes one row for an episode. Where its context was cut, a 0 in the row's mask parts two sequences."""
+
+    def __init__(self, mask: Any) -> None:
+        edges = pad(mask.long(), (1, 1)).diff(dim=1)
+        rows, starts = (edges == 1).nonzero(as_tuple=True)
+        lengths = (edges == -1).nonzero()[:, 1] - starts
+        self.count = len(rows)
+        self.width = int(lengths.max())
+        offsets = torch.arange(self.width, device=mask.device)
+        self.mask = offsets < lengths[:, None]
+        self._shape = mask.shape
+        self._columns = (starts[:, None] + offsets).clamp(max=mask.size(1) - 1)
+        self._rows = rows[:, None].expand_as(self._columns)
+
+    def take(self, values: Any) -> Any:
+        """From a row for each episode to a row for each sequence."""
+        return values[self._rows, self._columns]
+
+    def put_back(self, scores: Any) -> Any:
+        """The way back, for values of every token but a sequence's first."""
+        inside = self.mask[:, 1:]
+        places = (self._rows[:, 1:][inside], self._columns[:, 1:][inside])
+        return scores.new_zeros(self._shape).index_put(places, scores[inside])
+
+
 class GymletTrainer(GRPOTrainer):  # type: ignore[misc]
     """A row of its dataset is a task's seed, as the text of its prompt."""
 
-    def __init__(self, server: Server, prompter: Prompter, sampling: Sampling, **options: Any) -> None:
+    def __init__(
+        self, server: Server, prompter: Prompter, sampling: Sampling, drops_rejected: bool, **options: Any
+    ) -> None:
+        """With `drops_rejected`, as in RFT, an episode without an advantage stays out of the loss."""
         super().__init__(reward_funcs=episode_reward, rollout_func=self._roll_out, **options)
         self.server, self.prompter, self.sampling = server, prompter, sampling
+        self._drops_rejected = drops_rejected
         # The largest difference between the sampler's log-probability of a token and the trainer's, on the first batch.
         self.logprob_gap: float | None = None
         self._rollouts: list[Rollout] = []
 
-    def play(self, seeds: Sequence[int], split: str, sampling: Sampling) -> list[Rollout]:
+    def play(self, seeds: Sequence[int], split: str, sampling: Sampling, draw: int) -> list[Rollout]:
+        """`draw` seeds the sampling, so that a run which was interrupted goes on as it would have."""
+        torch.manual_seed(zlib.crc32(repr((self.args.seed, self.accelerator.process_index, split, draw)).encode()))
         model = self.accelerator.unwrap_model(self.model)
         was_training = model.training
         try:
@@ -39,9 +73,13 @@ class GymletTrainer(GRPOTrainer):  # type: ignore[misc]
         finally:
             model.train(was_training)
 
+    def _load_rng_state(self, checkpoint: str | None) -> None:
+        """`play` seeds each iteration."""
+
     def _roll_out(self, prompts: list[str], _: object) -> dict[str, Any]:
         """Each prompt arrives once for every member of its group."""
-        rollouts = self._rollouts = self.play([int(prompt) for prompt in prompts], "train", self.sampling)
+        seeds = [int(prompt) for prompt in prompts]
+        rollouts = self._rollouts = self.play(seeds, "train", self.sampling, draw=self.state.global_step)
         return {
             "prompt_ids": [some.prompt for some in rollouts],
             "completion_ids": [some.completion for some in rollouts],
@@ -53,10 +91,30 @@ class GymletTrainer(GRPOTrainer):  # type: ignore[misc]
     def _get_per_token_logps_and_entropies(
         self, model: Any, ids: Any, mask: Any, kept: int, *rest: Any, **options: Any
     ) -> Any:
-        """TRL scores a new batch under the old and the reference weights before its supports can be added to it."""
+        """TRL scores a new batch under the old and the reference weights before its supports and breaks are added."""
         if self._rollouts:
             options["sampling_mask"] = self._supports(kept)
-        return super()._get_per_token_logps_and_entropies(model, ids, mask, kept, *rest, **options)
+            mask = torch.cat([mask[:, :-kept], self._with_breaks(mask[:, -kept:])], 1)
+        sequences = Sequences(mask)
+        if sequences.count == len(ids):
+            return super()._get_per_token_logps_and_entropies(model, ids, mask, kept, *rest, **options)
+
+        if (supports := options.get("sampling_mask")) is not None:
+            # A prompt's token is its own only support.
+            prompts = pad(ids[:, :-kept, None], (0, supports.size(2) - 1), value=-1)
+            options["sampling_mask"] = sequences.take(torch.cat([prompts, supports], 1))[:, 1:]
+        logprobs, entropies, auxiliary = super()._get_per_token_logps_and_entropies(
+            model, sequences.take(ids), sequences.mask.long(), sequences.width - 1, *rest, **options
+        )
+        if entropies is not None:
+            entropies = sequences.put_back(entropies)[:, -kept:]
+        return sequences.put_back(logprobs)[:, -kept:], entropies, auxiliary
+
+    def _with_breaks(self, completion_mask: Any) -> Any:
+        broken = completion_mask.clone()
+        for row, rollout in enumerate(self._rollouts):
+            broken[row, rollout.breaks] = 0
+        return broken
 
     def _supports(self, width: int) -> Any:
         """The tokens that each was chosen among, so that training sees the distribution that was sampled from."""
@@ -73,6 +131,7 @@ class GymletTrainer(GRPOTrainer):  # type: ignore[misc]
         rollouts, width = self._rollouts, batch["completion_ids"].size(1)
         if (supports := self._supports(width)) is not None:
             batch["sampling_mask"] = supports
+        batch["completion_mask"] = self._with_breaks(batch["completion_mask"])
         if self.logprob_gap is None:
             self.logprob_gap = self._gap_in(batch)
         self._rollouts = []
@@ -82,6 +141,10 @@ class GymletTrainer(GRPOTrainer):  # type: ignore[misc]
         own = everyone[self.accelerator.process_index * len(rollouts) :]
         per_token = [[0.0 if step is None else own[i][step] for step in some.steps] for i, some in enumerate(rollouts)]
         batch["advantages"] = torch.tensor(_padded(per_token, width, 0.0), device=self.accelerator.device)
+        if self._drops_rejected:
+            batch["tool_mask"] = batch["tool_mask"] * batch["advantages"].any(dim=1, keepdim=True)
+            counted = (batch["completion_mask"] * batch["tool_mask"]).sum()
+            batch["num_items_in_batch"] = self.accelerator.gather(counted).sum()
         return batch
 
     def _gap_in(self, batch: dict[str, Any]) -> float:

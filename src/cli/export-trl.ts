@@ -1,37 +1,73 @@
-/** A folder from which TRL goes on with a run. */
-import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+/** A folder from which TRL goes on with a run. It can be sent to another machine, and names nothing of this one's user. */
+import { chmodSync, constants, copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join, sep } from 'node:path';
 import { InputError } from '../core/errors.ts';
+import { chatSettingsFor } from '../models/chat/settings.ts';
 import { jsonBytes } from '../models/hugging-face.ts';
 import type { Checkpoint } from '../training/checkpoint.ts';
+import { withSettings, type Change } from '../training/config-edits.ts';
 import type { Config } from '../training/config.ts';
 import { obstacleTo } from '../training/lent-credit.ts';
+import { withoutLocalPaths } from '../training/local-paths.ts';
+import { chatRoles } from '../training/roles.ts';
 import { CONFIG_FILE, pluginFiles, weightFiles } from '../training/run-files.ts';
 import { testsOf } from '../training/script-runner.ts';
-import { accessing, writeAtomically } from './files.ts';
+import { isFolder } from './disk-models.ts';
+import { accessing, makeFolder, writeAtomically } from './files.ts';
+import { shellWord } from './output.ts';
 import { ownCommand, pythonFolder } from './python.ts';
 
 const LAUNCH_FILE = 'launch.sh';
 const PACKAGE = 'gymlet';
+/** What `transformers` reads of a model's folder. */
+const MODEL_FILES =
+  /^((generation_)?config\.json|.*\.safetensors(\.index\.json)?|(tokenizer|vocab|merges|chat_template|special_tokens_map|added_tokens).*)$/;
 
-const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+const fromHome = (path: string): string =>
+  path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
 
 function launchScript(config: Config): string {
   const consent = [config.plugin && '--plugin plugin.ts', testsOf(config) && '--allow-tests'].filter(Boolean).join(' ');
   return `#!/bin/sh
 # Trains this run further with TRL. First: pip install -r requirements.txt
-# Arguments go to the trainer (see --help). PROCESSES=2 uses two GPUs, or with CPU=1 two processes on the CPU.
+# It starts a process for each GPU, or as many as PROCESSES says. CPU=1 keeps to the CPU.
+# Arguments go to the trainer (see --help). After an interruption, the same command goes on.
 set -eu
 cd "$(dirname "$0")"
 # Where this program is gone, gymlet is taken from PATH.
-own=${shellWord(JSON.stringify(ownCommand()))}
+own=${shellWord(JSON.stringify(ownCommand().map(fromHome)), 'linux')}
 export GYMLET_COMMAND="\${GYMLET_COMMAND:-$own}"
-processes="\${PROCESSES:-1}"
-# Accelerate starts several processes only under this flag, also where they use the CPU.
-[ "$processes" -gt 1 ] && several=--multi_gpu || several=
-exec accelerate launch $several --num_processes "$processes" --num_machines 1 --main_process_port "\${PORT:-29500}" \\
-  --mixed_precision no --dynamo_backend no -m gymlet.train_trl . \${CPU:+--cpu} ${consent} "$@"
+exec "\${GYMLET_PYTHON:-python3}" -m gymlet.launch . ${consent} "$@"
 `;
+}
+
+/** A model in a folder of this machine, which the export holds a copy of. */
+interface LocalModel {
+  setting: string;
+  from: string;
+  to: string;
+}
+
+function localModelsOf(config: Config): LocalModel[] {
+  const oracle = chatSettingsFor(config, 'oracle');
+  const models = [{ setting: 'pretrained.model', from: config.pretrained.model, to: 'base-model' }];
+  if (chatRoles(config, 'play').includes('oracle') && oracle.provider === 'engine') {
+    models.push({ setting: 'cast.oracle.model', from: oracle.model, to: 'oracle-model' });
+  }
+  const local = models.filter(({ from }) => isAbsolute(from));
+  const gone = local.find(({ from }) => !isFolder(from));
+  if (gone) throw new InputError(`The export needs the run's model, and ${gone.from} is gone. Put it back there.`);
+  return local;
+}
+
+/** File systems that can share the blocks of two files make the copy free. */
+function copyModel(from: string, to: string): void {
+  const names = accessing('read', from, () => readdirSync(from)).filter((name) => MODEL_FILES.test(name));
+  accessing('write', to, () => {
+    makeFolder(to);
+    for (const name of names) copyFileSync(join(from, name), join(to, name), constants.COPYFILE_FICLONE);
+  });
 }
 
 /** What the run does, and TRL will not. */
@@ -53,17 +89,22 @@ export function exportToTrl(checkpoint: Checkpoint, out: string): void {
   }
   const source = (name: string): Uint8Array => readFileSync(join(pythonFolder(), name));
   const modules = readdirSync(join(pythonFolder(), PACKAGE)).filter((name) => /\.(py|typed)$/.test(name));
+  const models = localModelsOf(config);
+  const portable = withoutLocalPaths(config);
+  const copies = models.map(({ setting, to }): Change => [setting, to]);
   const files = {
-    [CONFIG_FILE]: jsonBytes(config),
-    ...weightFiles(checkpoint),
+    [CONFIG_FILE]: jsonBytes(withSettings(portable, copies)),
+    ...weightFiles({ ...checkpoint, config: portable }),
     ...pluginFiles(config),
     ...Object.fromEntries(modules.map((name) => [`${PACKAGE}/${name}`, source(`${PACKAGE}/${name}`)])),
     'requirements.txt': source('requirements-trl.txt'),
     [LAUNCH_FILE]: Buffer.from(launchScript(config)),
   };
+  for (const { from, to } of models) copyModel(from, join(out, to));
   for (const [name, bytes] of Object.entries(files)) writeAtomically(join(out, name), bytes);
   chmodSync(join(out, LAUNCH_FILE), 0o755);
   if (lostIn(config).length > 0) console.error(`TRL will train without ${lostIn(config).join(' and ')}.`);
   console.error(`Saved ${out}. Install its requirements.txt with pip, and then run:`);
-  console.log(`sh ${shellWord(join(out, LAUNCH_FILE))}`);
+  // A path that starts with a dash would be an option of `sh`.
+  console.log(`sh ${shellWord(join(out, LAUNCH_FILE).replace(/^-/, './-'))}`);
 }

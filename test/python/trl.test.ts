@@ -1,8 +1,9 @@
 /** Exported runs under the real `accelerate launch`. */
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { mean } from '../../src/core/arrays.ts';
@@ -12,7 +13,7 @@ import { chooseFolder, expectPresentable, openView, withEachPage } from '../supp
 import { starter } from '../support/plugins.ts';
 import { modelFolder } from '../support/pretrained.ts';
 import { fileWith, gymlet, gymletJson, readJson } from '../support/program.ts';
-import { PYTHON, QUIET } from '../support/serving.ts';
+import { QUIET } from '../support/serving.ts';
 import { withTransformers } from '../support/transformers.ts';
 
 async function freePort() {
@@ -23,22 +24,19 @@ async function freePort() {
   return port;
 }
 
-async function throughTrl(trainFlags, processes, iterations) {
+/** `launch` runs the command that the export prints, and ends it when it prints `stopAt`. */
+async function exportOf(trainFlags, processes) {
   const [run, folder] = [scratchFolder(), join(scratchFolder(), "it's for TRL")];
   await gymletJson(['train', ...trainFlags, '--iterations', 0, '--device', 'cpu', '--out', run]);
   const { stdout: command } = await gymlet(['export', run, '--to', 'trl', '--out', folder]);
-  const PATH = dirname(PYTHON) + delimiter + process.env.PATH;
-  const env = {
-    ...process.env,
-    ...QUIET,
-    HF_HUB_OFFLINE: '1',
-    PATH,
-    CPU: '1',
-    PROCESSES: processes,
-    PORT: await freePort(),
-  };
-  await promisify(execFile)('sh', ['-c', `${command.trim()} --iterations ${iterations}`], { env });
-  return { run, trained: join(folder, 'trained'), ...readJson(folder, 'trained/trl.json') };
+  const env = { ...process.env, ...QUIET, HF_HUB_OFFLINE: '1', CPU: '1', PROCESSES: processes };
+  async function launch(flags, stopAt) {
+    const options = { env: { ...env, PORT: await freePort() } };
+    const ended = promisify(execFile)('sh', ['-c', `exec ${command.trim()} ${flags}`], options);
+    ended.child.stdout.on('data', (text) => stopAt?.test(text) && ended.child.kill());
+    return ended;
+  }
+  return { run, folder, launch, trained: join(folder, 'trained') };
 }
 
 describe.runIf(available.chromium)('an adapter', () => {
@@ -46,7 +44,7 @@ describe.runIf(available.chromium)('an adapter', () => {
   withEachPage((opened) => (page = opened));
   const theirScore = withTransformers();
 
-  it('learns a plugin’s game on two processes that agree, and scores alike in the page', async () => {
+  it('learns a plugin’s game on two processes that agree, goes on after being killed, and scores alike in the page', async () => {
     const config = {
       algorithm: { name: 'beacon', stepWeight: 10, gamma: 0.5 },
       pretrained: { model: modelFolder() },
@@ -58,11 +56,19 @@ describe.runIf(available.chromium)('an adapter', () => {
     };
     const game = fileWith(starter('key-and-door').replace(/places: \[.*]/, "places: ['mat']"), 'door.ts');
     const flags = ['--config', fileWith(config), '--plugin', game, '--set', 'env.maxSteps=2'];
-    const { trained, rewards, checksums, logprobGap } = await throughTrl(flags, 2, 24);
+    const { folder, trained, launch } = await exportOf(flags, 2);
+    await launch('--iterations 24');
+    const { rewards, checksums, logprobGap } = readJson(trained, 'trl.json');
     console.log(`Rewards under TRL: ${rewards.map((reward) => reward.toFixed(2))}`);
     expect(mean(rewards.slice(-5))).toBeGreaterThan(mean(rewards.slice(0, 5)) + 0.2);
     expect(checksums).toEqual([checksums[0], checksums[0]]);
     expect(logprobGap).toBeLessThan(1e-3);
+
+    const again = '--iterations 24 --out again';
+    await expect(launch(again, /Saved iteration 10/)).rejects.toThrow();
+    expect(['trl.json', 'adapter'].map((name) => existsSync(join(folder, 'again', name)))).toEqual([false, true]);
+    expect((await launch(again)).stdout).toMatch(/Going on from iteration [12]\d/);
+    expect(readJson(folder, 'again/trl.json')).toMatchObject({ rewards, checksums });
 
     const [text, adapter] = ['lift mat, and unlock door', join(trained, 'adapter')];
     const theirs = await theirScore({ model: modelFolder(), adapter, text });
@@ -88,7 +94,9 @@ it('trains a tiny model that writes freely, and `gymlet eval` takes it back', as
     'evaluation.episodes=35',
     'evaluation.temperature=0.01',
   ].flatMap((set) => ['--set', set]);
-  const { run, trained, before, after, logprobGap } = await throughTrl(['--preset', 'own-task', ...sets], 1, 6);
+  const { run, trained, launch } = await exportOf(['--preset', 'own-task', ...sets], 1);
+  await launch('--iterations 6');
+  const { before, after, logprobGap } = readJson(trained, 'trl.json');
   const success = async (folder) => (await gymletJson(['eval', folder, '--device', 'cpu', '--json'])).success;
   // At this temperature both trainers take the likeliest token, so they agree only if they frame the prompt alike.
   expect([await success(run), await success(trained)]).toBeAllClose([before.success, after.success], 0.03);

@@ -75,7 +75,7 @@ export async function serve(name: string | undefined, options: ServeOptions): Pr
   return withWorlds(config, openSandbox, async (open) => {
     const stage = { env: config.env, view: environmentNamed(config.env.name).view(config.env), open };
     const episodes = new HttpEpisodes(stage, options.maxSessions);
-    const route = httpRoutes(stage, episodes, lender);
+    const route = httpRoutes(config, episodes, lender);
     const sockets = socketServer(stage, options.maxSessions);
     const server = createServer((request, response) => {
       const refusal = refusalOf(request, options.host, origins);

@@ -4,6 +4,8 @@ import { z } from 'zod';
 import { version } from '../../../package.json';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
+import { heldOutCount } from '../../training/batches.ts';
+import type { Config } from '../../training/config.ts';
 import type { Lender } from './advantages.ts';
 import type { HttpEpisodes } from './http-episodes.ts';
 import {
@@ -16,7 +18,6 @@ import {
   ProtocolError,
   stateSchema,
 } from './protocol.ts';
-import type { Stage } from './session.ts';
 
 const MAX_EPISODES_BYTES = 64 * 2 ** 20;
 
@@ -55,12 +56,12 @@ function statusOf(error: unknown): number {
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
-export function httpRoutes(stage: Stage, episodes: HttpEpisodes, lender: Lender): Handler {
-  const { name } = stage.env;
+export function httpRoutes(config: Config, episodes: HttpEpisodes, lender: Lender): Handler {
+  const { name } = config.env;
   const schemas = Object.entries({ action: actionSchema, observation: observationSchema, state: stateSchema });
   const routes: Record<string, (request: IncomingMessage) => unknown> = {
     'GET /health': () => ({ status: 'healthy' }),
-    'GET /metadata': () => ({ name, description: environmentNamed(name).briefing(stage.env), version }),
+    'GET /metadata': () => ({ name, description: environmentNamed(name).briefing(config.env), version }),
     'GET /schema': () => Object.fromEntries(schemas.map(([part, schema]) => [part, z.toJSONSchema(schema)])),
     'GET /state': (request) => episodes.state(idInQuery(request)),
     'POST /reset': async (request) => episodes.reset(await bodyOf(request)),
@@ -68,6 +69,7 @@ export function httpRoutes(stage: Stage, episodes: HttpEpisodes, lender: Lender)
       const { action, episode_id } = checked(stepSchema, await bodyOf(request));
       return episodes.step(action, episode_id ?? action.metadata?.episode_id ?? idInQuery(request));
     },
+    'GET /evaluation': () => ({ tasks: heldOutCount(config) }),
     'POST /advantages': async (request) => ({
       advantages: await lender.advantages(await bodyOf(request, MAX_EPISODES_BYTES)),
     }),
