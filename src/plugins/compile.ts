@@ -6,11 +6,28 @@ import { messageOf } from '../core/errors.ts';
 import { PluginError } from './sandbox.ts';
 import type { PluginSettings } from './settings.ts';
 
+/** Of `export const a = 1, b = 2`, Sucrase exports only `a`, so each name gets a statement of its own. */
+function withSeparateExports(code: string): string {
+  let [result, copied] = ['', 0];
+  for (const node of parse(code, { ecmaVersion: 'latest', sourceType: 'module' }).body) {
+    if (node.type !== 'ExportNamedDeclaration' || node.declaration?.type !== 'VariableDeclaration') continue;
+    const { kind, declarations } = node.declaration;
+    for (let i = 1; i < declarations.length; i++) {
+      const [{ end }, { start }] = [declarations[i - 1], declarations[i]];
+      const lineBreaks = code.slice(end, start).replace(/[^\n]/g, '');
+      result += `${code.slice(copied, end)};${lineBreaks}export ${kind} `;
+      copied = start;
+    }
+  }
+  return result + code.slice(copied);
+}
+
 export function sandboxScript({ name, code }: Pick<PluginSettings, 'name' | 'code'>): string {
   let compiled: string;
   try {
-    compiled = transform(code, { transforms: ['typescript', 'imports'], disableESTransforms: true }).code;
-    // Sucrase lets some faults through, such as a name declared twice, and the engine would not say where.
+    const plain = transform(code, { transforms: ['typescript'], disableESTransforms: true }).code;
+    compiled = transform(withSeparateExports(plain), { transforms: ['imports'], disableESTransforms: true }).code;
+    // A module may hold what a script cannot, such as `await`, and the engine would not say where.
     parse(compiled, { ecmaVersion: 'latest' });
   } catch (error) {
     const { loc } = error as { loc?: { line: number } };

@@ -85,6 +85,7 @@ describe.runIf(available.chromium)('the editor', () => {
     expect(await page.getByRole('group', { name: 'Differences' }).innerText()).toMatch(
       /algorithm.name\s+plugin\s+grpo/,
     );
+    expect(await page.getByRole('group', { name: 'Differences' }).innerText()).not.toMatch(/loss\.|optimizer\./);
     await expectPresentable(page);
 
     const saved = async (button) => readFileSync(await downloadFile(page, button), 'latin1');
@@ -108,6 +109,14 @@ describe.runIf(available.chromium)('the editor', () => {
     expect(await page.locator('.cm-lintRange-error').allInnerTexts()).toContainEqual(expect.stringContaining('group'));
     await write('export const estimator = (group) => group.map(() => 0 / 0);');
     await alertReads('returned NaN for episode 1');
+    await write(
+      'export function estimator(group) {\n  Promise.reject(new Error("no luck"));\n  return group.map(() => 0);\n}',
+    );
+    await alertReads(/line 2: A promise was rejected \(no luck\)/);
+    await write('export const estimator = (group) => group.reverse().map(() => 0);');
+    await alertReads('cannot be changed');
+    await write('export const estimator = (group) => group.map(() => 0);\nexport const rewards = () => 1;');
+    await alertReads(/line 2: .*Rename it to reward/);
     await write('export const estimator = () => { while (true) {} };');
     await alertReads('ran for over 5 seconds');
     expect(page.frames()).toHaveLength(1);

@@ -96,6 +96,11 @@ describe('exports', () => {
     await expect(reviewOf(more)).rejects.toThrow(message);
   });
 
+  it('are all found where one statement has several', async () => {
+    const plugin = await opened('export const settings = ({ k: 2 }), // one, two\n  reward = (_, { k }) => k.a.b;');
+    await expect(plugin.reward(GROUP)).rejects.toThrow(/line 2: Cannot read/);
+  });
+
   it('lists the others as unused', async () => {
     expect(await reviewOf('export const settings = {};')).toBeUndefined();
     expect(await reviewOf('export const loss = () => 0; export const rewards = [1], estimators = () => 0;')).toBe(
