@@ -10,6 +10,7 @@ import type { Config } from '../training/config.ts';
 import type { Outcome } from '../training/outcome.ts';
 import { chatRoles, policyKind } from '../training/roles.ts';
 import { planComparison, type FolderRun, type PlanOptions } from './compare-plan.ts';
+import { serverNotes } from './dry-run.ts';
 import { writeAtomically } from './files.ts';
 import { FolderLock } from './folder-lock.ts';
 import { withDevice } from './hosts.ts';
@@ -55,6 +56,7 @@ async function trainAll(runs: readonly FolderRun[], options: CompareOptions): Pr
   await new FolderLock(options.out).take();
   for (const { folder, config } of unfinished) if (!folder.hasConfig) folder.begin(config);
 
+  for (const line of serverNotes(unfinished.map(({ config }) => config))) console.error(line);
   let exitCode: number | undefined;
   onInterrupt((code) => {
     exitCode ??= code;

@@ -148,7 +148,7 @@ program
   .option('--out <dir>', 'folder for the run')
   .option(
     '--dry-run',
-    'say whether a pretrained model fits and how fast it trains, or how many calls a chat policy will make',
+    'say whether a pretrained model fits and how fast it trains, and how many calls a chat model will get',
   )
   .addOption(
     new Option('--resume <dir-or-zip>', 'go on from the last checkpoint').conflicts([
@@ -288,7 +288,7 @@ program
 program
   .command('models')
   .description('list the downloaded models')
-  .option('--delete <id>', 'delete this one first')
+  .option('--delete <id>', 'delete this one first, or with @COMMIT one of its commits')
   .option('--json', 'print JSON')
   .action(models);
 

@@ -44,8 +44,17 @@ import { FolderLock } from './folder-lock.ts';
 /** The files of a save wait here until all are written, so that a save that fails changes nothing. */
 const STAGING_FOLDER = '.saving';
 
+/** What a reader says about a file, which may differ between releases that read the same rows from it. */
+const READER_KEYS = ['notes', 'reading', 'columns'];
+
+const withoutReaderKeys = (env: Config['env']): unknown =>
+  JSON.parse(JSON.stringify(env, (key, value) => (READER_KEYS.includes(key) ? undefined : value)));
+
 export function changedSection(config: Config, stored: Config): string | undefined {
-  return (Object.keys(config) as (keyof Config)[]).find((key) => !isDeepStrictEqual(config[key], stored[key]));
+  const isSame = (key: keyof Config): boolean =>
+    isDeepStrictEqual(config[key], stored[key]) ||
+    (key === 'env' && isDeepStrictEqual(withoutReaderKeys(config.env), withoutReaderKeys(stored.env)));
+  return (Object.keys(config) as (keyof Config)[]).find((key) => !isSame(key));
 }
 
 const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
@@ -102,6 +111,8 @@ export class RunFolder implements RunSource {
   /** Adds the rows that the logs lack, so that they can be followed between checkpoints. */
   log(run: Pick<Checkpoint, 'config' | 'history'>): void {
     this.#lock.renew();
+    // After a lost device the run goes back, and the next save starts the logs again.
+    if (run.history.metrics.length < this.#extents.metrics.rows) this.#configBytes = undefined;
     if (!this.#isAsLeft) return;
     const { added, extents } = newRows(run, this.#extents);
     for (const log of LOGS.filter((name) => added[name].length > 0)) {
@@ -127,7 +138,7 @@ export class RunFolder implements RunSource {
       ...(afresh && logFiles(afresh.added)),
       [CHECKPOINT_FILE]: lastCheckpointFile(checkpoint, extents, isClosing),
       ...(best && { [BEST_FILE]: encodeCheckpoint(best, isBest ? extents : newRows(best).extents) }),
-      ...weightFiles(checkpoint),
+      ...this.#unwritten(weightFiles(checkpoint)),
       ...(afresh && this.#configFiles(checkpoint.config)),
       ...(isClosing && reportFiles(checkpoint)),
     });
@@ -239,12 +250,18 @@ export class RunFolder implements RunSource {
   #configFiles(config: Config): Files {
     const bytes = jsonBytes(config);
     checkSize(`With its files, the run's ${CONFIG_FILE}`, bytes.length, MAX_CONFIG_BYTES);
-    const isWritten = Buffer.compare(bytes, this.read(CONFIG_FILE) ?? new Uint8Array()) === 0;
     return {
       // A person may be editing the plugin there.
       ...(!this.#has(PLUGIN_FILE) && pluginFiles(config)),
-      ...(!isWritten && { [CONFIG_FILE]: bytes }),
+      ...this.#unwritten({ [CONFIG_FILE]: bytes }),
     };
+  }
+
+  /** Leaves out what the folder holds already, such as a model's tokenizer. Weights change at every step. */
+  #unwritten(files: Files): Files {
+    const isWritten = (name: string): boolean =>
+      !name.endsWith('.safetensors') && Buffer.compare(files[name], this.read(name) ?? new Uint8Array()) === 0;
+    return Object.fromEntries(Object.entries(files).filter(([name]) => !isWritten(name)));
   }
 
   #flushLogs(): void {

@@ -7,6 +7,7 @@ import type { Checkpoint } from '../training/checkpoint.ts';
 import { withSettings } from '../training/config-edits.ts';
 import { parseConfig, type Config } from '../training/config.ts';
 import { withModels, type Hosts, type Platform } from '../training/hosts.ts';
+import { withPinnedModels } from '../training/pinned-models.ts';
 import { algorithmsFor, examinePlugin, withDescribedEnv, withoutIdlePlugin } from '../training/plugin-use.ts';
 import { presetConfig } from '../training/presets.ts';
 import { packRun } from '../training/run-archive.ts';
@@ -45,12 +46,13 @@ export async function configOf(options: PlainOptions, openSandbox: OpenSandbox, 
   return withDescribedEnv(config, openSandbox, platform);
 }
 
-export function trainOn(
+export async function trainOn(
   bare: Pick<Hosts, 'device' | 'envs'>,
-  config: Config,
+  given: Config,
   platform: Platform,
   onIteration: (metrics: Api.Iteration) => unknown,
 ): Promise<Api.Trained> {
+  const config = await withPinnedModels(given, platform);
   return withModels(bare, config, 'start', platform, async (hosts) => {
     const run = new Run(hosts, config);
     let best: Checkpoint | undefined;

@@ -40,8 +40,9 @@ async function runEntries(archive: Blob, source: string): Promise<Map<string, Fi
       throw new InputError(`${source} holds over ${MAX_ENTRIES} files. Zip one run's folder alone.`);
     }
     const name = baseName(entry.filename);
-    if (!entry.directory)
+    if (!entry.directory) {
       entries.push({ folder: entry.filename.slice(0, -name.length), name: name.toLowerCase(), entry });
+    }
   }
   const found = entries.filter(({ name }) => name === CHECKPOINT_FILE);
   if (found.length === 0) {

@@ -11,7 +11,7 @@ import { readBaseConfig } from '../models/pretrained/base-config.ts';
 import { scoreTokens } from '../models/pretrained/inference.ts';
 import { adapterShape, type Adapter } from '../models/pretrained/lora.ts';
 import { mergedFiles, MergedModel } from '../models/pretrained/merge.ts';
-import { missing, readOptional } from '../models/pretrained/model-files.ts';
+import { missing, readOptional, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { adapterFiles, readAdapter, readPeftConfig } from '../models/pretrained/peft.ts';
 import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
 import { parametersOf } from '../models/pretrained/tensor-names.ts';
@@ -50,8 +50,13 @@ export type Voice = 'base' | 'adapted' | 'webllm';
 
 type Report = Watch['report'];
 
-async function adapterOf({ model, adapter }: Subject, platform: Platform): Promise<Adapter> {
-  const { shape } = await readBaseConfig(platform.locate(model));
+/** A run's adapter needs the very commit of the model that it was trained on. */
+const baseFiles = ({ model, adapter }: Subject, platform: Platform): ModelFiles =>
+  platform.locate(model, typeof adapter === 'object');
+
+async function adapterOf(subject: Subject, platform: Platform): Promise<Adapter> {
+  const { model, adapter } = subject;
+  const { shape } = await readBaseConfig(baseFiles(subject, platform));
   if (typeof adapter === 'string') return readAdapter(platform.locate(adapter), shape);
   if (!adapter) throw new InputError('There is no adapter. Train one with the preset smollm-lora, or load one.');
   if (JSON.stringify(adapterShape(adapter.shape, shape)) === JSON.stringify(adapter.shape)) return adapter;
@@ -83,7 +88,7 @@ export class AdapterDesk {
 
     const adapter = voice === 'adapted' ? await adapterOf(subject, platform) : undefined;
     const { device, base } = await this.#load(subject, platform);
-    const prompt = base.tokenizer.prompt(request.messages);
+    const prompt = base.tokenizer.forAdapter(adapter?.shape).prompt(request.messages);
     hear({ prompt, tokens: base.tokenizer.encode(prompt).length });
     const chat = new EngineChat(device, base, subject.settings.context, adapter);
     return chat.reply(streamed).finally(() => chat.close());
@@ -109,7 +114,7 @@ export class AdapterDesk {
 
   async zipMerged(subject: Subject, report: Report): Promise<Blob> {
     const platform = this.#begin(subject, report);
-    const files = platform.locate(subject.model);
+    const files = baseFiles(subject, platform);
     const bytes = 4 * parametersOf(await readBaseConfig(files));
     if (bytes > MAX_ZIP_BYTES) {
       throw new InputError(
@@ -122,10 +127,12 @@ export class AdapterDesk {
   /** Afterwards the voice `webllm` can reply. */
   async startWebLlm(subject: Subject, report: Report): Promise<void> {
     const platform = this.#begin(subject, report);
-    const files = platform.locate(subject.model);
+    const files = baseFiles(subject, platform);
     const id = libraryModelOf(await readBaseConfig(files));
     const library = await askWebLlm((engine) => engine.recordOf(id));
     const merged = await MergedModel.open(files, await adapterOf(subject, platform), platform);
+    // Only the weights show a head that is not tied, which no library can run.
+    libraryModelOf(merged.config);
     const tokenizer = await readOptional(files, 'tokenizer.json');
     if (!tokenizer) throw missing(files, 'tokenizer.json');
     this.rest();
@@ -152,14 +159,12 @@ export class AdapterDesk {
     return browserPlatform(access, { report, signal: this.#work.signal });
   }
 
-  #load(
-    { model, device: choice, access, settings }: Subject,
-    platform: Platform,
-  ): Promise<{ device: Device; base: Pretrained }> {
+  #load(subject: Subject, platform: Platform): Promise<{ device: Device; base: Pretrained }> {
+    const { model, adapter, device: choice, access, settings } = subject;
     const versions = access.folders.get(model)?.map(({ size, lastModified }) => [size, lastModified]);
-    return this.#base.get(JSON.stringify([model, choice, versions]), (use) =>
+    return this.#base.get(JSON.stringify([model, choice, versions, typeof adapter === 'object']), (use) =>
       withBrowserDevice(choice, async (device) => {
-        const files = platform.locate(model);
+        const files = baseFiles(subject, platform);
         await checkFit(device, files, { context: settings.context, episodes: 1, trainedParameters: 0 });
         return use({ device, base: await loadPretrained(device, files, platform) });
       }),

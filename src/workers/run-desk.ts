@@ -77,7 +77,7 @@ export class RunDesk {
     const { config, adapter, history } = checkpoint;
     return withBrowserDevice(adapter ? run.device : 'cpu', async (device) => {
       const platform = browserPlatform(run.access);
-      const base = adapter && (await loadPretrained(device, platform.locate(config.pretrained.model), platform));
+      const base = adapter && (await loadPretrained(device, platform.locate(config.pretrained.model, true), platform));
       const agent = new LearningAgent({ device, base, envs: new LocalEnvBatch() }, checkpoint);
       return { ...(await oneUpdate(agent, config, group, advantages)), iteration: history.metrics.length };
     });

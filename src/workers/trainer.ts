@@ -14,7 +14,7 @@ import { withModels } from '../training/hosts.ts';
 import { policyKind } from '../training/roles.ts';
 import { packRun } from '../training/run-archive.ts';
 import { withBrowserDevice, withBrowserHosts } from './browser-hosts.ts';
-import { browserPlatform, keyedFor, type Access } from './browser-platform.ts';
+import { browserPlatform, type Access } from './browser-platform.ts';
 import type { RunCard } from './library/database.ts';
 import { amendRun, findRun } from './library/library.ts';
 import { withRunLock } from './library/locks.ts';
@@ -90,7 +90,7 @@ export class Trainer {
   playFiles(tasks: Task[], access: Access): Promise<Episode[]> {
     const checkpoint = this.#lastCheckpoint();
     return withBrowserHosts(checkpoint.device, (bare) =>
-      withModels(bare, checkpoint.config, 'play', browserPlatform(keyedFor(checkpoint.config, access)), (hosts) =>
+      withModels(bare, checkpoint.config, 'play', browserPlatform(access), (hosts) =>
         createAgent(hosts, checkpoint).playFiles(tasks),
       ),
     );
@@ -102,12 +102,8 @@ export class Trainer {
     const { config } = checkpoint;
     const agent = await this.#player.get(checkpoint, (use) =>
       withBrowserDevice(policyKind(config) === 'tiny' ? 'cpu' : checkpoint.device, (device) =>
-        withModels(
-          { device, envs: new LocalEnvBatch() },
-          config,
-          'play',
-          browserPlatform(keyedFor(config, access)),
-          (hosts) => use(createAgent(hosts, checkpoint)),
+        withModels({ device, envs: new LocalEnvBatch() }, config, 'play', browserPlatform(access), (hosts) =>
+          use(createAgent(hosts, checkpoint)),
         ),
       ),
     );

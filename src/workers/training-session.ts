@@ -1,18 +1,20 @@
 /** One stretch of training in the page: it paces a run, keeps it in the library, and outlives a lost GPU. */
-import { DeviceLost, messageOf } from '../core/errors.ts';
+import { messageOf } from '../core/errors.ts';
 import type { Activity } from '../core/progress.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
+import { GpuRecovery } from '../kernels/recovery.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import type { StoredCall } from '../training/call-ledger.ts';
 import type { Checkpoint, History } from '../training/checkpoint.ts';
 import type { Config } from '../training/config.ts';
 import { withModels } from '../training/hosts.ts';
+import { withPinnedModels } from '../training/pinned-models.ts';
 import { withDescribedEnv } from '../training/plugin-use.ts';
 import { Run, type RunEvent } from '../training/run.ts';
 import { groupToShow, type CreditedEpisode } from '../training/shown-group.ts';
 import { withBrowserHosts } from './browser-hosts.ts';
-import { browserPlatform, keyedFor, type Access } from './browser-platform.ts';
+import { browserPlatform, type Access } from './browser-platform.ts';
 import type { RunKeeper } from './library/run-keeper.ts';
 
 type Learning = Extract<RunEvent, { phase: 'learning' }>;
@@ -56,13 +58,10 @@ export interface Setup {
   onCheckpoint(checkpoint: Checkpoint): void;
 }
 
-/** In a row, with no checkpoint between them. */
-const MAX_RECOVERIES = 2;
-
 export class TrainingSession {
   run?: Run;
   #wake?: () => void;
-  #recoveries = 0;
+  readonly #recovery: GpuRecovery;
   #storageFailed = false;
   /** Cuts short a download or a chat model's call, either of which can take minutes. */
   readonly #stopping = new AbortController();
@@ -72,6 +71,7 @@ export class TrainingSession {
     private pace: Pace,
     private checkpoint?: Checkpoint,
   ) {
+    this.#recovery = new GpuRecovery(setup.device);
     this.setPace(pace);
   }
 
@@ -87,32 +87,31 @@ export class TrainingSession {
     const { checkpoint } = this;
     const { signal } = this.#stopping;
     try {
-      const planned = checkpoint?.config ?? this.setup.config;
       const watch = { signal, report: (activity: Activity) => report({ phase: 'busy', activity, calls: this.#calls }) };
-      const platform = { ...browserPlatform(keyedFor(planned, access), watch), openSandbox };
-      const config = checkpoint ? planned : await withDescribedEnv(planned, openSandbox, platform);
+      const platform = { ...browserPlatform(access, watch), openSandbox };
+      const config =
+        checkpoint?.config ??
+        (await withPinnedModels(await withDescribedEnv(this.setup.config, openSandbox, platform), platform));
       // Devices round differently, so a run stays on its own where it can.
       await withBrowserHosts(
-        device === 'auto' && checkpoint?.device === 'cpu' ? 'cpu' : device,
+        this.#recovery.plan(device === 'auto' && checkpoint?.device === 'cpu' ? 'cpu' : device),
         (bare) =>
           withModels(bare, config, checkpoint ? 'train' : 'start', platform, async (hosts) => {
             const run = (this.run = new Run(hosts, config, checkpoint, checkpoint?.calls ?? calls));
-            const remark = environmentNamed(config.env.name).describe?.(config.env);
+            const remarks = [hosts.device.gpuFault, environmentNamed(config.env.name).describe?.(config.env)];
             await report({
               phase: 'started',
               device: hosts.device.description,
               history: run.history,
               recoveredFrom,
-              remark,
+              remark: remarks.filter(Boolean).join(' ') || undefined,
             });
             await this.#drive(run);
           }),
         this.setup.threads,
       );
     } catch (error) {
-      if (error instanceof DeviceLost && !signal.aborted && this.#recoveries++ < MAX_RECOVERIES) {
-        return this.complete(error.reason);
-      }
+      if (!signal.aborted && this.#recovery.accepts(error)) return this.complete(error.reason);
       if (!signal.aborted || error !== signal.reason) throw error;
     }
   }
@@ -164,7 +163,7 @@ export class TrainingSession {
     const { keeper, report, onCheckpoint } = this.setup;
     const checkpoint = given ?? (await run.checkpoint());
     const iteration = checkpoint.history.metrics.length;
-    if (iteration !== this.checkpoint?.history.metrics.length) this.#recoveries = 0;
+    if (iteration !== this.checkpoint?.history.metrics.length) this.#recovery.noteProgress();
     this.checkpoint = checkpoint;
     onCheckpoint(checkpoint);
     const fault = await keeper

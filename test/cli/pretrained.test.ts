@@ -5,7 +5,7 @@ import { range } from '../../src/core/arrays.ts';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { adapterFolder, copyOf, edited, expectedOf, modelFolder, REAL_SHAPES } from '../support/pretrained.ts';
 import { expectRefusal, gymlet, gymletJson, INTERRUPTED, launch, readJson } from '../support/program.ts';
-import { serve, serveChat, serveHub } from '../support/servers.ts';
+import { COMMIT, serve, serveChat, serveHub } from '../support/servers.ts';
 
 const sets = (settings) => Object.entries(settings).flatMap(([path, value]) => ['--set', `${path}=${value}`]);
 const newFolder = () => join(scratchFolder(), 'new');
@@ -63,18 +63,17 @@ describe('training with LoRA', () => {
     const options = { env: { HF_ENDPOINT: hub.url, GYMLET_CACHE: scratchFolder(), HF_TOKEN: 'hf_secret' } };
     const [whole, parts] = [newFolder(), newFolder()];
     const first = await gymlet(trainLora('owner/name', '--out', whole), options);
-    expect(first.stderr).toMatch(/owner\/name fits: .* of memory\. An iteration takes roughly/);
-    const fetched = hub.requests.length;
+    expect(first.stderr).toMatch(/owner\/name@c{40} fits: .* of memory\. An iteration takes roughly/);
     await gymlet(trainLora('owner/name', '--set', 'iterations=1', '--out', parts), options);
     await gymlet(['train', '--resume', parts, '--iterations', 2], options);
-    expect(hub.requests.length).toBe(fetched);
+    expect(hub.requests.filter(({ url }) => url.endsWith('.safetensors'))).toHaveLength(1);
     const adapterOf = (run) => readFileSync(join(run, 'adapter/adapter_model.safetensors'));
     expect(adapterOf(parts)).toEqual(adapterOf(whole));
     expect(readJson(whole, 'adapter/adapter_config.json').base_model_name_or_path).toBe('owner/name');
     expect(everythingIn(whole) + first.stderr).not.toContain('hf_secret');
 
     const models = async (...flags) => JSON.parse((await gymlet(['models', '--json', ...flags], options)).stdout);
-    expect(await models()).toEqual([{ id: 'owner/name', bytes: expect.any(Number), whole: true }]);
+    expect(await models()).toEqual([{ id: 'owner/name', bytes: expect.any(Number), whole: true, commits: [COMMIT] }]);
     expect(await models('--delete', 'owner/name')).toEqual([]);
   });
 
@@ -90,10 +89,10 @@ describe('training with LoRA', () => {
     writeFileSync(join(folder, 'config.json'), JSON.stringify(huge));
     const out = newFolder();
     await expectRefusal(trainLora('owner/huge', '--out', out), /needs about \d+.* GB, which .* cannot give/, options);
-    expect([hub.requests.map(({ url }) => url.split('/').at(-1)), existsSync(out)]).toEqual([
-      ['config.json', 'config.json'],
-      false,
-    ]);
+    expect([
+      hub.requests.filter(({ method }) => method === 'GET').map(({ url }) => url.split('/').at(-1)),
+      existsSync(out),
+    ]).toEqual([['config.json', 'config.json'], false]);
   });
 
   it('stops at once in a download', async () => {

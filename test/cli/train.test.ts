@@ -55,7 +55,9 @@ describe('gymlet train', () => {
 
   it.each([...POLITE_STOPS, ['SIGKILL', null]])('ends the same when resumed after %s', async (signal, expected) => {
     const folder = scratchFolder();
-    const { stop, ended } = launch(trainArgs(folder, '--iterations', 100000, '--algorithm', 'gigpo', '--seed', 5));
+    const { stop, ended } = launch(trainArgs(folder, '--iterations', 100000, '--algorithm', 'gigpo', '--seed', 5), {
+      ipc: signal === 'disconnect',
+    });
     await until(() => metricsOf(folder).length >= 9);
     stop(signal);
     expect((await ended).code).toBe(expected);

@@ -15,11 +15,14 @@ export const POLITE_STOPS = Object.entries({
 /** Ctrl-C, or what stands for it. */
 export const [INTERRUPT, INTERRUPTED] = POLITE_STOPS[0];
 
-/** `stdout` and `stderr` may be file descriptors. */
-export function launch(args, { input = '', env = {}, stdout = 'pipe', stderr = 'pipe' } = {}) {
+/** `stdout` and `stderr` may be file descriptors. Only with `ipc` can it be stopped by a disconnect. */
+export function launch(
+  args,
+  { input = '', env = {}, stdout = 'pipe', stderr = 'pipe', ipc = INTERRUPT === 'disconnect' } = {},
+) {
   const child = spawn(process.execPath, [PROGRAM, ...args.map(String)], {
     env: { ...process.env, ...env },
-    stdio: ['pipe', stdout, stderr, 'ipc'],
+    stdio: ['pipe', stdout, stderr, ...(ipc ? ['ipc'] : [])],
   });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) child[name]?.on('data', (data) => (output[name] += data));

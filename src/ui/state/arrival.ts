@@ -1,6 +1,5 @@
 /** What the page opens on: a link's settings, or a run that was cut short. */
 import { messageOf } from '../../core/errors.ts';
-import { access } from './access.svelte.ts';
 import { consent } from './consent.svelte.ts';
 import { settings } from './settings.svelte.ts';
 import { training } from './training.svelte.ts';
@@ -12,7 +11,6 @@ async function openLink(text: string): Promise<void> {
     if (training.pace) {
       throw new Error('A run is under way. Stop it and open the link again, or open it in another tab.');
     }
-    access.forgetKeyUnless(config);
     settings.load(config, preset);
     settings.controls = controls;
     [training.fault, training.notice] = [undefined, `From the link: ${config.algorithm.name}, ${settings.summary}.`];

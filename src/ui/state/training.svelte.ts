@@ -97,7 +97,6 @@ class Training {
     run.restore(history);
     run.ending ??= stored.state === 'running' && !library.busyIds.includes(id) ? 'interrupted' : 'stopped';
     if (config.plugin && trusted) consent.trust(config.plugin);
-    access.forgetKeyUnless(config);
     settings.load(config, preset);
     this.#all = [...this.#all.filter((other) => other !== earlier), run];
     this.agent = { run, iteration: history.metrics.length };

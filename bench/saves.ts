@@ -1,0 +1,44 @@
+/** What a save to a run's folder costs early and late in a run. The model is as small as can be, so all growth shows. */
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { median } from 'd3-array';
+import { withDevice } from '../src/cli/hosts.ts';
+import { RunFolder } from '../src/cli/run-folder.ts';
+import { markdownTable } from '../src/core/format.ts';
+import { parseConfig } from '../src/training/config.ts';
+import { LocalEnvBatch } from '../src/training/env-batch.ts';
+import { Run } from '../src/training/run.ts';
+
+const SAVES = 21;
+const settings = {
+  iterations: 1e6,
+  env: 'bandit',
+  algorithm: 'grpo',
+  rollout: { tasks: 1, groupSize: 2 },
+  optimizer: { minibatches: 1 },
+  warmStart: { steps: 0 },
+  model: { width: 8, heads: 2, kvHeads: 1, hidden: 8, context: 16, layers: 1 },
+  evaluation: { episodes: 4, every: 0 },
+};
+
+process.env.GYMLET_THREADS = '1';
+const folder = new RunFolder(mkdtempSync(join(tmpdir(), 'gymlet-saves-')));
+const rows: string[][] = [];
+await withDevice('cpu', async (device) => {
+  const run = new Run({ device, envs: new LocalEnvBatch() }, parseConfig(settings, 'The benchmark'));
+  for (const iteration of [500, 50_000]) {
+    while (run.history.metrics.length < iteration) await run.advance();
+    const times = [];
+    for (let i = 0; i < SAVES; i++) {
+      await run.advance();
+      const start = performance.now();
+      folder.save(await run.checkpoint(), false);
+      times.push(performance.now() - start);
+    }
+    const { size } = statSync(join(folder.path, 'checkpoint.safetensors'));
+    rows.push([iteration.toLocaleString('en'), median(times)!.toFixed(1), size.toLocaleString('en')]);
+  }
+});
+rmSync(folder.path, { recursive: true });
+console.log(markdownTable(['Iteration', 'Milliseconds a save', 'Bytes of checkpoint'], rows));
