@@ -4,6 +4,7 @@ import { algorithmNamed } from '../algorithms/registry.ts';
 import { mean, sum } from '../core/arrays.ts';
 import { agentsOf } from '../core/env.ts';
 import { environmentNamed } from '../envs/registry.ts';
+import { heldOutCount } from './batches.ts';
 import type { Config } from './config.ts';
 import { chatRoles, policyKind, warmStepsOf } from './roles.ts';
 import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
@@ -49,7 +50,7 @@ export async function estimateCalls(config: Config): Promise<{ perIteration: num
   const evaluations = 1 + (changes ? Math.ceil(iterations / (evaluation.every || iterations || 1)) : 0);
   const once =
     warmStepsOf(config) * warmStart.episodes * perLesson +
-    evaluations * evaluation.episodes * evaluation.samples * perEpisode +
+    evaluations * heldOutCount(config) * evaluation.samples * perEpisode +
     validated * perJudgedEpisode;
   return { perIteration: Math.round(perIteration), inAll: Math.round(iterations * perIteration + once) };
 }

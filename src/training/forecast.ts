@@ -12,6 +12,7 @@ import { keepsF32 } from '../models/pretrained/frozen.ts';
 import { AdapterLayout, adapterShape } from '../models/pretrained/lora.ts';
 import { readOptionalJson, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { parametersOf } from '../models/pretrained/tensor-names.ts';
+import { heldOutCount } from './batches.ts';
 import type { Config } from './config.ts';
 import { listActions } from './free-replies.ts';
 import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
@@ -32,10 +33,11 @@ interface Forecast {
   roundsWeights: boolean;
 }
 
-export function trainingUse({ pretrained, rollout, evaluation }: Config, { shape }: BaseConfig): Use {
+export function trainingUse(config: Config, { shape }: BaseConfig): Use {
+  const { pretrained, rollout, evaluation } = config;
   return {
     context: pretrained.context,
-    episodes: Math.max(rollout.tasks * rollout.groupSize, evaluation.episodes * evaluation.samples),
+    episodes: Math.max(rollout.tasks * rollout.groupSize, heldOutCount(config) * evaluation.samples),
     trainedParameters: new AdapterLayout(adapterShape(pretrained, shape)).length,
   };
 }

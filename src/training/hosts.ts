@@ -32,6 +32,7 @@ import { PluginEnvBatch } from './plugin-env.ts';
 import { openPlugin, partsUsed } from './plugin-use.ts';
 import { RemoteEnvBatch } from './remote-env.ts';
 import { chatRoles, policyKind, type Purpose } from './roles.ts';
+import { checkRows } from './row-checks.ts';
 import { runnerFor } from './script-runner.ts';
 
 /** Where an agent thinks and where it acts. */
@@ -42,6 +43,8 @@ export interface Hosts extends Pick<Watch, 'report'> {
   startingAdapter?: Adapter;
   chats?: Partial<Record<Role, ChatModel>>;
   plugin?: Plugin;
+  /** What the person should know of the rows of their file. */
+  notes?: string[];
 }
 
 export function counselOf({ chats, report }: Pick<Hosts, 'chats' | 'report'>, config: Config, role: Role): Counsel {
@@ -154,6 +157,9 @@ export async function withModels<T>(
       hosts.base = await loadPretrained(device, files, platform);
     } else if (pretrained.adapter && !pretrained.model) {
       throw new InputError('pretrained.adapter needs the model that it adapts. Set pretrained.model too.');
+    }
+    if (purpose === 'start') {
+      hosts.notes = await checkRows(config, hosts.base?.tokenizer.forAdapter(hosts.startingAdapter?.shape));
     }
     for (const role of roles) await cast(role);
     // Neither can cross to the environments' workers.

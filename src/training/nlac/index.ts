@@ -3,6 +3,7 @@ import type { NlacSettings } from '../../algorithms/nlac/index.ts';
 import type { Roles } from '../../algorithms/nlac/roles.ts';
 import { InputError } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
+import type { ChatPrompter } from '../chat-prompter.ts';
 import type { Config } from '../config.ts';
 import { counselOf, type Hosts } from '../hosts.ts';
 import type { Speaker } from '../rollouts.ts';
@@ -27,9 +28,9 @@ function spoken(voice: Voice, { env, chat }: Config): Critic {
   };
 }
 
-function ownRoles({ base }: Hosts, config: Config, { learner, prompter }: Speaker): OwnRoles {
+function ownRoles(config: Config, { learner, prompter }: Speaker): OwnRoles {
   if (!(prompter instanceof WordPrompter)) {
-    const { tokenizer } = base!;
+    const { tokenizer } = prompter as ChatPrompter;
     return { ...spoken(ownVoice(learner, tokenizer), config), dialect: spokenDialect(tokenizer), rehearsal: () => [] };
   }
   if (config.warmStart.roles === 0) {
@@ -52,7 +53,7 @@ function ownRoles({ base }: Hosts, config: Config, { learner, prompter }: Speake
 }
 
 export function nlacRoles(hosts: Hosts, config: Config, speaker: Speaker): Roles {
-  const own = ownRoles(hosts, config, speaker);
+  const own = ownRoles(config, speaker);
   const playerOf = (role: 'evaluator' | 'refiner' | 'backup'): Critic =>
     (config.algorithm as NlacSettings)[role] === 'chat'
       ? spoken(chatVoice(counselOf(hosts, config, role)), config)
