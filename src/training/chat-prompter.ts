@@ -75,7 +75,7 @@ export class ChatPrompter implements Prompter {
   }
 
   #askForChoice(transcript: Transcript, seen: number[], actions: readonly string[]): Question {
-    const key = actions.join('\n');
+    const key = actions.join('\0');
     if (this.#menus.size === MAX_MENUS) this.#menus.clear();
     if (!this.#menus.has(key)) this.#menus.set(key, this.tokenizer.menu(actions));
     const { choices, texts } = this.#menus.get(key)!;

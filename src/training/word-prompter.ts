@@ -76,7 +76,7 @@ export class WordPrompter implements Prompter {
   }
 
   menu(actions: readonly string[]): Menu {
-    const key = actions.join('\n');
+    const key = actions.join('\0');
     let menu = this.#menus.get(key);
     if (!menu) {
       if (this.#menus.size === MAX_MENUS) this.#menus.clear();

@@ -78,6 +78,9 @@ it.each([
   ['答えは１７です。', '17'],
   ['정답은 17입니다.', '17'],
   ['คำตอบคือ ๑๗', '17'],
+  ['**x**2 + 1**', 'x^2+1'],
+  ['{1, 2}', r`\{2, 1\}`],
+  ['3 + 4 => 7 ✅', '7'],
   ['1.234,5', '1234.5'],
   ['1 000 000', '1000000'],
   [r`0.\overline{3}`, r`\frac13`],
@@ -140,6 +143,7 @@ it.each([
   ['€5', '$5'],
   ['20 °F', '20 °C'],
   ['5 pears', '5 apples'],
+  ['5 green apples', '5 red apples'],
   ['5 km south', '5 km north'],
   ['4:30 pm', '4:30 am'],
   ['52_9', '52_8'],
@@ -185,6 +189,10 @@ it.each([
     r`\boxed{54m}`,
     r`\boxed{\lfloor x \rfloor 54}`,
     '54k',
+    '54 divided by two',
+    'The answer is anything but 54.',
+    r`\boxed{54} million`,
+    r`It is $-\boxed{54}$.`,
     '54+',
     '3x = 54',
     '54 million',
@@ -239,6 +247,7 @@ it.each([
   ['7 dozen', '7', 'How many eggs are left?', false],
   ['(x+1)^2', 'x^2+2x+1', 'Expand $(x + 1)^2$.', false],
   [r`\sqrt{8}`, r`2\sqrt2`, r`Simplify $\sqrt{8}$.`, false],
+  ['3, 2, 1', '1, 2, 3', 'Sort 2, 3, 1.', false],
   ['108/2', '54', 'What is 108/2?', false],
   ['1.5 km', '1500 m', 'Give 1.5 km in metres.', false],
   ['0.5', '1/2', 'Write 0.5 as a fraction.', false],
@@ -255,6 +264,11 @@ it('tells maths from text that has digits', () => {
     'B-',
     'C++',
     'Apollo 11',
+    'room 12',
+    '12 Monkeys',
+    '2 tbsp sugar',
+    '3, 1, 2',
+    'Roses are red.\nWe are 2',
     '2024-01-05',
     '007',
     '1.2.3',
@@ -264,7 +278,7 @@ it('tells maths from text that has digits', () => {
     '5 May 2020',
     '<=50K',
   ];
-  expect([...maths, ...texts].filter(isMathsAnswer)).toEqual(maths);
+  expect([...maths, ...texts].filter((key) => isMathsAnswer(key))).toEqual(maths);
 });
 
 it.each([

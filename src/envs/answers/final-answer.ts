@@ -21,11 +21,13 @@ const BOX = /\\(?:boxed|fbox)\s*(?:\{|(?<= )(?=[^\s{]))/g;
 const TAG = /<answer>((?:(?!<\/?answer>)[^])*)(?:<\/answer>)?/gi;
 /** GSM8K's two labels, and a word for "answer" before a colon, a verb or the end of a heading. */
 const LABEL = matcher(
-  String.raw`(?<!#)####(?!#)(?![ \t]*\p{L}[^\n]*\n\s*\S)|^A:|${ANSWER}(?:[ \t*]*(?:[:：=]|${IS}[ \t*]*[:：]?)|(?<=^[#* \t]{0,9}(?:final )?\p{L}+)\**(?=\n))`,
+  String.raw`(?<!#)####(?!#)(?![ \t]*\p{L}[^\n]*\n\s*\S)|^A:|${ANSWER}(?:[ \t*]*(?:[:：=]|${IS}[ \t*]*[:：]?)|(?<=^[#* \t]{0,9}(?:final )?\p{L}{2,10})\**(?=\n))`,
   'gm',
 );
 
 const SENTENCE_END = /(?<!\b(?:St|Mr|Mrs|Ms|Dr|Mt|vs))[.!?][$)"”*]*\s+(?=[\p{Lu}\p{Lo}])|[。！？]|\n/gu;
+/** Between two operands, the same mark is a power. */
+const BOLD = /(?<![\w)])\*\*|\*\*(?![\w(])/g;
 const CLAUSE_START = /[.!?,;:，。；：\n]/;
 const SOMETHING = /[\p{L}\p{N}\p{S}]/u;
 
@@ -36,6 +38,9 @@ const STARTS_DOUBTING = matcher(
   String.raw`^[^\p{L}\p{N}]*(?:but |however, )?(?:it |that |this |i(?:['’]m| am) )?(?!alternatively, we)${SECOND_THOUGHT}`,
 );
 const ALTERNATIVE = matcher(String.raw`^[\s$),\\]*(?:text\{ ?)?${OR}`);
+/** What stands just outside a box may still change its number. */
+const MINUS_BEFORE = /(?:^|[=$(]|\p{L}{2} ) ?([-−])$/u;
+const SCALE_AFTER = /^[$ ]*((?:thousand|[mb]illion)\b|[万亿])/;
 const JOINING = matcher(String.raw`\\[a-z]+|${AND}|${OR}`, 'g');
 
 /** What follows the last block of reasoning. A block that never closes has no answer in it. */
@@ -83,7 +88,7 @@ function sentencesOf(text: string): { text: string; end: number }[] {
     .map((end, i) => ({
       text: text
         .slice(ends[i - 1] ?? 0, end)
-        .replaceAll('**', '')
+        .replace(BOLD, '')
         .trim(),
       end,
     }))
@@ -162,6 +167,8 @@ function standing({ start, end, ...answer }: Marked, text: string): FinalAnswer 
   if (ENDS_NEGATED.test(before) || STARTS_NEGATED.test(after)) return;
   if (ALTERNATIVE.test(after)) return { ...answer, text: `${answer.text} ${sentencesOf(after)[0].text}` };
   if (isTakenBack(answer.text, after)) return;
+  const [sign = '', scale = ''] = [MINUS_BEFORE.exec(before)?.[1], SCALE_AFTER.exec(after)?.[1]];
+  if (sign || scale) return { ...answer, text: `${sign}${answer.text} ${scale}`.trim() };
   // A tag may hold a box, or a sentence with a label.
   return (answer.marker === 'tag' && markedAnswer(answer.text)) || answer;
 }

@@ -9,7 +9,7 @@ export function anyOf(spaced: string, touching = ''): string {
 
 export const NEGATION = anyOf(
   `not no never neither nor cannot [a-z]+n['’]t isnt dont cant wrong incorrect false untrue except excluding
-   anything_but other_than rather_than instead_of
+   (?:differs|different)_from other_than rather_than instead_of
    nicht kein(?:e[mnrs]?)? falsch niet geen fout ikke inte ei ne pas faux non não nao nunca ni incorrect[oae] incorreto
    errad[oa] sbagliat[oa] nie není nu nem δεν όχι değil\\p{L}* yanlış bukan tidak không
    не нет ні неверно неправильно नहीं गलत না নয় ليس ليست لا لیس نیست نہیں לא אינו אינה`,
@@ -78,7 +78,7 @@ export const CHANGES_NEXT = anyOf(
 /** The same, after a number. */
 export const CHANGES_PREVIOUS = anyOf(
   `squared cubed factorial and_(?:a|one)_(?:half|third|quarter) and_(?:up|above|more|over) halves thirds fourths fifths sixths
-   sevenths eighths ninths tenths hundredths thousandths below_zero to_the_(?:\\p{L}+_)?power point_(?:five|two|seven) plus minus ish`,
+   sevenths eighths ninths tenths hundredths thousandths below_zero to_the_(?:\\p{L}+_)?power point_(?:five|two|seven) plus minus ish (?:divided|multiplied)_by times_(?:two|three|ten|itself)`,
   '以上 以下 未満 的平方 的立方 的一半 半 이상 이하',
 );
 

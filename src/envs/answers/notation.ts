@@ -102,6 +102,8 @@ const REWRITES: Rewrite[] = [
   [/\$(?! ?-?[\d.])/g, ''],
   [/\ue002/g, '$$'],
   [/\^\s*(?:°|\{\s*°\s*\})/g, '°'],
+  [/=>|⇒|\\(?:Rightarrow|implies|therefore)/g, ' so '],
+  [/[✓✔✅]\ufe0f?/gu, ''],
   [/<=|=<|⩽/g, '≤'],
   [/>=|⩾/g, '≥'],
   [/!=/g, '≠'],
@@ -110,7 +112,7 @@ const REWRITES: Rewrite[] = [
   [/√/g, ' sqrt '],
   [/(?<![\\a-z])pi(?![a-z])/g, 'π'],
   [/\b(?:infinity|inf)\b/gi, '∞'],
-  [/(\d*\.\d*)\\overline\s*(?:\{(\d+)\}|(\d))/g, '$1⟨$2$3⟩'],
+  [/(\.\d*)\\overline\s*(?:\{(\d+)\}|(\d))/g, '$1⟨$2$3⟩'],
   // The unit's power follows its text, as in \text{ cm}^2.
   [new RegExp(`${TEXT_END}( ?\\^ ?(?:\\{-?\\d\\}|\\d))`, 'g'), `$1${TEXT_END}`],
   [/\s+/g, ' '],
@@ -119,6 +121,7 @@ const REWRITES: Rewrite[] = [
 const OPERATORS: Record<string, string> = { plus: '+', times: '*', x: '*', 'divided by': '/', over: '/', to: '→' };
 
 const WORDED: Rewrite[] = [
+  [/\b(?:anything|everything|all) but\b/gi, 'not'],
   [matcher(String.raw`${MINUS} ?(?=[$\d.\\])`, 'g'), '-'],
   [/(?<=[\d%)]) ?(plus|times|x|divided by|over|to) ?(?=\$?\.?\d)/g, (_, word) => ` ${OPERATORS[word]} `],
   [/(?<=[a-z]{2}) x (?=\$?\.?\d)/g, ' * '],

@@ -113,7 +113,7 @@ export function partsOf(tokens: readonly Token[]): Part[] {
   const parts = pieces
     .filter(({ length }) => length > 0)
     .flatMap((piece) => {
-      const set = piece.findIndex(({ text }) => text === '\\{');
+      const set = piece.findIndex(({ text }) => text === '\\{' || text === '{');
       const members = set === 0 || /^[∈=]$/.test(piece[set - 1]?.text) ? inside(piece.slice(set)) : undefined;
       if (members) return partsOf(members);
       const choices = piece.some(({ text }) => text === '±') ? ['+', '-'] : [''];

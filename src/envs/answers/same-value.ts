@@ -10,7 +10,7 @@ import { normalised, TEXT_END, TEXT_START } from './notation.ts';
 import type { Part, Value } from './parts.ts';
 import { spellingOf, tokensOf, type Reading, type Token } from './tokens.ts';
 import { conversions, SCALES, type Unit } from './units.ts';
-import { sameText } from './words.ts';
+import { sameText, withoutTextCommands } from './words.ts';
 
 /** A longer statement is compared only as it is written. */
 const MAX_LENGTH = 600;
@@ -26,6 +26,11 @@ const LITERAL = new RegExp(
 const CODE = /^(?:\d+(?:[-/]\d+){2,}|\d+-\d+|\d+\.\d+\.\d{1,2}(?:\.\d+)*|0\d+|(?:\d{1,3}\.){3}\d{1,3})$/;
 /** What a program prints for a number that it cannot hold, such as 0.30000000000000004. */
 const FLOAT = /\.\d{12,}$/;
+
+const COUNTED = /^(?:(?:square |cubic )?\S+)?$/;
+const ASKS_FOR_ALL = /\b(?:roots?|zeros|solve|solutions|(?:find|enter|list) (?:all|every))\b/i;
+const ASKS_FOR_ORDER =
+  /\b(?:(?:(?:in|de)creasing|(?:a|de)scending|in(?: that| the)?) order|sort|respectively|(?:least|smallest|greatest|largest) to)\b/i;
 
 const valueAt =
   (point: number) =>
@@ -130,10 +135,8 @@ function hasUnit({ value }: Claim): boolean {
 function sameNouns(given: Claim, wanted: Claim): boolean {
   const stem = (noun: string): string => noun.replace(/(?:ies|es|s|e|y)$/, '');
   if (given.nouns.length > 0 && wanted.nouns.length > 0) {
-    return (
-      given.nouns.some((noun) => stem(noun) === stem(wanted.nouns[0])) ||
-      stem(given.nouns.at(-1)!) === stem(wanted.nouns.at(-1)!)
-    );
+    const [mine, theirs] = [given, wanted].map(({ nouns }) => nouns.map(stem));
+    return theirs.every((noun) => mine.includes(noun)) || mine.every((noun) => theirs.includes(noun));
   }
   const [counted, other] = given.nouns.length > 0 ? [given, wanted] : [wanted, given];
   return counted.nouns.length === 0 || hasUnit(counted) || !hasUnit(other);
@@ -166,13 +169,11 @@ function namesUnknowns(claims: readonly Claim[]): boolean {
   return unknowns.length > 1 && !unknowns.includes(undefined) && new Set(unknowns).size === unknowns.length;
 }
 
-function sameClaims(given: readonly Claim[], wanted: readonly Claim[]): boolean {
+function sameClaims(given: readonly Claim[], wanted: readonly Claim[], matching = inAnyOrder): boolean {
   const [mineNamed, theirsNamed] = [given, wanted].map(namesUnknowns);
   if (!mineNamed && !theirsNamed) {
     // "1/2, or 0.5" gives one value twice.
-    return wanted.length === 1
-      ? given.every((claim) => samePart(claim, wanted[0]))
-      : inAnyOrder(given, wanted, samePart);
+    return wanted.length === 1 ? given.every((claim) => samePart(claim, wanted[0])) : matching(given, wanted, samePart);
   }
   const [mine, theirs] = [given, wanted].map(spread);
   if (mineNamed && theirsNamed) return inAnyOrder(mine, theirs, samePart);
@@ -190,7 +191,7 @@ interface Key {
   /** None where the key is no maths, or cannot be read. */
   claims: Claim[];
   variables: Set<string>;
-  /** Whether it holds nothing but maths, units and a noun or two. */
+  /** Whether it holds nothing but maths, units and what it counts. */
   isBare: boolean;
 }
 
@@ -219,19 +220,25 @@ const readKey = memoised((reference: string): Key => {
   const claims = hasMaths && isPlain && !isName ? claimsOf(mentions) : [];
   const variables = new Set(variablesIn(mentions.flatMap((mention) => mention.tokens)));
   const isReadable = claims.length > 0 && sameClaims(claims, claims);
+  // "Room 12" and "12 Monkeys" are names, which a number alone does not answer.
+  const isBare = isCalculation || (!isWorked && mentions.every(({ before, after }) => !before && COUNTED.test(after)));
   return {
     text,
     claims: isReadable ? claims : [],
     variables,
-    isBare:
-      isReadable &&
-      /[^\p{L}\s.-]/u.test(text) &&
-      tokens.filter(({ kind }) => kind === 'word').length <= 2 * claims.length,
+    isBare: isBare && !/ \p{Lu}\p{Ll}+$|^[\p{L}\s.-]*$/u.test(text),
   };
 });
 
-/** Whether the answer that a reference stands for is maths, and so is best compared by its value. */
-export const isMathsAnswer = (reference: string): boolean => readKey(reference).isBare;
+/**
+ * Whether the answer that a reference stands for is surely maths, and so is best compared by its value.
+ * A list of numbers is not, unless its problem asks for solutions, since its order may be the answer.
+ */
+export function isMathsAnswer(reference: string, problem = ''): boolean {
+  const { claims, isBare } = readKey(reference);
+  const isList = claims.length > 1 && claims.every(({ name, value }) => !name && Array.isArray(value));
+  return claims.length > 0 && isBare && (!isList || ASKS_FOR_ALL.test(problem));
+}
 
 const readProblem = memoised((problem: string) => {
   const tokens = tokensOf(problem.slice(-8 * MAX_LENGTH));
@@ -265,11 +272,11 @@ export function sameValue(reply: string, reference: string, problem = ''): boole
   const answer = finalAnswer(reply, /\d/.test(key.text) ? /\p{Nd}/u : undefined);
   if (!answer?.text) return false;
   if (written(answer.text) === written(key.text)) return true;
-  if (key.claims.length === 0)
-    return (
-      !/\\(?!text)/.test(key.text) &&
-      sameText(reply, written(key.text) === key.text ? key.text : normalised(key.text).replace(MARKS, ''))
-    );
+  if (key.claims.length === 0) {
+    // A comparison of words would drop the brackets of LaTeX that could not be read.
+    const words = withoutTextCommands(key.text);
+    return !words.includes('\\') && sameText(reply, words);
+  }
   if (answer.text.length > MAX_LENGTH) return false;
 
   const { spelling, givens } = readProblem(problem);
@@ -284,7 +291,11 @@ export function sameValue(reply: string, reference: string, problem = ''): boole
       const claims = claimsOf(mentions);
       const said = mathsIn(claims);
       const isCopied = said !== mathsIn(key.claims) && spelling.includes(` ${said} `);
-      return claims.length > 0 && !isCopied && sameClaims(claims, key.claims);
+      return (
+        claims.length > 0 &&
+        !isCopied &&
+        sameClaims(claims, key.claims, ASKS_FOR_ORDER.test(problem) ? inOrder : inAnyOrder)
+      );
     }),
   );
 }

@@ -15,7 +15,7 @@ const TERM = new RegExp(
     // The sign of a grade, an ion or a language: B-, Na+, C#.
     String.raw`(?<=[\p{L}\d])-(?![\p{L}\d])|(?<=\d ?)[-:*/](?= ?\d)|(?<=\d)!|!=|[\p{S}%#@&]`,
     // The brackets of an interval.
-    String.raw`[([](?=-?[\d.]+, ?-?[\d.]+[)\]])|(?<=[([]-?[\d.]+, ?-?[\d.]+)[)\]]`,
+    String.raw`[([](?=-?[\d.]+, ?-?[\d.]+[)\]])|(?=[)\]])(?<=[([]-?[\d.]+, ?-?[\d.]+).`,
   ].join('|'),
   'gu',
 );
@@ -45,10 +45,12 @@ export function termsOf(text: string): string[] {
 
 const plainForm = (text: string): string => termsOf(text).join(' ');
 
+export const withoutTextCommands = (latex: string): string => latex.replace(/\\(?:text\w*|math\w+)\{([^{}]*)\}/g, '$1');
+
 /** The ways to read a reply as an answer: all of it, or its final answer. */
 export function readingsOf(reply: string): string[] {
   const { marker, text, line } = finalAnswer(reply) ?? {};
-  const unboxed = marker === 'box' ? text!.replace(/\\(?:text\w*|math\w+)\{([^{}]*)\}/g, '$1') : text;
+  const unboxed = marker === 'box' ? withoutTextCommands(text!) : text;
   return [afterReasoning(reply), marker && unboxed, line].filter((reading): reading is string => Boolean(reading));
 }
 

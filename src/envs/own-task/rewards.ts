@@ -102,7 +102,7 @@ const hasLongAnswers = cachedFor(
 /** What `auto` stands for in this row. Under `exact`, JSON is compared by its fields. */
 function automatic({ question, settings }: Case): RewardName {
   if (isJsonAnswer(question.answer)) return 'exact';
-  if (isMathsAnswer(question.answer)) return 'numeric';
+  if (isMathsAnswer(question.answer, question.prompt)) return 'numeric';
   return hasLongAnswers(tasksOf(settings)) ? 'overlap' : 'exact';
 }
 
