@@ -5,21 +5,25 @@ import { mean, sum } from '../core/arrays.ts';
 import { agentsOf } from '../core/env.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import { heldOutCount } from './batches.ts';
+import { valueAt } from './config-edits.ts';
 import type { Config } from './config.ts';
 import { chatRoles, policyKind, warmStepsOf } from './roles.ts';
 import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
 
 const SAMPLE_EPISODES = 4;
 
-/** By a chat model that plays the episode, and by one that serves its environment, which asks at most once a step. */
+/** By a chat model that plays the episode, and by one that serves its environment. */
 async function callsPerEpisode(config: Config): Promise<{ playing: number; serving: number }> {
   const episodes = await sampleEpisodes(config, SAMPLE_EPISODES);
   // In a team that speaks freely, the reasoning is the action.
   const callsFor = ({ open, agent }: SampleTurn): number =>
     config.chat.thinking > 0 && !(open && agent !== undefined) ? 2 : 1;
+  // An environment asks at most once a step, and a customer also speaks first.
+  const { env } = config;
+  const mostQuestions = environmentNamed(env.name).scoredOutside?.(env) ? 1 : (valueAt(env, 'maxSteps') as number) + 1;
   return {
     playing: mean(episodes.map((turns) => sum(turns.map(callsFor)))),
-    serving: chatRoles(config).includes('oracle') ? mean(episodes.map(({ length }) => length)) : 0,
+    serving: chatRoles(config).includes('oracle') ? mostQuestions : 0,
   };
 }
 

@@ -6,7 +6,6 @@ import { hubFiles } from '../models/pretrained/hub.ts';
 import { isModelId } from '../models/pretrained/model-cache.ts';
 import { blobFile, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
-import type { Config } from '../training/config.ts';
 import type { Platform } from '../training/hosts.ts';
 import { browserCache } from './browser-cache.ts';
 import { askToKeepStorage } from './keep-storage.ts';
@@ -21,11 +20,6 @@ export interface Access {
   hubToken: string;
   /** Whole addresses of OpenEnv servers, whose values no config holds. */
   envUrls?: string[];
-}
-
-/** A run from a file may name another server, which must not get the key. */
-export function keyedFor(_: Config, access: Access): Access {
-  return access;
 }
 
 const REPORT_MILLISECONDS = 100;

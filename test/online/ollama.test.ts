@@ -46,7 +46,8 @@ beforeAll(async () => {
   for (const file of ['config.json', 'tokenizer.json', 'tokenizer_config.json', 'model.safetensors']) {
     writeFileSync(join(folder, file), await readOptional(files, file, Infinity));
   }
-  await create('smol', `FROM ${folder}`);
+  // Its threads wait for each other, which is very slow on a busy machine.
+  await create('smol', `FROM ${folder}\nPARAMETER num_thread 1`);
 }, 900_000);
 
 afterAll(() => void server?.kill());
@@ -67,6 +68,7 @@ it('judges the replies of a run', async () => {
     'rollout.tasks': 1,
     'rollout.groupSize': 4,
     'warmStart.steps': 0,
+    'evaluation.episodes': 1,
   };
   const flags = Object.entries(settings).flatMap(([path, value]) => ['--set', `${path}=${value}`]);
   const train = ['train', '--preset', 'own-task', '--iterations', 1, '--device', 'cpu', ...flags];

@@ -7,21 +7,24 @@ import { available, scratchFolder } from '../support/available.ts';
 import { changeSettings, press, progressReads } from '../support/browser.ts';
 import { chooseFolder, downloadFolder, expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
 import { adapterFolder, edited, modelFolder } from '../support/pretrained.ts';
-import { gymletJson } from '../support/program.ts';
-import { serveChat } from '../support/servers.ts';
+import { gymletJson, readJson } from '../support/program.ts';
+import { COMMIT, serveChat } from '../support/servers.ts';
 import { CHAT_CONFIG, indexOf } from '../support/webllm.ts';
 
 let page;
 const MISSING_FILES = { expected: /Failed to load resource/ };
 
+/** Returns the files that have been downloaded. */
 async function answerHub(folder) {
   const asked = [];
   await page.context().route('https://huggingface.co/**', (route) => {
     const file = route.request().url().split('/').at(-1);
-    asked.push(file);
     const json = { 'tensor-cache.json': indexOf(), 'mlc-chat-config.json': CHAT_CONFIG }[file];
+    if (!json && !(folder && existsSync(join(folder, file)))) return route.fulfill({ status: 404 });
+    if (route.request().method() === 'GET') asked.push(file);
     if (json) return route.fulfill({ json });
-    return route.fulfill(folder && existsSync(join(folder, file)) ? { path: join(folder, file) } : { status: 404 });
+    const headers = { 'x-repo-commit': COMMIT, 'access-control-expose-headers': 'x-repo-commit' };
+    return route.fulfill({ path: join(folder, file), headers });
   });
   return asked;
 }
@@ -68,7 +71,9 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
     expect(await ask('Sort the word "dog".')).toEqual(Array(2).fill(expect.stringMatching(/^[a-z]{4,8}$/)));
 
     const score = async (...flags) => (await gymletJson(['score', '--text', 'Hello', '--json', ...flags])).logprobs;
-    const withAdapter = await score('--model', modelFolder(), '--adapter', await downloadFolder(page, 'Save for PEFT'));
+    const adapter = await downloadFolder(page, 'Save for PEFT');
+    expect(readJson(adapter, 'adapter_config.json').revision).toBe(COMMIT);
+    const withAdapter = await score('--model', modelFolder(), '--adapter', adapter);
     expect(await score('--model', await downloadFolder(page, 'Save merged'))).toBeAllClose(withAdapter, 1e-4);
     expect(await score('--model', modelFolder())).not.toBeAllClose(withAdapter, 1e-2);
     expect(asked.length).toBe(fetched);
@@ -120,6 +125,7 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
     await page.getByLabel('Key', { exact: true }).fill('sk-secret');
     await page.goto(link);
     await reads('notice', 'From the link');
+    await reads('calls', /Expect up to about \d+ calls/);
     await train();
     expect(new Set(theirs.requests.map(({ headers }) => headers.authorization))).toEqual(new Set([undefined]));
   });

@@ -1,6 +1,5 @@
 import { addressesSetAside } from '../../core/secret-address.ts';
 import { serverAddress } from '../../models/chat/settings.ts';
-import type { Config } from '../../training/config.ts';
 import type { Access } from '../../workers/browser-platform.ts';
 import type { PickedFile } from '../dropped-files.ts';
 import { settings } from './settings.svelte.ts';
@@ -30,10 +29,6 @@ class AccessState {
 
   setKey(url: string, key: string): void {
     this.#keys = { ...this.#keys, [serverAddress(url)]: key };
-  }
-
-  forgetKeyUnless(config: Config): void {
-    void config;
   }
 
   /** Takes the outermost folder with a file that matches `marker`, or else the outermost of all, and returns its name. */
