@@ -119,6 +119,7 @@ class Training {
     console.error(`Training ${config.algorithm.name} on ${config.env.name}, on ${hosts.device.description}`);
     const content = environmentNamed(config.env.name).describe?.(config.env);
     if (content) console.error(content);
+    for (const note of hosts.notes ?? []) console.error(note);
     if (chatRoles(config).length > 0) console.error(await describeCalls(config));
     return this.#drive(run);
   }

@@ -98,7 +98,11 @@ export class TrainingSession {
         (bare) =>
           withModels(bare, config, checkpoint ? 'train' : 'start', platform, async (hosts) => {
             const run = (this.run = new Run(hosts, config, checkpoint, checkpoint?.calls ?? calls));
-            const remarks = [hosts.device.gpuFault, environmentNamed(config.env.name).describe?.(config.env)];
+            const remarks = [
+              hosts.device.gpuFault,
+              environmentNamed(config.env.name).describe?.(config.env),
+              ...(hosts.notes ?? []),
+            ];
             await report({
               phase: 'started',
               device: hosts.device.description,
