@@ -4,9 +4,10 @@ import type { DeviceChoice } from '../kernels/adapter.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';
 import { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
 import { scoreTokens } from '../models/pretrained/inference.ts';
-import { readAdapter } from '../models/pretrained/peft.ts';
+import { baseOfAdapter, readAdapter } from '../models/pretrained/peft.ts';
 import { loadPretrained } from '../models/pretrained/pretrained.ts';
 import { checkFit } from '../training/forecast.ts';
+import { isFolder } from './disk-models.ts';
 import { withDevice } from './hosts.ts';
 import { nodePlatform } from './platform.ts';
 
@@ -20,10 +21,10 @@ interface ScoreOptions {
 
 export async function score({ model, text, json, ...options }: ScoreOptions): Promise<void> {
   const platform = nodePlatform();
-  const files = platform.locate(model);
+  const adapterFiles = options.adapter === undefined ? undefined : platform.locate(options.adapter);
+  const files = platform.locate(adapterFiles && !isFolder(model) ? await baseOfAdapter(model, adapterFiles) : model);
   const { shape } = await readBaseConfig(files);
-  const adapter =
-    options.adapter === undefined ? undefined : await readAdapter(platform.locate(options.adapter), shape);
+  const adapter = adapterFiles && (await readAdapter(adapterFiles, shape));
   const tokenizer = await ChatTokenizer.read(files, shape.vocabulary);
   const tokens = tokenizer.encode(text);
   if (tokens.length === 0) throw new InputError('--text has no tokens. Give some text to score.');

@@ -1,6 +1,7 @@
 /** A new run names each model of the hub by its commit, so that it resumes and is measured with the same weights. */
 import { chatModelName, chatSettingsFor } from '../models/chat/settings.ts';
 import { isCommit, isModelId, splitId } from '../models/pretrained/model-cache.ts';
+import { baseOfAdapter } from '../models/pretrained/peft.ts';
 import { withSettings, type Change } from './config-edits.ts';
 import type { Config } from './config.ts';
 import type { Platform } from './hosts.ts';
@@ -36,10 +37,16 @@ export async function withPinnedModels(
   platform: Pick<Platform, 'locate'>,
   stored?: Config,
 ): Promise<Config> {
+  async function pin(path: string, name: string): Promise<string | undefined> {
+    const files = platform.locate(name);
+    const { adapter } = config.pretrained;
+    if (path !== 'pretrained.model' || !adapter || !files.pinnedName) return files.pinnedName?.();
+    return platform.locate(await baseOfAdapter(name, platform.locate(adapter))).pinnedName?.();
+  }
   const changes: Change[] = [];
   for (const [path, name] of loadedModels(config)) {
     const earlier = stored && loadedModels(stored).get(path);
-    const pinned = earlier && standsFor(earlier, name) ? earlier : await platform.locate(name).pinnedName?.();
+    const pinned = earlier && standsFor(earlier, name) ? earlier : await pin(path, name);
     if (pinned && pinned !== name) changes.push([path, pinned]);
   }
   return withSettings(config, changes) as Config;

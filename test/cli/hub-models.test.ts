@@ -23,7 +23,7 @@ it('stores the commit with a run, which goes on with it after main has changed, 
   }
   const [whole, parts, compared] = [newFolder(), newFolder(), newFolder()];
   const compare = ['compare', ...lora('owner/name'), '--algorithms', 'grpo', '--iterations', 1, '--out', compared];
-  const score = () => run('score', '--model', 'owner/name', '--text', 'Hello', '--device', 'cpu');
+  const score = (...flags) => run('score', '--model', 'owner/name', '--text', 'Hello', '--device', 'cpu', ...flags);
   await run('train', ...lora('owner/name'), '--iterations', 3, '--out', whole);
   await run('train', ...lora('owner/name'), '--iterations', 1, '--out', parts);
   await run(...compare, '--seeds', 1);
@@ -32,11 +32,15 @@ it('stores the commit with a run, which goes on with it after main has changed, 
     base_model_name_or_path: 'owner/name',
     revision: COMMIT,
   });
-  const before = await score();
+  const [before, adapted] = [await score(), await score('--adapter', whole)];
 
   cpSync(modelFolder('qwen2'), folder, { recursive: true });
   Object.assign(options, { commit: 'd'.repeat(40), earlier: { [COMMIT]: modelFolder() } });
   expect(await score()).not.toBe(before);
+  expect(await score('--adapter', whole)).toBe(adapted);
+  const onward = newFolder();
+  await run('train', ...lora('owner/name'), '--set', `pretrained.adapter=${whole}`, '--iterations', 0, '--out', onward);
+  expect(readJson(onward, 'config.json').pretrained.model).toBe(`owner/name@${COMMIT}`);
   await run(...compare, '--seeds', '1,2');
   expect(readJson(compared, 'grpo/seed-2/config.json').pretrained.model).toBe(`owner/name@${COMMIT}`);
   await run('train', '--resume', parts, '--iterations', 2);

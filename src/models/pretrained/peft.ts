@@ -7,7 +7,7 @@ import type { Shape } from '../model.ts';
 import { readSafetensors, writeSafetensors } from '../safetensors.ts';
 import { adapterTemplate, TEMPLATE_FILE } from './chat-tokenizer.ts';
 import { AdapterLayout, adapterShape, MAX_RANK, type Adapter } from './lora.ts';
-import { isModelId } from './model-cache.ts';
+import { isCommit, isModelId } from './model-cache.ts';
 import { pathIn, readOptional, readOptionalJson, type ModelFiles } from './model-files.ts';
 import { MODULES } from './tensor-names.ts';
 
@@ -67,6 +67,13 @@ export async function readPeftConfig(files: ModelFiles): Promise<PeftConfig> {
     );
   }
   return validate(configSchema, json, source);
+}
+
+/** `model` at the commit that this adapter was trained on, if the adapter names one of it and `model` names none. */
+export async function baseOfAdapter(model: string, adapter: ModelFiles): Promise<string> {
+  const { base_model_name_or_path: name, revision } = await readPeftConfig(adapter);
+  const isTrainedOn = name === model && isModelId(model) && !model.includes('@');
+  return isTrainedOn && revision && isCommit(revision) ? `${model}@${revision}` : model;
 }
 
 /** A targeted module that some layers lack gets zeros there. */
