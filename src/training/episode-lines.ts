@@ -66,21 +66,24 @@ const REPLY_FIELDS = {
 /** A text, or a list of messages. */
 function saidIn(value: unknown): string {
   if (Array.isArray(value)) return value.map(saidIn).join('\n\n');
-  return isRecord(value) ? saidIn(value.content ?? JSON.stringify(value)) : String(value);
+  return isRecord(value) ? saidIn(value.content ?? JSON.stringify(value)) : String(value ?? '').trim();
 }
 
 /**
  * A line of a trainer's dump, with a prompt, a reply and its reward, is an episode of one step. The replies to one
  * prompt in one training step are a group. `groups` numbers them as they are met.
  */
-function fromScoredReply(value: unknown, groups: Map<string, number>): unknown {
+function fromScoredReply(value: unknown, place: string, groups: Map<string, number>): unknown {
   const fields = new Map(Object.entries(isRecord(value) ? value : {}).map(([name, field]) => [folded(name), field]));
   const [prompt, reply, reward, advantage, step] = Object.values(REPLY_FIELDS).map((names) =>
     fields.get(names.find((name) => fields.has(name)) ?? ''),
   );
-  if (fields.has('steps') || prompt === undefined || reply === undefined) return value;
+  if (fields.has('steps') || (prompt === undefined && reply === undefined)) return value;
+  if (prompt === undefined || reply === undefined || (typeof reward !== 'number' && reward !== null)) {
+    throw new InputError(`${place} needs a "prompt", a "completion" and a number as its "reward", or else "steps".`);
+  }
   const intro = saidIn(prompt);
-  const identity = JSON.stringify([step, intro]);
+  const identity = JSON.stringify([step, intro.replace(/\s+/g, ' ')]);
   if (!groups.has(identity)) groups.set(identity, groups.size + 1);
   const steps = [{ action: saidIn(reply), reward, advantage }];
   return { group: fields.get('group') ?? groups.get(identity), intro, steps };
@@ -88,7 +91,7 @@ function fromScoredReply(value: unknown, groups: Map<string, number>): unknown {
 
 function readEpisode(value: unknown, place: string, groups: Map<string, number>): CreditedEpisode {
   checkFormat(value, FORMAT, place);
-  const { steps, success, ...rest } = validate(episodeSchema, fromScoredReply(value, groups), place);
+  const { steps, success, ...rest } = validate(episodeSchema, fromScoredReply(value, place, groups), place);
   return {
     ...rest,
     task: { kind: 'imported' },

@@ -80,4 +80,5 @@ it('groups a trainer’s dump of scored replies by prompt and step', () => {
   ]);
   const steps = range(2).map((step) => text.replaceAll('"step": 3', `"step": ${step}`));
   expect(readGroups(steps.join(''), 'rollouts.jsonl').map(({ length }) => length)).toEqual([2, 3, 2, 3]);
+  expect(() => readGroups(text.replace('"score"', '"x"'), 'f')).toThrow(/f, line 1 needs .*"reward"/);
 });

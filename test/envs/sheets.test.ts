@@ -64,6 +64,8 @@ it.each([
     ),
     'tasks.jsonl',
   ],
+  ['a fenced block of CSV', `\`\`\`csv\n${CLEAN}\n\`\`\`\n`],
+  ['a fenced block of JSON', `\`\`\`json\n${lines(RECORDS)}\n\`\`\``, 'tasks.jsonl'],
   ['gzip', gzipSync(lines(RECORDS)), 'tasks.jsonl.gz'],
 ])('reads %s like the clean file', async (_, contents, name) => {
   expect(pairs(await read(contents, name))).toEqual(ROWS);
@@ -190,6 +192,8 @@ it.each(
     ['prompt,answer,answer\na,1,2\nb,3,4', /two columns named "answer"/],
     ['prompt,answer,split\na,1,x\nb,2,test', /row 2 has the split "x"/],
     ['prompt,answer\na,1\nA,2', /only one prompt/],
+    ['prompt,answer\na,x\nb,#DIV/0!', /row 3 has "#DIV\/0!" in place of an answer/],
+    ['prompt,answer\na,1\nb,NaN', /row 3 has "NaN" in place of an answer/],
     ['prompt,answer\n', /no rows of tasks/],
     [' \n', /is empty/],
     [Buffer.from('prompt,answer\na,1\nGröße,2', 'latin1'), /line 3 has a character that is not UTF-8/],

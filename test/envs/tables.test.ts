@@ -202,6 +202,7 @@ it('names the row or the column of a fault in 20 Questions, and takes an index c
   await expect(read('object,Big?,big?\ncat,no,no\ncow,yes,no')).rejects.toThrow(
     /column 3: the question "big\?" is there twice/,
   );
+  await expect(read('Big?,Red?\nno,no\nyes,no')).rejects.toThrow(/no column of objects/);
   expect(await read(',animal,has fur\n0,cat,1\n1,eel,0')).toMatchObject({
     objects: ['cat', 'eel'],
     questions: ['has fur'],

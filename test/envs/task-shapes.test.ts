@@ -51,6 +51,7 @@ describe('multiple choice', () => {
     'Question,A,B,C,D,Answer\nWhich floats?,anvil,brick,cork,,c',
     'Question;Option 1;Option 2;Option 3;Correct answer\nWhich floats?;anvil;brick;cork;Option 3',
     'question,choice_a,choice_b,choice_c,answer\nWhich floats?,anvil,brick,cork,C. cork',
+    'question,A,B,C,answer\nWhich floats?,anvil,brick,cork,3E+00',
     'question,options,answer\nWhich floats?,anvil | brick | cork,cork',
     `question,choices,answer\nWhich floats?,"['anvil', 'brick', 'cork']",2`,
     `question,choices,answer\nWhich floats?,['anvil' 'brick' 'cork'],2`,

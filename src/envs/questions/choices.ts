@@ -122,7 +122,7 @@ function placeByText({ options, key }: Choice): number {
 /** Of the right option, or −1 if the answer names none in that style. */
 export function placeOf(choice: Choice, style: KeyStyle): number {
   const { options, key } = choice;
-  const number = /^\d+(\.0)?$/.test(key) ? Number(key) : NaN;
+  const number = key ? Number(key.normalize('NFKC').replace(/,0{1,2}$/, '')) : NaN;
   const places = {
     letter: () => placeByLetter(choice),
     text: () => placeByText(choice),

@@ -104,13 +104,16 @@ function templatedTurns(written: string): Turn[] | undefined {
   return isChat ? turns : undefined;
 }
 
+function isMessage(value: unknown): boolean {
+  const fields = isRecord(value) ? lowerKeys(value) : {};
+  const hasText = ['content', 'value', 'text', 'parts'].some((key) => key in fields);
+  return hasText && ROLE_OF.has(textIn(speakerOf(fields)).toLowerCase());
+}
+
+/** One sound message makes a list a conversation, so that a broken one beside it is named. */
 function messagesIn(cell: unknown): unknown[] | undefined {
   const list = listIn(cell);
-  const [first] = list ?? [];
-  if (!isRecord(first)) return;
-  const fields = lowerKeys(first);
-  const isMessage = ['content', 'value', 'text', 'parts'].some((key) => key in fields);
-  return isMessage && ROLE_OF.has(textIn(speakerOf(fields)).toLowerCase()) ? list : undefined;
+  return list?.some(isMessage) ? list : undefined;
 }
 
 export const isTemplated = (cell: unknown): boolean =>

@@ -1,8 +1,10 @@
 /** The right answers in a cell: one, or a list of which any will do. */
+import { quote } from '../../core/errors.ts';
 import { isRecord, lowerKeys } from '../../core/parse.ts';
 import { isNumber, isText } from '../tables/json.ts';
 import { listIn, structureIn, textIn, type Sheet } from '../tables/sheet.ts';
 import { isLabelName, isReplyName, type Columns } from './columns.ts';
+import { RowFault } from './left-out.ts';
 import { keyOf } from './mapping.ts';
 
 const isTextList = (value: unknown): value is string[] => Array.isArray(value) && value.every(isText);
@@ -52,12 +54,24 @@ function listsAlternatives(sheet: Sheet, { prompt, context, answer: [answer] }: 
   });
 }
 
+const FORMULA_ERROR = /^#(DIV\/0!|N\/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|WERT!|NV|BEZUG!)$/;
+const NO_NUMBER = /^(nan|n\/?a|<na>|null)$/i;
+
+/** Gives a test for what programs write where a value is missing. Among words, "n/a" may be a label. */
+function gapTest({ rows }: Sheet, answer: number): (text: string) => boolean {
+  const isNumeric = (text: string): boolean => !/\p{L}{2}/u.test(text) || NO_NUMBER.test(text);
+  const texts = rows.map(({ cells }) => textIn(cells[answer])).filter((text) => !FORMULA_ERROR.test(text));
+  const areNumbers = texts.some((text) => /\d/.test(text)) && texts.every(isNumeric);
+  return (text) => FORMULA_ERROR.test(text) || (areNumbers && NO_NUMBER.test(text));
+}
+
 /** Gives the answers in a row's cells, the reference first. None where the data set says that there is none. */
 export function answerReader(sheet: Sheet, columns: Columns): (cells: readonly unknown[]) => string[] {
   const [answer] = columns.answer;
   const [accepted] = columns.accepted;
   const areAlternatives = listsAlternatives(sheet, columns);
   const mayBeAnnotated = answer !== undefined && !isReplyName(sheet.columns[answer]);
+  const isGap = gapTest(sheet, answer);
   return (cells) => {
     const structure = structureOf(sheet, cells[answer]);
     const listed = areAlternatives && Array.isArray(structure) ? structure : undefined;
@@ -65,6 +79,10 @@ export function answerReader(sheet: Sheet, columns: Columns): (cells: readonly u
     if (own.length === 0) return [];
     const further = listIn(cells[accepted]) ?? textIn(cells[accepted]).split(/[\n|;]/);
     const texts = [...own, ...further].map(textIn);
+    if (columns.options.length === 0 && isGap(texts[0])) {
+      const detail = ` has ${quote(texts[0])} in place of an answer. Fill it in, or remove the row.`;
+      throw new RowFault('an error or a missing value in place of the answer', detail);
+    }
     return [...new Set([texts[0], ...texts.filter(Boolean)])];
   };
 }

@@ -6,6 +6,7 @@ export type Decimal = 'point' | 'comma';
 
 const WITH_COMMA = /^[-+]?(\d+|[1-9]\d{0,2}([. \u00a0\u202f]\d{3})+),\d+(e[-+]?\d+)?%?$/i;
 const THOUSANDS = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;
+const SPACED_THOUSANDS = /^[-+]?[1-9]\d{0,2}([\u00a0\u202f]\d{3})+$/;
 const DOTTED_THOUSANDS = /^[-+]?[1-9]\d{0,2}(\.\d{3})+$/;
 const NUMBER = /^[-+]?[\d.,\s]+(e[-+]?\d+)?%?$/i;
 
@@ -31,5 +32,6 @@ export function decimalOf({ source, separator, rows }: Sheet, cells: readonly st
 }
 
 export function withDecimalPoint(cell: string): string {
-  return WITH_COMMA.test(cell) || DOTTED_THOUSANDS.test(cell) ? cell.replace(/[.\s]/g, '').replace(',', '.') : cell;
+  const isLocal = [WITH_COMMA, DOTTED_THOUSANDS, SPACED_THOUSANDS].some((form) => form.test(cell));
+  return isLocal ? cell.replace(/[.\s]/g, '').replace(',', '.') : cell;
 }

@@ -114,12 +114,20 @@ export function textOnly(file: OpenedFile): TextFile {
   throw new InputError(`${file.name} is ${'grids' in file ? 'a workbook' : 'a Parquet file'}. Give JSON here.`);
 }
 
+/** A file that a chat model wrote often keeps the fence of its code block. The rows keep their numbers. */
+function unfenced({ name, text }: TextFile): TextFile {
+  const fence = /^```\w*(?=[\r\n])/.exec(text)?.[0];
+  const body = fence ? text.trimEnd() : '';
+  return { name, text: fence && body.endsWith('```') ? body.slice(fence.length, -3) : text };
+}
+
 /** Undefined for delimited text and workbooks. */
 export function jsonIn(file: OpenedFile): JsonContent | undefined {
   if ('records' in file) return { lines: numbered(file.records) };
   if ('grids' in file) return;
-  const isJson = /^\s*(\{\s*"|\[\s*(\[\s*)?[{\]])/.test(file.text) || /\.(jsonl?|ndjson)(\.gz)?$/i.test(file.name);
-  return isJson ? readJsonTable(file.text, file.name) : undefined;
+  const { name, text } = unfenced(file);
+  const isJson = /^\s*(\{\s*"|\[\s*(\[\s*)?[{\]])/.test(text) || /\.(jsonl?|ndjson)(\.gz)?$/i.test(name);
+  return isJson ? readJsonTable(text, name) : undefined;
 }
 
 function attempt(make: () => Sheet[]): (Sheet | NoTable)[] {
@@ -135,7 +143,7 @@ function attempt(make: () => Sheet[]): (Sheet | NoTable)[] {
 export function sheetsIn(file: OpenedFile, layout: Layout, json = jsonIn(file)): (Sheet | NoTable)[] {
   if (json) return attempt(() => recordSheets(file.name, json, layout));
   if ('grids' in file) return file.grids.flatMap((grid) => attempt(() => [gridSheet(file.name, grid, layout)]));
-  return attempt(() => [gridSheet(file.name, readDelimited(textOnly(file), layout), layout)]);
+  return attempt(() => [gridSheet(file.name, readDelimited(unfenced(file), layout), layout)]);
 }
 
 /** For a reader of one table: the first with a known name, or else the first. Its notes name the others. */

@@ -130,6 +130,10 @@ export function readTable(file: OpenedFile): Table {
     throw new InputError(`${source} has no columns of answers. Give it a row per object and a column per question.`);
   }
 
+  if (QUESTION.test(columns[at.names])) {
+    throw new InputError(`${source} has no column of objects. Add one named object, before the questions.`);
+  }
+
   const objects = rows.map(({ cells }) => tidy(cells[at.names]));
   // A question inside an object, as in {"answers": {"Can it fly?": true}}, loses that object's name.
   const holders = columns.filter((_, place) => isRecord(rows[0].cells[place]));
