@@ -1,5 +1,5 @@
 /** Files in the shapes of public data sets, through the program. */
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { withContent } from '../../src/cli/content.ts';
@@ -81,4 +81,19 @@ it('groups a trainer’s dump of scored replies by prompt and step', () => {
   const steps = range(2).map((step) => text.replaceAll('"step": 3', `"step": ${step}`));
   expect(readGroups(steps.join(''), 'rollouts.jsonl').map(({ length }) => length)).toEqual([2, 3, 2, 3]);
   expect(() => readGroups(text.replace('"score"', '"x"'), 'f')).toThrow(/f, line 1 needs .*"reward"/);
+});
+
+it('stores a column that it does not use in no file of a run, unless a plugin’s reward can read it', async () => {
+  const rows = range(10).map((i) => `Ticket ${i},${i % 2},ada${i}@example.com`);
+  const tasks = fileWith(`prompt,answer,Email\n${rows.join('\n')}`, 'tickets.csv');
+  const config = fileWith({ env: { name: 'own-task', tasks }, iterations: 1, warmStart: { steps: 1 } });
+  const plugin = fileWith('export const reward = ({ task }) => task.columns.Email.length;', 'plugin.ts');
+  async function storesEmails(...flags) {
+    const out = scratchFolder();
+    const { code, stderr } = await gymlet(['train', '--config', config, '--device', 'cpu', '--out', out, ...flags]);
+    expect(code, stderr).toBe(0);
+    const files = readdirSync(out, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    return files.some(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes('@example.com'));
+  }
+  expect([await storesEmails(), await storesEmails('--plugin', plugin)]).toEqual([false, true]);
 });

@@ -187,6 +187,7 @@ it.each(
     ['prompt,answer\na,1\n\n,2', /row 4 has no prompt/],
     ['prompt,answer\na,1\nb, and c,2', /row 3 has 3 cells, and there are 2 columns/],
     ['prompt,answer\na,1\n"b,2\nc,3', /row 3: a quotation mark is not closed/],
+    ['prompt,answer\n"a" ,""\n"b"c,2\n"d",3', /row 3: a quotation mark is not closed/],
     ['Cat,1\nDog,2\nEel,3', /no column that is plainly the prompt. Choose one .* of: "Cat", "1"/],
     ['prompt,colour\na,1\nb,2', /no column that is plainly the answer/],
     ['prompt,answer,answer\na,1,2\nb,3,4', /two columns named "answer"/],

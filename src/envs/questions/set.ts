@@ -48,6 +48,19 @@ export interface Unsplit {
   questions: Question[];
 }
 
+const bareSet = cachedFor((set: QuestionSet): QuestionSet => {
+  const bare = (some: Question[]): Question[] => some.map((question) => ({ ...question, columns: undefined }));
+  const hasColumns = [set.train, set.heldOut].some((some) => some.some(({ columns }) => columns));
+  return hasColumns ? { ...set, train: bare(set.train), heldOut: bare(set.heldOut) } : set;
+});
+
+/** A row's other columns may be private, so a run that has no plugin's reward to read them must not store them. */
+export function withoutOtherColumns<Settings extends object>(env: Settings): Settings {
+  const { tasks, problems } = env as { tasks?: QuestionSet; problems?: QuestionSet };
+  if (tasks?.train) return { ...env, tasks: bareSet(tasks) };
+  return problems?.train ? { ...env, problems: bareSet(problems) } : env;
+}
+
 export function questionAt(set: QuestionSet, split: Split, seed: number): Question {
   return set[split][(split === 'train' ? deriveSeed('question', seed) : seed) % set[split].length];
 }

@@ -2,8 +2,8 @@
 import Papa from 'papaparse';
 import { InputError } from '../../core/errors.ts';
 import type { TextFile } from '../../core/parse.ts';
-import { commonestWidth, filled, SAMPLE_ROWS, TITLE_ROWS, type Grid, type GridRow } from './grid.ts';
-import { checkCount } from './limits.ts';
+import { commonestWidth, filled, SAMPLE_ROWS, TITLE_ROWS, widthOf, type Grid, type GridRow } from './grid.ts';
+import { checkCount, LIMITS } from './limits.ts';
 import { NoTable, type Layout } from './sheet.ts';
 
 const SEPARATORS = ['\t', ';', ',', '|'];
@@ -19,7 +19,9 @@ function separatorOf(text: string, { isKnownName }: Layout): string {
   const fits = SEPARATORS.map((delimiter) => {
     const rows = Papa.parse<string[]>(sample, { delimiter, newline: '\n', preview: SAMPLE_ROWS }).data.filter(filled);
     const { width, share } = commonestWidth(rows);
-    const names = rows.slice(0, TITLE_ROWS).map((cells) => (cells.length > 1 ? cells.filter(isKnownName).length : 0));
+    const names = rows
+      .slice(0, TITLE_ROWS)
+      .map((cells) => (cells.length > 1 ? cells.slice(0, LIMITS.columns).filter(isKnownName).length : 0));
     return { delimiter, fit: Math.max(0, ...names) + (width > 1 ? share : 0) };
   });
   const [best] = fits.sort((a, b) => b.fit - a.fit);
@@ -55,9 +57,10 @@ function parseRows(text: string, source: string, delimiter: string, quoteChar: s
         const most = MAX_LINES.toLocaleString('en');
         throw new InputError(`${source} has more than ${most} lines, most of them blank. Remove those.`);
       }
-      if (filled(cells) > 0) {
-        checkCount(source, 'rows', rows.push({ row, cells }) - TITLE_ROWS);
-      }
+      const width = widthOf(cells);
+      checkCount(source, 'columns', width);
+      if (width > 0) rows.push({ row, cells: cells.length > LIMITS.columns ? cells.slice(0, LIMITS.columns) : cells });
+      checkCount(source, 'rows', rows.length - TITLE_ROWS);
       if (errors.length === 0) return;
       fault = row;
       parser.abort();
@@ -66,8 +69,23 @@ function parseRows(text: string, source: string, delimiter: string, quoteChar: s
   return [rows, fault];
 }
 
+/** The text up to the first quotation mark that fails to close its cell. The parser would list every later one too. */
+function upToStrayQuote(text: string, separator: string): string {
+  const isEdge = (character?: string): boolean => !character || character === separator || character === '\n';
+  for (let at = text.indexOf('"'); at >= 0; at = text.indexOf('"', at + 1)) {
+    if (!isEdge(text[at - 1])) continue;
+    at = text.indexOf('"', at + 1);
+    while (at >= 0 && text[at + 1] === '"') at = text.indexOf('"', at + 2);
+    if (at < 0) break;
+    let next = at + 1;
+    while (!isEdge(text[next]) && !text[next].trim()) next++;
+    if (!isEdge(text[next])) return text.slice(0, next + 1);
+  }
+  return text;
+}
+
 function rowsOf(text: string, source: string, separator: string): GridRow[] {
-  const [rows, fault] = parseRows(text, source, separator, '"');
+  const [rows, fault] = parseRows(upToStrayQuote(text, separator), source, separator, '"');
   if (!fault) return rows;
   // Many TSV files quote nothing, and a cell may then start with a quotation mark.
   const [literal] = separator === '\t' ? parseRows(text, source, separator, '\0') : [[]];

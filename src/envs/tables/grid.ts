@@ -22,7 +22,7 @@ export const SAMPLE_ROWS = 60;
 export const TITLE_ROWS = 20;
 
 export const filled = (cells: readonly string[]): number => cells.filter((cell) => cell.trim()).length;
-const widthOf = (cells: readonly string[]): number => cells.findLastIndex((cell) => cell.trim()) + 1;
+export const widthOf = (cells: readonly string[]): number => cells.findLastIndex((cell) => cell.trim()) + 1;
 
 export function commonestWidth(rows: readonly string[][]): { width: number; share: number } {
   const [alike = []] = [...groupBy(rows, ({ length }) => length).values()].sort(

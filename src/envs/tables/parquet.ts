@@ -1,11 +1,17 @@
 /** A Parquet file, as the records that JSON would hold. */
-import { parquetMetadata, parquetReadObjects, type FileMetaData } from 'hyparquet';
+import { parquetMetadata, parquetReadObjects, type Compressors, type FileMetaData } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { sum } from '../../core/arrays.ts';
 import { isRecord } from '../../core/parse.ts';
 import { dateText } from './dates.ts';
 import { writtenNumber } from './json.ts';
 import { checkCount } from './limits.ts';
+
+/** The library's LZ4 fails on an empty page, which Arrow writes for a column that has no values. */
+const CODECS: Compressors = {
+  ...compressors,
+  LZ4_RAW: (input, length) => (length > 0 ? compressors.LZ4_RAW!(input, length) : new Uint8Array()),
+};
 
 /** Older writers do not mark their texts as texts. An image or a sound has no text. */
 function bytesText(bytes: Uint8Array): string {
@@ -57,7 +63,7 @@ export async function readParquet(bytes: Uint8Array, name: string, count: (size:
     if (typeof value !== 'number') return value;
     return labels.get(column)?.[value] ?? (floats.has(column) ? shortestFloat(value) : value);
   }
-  const records = await parquetReadObjects({ file, metadata, compressors, utf8: false });
+  const records = await parquetReadObjects({ file, metadata, compressors: CODECS, utf8: false });
   return records.map((record) =>
     Object.fromEntries(Object.entries(record).map(([column, stored]) => [column, cellOf(column, stored)])),
   );
