@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { available, fixture, scratchFolder } from '../support/available.ts';
+import { available, scratchFolder } from '../support/available.ts';
 import { changeSettings, newTab, press, progressReads, statusReads } from '../support/browser.ts';
 import {
   chooseFolder,
@@ -9,6 +9,7 @@ import {
   downloadFolder,
   expectPresentable,
   openView,
+  restoreLibrary,
   withEachPage,
 } from '../support/page-checks.ts';
 import { fileWith, gymlet, gymletJson, readJson } from '../support/program.ts';
@@ -231,30 +232,7 @@ describe.runIf(available.chromium)('runs that last', () => {
   });
 
   it('open from a library of the first released format', async () => {
-    await page.evaluate(
-      async ({ stores, draft }) => {
-        localStorage.setItem('gymlet-draft-1', draft);
-        await new Promise((resolve) => (indexedDB.deleteDatabase('gymlet').onsuccess = resolve));
-        const request = indexedDB.open('gymlet', 1);
-        request.onupgradeneeded = () => {
-          for (const [name, entries] of Object.entries(stores)) {
-            const isBytes = typeof entries[0][1] === 'string';
-            const store = request.result.createObjectStore(name, isBytes ? {} : { keyPath: 'id' });
-            for (const [key, value] of entries) {
-              if (isBytes) {
-                store.put(
-                  Uint8Array.from(atob(value), (byte) => byte.charCodeAt(0)),
-                  key,
-                );
-              } else store.put(value);
-            }
-          }
-        };
-        await new Promise((resolve) => (request.onsuccess = resolve));
-      },
-      readJson(fixture('library-format-1.json')),
-    );
-    await page.reload();
+    await restoreLibrary(page, 1);
     await openView(page, 'Experiments');
     await page.getByRole('rowheader', { name: 'ROSA', exact: true }).waitFor();
     await openView(page, 'Editor');

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import axe from 'axe-core';
 import { unzipSync } from 'fflate';
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest';
-import { scratchFolder } from './available.ts';
+import { fixture, scratchFolder } from './available.ts';
 import { openSite, press } from './browser.ts';
 
 /** Gives `take` a fresh page before each test, and fails a test whose page logged an error other than `expected`. */
@@ -66,4 +66,32 @@ export async function expectPresentable(page) {
 export async function chooseFolder(page, button, folder) {
   const [chooser] = await Promise.all([page.waitForEvent('filechooser'), press(page, button)]);
   await chooser.setFiles(folder);
+}
+
+/** Replaces the page's storage with the fixture of this layout. */
+export async function restoreLibrary(page, version) {
+  await page.evaluate(
+    async ({ stores, draft, version }) => {
+      if (draft) localStorage.setItem('gymlet-draft-1', draft);
+      await new Promise((resolve) => (indexedDB.deleteDatabase('gymlet').onsuccess = resolve));
+      const request = indexedDB.open('gymlet', version);
+      request.onupgradeneeded = () => {
+        for (const [name, entries] of Object.entries(stores)) {
+          const isBytes = !['runs', 'experiments'].includes(name);
+          const store = request.result.createObjectStore(name, isBytes ? {} : { keyPath: 'id' });
+          for (const [key, value] of entries) {
+            if (isBytes) {
+              store.put(
+                Uint8Array.from(atob(value), (byte) => byte.charCodeAt(0)),
+                key,
+              );
+            } else store.put(value);
+          }
+        }
+      };
+      await new Promise((resolve) => (request.onsuccess = resolve));
+    },
+    { ...JSON.parse(readFileSync(fixture(`library-format-${version}.json`), 'utf8')), version },
+  );
+  await page.reload();
 }
