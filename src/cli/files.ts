@@ -4,8 +4,8 @@ import {
   fstatSync,
   fsyncSync,
   mkdirSync,
+  opendirSync,
   openSync,
-  readdirSync,
   readSync,
   realpathSync,
   renameSync,
@@ -20,6 +20,8 @@ import { checkSize, decodeText, isTaskFileName, parseJson } from '../core/parse.
 export const MEGABYTE = 2 ** 20;
 /** It holds whatever files its environment was given. */
 export const MAX_CONFIG_BYTES = 400 * MEGABYTE;
+
+const MAX_FOLDER_ENTRIES = 100_000;
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'it does not exist. Check the path',
@@ -151,18 +153,38 @@ export function writeAtomically(path: string, bytes: Uint8Array): void {
 }
 
 /** All files at or under `path` with this extension, in sorted order. Links are followed, but not round in circles. */
-export function findFiles(path: string, extension: string, visited = new Set<string>()): string[] {
-  return accessing('read', path, () => {
-    if (!statSync(path).isDirectory()) return [path];
-    const real = realpathSync(path);
-    if (visited.has(real)) return [];
-    visited.add(real);
-    return readdirSync(path)
-      .sort()
-      .flatMap((name) => {
-        const child = join(path, name);
+export function findFiles(path: string, extension: string): string[] {
+  const visited = new Set<string>();
+  let count = 0;
+  function namesIn(folder: string): string[] {
+    const names = [];
+    const listing = opendirSync(folder);
+    try {
+      for (let entry = listing.readSync(); entry; entry = listing.readSync()) {
+        if (++count > MAX_FOLDER_ENTRIES) {
+          throw new InputError(
+            `${path} holds over ${MAX_FOLDER_ENTRIES.toLocaleString('en')} files and folders. Name a smaller folder.`,
+          );
+        }
+        names.push(entry.name);
+      }
+    } finally {
+      listing.closeSync();
+    }
+    return names.sort();
+  }
+  function search(place: string): string[] {
+    return accessing('read', place, () => {
+      if (!statSync(place).isDirectory()) return [place];
+      const real = realpathSync(place);
+      if (visited.has(real)) return [];
+      visited.add(real);
+      return namesIn(place).flatMap((name) => {
+        const child = join(place, name);
         const isFolder = statSync(child, { throwIfNoEntry: false })?.isDirectory();
-        return isFolder || isTaskFileName(name, extension) ? findFiles(child, extension, visited) : [];
+        return isFolder || isTaskFileName(name, extension) ? search(child) : [];
       });
-  });
+    });
+  }
+  return search(path);
 }

@@ -15,7 +15,7 @@ const MAX_ENTRIES = 1000;
 /** A zip ends with its comment. */
 const COMMENT = 'A Gymlet run';
 
-const portable = (checkpoint: Checkpoint): Checkpoint => ({
+export const portable = (checkpoint: Checkpoint): Checkpoint => ({
   ...checkpoint,
   config: withoutLocalPaths(checkpoint.config),
 });

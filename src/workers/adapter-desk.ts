@@ -12,7 +12,7 @@ import { scoreTokens } from '../models/pretrained/inference.ts';
 import { adapterShape, type Adapter } from '../models/pretrained/lora.ts';
 import { mergedFiles, MergedModel } from '../models/pretrained/merge.ts';
 import { missing, readOptional, type ModelFiles } from '../models/pretrained/model-files.ts';
-import { adapterFiles, readAdapter, readPeftConfig } from '../models/pretrained/peft.ts';
+import { adapterFiles, baseOfAdapter, readAdapter, readPeftConfig } from '../models/pretrained/peft.ts';
 import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
 import { parametersOf } from '../models/pretrained/tensor-names.ts';
 import { storeMerged } from '../models/webllm/cache.ts';
@@ -71,7 +71,9 @@ export class AdapterDesk {
 
   /** The model that a PEFT adapter names. */
   async baseOf(adapter: string, access: Access): Promise<string | undefined> {
-    return (await readPeftConfig(browserPlatform(access).locate(adapter))).base_model_name_or_path ?? undefined;
+    const files = browserPlatform(access).locate(adapter);
+    const { base_model_name_or_path: name } = await readPeftConfig(files);
+    return name ? baseOfAdapter(name, files) : undefined;
   }
 
   /** `hear` gets the exact prompt and its number of tokens, and then the reply as it grows. */

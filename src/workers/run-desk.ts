@@ -11,7 +11,7 @@ import { LocalEnvBatch } from '../training/env-batch.ts';
 import { oneUpdate, standIn, type Shift } from '../training/one-update.ts';
 import type { Outcome } from '../training/outcome.ts';
 import { policyKind } from '../training/roles.ts';
-import { bytesOf, packRun, unpackRun } from '../training/run-archive.ts';
+import { bytesOf, packRun, portable, unpackRun } from '../training/run-archive.ts';
 import { loadRun, type SavedRun } from '../training/saved-run.ts';
 import type { CreditedEpisode } from '../training/shown-group.ts';
 import { withBrowserDevice } from './browser-hosts.ts';
@@ -24,7 +24,8 @@ import { readCheckpoint, readLastAndBest } from './library/run-reader.ts';
 async function keepImported(name: string, { best, ...last }: SavedRun): Promise<void> {
   const { algorithm, seed } = last.config;
   const card = { id: newId(), name, detail: `imported, ${algorithm.name}, seed ${seed}`, trusted: false };
-  await new RunKeeper(card).save(last, { state: 'stopped', best });
+  // The page knows a model's folder by its name alone.
+  await new RunKeeper(card).save(portable(last), { state: 'stopped', best: best && portable(best) });
 }
 
 export class RunDesk {

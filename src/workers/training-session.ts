@@ -31,7 +31,7 @@ export type TrainerEvent =
       })
   | { phase: 'busy'; activity: Activity; calls?: Calls }
   /** Again after a lost device, when `history` may have gone back. */
-  | { phase: 'started'; device: string; history: History; recoveredFrom?: string; remark?: string }
+  | { phase: 'started'; device: string; baseModel: string; history: History; recoveredFrom?: string; remark?: string }
   /** With a `fault`, the checkpoint is only in memory. */
   | { phase: 'saved'; iteration: number; calls?: Calls; fault?: string }
   | { phase: 'paused' };
@@ -106,6 +106,7 @@ export class TrainingSession {
             await report({
               phase: 'started',
               device: hosts.device.description,
+              baseModel: config.pretrained.model,
               history: run.history,
               recoveredFrom,
               remark: remarks.filter(Boolean).join(' ') || undefined,

@@ -3,14 +3,14 @@ import * as fs from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { writeAtomically } from '../../src/cli/files.ts';
+import { findFiles, writeAtomically } from '../../src/cli/files.ts';
 import { FolderLock } from '../../src/cli/folder-lock.ts';
 import { RunFolder } from '../../src/cli/run-folder.ts';
 import { fixture, scratchFolder } from '../support/available.ts';
 
 vi.mock('node:fs', async (original) => {
   const real = await original();
-  const names = ['mkdirSync', 'renameSync', 'writeSync'];
+  const names = ['mkdirSync', 'opendirSync', 'renameSync', 'writeSync'];
   return { ...real, ...Object.fromEntries(names.map((name) => [name, vi.fn(real[name])])) };
 });
 const real = await vi.importActual('node:fs');
@@ -44,6 +44,11 @@ describe('writing a file', () => {
     expect(() => writeAtomically(join(folder, 'file'), BYTES)).toThrow(/the disk is full/);
     expect(fs.readdirSync(folder)).toEqual([]);
   });
+});
+
+it('the search of a folder stops at the limit, though the folder does not', () => {
+  fs.opendirSync.mockReturnValue({ readSync: () => ({ name: 'a.csv' }), closeSync() {} });
+  expect(() => findFiles(scratchFolder(), '.csv')).toThrow(/over 100,000 files and folders/);
 });
 
 describe('a save', () => {

@@ -5,7 +5,7 @@ import { RunFolder } from '../../src/cli/run-folder.ts';
 import { encodeLink } from '../../src/training/link.ts';
 import { packRun } from '../../src/training/run-archive.ts';
 import { available, fixture } from '../support/available.ts';
-import { press, progressReads } from '../support/browser.ts';
+import { press, progressReads, statusReads } from '../support/browser.ts';
 import { chooseFolder, downloadFolder, openView, restoreLibrary, withEachPage } from '../support/page-checks.ts';
 import { fileWith } from '../support/program.ts';
 import { minimalConfig } from '../support/runs.ts';
@@ -90,13 +90,10 @@ describe.runIf(available.chromium)('the page’s saves', () => {
     await page.goto(`${page.url()}#dashboard?link=${await encodeLink({ preset: 'alfworld-quick', config })}`);
     await page.getByText('From the link').waitFor();
     await press(page, 'Train');
-    await page
-      .getByTestId('progress')
-      .filter({ hasText: /Iteration ([5-9]|\d\d)/ })
-      .waitFor();
+    await statusReads(page, /Iteration ([5-9]|\d\d)/);
     isDown = true;
     await progressReads(page, 'Failed');
-    const [, finished] = /Iteration (\d+)/.exec(await page.getByTestId('progress').innerText());
+    const [, finished] = /Iteration (\d+)/.exec(await page.getByRole('status').innerText());
 
     await page.reload();
     await openView(page, 'Runs');

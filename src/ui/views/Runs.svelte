@@ -88,7 +88,8 @@
     {/each}
     <p class="note">
       The rates are on held-out tasks. The best was picked by that rate, so it flatters a little.
-      {#if !space?.isKept}The browser may clear this library when its disk runs short, so export what matters.{/if}
+      {#if !space?.isKept}The browser may clear this library when its disk runs short, and Safari after a week without a
+        visit unless Gymlet is installed, so export what matters.{/if}
     </p>
   {/if}
 </section>
