@@ -23,7 +23,7 @@ class Conversation {
   readonly agent = $derived(training.agent?.run.kind === 'pretrained' ? training.agent : undefined);
   /** A PEFT adapter's folder. It takes the place of the run's adapter. */
   loaded = $state<string>();
-  readonly #trainedModel = $derived(this.agent?.run.config.pretrained.model);
+  readonly #trainedModel = $derived(this.agent?.run.pinnedModel ?? this.agent?.run.config.pretrained.model);
   model = $derived(this.#trainedModel ?? DEFAULT_MODELS.engine);
   readonly #subjectKey = $derived(
     JSON.stringify([this.model, this.loaded ?? [this.agent?.run.id, this.agent?.iteration]]),

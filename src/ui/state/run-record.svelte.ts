@@ -20,6 +20,8 @@ const DRAW_MILLISECONDS = 100;
 /** What the page remembers of a run. */
 export class RunRecord {
   device = $state('');
+  /** With its commit, which a new run learns when it starts. */
+  pinnedModel = $state<string>();
   /** What its environment says of its tasks. */
   remark = $state<string>();
   /** A download, or what a chat model last said. */
@@ -89,6 +91,7 @@ export class RunRecord {
         break;
       case 'started':
         this.restore(event.history);
+        this.pinnedModel = event.baseModel;
         [this.device, this.activity, this.remark] = [event.device, undefined, event.remark];
         break;
       case 'warmStart':
