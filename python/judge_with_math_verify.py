@@ -13,9 +13,13 @@ def parsed_key(key: str) -> object:
     return parse(f"${key}$")
 
 
+def is_paid(reply: str, key: str) -> bool:
+    # It knows nothing of reasoning blocks, which its users cut off themselves.
+    return bool(verify(parsed_key(key), parse(reply.split("</think>")[-1])))
+
+
 def main() -> None:
-    cases = json.load(sys.stdin)
-    json.dump([bool(verify(parsed_key(case["key"]), parse(case["reply"]))) for case in cases], sys.stdout)
+    json.dump([is_paid(case["reply"], case["key"]) for case in json.load(sys.stdin)], sys.stdout)
 
 
 if __name__ == "__main__":

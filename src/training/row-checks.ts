@@ -109,3 +109,14 @@ export async function checkRows(config: Config, tokenizer?: ChatTokenizer): Prom
   }
   return notes.filter((note) => note !== undefined);
 }
+
+/** For rows that a trained run is about to play. */
+export function checkHeldOutRowsFit(config: Config, tokenizer?: ChatTokenizer): void {
+  const texts = environmentNamed(config.env.name).rowTexts?.(config.env);
+  if (!texts || policyKind(config) === 'chat') return;
+  checkContext(
+    readerOf(config, tokenizer),
+    texts.rows.filter(({ split }) => split === 'heldOut'),
+    texts.choices,
+  );
+}

@@ -62,6 +62,12 @@ describe('a run on 60 tickets with 4 labels', () => {
     },
   );
 
+  it('makes room for a longer row, and names one that no context holds', async () => {
+    const longer = (words) => csv([[`${'a '.repeat(words)}parcel`, 'delivery']], 'Body,Team');
+    expect((await evaluated(out, '--games', longer(200))).stdout).toContain('Success on 1 games');
+    await expectRefusal(['eval', out, '--games', longer(5000)], /rows.csv, row 2 needs 5004 tokens/);
+  });
+
   it('reports the rows that it was trained on apart', async () => {
     const [seen, unseen] = [tasks.train.length, tasks.heldOut.length];
     const { stdout } = await evaluated(out, '--games', file);
