@@ -8,6 +8,8 @@ export type Real = Fraction | number;
 const MAX_BITS = 8192;
 const MAX_FACTORIAL = 500;
 const TOLERANCE = 1e-11;
+/** Above this, that tolerance would hide a difference of 1. */
+const MAX_FLOAT = 1 / TOLERANCE;
 
 const FUNCTIONS: Record<string, (x: number) => number> = {
   sin: Math.sin,
@@ -68,7 +70,7 @@ function numberOf(digits: string): Real {
 export function sameReal(a: Real, b: Real): boolean {
   if (isExact(a) && isExact(b)) return a.equals(b);
   if (!Number.isFinite(+a) || !Number.isFinite(+b)) return a === b;
-  return Math.abs(+a - +b) <= TOLERANCE * Math.abs(+b);
+  return Math.abs(+b) < MAX_FLOAT && Math.abs(+a - +b) <= TOLERANCE * Math.abs(+b);
 }
 
 /** NaN for what is no expression. What stands side by side is multiplied. */

@@ -69,7 +69,7 @@ export const RETRACTION = anyOf(
 /** Words before a number that make it a bound, or another number. */
 export const CHANGES_NEXT = anyOf(
   `(?:more|less|greater|fewer|smaller|larger|bigger|higher|lower)_than(?:_or_equal_to)? at_(?:least|most) up_to over under above below
-   almost nearly between (?:half|twice|double|triple)(?:_of)? plus times divided_by
+   almost nearly between (?:half|twice|double|triple)(?:_of)? plus times divided_by root
    (?:root|square|cube|inverse|reciprocal|opposite|negative|factorial|multiple|factor|divisor|power|third|quarter|log|logarithm|sine|cosine)_of
    (?:mehr|weniger)_als mindestens höchstens (?:plus|moins)_de au_(?:moins|plus) (?:más|menos|mais)_de al_menos больше меньше`,
   '大于 小于 超过 至少 最多 不到',
@@ -79,10 +79,10 @@ export const CHANGES_NEXT = anyOf(
 export const CHANGES_PREVIOUS = anyOf(
   `squared cubed factorial and_(?:a|one)_(?:half|third|quarter) and_(?:up|above|more|over) halves thirds fourths fifths sixths
    sevenths eighths ninths tenths hundredths thousandths below_zero to_the_(?:\\p{L}+_)?power point_(?:five|two|seven) plus minus ish (?:divided|multiplied)_by times_(?:two|three|ten|itself)`,
-  '以上 以下 未満 的平方 的立方 的一半 半 이상 이하',
+  '以上 以下 未満 的平方 的立方 的一半 的倍数 の倍数 半 이상 이하',
 );
 
-export const MINUS = anyOf('negative minus menos moins meno минус', '负 負 マイナス 마이너스 ลบ');
+export const MINUS = anyOf('negative neg minus menos moins meno минус', '负 負 零下 マイナス 마이너스 ลบ');
 
 /** These end the words that say what a number counts. */
 export const FUNCTION_WORD = new RegExp(

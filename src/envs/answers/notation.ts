@@ -92,7 +92,7 @@ const REWRITES: Rewrite[] = [
   [/[٬،]/g, ','],
   [/\\begin\{[pb]?matrix\}(.*?)\\end\{[pb]?matrix\}/gs, matrix],
   [/,\\!\s*|\{,\}/g, ','],
-  [/\\(?:text\w*|mbox|math(?:rm|bf|it)|operatorname)\s*\{([^{}]*)\}/g, `${TEXT_START}$1${TEXT_END}`],
+  [/\\(?:text\w*|mbox|math(?:rm|bf|it)|operatorname)\s*\{((?:[^{}]|\{[^{}]*\})*)\}/g, `${TEXT_START}$1${TEXT_END}`],
   [/\\([a-z]+)/gi, (command, name) => BY_COMMAND.get(name) ?? command],
   [/\\[!()[\]]|<<.*?>>/g, ''],
   [/\\[,;: \\]|~/g, ' '],
@@ -121,6 +121,7 @@ const REWRITES: Rewrite[] = [
 const OPERATORS: Record<string, string> = { plus: '+', times: '*', x: '*', 'divided by': '/', over: '/', to: '→' };
 
 const WORDED: Rewrite[] = [
+  [/(?<=hours?|minutes?) and (?=\d+ (?:min|sec))/g, ' '],
   [/\b(?:anything|everything|all) but\b/gi, 'not'],
   [matcher(String.raw`${MINUS} ?(?=[$\d.\\])`, 'g'), '-'],
   [/(?<=[\d%)]) ?(plus|times|x|divided by|over|to) ?(?=\$?\.?\d)/g, (_, word) => ` ${OPERATORS[word]} `],

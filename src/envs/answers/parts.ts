@@ -94,7 +94,7 @@ function partOf(tokens: Token[]): Part {
   const unrounded = signs.at(-1) === '≈' ? valueOf(sides.at(-2)!) : undefined;
   if (isName(first)) return { name: spellingOf(first), value: valueOf(last), unrounded, relation, isResult: true };
   // "3x = 54" does not say that the answer is 54.
-  return hasVariables(first) ? { relation } : { value: valueOf(last), unrounded, isResult: true };
+  return hasVariables(first) ? { relation } : { value: valueOf(last), unrounded, relation, isResult: true };
 }
 
 /** "x > 1 and x < 2" is one interval. */

@@ -33,7 +33,7 @@ const THOUSANDS = /[1-9]\d{0,2}(?:(?:,\d{3})+|(?:,\d\d)+,\d{3})(?:\.\d+)?(?!,?\d
 const DOTTED = /[1-9]\d{0,2}(?:\.\d{3}){2,}(?![.,]?\d)/y;
 const DECIMAL_COMMA = /(?:[1-9]\d{0,2}(?:[. ]\d{3})+|\d+),\d+(?![.,]?\d)/y;
 const LETTERS = new RegExp(
-  String.raw`${AND}|${OR}|(?:(?!${AND}|${OR})[${UNSPACED}]\p{M}*)+|\\?(?:(?![${UNSPACED}π])[\p{L}\p{M}])+(?:['’&-](?=\p{L}{2}|(?<=['’])\p{L})\p{L}+)*`,
+  String.raw`${AND}|${OR}|(?:(?!${AND}|${OR})[${UNSPACED}]\p{M}*)+|\\?(?:(?![${UNSPACED}]|(?<!\p{sc=Greek})π(?!\p{sc=Greek}))[\p{L}\p{M}])+(?:['’&-](?=\p{L}{2}|(?<=['’])\p{L})\p{L}+)*`,
   'uy',
 );
 const SUBSCRIPT = /_ ?(?:\{ ?(\w+) ?\}|(\d+|\w))/y;
@@ -145,8 +145,12 @@ class Lexer {
   #areVariables(run: string, before: string, after: string): boolean {
     if (/^\p{sc=Greek}$/u.test(run)) return true;
     if (this.#isText || !/^[a-z]{1,4}$/i.test(run)) return false;
-    // "A" and "I" are words before another word.
-    if (run.length === 1) return !(/^[aAI]$/.test(run) && /^ \p{L}{2}/u.test(after));
+    if (run.length === 1) {
+      // Many languages have words of one letter, as in "I checked" and "il y a 17".
+      const isInProse =
+        /(?:^|\p{L} )$/u.test(before) && /^ [\p{L}\d]/u.test(after) && this.reading.variables?.size === 0;
+      return !isInProse && !(/^[aAI]$/.test(run) && /^ \p{L}{2}/u.test(after));
+    }
     if (FUNCTION_WORD.test(run) || ORDINAL.test(run)) return false;
     if (this.#areKeyVariables(run) || (/\d$/.test(before) && run.length < 4)) return true;
     const isAmongSigns = /(?:[-+=] ?|[{^])$/.test(before) || /^(?: ?[-+=]|[}^])/.test(after);

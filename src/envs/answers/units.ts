@@ -1,6 +1,6 @@
 /** Units of measure, and the words for large numbers. */
 import Fraction from 'fraction.js';
-import { anyOf, matcher } from './lexicon.ts';
+import { anyOf } from './lexicon.ts';
 
 export interface Unit {
   /** Each base dimension with its power, in a fixed order. Units convert only within one. */
@@ -22,7 +22,7 @@ const UNITS: Record<string, Record<string, string>> = {
   },
   'length^3': {
     'ml millilit(?:er|re)s? cc': '0.000001',
-    'l lit(?:er|re)s?': '0.001',
+    'l L lit(?:er|re)s?': '0.001',
     'gal gallons?': '0.003785411784',
   },
   'length time^-1': { mph: '0.44704', 'kph kmh': '5/18' },
@@ -42,6 +42,13 @@ const UNITS: Record<string, Record<string, string>> = {
     'days?': '86400',
     'weeks?': '604800',
   },
+  force: { 'N newtons?': '1', kN: '1000' },
+  energy: { 'J joules?': '1', 'kJ kilojoules?': '1000', kWh: '3600000' },
+  power: { 'W watts?': '1', 'kW kilowatts?': '1000' },
+  voltage: { 'V volts?': '1' },
+  current: { 'A amp(?:ere)?s?': '1' },
+  resistance: { 'Ω ohms?': '1' },
+  kelvin: { 'kelvins?': '1' },
   calendar: { 'months?': '1', 'yrs? years?': '12' },
   dollar: { '\\$ usd dollars?': '1', '¢ cents?': '0.01' },
   euro: { '€ eur euros?': '1' },
@@ -59,7 +66,11 @@ const UNITS: Record<string, Record<string, string>> = {
 const NAMED = Object.entries(UNITS).flatMap(([dimension, units]) =>
   Object.entries(units).flatMap(([names, size]) =>
     names.split(' ').map((name) => ({
-      pattern: matcher(String.raw`${name.replaceAll('_', ' ')}(?![a-z&'’])`, 'y'),
+      // Letter case tells metres from millions, and milli from mega.
+      pattern: new RegExp(
+        String.raw`${name.replaceAll('_', ' ')}(?![a-zA-Z&'’])`,
+        /^m?[a-z]$/i.test(name) && name !== 'ml' ? 'y' : 'iy',
+      ),
       dimension,
       size: new Fraction(size),
     })),
@@ -69,6 +80,7 @@ const NAMED = Object.entries(UNITS).flatMap(([dimension, units]) =>
 const POWER_BEFORE = / ?(?:(?<two>square|sq\.?)|cubic) /iy;
 const POWER_AFTER = / ?\^ ?(?:\{ ?(?<braced>-?\d) ?\}|(?<bare>-?\d))| (?<two>squared)| cubed/iy;
 const PER = / ?\/ ?| (?:per|an?) /iy;
+const TIMES = / ?\*/y;
 const MONEY = /^(dollar|euro|yen|rupee)/;
 
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
@@ -120,7 +132,12 @@ export function unitAt(text: string, from: number): { unit: Unit; end: number } 
   if (!first) return;
   const per = matchAt(PER, text, first.end);
   const second = per && factorAt(text, first.end + per[0].length);
-  if (!second) return { unit: product([first]), end: first.end };
+  if (!second) {
+    // The same as a product, as in "m s^-1".
+    const inverse = factorAt(text, first.end + (matchAt(TIMES, text, first.end)?.[0].length ?? 0));
+    const factors = inverse && inverse.power < 0 ? [first, inverse] : [first];
+    return { unit: product(factors), end: factors.at(-1)!.end };
+  }
   // A price is the same sum of money, whether or not it says what it is for.
   const factors = MONEY.test(first.dimension) ? [first] : [first, { ...second, power: -second.power }];
   return { unit: product(factors), end: second.end };

@@ -13,7 +13,7 @@ const TERM = new RegExp(
     String.raw`(?:(?<!\d|${LETTER})-)?(?:\d+(?:[.,]\d+)*|(?<![\p{L}.])\.\d+)${LETTER}*`,
     String.raw`${LETTER}(?:${LETTER}|\d)*`,
     // The sign of a grade, an ion or a language: B-, Na+, C#.
-    String.raw`(?<=[\p{L}\d])-(?![\p{L}\d])|(?<=\d ?)[-:*/](?= ?\d)|(?<=\d)!|!=|[\p{S}%#@&]`,
+    String.raw`(?<=[\p{L}\d])-(?![\p{L}\d])|(?<=\d ?)[-:](?= ?\d)|(?<=\b\w ?)-(?= ?\w\b)|(?<=[\w)] ?)\*|(?<=\d)!|!=|[\p{S}%#@&/]`,
     // The brackets of an interval.
     String.raw`[([](?=-?[\d.]+, ?-?[\d.]+[)\]])|(?=[)\]])(?<=[([]-?[\d.]+, ?-?[\d.]+).`,
   ].join('|'),
@@ -22,6 +22,8 @@ const TERM = new RegExp(
 const GROUPED = /^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;
 /** "A" is an article only at the start and before a word, so that "Vitamin A" and "A, B" keep theirs. */
 const ARTICLE = /^[\s"“*]*an? (?!(?:and|or)\b)(?=\p{L}{2})|\bthe (?=[\p{L}\d])/gu;
+const EMPHASIS = /(?<![\w*])(\*{1,2})([^*]+)\1(?!\w)/g;
+const INITIALS = /\b(?:[a-z]\.){2,}/g;
 const SPELLINGS: Record<string, string> = { '−': '-', '–': '-', '≤': '<=', '≥': '>=', '≠': '!=', '`': '' };
 
 /** Digits of any script as 0 to 9. Unicode keeps each script's ten in order, in runs that start at a zero. */
@@ -38,6 +40,8 @@ export function termsOf(text: string): string[] {
   const plain = withAsciiDigits(text.replace(/[²³]/g, '^$&').normalize('NFKC'))
     .toLowerCase()
     .replace(/[−–≤≥≠`]/g, (sign) => SPELLINGS[sign])
+    .replace(EMPHASIS, '$2')
+    .replace(INITIALS, (initials) => initials.replaceAll('.', ''))
     .replace(ARTICLE, '');
   const terms: string[] = plain.match(TERM) ?? plain.match(/\S/gu) ?? [];
   return terms.flatMap((term) => (GROUPED.test(term) ? term.replaceAll(',', '') : term.split(',')));
