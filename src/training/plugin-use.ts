@@ -3,6 +3,7 @@ import { pluginEstimator, pluginSetFunction } from '../algorithms/plugin.ts';
 import { InputError } from '../core/errors.ts';
 import { isOpenEnv } from '../envs/openenv.ts';
 import { isPluginEnv, pluginEnvironment } from '../envs/plugin.ts';
+import { withoutOtherColumns } from '../envs/questions/set.ts';
 import { Plugin, withPlugin } from '../plugins/plugin.ts';
 import { PluginError, type OpenSandbox } from '../plugins/sandbox.ts';
 import { PARTS, type Part } from '../plugins/settings.ts';
@@ -54,10 +55,12 @@ export async function examinePlugin(name: string, code: string, openSandbox: Ope
   return { parts, defaults, changes };
 }
 
-/** So that a baseline beside a plugin is an ordinary run, which needs nobody's consent. */
+/** So that a baseline beside a plugin is an ordinary run, which needs nobody's consent and holds nothing for a plugin. */
 export function withoutIdlePlugin(config: Config): Config {
   const { plugin, ...rest } = config;
-  return plugin && partsUsed(config).length > 0 ? config : rest;
+  const parts = partsUsed(config);
+  const env = parts.includes('reward') ? config.env : withoutOtherColumns(config.env);
+  return plugin && parts.length > 0 ? { ...config, env } : { ...rest, env };
 }
 
 export async function openPlugin({ plugin }: Config, parts: Part[], openSandbox?: OpenSandbox): Promise<Plugin> {

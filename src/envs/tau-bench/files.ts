@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { InputError } from '../../core/errors.ts';
 import { baseName, checkDepth, isRecord, lowerKeys, parseJson, validate, type TextFile } from '../../core/parse.ts';
-import { readJsonRecords } from '../questions/json-records.ts';
+import { readJsonRecords } from '../tables/json.ts';
 import { DOMAINS, MAX_TASKS, ticketSchema, type Business, type DomainName } from './domain.ts';
 import { LiteralFault, readLiteral } from './python.ts';
 

@@ -2,6 +2,7 @@ import { groupBy } from '../../core/arrays.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { isRecord } from '../../core/parse.ts';
 import { deriveSeed } from '../../core/random.ts';
+import { withoutOtherColumns } from '../../envs/questions/set.ts';
 import { rowLabel, type PlannedRun } from './plan.ts';
 
 /** Code and tables are told apart by a fingerprint. */
@@ -28,7 +29,10 @@ export function configDifferences(runs: readonly PlannedRun[]): {
   rows: { path: string; values: string[] }[];
 } {
   const methods = [...groupBy(runs, rowLabel)];
-  const settings = methods.map(([, [{ config }]]) => new Map(leaves(config, '')));
+  // A file's other columns are kept only for a plugin's reward, and do not make it another file.
+  const settings = methods.map(
+    ([, [{ config }]]) => new Map(leaves({ ...config, env: withoutOtherColumns(config.env) }, '')),
+  );
   const paths = [...new Set(settings.flatMap((own) => [...own.keys()]))].sort();
   const rows = paths.map((path) => ({ path, values: settings.map((own) => own.get(path) ?? '–') }));
   return { labels: methods.map(([label]) => label), rows: rows.filter(({ values }) => new Set(values).size > 1) };
