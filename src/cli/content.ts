@@ -2,8 +2,9 @@
 import { opendirSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isRecord } from '../core/parse.ts';
-import { readAllQuestions, type GivenFiles } from '../envs/questions/read.ts';
+import { readAllQuestions } from '../envs/questions/read.ts';
 import type { QuestionSet, Unsplit } from '../envs/questions/set.ts';
+import type { GivenFiles } from '../envs/questions/sheets.ts';
 import { chosenAmong, isHidden, mappingIn, openGiven, READERS, readContent } from '../envs/readers.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { checkCount } from '../envs/tables/limits.ts';

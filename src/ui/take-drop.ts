@@ -19,18 +19,18 @@ interface Taker {
 const TAKERS: Taker[] = [
   { view: 'runs', extensions: ['.zip', '.safetensors'], several: true, take: (files) => library.import(files) },
   {
-    view: 'questions',
-    extensions: TABLE_EXTENSIONS,
-    // A question as the name of a column or of a field.
-    mark: /^\s*"?(object|name)?"?[,;\t|][^\n]*\?|"objects"\s*:|\?"\s*:|\?"?[,;\t|][^\n?]*\?"?[,;\t|][^\n?]*\?/i,
-    take: (files) => ownFiles.load('table', files),
-  },
-  {
     view: 'microscope',
     extensions: ['.jsonl'],
     // Episodes, or the scored replies that a trainer dumps.
     mark: /"steps"\s*:|^(?=.*"(gts|step|advantages?)"\s*:).*"(score|reward)"\s*:/i,
     take: async ([file]) => (await import('./microscope/specimens.svelte.ts')).specimens.import(file),
+  },
+  {
+    view: 'questions',
+    extensions: TABLE_EXTENSIONS,
+    // A question as the name of a column or of a field.
+    mark: /^\s*"?(object|name)?"?[,;\t|][^\n]*\?|"objects"\s*:|\?"\s*:|\?"?[,;\t|][^\n?]*\?"?[,;\t|][^\n?]*\?/i,
+    take: (files) => ownFiles.load('table', files),
   },
   {
     view: 'task',

@@ -20,7 +20,7 @@ it.each([
   ['maths', 'nested-key.jsonl', '\\boxed{17}', { reward: 1, seen: /^What is 20 - 3\?$/ }],
   ['maths', 'columnar.parquet', '\\boxed{17}', { reward: 1, seen: /^What is 20 - 3\?$/ }],
   ['own-task', 'wrapped-list.json', 'yes', { reward: 1, notes: /not used: "note"/ }],
-  ['own-task', 'rejected-replies.jsonl', 'Toronto', { reward: 0, seen: /Spain|Italy/, notes: /as bad: row 3/ }],
+  ['own-task', 'rejected-replies.jsonl', 'Toronto', { reward: 0, seen: /Spain|Italy/, notes: /as good: row 3/ }],
   ['own-task', 'mixed-chats.json', 'x', { reward: 0, notes: /2 tasks to train on, and 1 held out/ }],
   ['own-task', 'split-names', 'x', { reward: 0, seen: /radio/, notes: /20 tasks to train on, and 2 held out/ }],
   ['own-task', 'skipped-files', 'x', { reward: 0, notes: /january.csv, latest.csv: 13 tasks to train on, and 2/ }],

@@ -131,6 +131,8 @@ it.each([
     ['Who?', 'Ada', 'AL'],
   ],
   ['the Hub’s rows', { row_idx: 0, row: { question: 'Who?', answer: 'Ada' } }, ['Who?', 'Ada']],
+  ['posts', { user: 'ada7', tweet: 'Rain again.', sentiment: 'sad' }, ['Rain again.', 'sad']],
+  ['two speakers', { user: 'Who?', assistant: 'Ada', text: 'Who? Ada' }, ['Who?', 'Ada']],
   ['DPO', { prompt: 'Who?', chosen: 'Ada', rejected: 'Ben' }, ['Who?', 'Ada']],
   ['DPO chats', { chosen: chat('Who?', 'Ada'), rejected: chat('Who?', 'Ben') }, ['Who?', 'Ada']],
   ['DPO replies', { prompt: chat('Who?'), chosen: chat('', 'Ada').slice(1), rejected: 'Ben' }, ['Who?', 'Ada']],
@@ -214,7 +216,7 @@ describe('chats', () => {
         { prompt: 'm2', reply: 'm3' },
       ],
     ]);
-    expect(notes.join(' ')).toMatch(/marks as bad: row 2.*marks as bad: row 3/);
+    expect(notes.join(' ')).toMatch(/as good: row 2.*as good: row 3/);
   });
 });
 
@@ -312,6 +314,11 @@ describe('labels', () => {
     expect(results.questions).toHaveLength(100);
     const { notes } = await readAll(labelled([...cycle([0, 1, 2], 99), -1]));
     expect(notes).toEqual(['Left out for the hidden label "-1": row 100.']);
+  });
+
+  it('keep only the replies that they call good', async () => {
+    const rows = [true, false, null].map((label, i) => ({ prompt: `Q${i}`, completion: `A${i}`, label }));
+    expect(await answersOf(rows)).toEqual(['A0']);
   });
 
   it('that only repeat the answer reject no row', async () => {

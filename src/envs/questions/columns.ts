@@ -19,9 +19,9 @@ const names = (list: string): string[] => list.trim().split(/\s+/).map(keyOf);
 // Each list has the likeliest name first.
 const CHATS = names('messages conversations conversation chat dialog dialogue contents');
 const PROMPTS = names(`prompt question.stem question.text question question_stem question_text problem instruction input
-  inputs query user text sentence ctx startphrase goal frage pregunta pergunta domanda vraag 问题 質問 вопрос q`);
+  inputs query text sentence ctx startphrase goal frage pregunta pergunta domanda vraag 问题 質問 вопрос q`);
 /** The prompt only where no other column is. */
-const TEXTS = names('utterance review tweet comment message content body article document dialogue passage');
+const TEXTS = names('utterance review tweet comment message content body article document dialogue passage user');
 const KEYS = names(`final_answer answer answers answer_key correct_answer best_answer expected_answer gold_answer
   golden_answers reward_model.ground_truth target targets expected ground_truth gts`);
 const REPLIES = names('chosen output expected_output completion response assistant');
@@ -50,7 +50,7 @@ const NAMES = {
 const KNOWN = new Set(
   [CHATS, PROMPTS, ANSWERS, CONTEXTS, OPTION_LISTS, NAMES.system, NAMES.tests, NAMES.kind, NAMES.split]
     .flat()
-    .concat('hypothesis', 'sentence1', 'sentence2')
+    .concat('user', 'hypothesis', 'sentence1', 'sentence2')
     .filter((name) => !/^[a-z]$/.test(name)),
 );
 
@@ -131,6 +131,9 @@ class Finder {
     const chats = (wanted: string[]): number[] => this.named(wanted).filter((at) => this.mostly(at, isChat));
     const isPlain = (at: number): boolean => this.mostly(at, (cell) => !isRecord(cell));
     const [one] = [...chats(CHATS), ...this.named(PROMPTS).filter(isPlain)];
+    // Beside anything but an assistant, a user is likelier a name than a message.
+    const asked = this.named(['assistant']).length > 0 ? this.named(['user']) : [];
+    if (asked.length > 0 && (one === undefined || this.#keys[one] === 'text')) return asked;
     if (one !== undefined) return [one];
     const pairs = [this.named(['premise', 'hypothesis']), this.series(/^(sentence|question|text)$/)];
     const pair = pairs.find(({ length }) => length > 1);
@@ -193,8 +196,12 @@ class Finder {
       answers.size <= Math.max(2, rows.length / 2) &&
       answers.size < rows.length &&
       [...answers.values()].every((alike) => new Set(alike.map(({ cells }) => isTrue(cells[at]))).size === 1);
+    const isVerdict = (cell: unknown): boolean => isTrue(cell) || isFalse(cell);
     return this.named(NAMES.verdict)
-      .filter((at) => rows.every(({ cells }) => isTrue(cells[at]) || isFalse(cells[at])) && !repeatsAnswer(at))
+      .filter(
+        (at) => this.mostly(at, isVerdict) && rows.every(({ cells }) => isVerdict(cells[at]) || !textIn(cells[at])),
+      )
+      .filter((at) => !repeatsAnswer(at))
       .slice(0, 1);
   }
 

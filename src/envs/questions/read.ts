@@ -1,92 +1,17 @@
-/** From a person's files to questions: which sheets hold tasks, which rows have a key, and the two splits. */
+/** From the sheets of a person's files to questions: which rows have a key, and the two splits. */
 import { groupBy } from '../../core/arrays.ts';
 import type { Split } from '../../core/env.ts';
 import { InputError, quote } from '../../core/errors.ts';
-import { baseName, validate } from '../../core/parse.ts';
+import { validate } from '../../core/parse.ts';
 import { checkCount } from '../tables/limits.ts';
-import { listOfNames } from '../tables/notes.ts';
-import { sheetsIn, type OpenedFile } from '../tables/open.ts';
-import { NoTable, withNestedColumns, type Sheet } from '../tables/sheet.ts';
+import type { Sheet } from '../tables/sheet.ts';
 import { holdsItsKey, placeOf, styleOf, withOptions } from './choices.ts';
-import { columnsOf, isLabelName, layoutFor } from './columns.ts';
-import { keyOf, mappingSchema, type KeyStyle, type Mapping } from './mapping.ts';
+import { columnsOf, isLabelName } from './columns.ts';
+import { mappingSchema, type KeyStyle, type Mapping } from './mapping.ts';
 import { checkColumns, hasAnswers, missing, readRows, type Draft, type SheetRows } from './rows.ts';
 import type { QuestionSet, Unsplit } from './set.ts';
-import { shortPaths, splitNamed, splitUp, type Placed } from './splits.ts';
-
-/** The files that a person gave for one setting. */
-export interface GivenFiles {
-  files: OpenedFile[];
-  /** Present if they were found in a folder: the names of its other files. */
-  skipped?: string[];
-}
-
-/** The sheets that hold tasks. */
-export interface TaskSheets {
-  source: string;
-  sheets: (Sheet & { title: string; split?: Split })[];
-  notes: string[];
-}
-
-export const skippedNotes = (skipped: readonly string[] = []): string[] =>
-  skipped.length > 0 ? [`Files not read: ${listOfNames(skipped)}.`] : [];
-
-function hasPrompts(sheet: Sheet, mapping: Mapping, usual: Mapping): boolean {
-  try {
-    return sheet.rows.length > 0 && columnsOf(sheet, { prompt: mapping.prompt }, usual).prompt.length > 0;
-  } catch (error) {
-    if (error instanceof InputError) return false;
-    throw error;
-  }
-}
-
-/** A sheet that is named for a split has to hold tasks. Any other may be remarks or metadata, and is then left out. */
-export function openSheets({ files, skipped }: GivenFiles, mapping: Mapping, usual: Mapping = {}): TaskSheets {
-  const paths = shortPaths(files.map(({ name }) => name));
-  const layout = layoutFor({ header: usual.header, ...mapping }, usual);
-  const all = files.flatMap((file, i) =>
-    sheetsIn(file, layout).map((found) => {
-      const title = paths[i] + found.source.slice(file.name.length);
-      const sheet = found instanceof NoTable ? found : withNestedColumns(found);
-      const split = splitNamed(paths[i] + (found instanceof NoTable ? '' : ` ${found.part ?? ''}`));
-      return { sheet, title, split, path: paths[i] };
-    }),
-  );
-  const isUsable = ({ sheet }: (typeof all)[number]): boolean =>
-    !(sheet instanceof NoTable) && hasPrompts(sheet, mapping, usual);
-  const usable = all.length > 1 ? all.filter(isUsable) : [];
-  const isNamed = ({ path, split }: (typeof all)[number]): boolean =>
-    split !== undefined && (split !== splitNamed(path) || !usable.some((other) => other.path === path));
-  let chosen = usable.length > 0 ? all.filter((some) => usable.includes(some) || isNamed(some)) : all;
-
-  // In a folder, only a file with the test file's columns is more of the same data.
-  const namesIn = ({ sheet }: (typeof all)[number]): string[] => ('columns' in sheet ? sheet.columns.map(keyOf) : []);
-  const tested = skipped && usable.find(({ split }) => split === 'heldOut');
-  if (tested)
-    chosen = chosen.filter((some) => some.split || namesIn(tested).every((key) => namesIn(some).includes(key)));
-
-  const sheets = chosen.map(({ sheet, title, split }) => {
-    if (sheet instanceof NoTable) throw sheet;
-    if (sheet.rows.length > 0) return { ...sheet, title, split };
-    throw new InputError(`${sheet.source} has no rows of tasks. Add some below the column names.`);
-  });
-  const left = all.filter((some) => !chosen.includes(some));
-  const leftNotes = left.map(
-    (some) => `Not read, for having ${usable.includes(some) ? 'other columns' : 'no prompts'}: ${some.title}.`,
-  );
-  return {
-    source: listOfFiles([...new Set(sheets.map(({ file }) => baseName(file)))]),
-    sheets,
-    notes: [...skippedNotes(skipped), ...leftNotes],
-  };
-}
-
-const MOST_FILES_NAMED = 5;
-
-function listOfFiles(names: readonly string[]): string {
-  const more = names.length - MOST_FILES_NAMED;
-  return names.slice(0, MOST_FILES_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
+import { openSheets, type GivenFiles, type TaskSheet, type TaskSheets } from './sheets.ts';
+import { splitUp, type Placed } from './splits.ts';
 
 /** What data sets write in place of a label that they keep secret, or that their annotators did not agree on. */
 const PLACEHOLDER = /^(-1(\.0)?|-100|-|\?)$/;
@@ -154,7 +79,7 @@ function readAll(opened: TaskSheets, mapping: Mapping, usual: Mapping = {}, like
   let rowCount = 0;
   for (const { rows } of sheets) rowCount += rows.length;
   checkCount(source, 'rows', rowCount);
-  const isTestBesideOthers = ({ split }: TaskSheets['sheets'][number]): boolean =>
+  const isTestBesideOthers = ({ split }: TaskSheet): boolean =>
     split === 'heldOut' && sheets.some((other) => other.split !== 'heldOut');
   // A test file may lack the column of answers that the training file has.
   const columns = sheets.map((sheet) =>

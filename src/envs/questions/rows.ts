@@ -76,7 +76,7 @@ export function systemText(cells: readonly unknown[], at: Columns, turns: readon
 }
 
 export const markedBad = ({ columns }: Sheet, { verdict }: Columns): string =>
-  `a reply that ${quote(columns[verdict[0]])} marks as bad`;
+  `a reply that ${quote(columns[verdict[0]])} does not mark as good`;
 
 export function missing(role: Role, column?: string): RowFault {
   const place = column === undefined ? '' : ` in the column ${quote(column)}`;

@@ -143,7 +143,7 @@ function attempt(make: () => Sheet[]): (Sheet | NoTable)[] {
 export function sheetsIn(file: OpenedFile, layout: Layout, json = jsonIn(file)): (Sheet | NoTable)[] {
   if (json) return attempt(() => recordSheets(file.name, json, layout));
   if ('grids' in file) return file.grids.flatMap((grid) => attempt(() => [gridSheet(file.name, grid, layout)]));
-  return attempt(() => [gridSheet(file.name, readDelimited(unfenced(file), layout), layout)]);
+  return attempt(() => [gridSheet(file.name, readDelimited(unfenced(textOnly(file)), layout), layout)]);
 }
 
 /** For a reader of one table: the first with a known name, or else the first. Its notes name the others. */

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import type { GivenFiles } from '../../envs/questions/read.ts';
+import type { GivenFiles } from '../../envs/questions/sheets.ts';
 import { settings } from './settings.svelte.ts';
 
 export const TABLE_EXTENSIONS = ['.csv', '.tsv', '.txt', '.json', '.jsonl', '.ndjson', '.gz', '.parquet', '.xlsx'];
