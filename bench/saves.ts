@@ -23,22 +23,28 @@ const settings = {
 };
 
 process.env.GYMLET_THREADS = '1';
-const folder = new RunFolder(mkdtempSync(join(tmpdir(), 'gymlet-saves-')));
-const rows: string[][] = [];
-await withDevice('cpu', async (device) => {
-  const run = new Run({ device, envs: new LocalEnvBatch() }, parseConfig(settings, 'The benchmark'));
+const scratch = mkdtempSync(join(tmpdir(), 'gymlet-saves-'));
+const rows = await withDevice('cpu', async (device) => {
+  const stages = [];
   for (const iteration of [500, 50_000]) {
+    const run = new Run({ device, envs: new LocalEnvBatch() }, parseConfig(settings, 'The benchmark'));
     while (run.history.metrics.length < iteration) await run.advance();
-    const times = [];
-    for (let i = 0; i < SAVES; i++) {
+    stages.push({ iteration, run, folder: new RunFolder(join(scratch, String(iteration))), times: [] as number[] });
+  }
+  // In turn, so that both meet the same load on the machine.
+  for (let i = 0; i < SAVES; i++) {
+    for (const { run, folder, times } of stages) {
       await run.advance();
       const start = performance.now();
       folder.save(await run.checkpoint(), false);
       times.push(performance.now() - start);
     }
-    const { size } = statSync(join(folder.path, 'checkpoint.safetensors'));
-    rows.push([iteration.toLocaleString('en'), median(times)!.toFixed(1), size.toLocaleString('en')]);
   }
+  return stages.map(({ iteration, folder, times }) => [
+    iteration.toLocaleString('en'),
+    median(times)!.toFixed(1),
+    statSync(join(folder.path, 'checkpoint.safetensors')).size.toLocaleString('en'),
+  ]);
 });
-rmSync(folder.path, { recursive: true });
+rmSync(scratch, { recursive: true });
 console.log(markdownTable(['Iteration', 'Milliseconds a save', 'Bytes of checkpoint'], rows));
