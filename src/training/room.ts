@@ -14,7 +14,7 @@ const REASONING_TOKENS = 256;
 /** The template's markers, and the form of a reply. */
 const FRAME_TOKENS = 64;
 
-interface Lengths {
+export interface Lengths {
   prompt: number;
   reply: number;
 }
@@ -31,15 +31,16 @@ function longest(rows: readonly RowText[], inPrompt: (text: string) => number, i
 /** That of a new tiny model. */
 export const tokenizerFor = cachedFor(({ words }: CompactView) => WordTokenizer.over(words));
 
-const tinyLengths = cachedFor((rows: readonly RowText[]) => {
-  let known: Lengths | undefined;
-  return (view: CompactView): Lengths =>
-    (known ??= longest(
+/** The longest prompt and answer in a new tiny model's tokens. */
+export const tinyLengths = cachedFor((view: CompactView) =>
+  cachedFor((rows: readonly RowText[]) =>
+    longest(
       rows,
       (prompt) => tokenizerFor(view).encodePrompt(view.observation(prompt)).length,
       (reply) => tokenizerFor(view).encode(view.actions([reply])[0]).length,
-    ));
-});
+    ),
+  ),
+);
 
 /** A pretrained tokenizer, which is not loaded yet, seldom needs more. It may take a token for each byte of other scripts. */
 function estimatedTokens(text: string): number {
@@ -54,7 +55,7 @@ function contextNeeds(config: Config): Change[] {
   const texts = environment.rowTexts?.(config.env);
   if (!texts) return [];
   const isTiny = policyKind(config) === 'tiny';
-  const most = isTiny ? tinyLengths(texts.rows)(environment.view(config.env)) : estimatedLengths(texts.rows);
+  const most = isTiny ? tinyLengths(environment.view(config.env))(texts.rows) : estimatedLengths(texts.rows);
   const written = Math.max(most.reply + 2, !isTiny && texts.reasons ? REASONING_TOKENS : 0);
   const reply = Math.min(MAX_REPLY, Math.max(config.rollout.maxReplyTokens, written));
   const frame = isTiny ? 2 : FRAME_TOKENS + estimatedTokens(environment.briefing(config.env));

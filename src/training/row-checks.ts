@@ -1,7 +1,8 @@
 /** What is checked of a person's rows before a run starts, so that none of them ends it half-way. */
-import type { RowText } from '../core/env.ts';
+import type { CompactView, RowText } from '../core/env.ts';
 import { InputError } from '../core/errors.ts';
 import { percent } from '../core/format.ts';
+import { cachedFor } from '../core/memo.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import { MAX_CONTEXT } from '../models/model.ts';
 import type { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
@@ -11,7 +12,7 @@ import { ChatPrompter } from './chat-prompter.ts';
 import type { Config } from './config.ts';
 import type { Prompter } from './prompter.ts';
 import { policyKind } from './roles.ts';
-import { MAX_TINY_CONTEXT, tokenizerFor } from './room.ts';
+import { MAX_TINY_CONTEXT, tinyLengths, tokenizerFor, type Lengths } from './room.ts';
 import { WordPrompter } from './word-prompter.ts';
 
 /** Above this share of unknown words, a held-out result says little about the model. */
@@ -22,6 +23,8 @@ interface Reader {
   setting: string;
   context: number;
   largest: number;
+  /** Of all rows, where that is known already. The page checks them at every change of a setting. */
+  most?: Lengths;
 }
 
 function readerOf(config: Config, tokenizer?: ChatTokenizer): Reader {
@@ -36,14 +39,15 @@ function readerOf(config: Config, tokenizer?: ChatTokenizer): Reader {
   }
   const view = environment.view(env);
   const prompter = new WordPrompter(view, tokenizerFor(view), rollout);
-  return { prompter, setting: 'model.context', context: model.context, largest: MAX_TINY_CONTEXT };
+  const most = tinyLengths(view)(environment.rowTexts!(env)!.rows);
+  return { prompter, setting: 'model.context', context: model.context, largest: MAX_TINY_CONTEXT, most };
 }
 
 const placeOf = ({ source, row }: RowText): string => `${source}, row ${row}`;
 const byteLength = (text: string): number => new TextEncoder().encode(text).length;
 
 function checkContext(
-  { prompter, setting, context, largest }: Reader,
+  { prompter, setting, context, largest, most }: Reader,
   rows: readonly RowText[],
   actions: string[],
 ): void {
@@ -53,8 +57,9 @@ function checkContext(
       prompt.length + ('choices' in reply ? Math.max(...reply.choices.map(({ length }) => length)) : reply.maxTokens)
     );
   }
-  // No byte takes over two tokens, so short rows need not be tokenized.
   const frame = tokensFor('');
+  if (most && frame + most.prompt <= context) return;
+  // No byte takes over two tokens, so short rows need not be tokenized.
   const long = rows
     .filter(({ prompt }) => frame + 2 * byteLength(prompt) > context)
     .map((row) => ({ row, needed: tokensFor(row.prompt) }))
@@ -73,7 +78,8 @@ function checkContext(
   );
 }
 
-function describeCutReplies({ prompter }: Reader, rows: readonly RowText[], limit: number): string | undefined {
+function describeCutReplies({ prompter, most }: Reader, rows: readonly RowText[], limit: number): string | undefined {
+  if (most && most.reply < limit) return;
   const { replyFor } = prompter.ask(prompter.begin(Infinity), { text: '', actions: [] });
   // A reply that is cut loses its end token.
   const end = replyFor('').tokens.at(-1);
@@ -84,18 +90,25 @@ function describeCutReplies({ prompter }: Reader, rows: readonly RowText[], limi
   return `Answers that are longer than rollout.maxReplyTokens (${limit}), and so are cut: ${cut.length}, such as ${placeOf(cut[0])}.`;
 }
 
-function describeUnknownWords(config: Config, rows: readonly RowText[]): string | undefined {
-  const view = environmentNamed(config.env.name).view(config.env);
-  const tokenizer = tokenizerFor(view);
-  const ids = rows.flatMap(({ split, prompt }) =>
-    split === 'heldOut' ? tokenizer.encodePrompt(view.observation(prompt)) : [],
-  );
-  const share = ids.filter((id) => id === UNKNOWN).length / ids.length;
+const unknownShare = cachedFor((view: CompactView) =>
+  cachedFor((rows: readonly RowText[]) => {
+    const ids = rows.flatMap(({ split, prompt }) =>
+      split === 'heldOut' ? tokenizerFor(view).encodePrompt(view.observation(prompt)) : [],
+    );
+    return ids.filter((id) => id === UNKNOWN).length / ids.length;
+  }),
+);
+
+function describeUnknownWords({ env }: Config, rows: readonly RowText[]): string | undefined {
+  const share = unknownShare(environmentNamed(env.name).view(env))(rows);
   if (share <= UNKNOWN_SHARE) return;
   return `${percent(share)} of the held-out prompts’ words are in no training row, so they are unknown words to a tiny model. Add rows, or use a pretrained model.`;
 }
 
-/** Throws for a row that cannot be trained on, and returns what else the person should know. A pretrained model's rows are measured only with its `tokenizer`. */
+/**
+ * Throws for a row that cannot be trained on, and returns what else the person should know.
+ * A pretrained model's rows are measured only with its `tokenizer`.
+ */
 export async function checkRows(config: Config, tokenizer?: ChatTokenizer): Promise<string[]> {
   const environment = environmentNamed(config.env.name);
   const notes = [describeSample(config), ...((await environment.checkReferences?.(config.env)) ?? [])];

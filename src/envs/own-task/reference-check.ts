@@ -1,4 +1,5 @@
 /** Before training: whether each row's own answer earns the rewards that were chosen. */
+import { groupBy } from '../../core/arrays.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import { keyOf } from '../answers/final-answer.ts';
 import type { Question } from '../questions/set.ts';
@@ -31,15 +32,17 @@ function canBeEarned(name: RewardName, { answer }: Question, settings: OwnTaskSe
 export async function checkReferences(settings: OwnTaskSettings): Promise<string[]> {
   const { source, train, heldOut } = tasksOf(settings);
   const answered = [...train, ...heldOut].filter(({ answer }) => answer).sort((a, b) => a.row - b.row);
+  const byAnswer = [...groupBy(answered, ({ answer }) => answer).values()];
   const notes: string[] = [];
   // A judge and tests would cost calls, and need consent.
   for (const name of rewardsOf(settings).filter((some) => some !== 'judge' && some !== 'tests')) {
-    const failing: Question[] = [];
-    for (const question of answered) if (!(await earns(name, question, settings))) failing.push(question);
+    const failing: Question[][] = [];
+    for (const alike of byAnswer) if (!(await earns(name, alike[0], settings))) failing.push(alike);
     if (failing.length === 0) continue;
-    const lost = failing.find((question) => !canBeEarned(name, question, settings));
-    const { row, answer } = lost ?? failing[0];
-    const others = failing.length > 1 ? `, nor do ${failing.length - 1} others` : '';
+    const rows = failing.flat();
+    const lost = rows.find((question) => !canBeEarned(name, question, settings));
+    const { row, answer } = lost ?? rows[0];
+    const others = rows.length > 1 ? `, nor do ${rows.length - 1} others` : '';
     const fault = `${source}, row ${row}: the answer ${quote(answer)} does not earn the reward ${name}${others}.`;
     if (!lost) {
       notes.push(`${fault} The warm start teaches these answers as they are.`);
