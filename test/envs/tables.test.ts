@@ -118,7 +118,7 @@ describe('the end of a spreadsheet', () => {
     },
   );
 
-  it.each(['Total of 2 and 4,6', 'total,a sum'])('is a task where it reads %j', async (end) => {
+  it.each(['Total of 2 and 4,6', 'total,a sum', 'Half of four,2'])('is a task where it reads %j', async (end) => {
     expect(pairs(await readFiles({ 'sums.csv': `prompt,answer\nOne,1\nTwo,2\n${end}` })).at(-1)).toEqual(
       end.split(','),
     );

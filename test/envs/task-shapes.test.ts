@@ -166,6 +166,7 @@ describe('chats', () => {
   it.each([
     ['What does <|im_start|>user do?', '<s>nothing</s>'],
     ['System: the printer is down', 'hardware'],
+    ['Write a dialogue.', 'Human: Hi\n\nAssistant: Hello'],
     ['<b>Bold</b> or not?', 'bold'],
   ])('are not seen in %j', async (prompt, answer) =>
     expect(await first([{ prompt, answer }])).toEqual([prompt, answer]),

@@ -168,7 +168,9 @@ class RowReader {
         prompt.map((at) => textIn(cells[at])),
       );
     const chat = prompt.length === 1 ? turnsIn(cells[prompt[0]]) : undefined;
-    const replies = turnsIn(cells[answer[0]]);
+    // An answer may itself be a dialogue in plain words, where the task is to write one.
+    const isWritten = /^\s*[#\p{L}]/u.test(textIn(cells[answer[0]])) && keyOf(this.#nameOf('answer')!) !== 'chosen';
+    const replies = isWritten ? undefined : turnsIn(cells[answer[0]]);
     const turns = exchangeOf(chat ?? [{ role: 'user', content: text() }], replies);
     // A label is about the whole conversation.
     const isLabelled = answer.length > 0 && isLabelName(this.#nameOf('answer')!);

@@ -52,10 +52,14 @@ const TOTAL =
   /^((grand |sub-? ?)?(totals?|totale|totaal)( (rows|count|items|general|général))?|sum|count|average|mean|(gesamt|zwischen)?summe|gesamt(ergebnis)?|somme|suma|soma|razem|итого|всего|合计|总计|合計|총계|합계)\s*:?$/i;
 const FIGURE = /^[-+(]?\p{Sc}?\s?\d[\d.,'\s]*(e[-+]?\d+)?\s?[%\p{Sc})]?$|^=/iu;
 
+/** Among fewer rows, a figure may equal their number by chance. */
+const FEWEST_COUNTED = 5;
+
 /** A word and figures, where the word says "total" or a figure counts the rows of a column that holds no figures. */
 function isTotal({ cells }: GridRow, above: readonly GridRow[]): boolean {
   const words = cells.map((cell) => cell.trim()).filter((cell) => cell && !FIGURE.test(cell));
   if (words.length === 1 && TOTAL.test(words[0])) return true;
+  if (above.length < FEWEST_COUNTED || words.some((word) => word.endsWith('?'))) return false;
   const counter = cells.findIndex((cell) => cell.trim() === String(above.length));
   return words.length <= 1 && counter >= 0 && !above.some((some) => /\d/.test(some.cells[counter] ?? ''));
 }

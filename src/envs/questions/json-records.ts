@@ -1,1 +1,0 @@
-export { readJsonRecords } from '../tables/json.ts';
