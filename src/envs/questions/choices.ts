@@ -68,11 +68,13 @@ function optionIn(entry: unknown): Option {
 function optionsInCell(cell: unknown): Option[] {
   const structure = structureIn(cell);
   if (!structure) return fromTexts(splitOptions(textIn(cell)));
-  if (Array.isArray(structure))
+  if (Array.isArray(structure)) {
     return structure.some(isRecord) ? structure.map(optionIn) : fromTexts(structure.map(textIn));
+  }
   const { text, label, choices, labels } = lowerKeys(structure as Record<string, unknown>);
-  if (Array.isArray(text))
+  if (Array.isArray(text)) {
     return text.map((some, i) => ({ text: textIn(some), label: textIn((label as unknown[])?.[i]) }));
+  }
   if (Array.isArray(choices) && Array.isArray(labels)) {
     return choices.map((some, i) => ({ text: textIn(some), isRight: isOne(labels[i]) }));
   }

@@ -104,10 +104,12 @@ function readAll(opened: TaskSheets, mapping: Mapping, usual: Mapping = {}, like
   const placed = read.flatMap((sheet) => keyedRows(sheet, trained, isAnswered ? (key ?? 'letter') : undefined));
 
   const notes = [...opened.notes, ...notesOf(opened, read)];
-  if (isAnswered && key?.startsWith('from'))
+  if (isAnswered && key?.startsWith('from')) {
     notes.push(`Answers are read as the options’ numbers, from ${key.at(-1)}.`);
-  if (placed.length === 0)
+  }
+  if (placed.length === 0) {
     throw new InputError(`${source} has no row that can be used. ${notes.join(' ')} Give a file with answers.`);
+  }
   const decimal = read.some((sheet) => sheet.decimal === 'comma') ? 'comma' : mapping.decimal;
   const given = new Set(
     read.flatMap(({ splits }, i) => (splits.size > 0 ? [...splits] : (sheets[i].split ?? 'train'))),

@@ -25,8 +25,9 @@ export function splitNamed(name: string): Split | undefined {
 export function shortPaths(paths: readonly string[]): string[] {
   const parts = paths.map((path) => path.split(/[/\\]/));
   let shared = 0;
-  while (parts.length > 0 && parts.every((own) => shared < own.length - 1 && own[shared] === parts[0][shared]))
+  while (parts.length > 0 && parts.every((own) => shared < own.length - 1 && own[shared] === parts[0][shared])) {
     shared++;
+  }
   return parts.map((own) => own.slice(shared).join('/'));
 }
 
