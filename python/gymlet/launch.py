@@ -50,7 +50,8 @@ def main(folder: str, *arguments: str) -> None:
         # A lone process that sees several GPUs would use nn.DataParallel, which TRL refuses.
         visible = variables.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(gpus)))
         options["gpu_ids"] = ",".join(visible.split(",")[:processes])
-    flags = [f"--{name}={value}" for name, value in options.items()]
+    # Without --quiet, a traceback of Accelerate's own would bury the trainer's last words.
+    flags = ["--quiet", *(f"--{name}={value}" for name, value in options.items())]
     if processes > 1:
         # Accelerate starts several processes only under this flag, also where they use the CPU.
         flags.append("--multi_gpu")

@@ -7,6 +7,7 @@ import math
 import os
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -74,6 +75,8 @@ def load_policy(arguments: argparse.Namespace, config: Config) -> tuple[Any, Any
         model = get_peft_model(base, LoraConfig(task_type="CAUSAL_LM", **lora), revision=revision)
     else:
         model = PeftModel.from_pretrained(base, arguments.folder / "adapter", is_trainable=True)
+    # Otherwise each save would ask the hub whether the base model's vocabulary has changed.
+    model.save_pretrained = partial(model.save_pretrained, save_embedding_layers=False)
     if template := own_template(arguments):
         tokenizer.chat_template = template.read_text(encoding="utf-8")
     stops = base.generation_config.eos_token_id
@@ -174,7 +177,7 @@ def checksum_of(model: Any) -> str:
 
 def save(arguments: argparse.Namespace, model: Any) -> None:
     if isinstance(model, PeftModel):
-        model.save_pretrained(arguments.out / "adapter", selected_adapters=["default"], save_embedding_layers=False)
+        model.save_pretrained(arguments.out / "adapter", selected_adapters=["default"])
         if template := own_template(arguments):
             shutil.copy(template, arguments.out / "adapter")
         return

@@ -63,10 +63,10 @@ it('starts a process for each GPU that can take a share, and hides the rest', as
       ({ stderr }) => stderr,
     );
 
-  expect(await launch({ GPUS: 4 })).toMatch(/^--num_processes=4 .*--gpu_ids=0,1,2,3 --multi_gpu -m \S+ \.\n/);
+  expect(await launch({ GPUS: 4 })).toMatch(/^--quiet --num_processes=4 .*--gpu_ids=0,1,2,3 --multi_gpu -m \S+ \.\n/);
   expect(await launch({ GPUS: 3 })).toMatch(/^Using 2 of 3 GPUs[^]*--num_processes=2 .*--gpu_ids=0,1 /);
   expect(await launch({ GPUS: 2, PROCESSES: 1, CUDA_VISIBLE_DEVICES: '5,7' })).toMatch(/=1 .*--gpu_ids=5 -m/);
-  expect(await launch({ GPUS: 4, CPU: 1 })).toMatch(/^--num_processes=1 .*=no -m .* --cpu\n/);
+  expect(await launch({ GPUS: 4, CPU: 1 })).toMatch(/^--quiet --num_processes=1 .*=no -m .* --cpu\n/);
   expect(await launch({ GPUS: 2, PROCESSES: 3 })).toMatch(/this machine shows 2 GPUs/);
 });
 

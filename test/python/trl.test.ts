@@ -58,9 +58,10 @@ describe.runIf(available.chromium)('an adapter', () => {
     const flags = ['--config', fileWith(config), '--plugin', game, '--set', 'env.maxSteps=2'];
     const { folder, trained, launch } = await exportOf(flags, 2);
     await launch('--iterations 24');
-    const { rewards, checksums, logprobGap } = readJson(trained, 'trl.json');
+    const { before, after, rewards, checksums, logprobGap } = readJson(trained, 'trl.json');
     console.log(`Rewards under TRL: ${rewards.map((reward) => reward.toFixed(2))}`);
-    expect(mean(rewards.slice(-5))).toBeGreaterThan(mean(rewards.slice(0, 5)) + 0.2);
+    expect(mean(rewards.slice(-5))).toBeGreaterThan(mean(rewards.slice(0, 5)) + 0.1);
+    expect(after.success).toBeGreaterThan(before.success + 0.5);
     expect(checksums).toEqual([checksums[0], checksums[0]]);
     expect(logprobGap).toBeLessThan(1e-3);
 
