@@ -56,8 +56,8 @@ describe.runIf(available.gpu)('gymlet train on a faulty GPU', () => {
   });
 
   it('goes on from its last checkpoint after a loss, to the same weights', async () => {
-    const [whole, broken] = [await train('none', '--device', 'gpu'), await train('loss:250', '--device', 'gpu')];
-    expect(broken.stderr).toMatch(/The GPU was lost/);
+    const [whole, broken] = [await train('none', '--device', 'gpu'), await train('loss:110', '--device', 'gpu')];
+    expect(broken.stderr).toMatch(/The GPU was lost .* Going on from iteration [1-4]/);
     expect(weightsOf(broken.out).equals(weightsOf(whole.out))).toBe(true);
     expect(readFileSync(join(broken.out, 'metrics.jsonl'), 'utf8')).toBe(
       readFileSync(join(whole.out, 'metrics.jsonl'), 'utf8'),
