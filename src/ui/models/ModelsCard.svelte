@@ -2,11 +2,11 @@
 <script lang="ts">
   import type { Role } from '../../core/chat.ts';
   import { ENVIRONMENTS } from '../../envs/registry.ts';
-  import { describeCalls } from '../../training/call-estimate.ts';
   import { chatRoles, policyKind } from '../../training/roles.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
   import BaseModel from './BaseModel.svelte';
+  import CallEstimate from './CallEstimate.svelte';
   import ChatModel from './ChatModel.svelte';
 
   const kind = $derived(policyKind(settings.draft));
@@ -41,11 +41,7 @@
         </select>
       </label>
     {/if}
-    {#if chatRoles(settings.usable).length > 0}
-      <p class="note calls" data-testid="calls">
-        {#await describeCalls(settings.usable) then estimate}{estimate}{/await}
-      </p>
-    {/if}
+    <CallEstimate config={settings.usable} />
     {#if roles.length > 1}
       <div class="row note cast" role="group" aria-labelledby="cast-title">
         <span id="cast-title">A model of its own for the</span>
@@ -65,9 +61,6 @@
     flex-flow: row wrap;
     align-items: start;
     gap: 1rem 2rem;
-  }
-  .calls {
-    flex-basis: 100%;
   }
   .cast {
     flex-basis: 100%;
