@@ -126,7 +126,9 @@ export function jsonIn(file: OpenedFile): JsonContent | undefined {
   if ('records' in file) return { lines: numbered(file.records) };
   if ('grids' in file) return;
   const { name, text } = unfenced(file);
-  const isJson = /^\s*(\{\s*"|\[\s*(\[\s*)?[{\]])/.test(text) || /\.(jsonl?|ndjson)(\.gz)?$/i.test(name);
+  // The name only settles a doubt, so that broken JSON is refused as JSON.
+  const isNamedJson = /\.(jsonl?|ndjson)(\.gz)?$/i.test(name) && /^\s*\[|\{/.test(text);
+  const isJson = isNamedJson || /^\s*(\{\s*"|\[\s*(\[\s*)?[{\]])/.test(text);
   return isJson ? readJsonTable(text, name) : undefined;
 }
 
