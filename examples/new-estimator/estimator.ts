@@ -1,9 +1,9 @@
 /** Pays each step for the milestones that are still to come, and compares it with the group's other steps. */
 import { episodeTerm, stepTerm, type Pooling, type Trajectory } from 'gymlet/plugin';
 
-export const settings = { gamma: 0.8 };
+export const settings = { gamma: 0.8, statsOver: 'steps' as const };
 
-const POOLING: Pooling = { statsOver: 'steps', normalizeByStd: true, epsilon: 1e-6, invalidPenalty: 0 };
+const POOLING: Pooling = { statsOver: settings.statsOver, normalizeByStd: true, epsilon: 1e-6, invalidPenalty: 0 };
 
 export function estimator(group: Trajectory[], { gamma }: typeof settings): Record<string, number[][]> {
   const ahead = group.map(({ steps }) =>

@@ -1,10 +1,13 @@
 import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { WebSocket } from 'ws';
 import { available, scratchFolder } from '../support/available.ts';
 import { fileWith, gymlet, gymletJson, readJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
+import { serveEnv } from '../support/serving.ts';
 
 const PROGRAM = join(import.meta.dirname, '../../dist/cli/gymlet.js');
 const config = fileWith(MINIMAL);
@@ -37,6 +40,32 @@ it('hands a row’s other columns to a plugin’s reward', async () => {
   const flags = ['--set', `env.tasks=${tasks}`, '--set', 'warmStart.steps=0', '--iterations', 1, '--device', 'cpu'];
   await gymletJson(['train', '--preset', 'own-task', ...flags, '--plugin', plugin, '--out', out]);
   expect(readJson(out, 'metrics.jsonl').zeroAdvantage).toBe(1);
+});
+
+it('answers a served plugin’s rejected promise with an error, and keeps its clients', async () => {
+  const code = `export const environment = { create: () => ({
+    reset: () => ({ text: 'choose', actions: ['safe'] }),
+    step(action) {
+      if (action === 'risky') Promise.reject(new Error('no luck'));
+      return { observation: { text: 'again', actions: ['safe'] }, reward: 1 };
+    },
+  }) };`;
+  const url = await serveEnv('plugin', '--plugin', fileWith(code, 'risky.ts'));
+  async function client() {
+    const socket = new WebSocket(`${url.replace('http', 'ws')}/ws`);
+    onTestFinished(() => socket.terminate());
+    await once(socket, 'open');
+    async function ask(type, data) {
+      socket.send(JSON.stringify({ type, data }));
+      return JSON.parse((await once(socket, 'message'))[0]).data;
+    }
+    await ask('reset', { seed: 1 });
+    return ask;
+  }
+  const [one, other] = [await client(), await client()];
+  expect((await one('step', { message: 'risky' })).message).toMatch(/line 4: A promise was rejected \(no luck\)/);
+  expect((await other('step', { message: 'safe' })).reward).toBe(1);
+  expect((await one('reset', { seed: 2 })).observation.text).toBe('choose');
 });
 
 describe.runIf(available.gpu)('gymlet train on a faulty GPU', () => {
