@@ -66,7 +66,8 @@ describe('training with LoRA', () => {
     expect(first.stderr).toMatch(/owner\/name@c{40} fits: .* of memory\. An iteration takes roughly/);
     await gymlet(trainLora('owner/name', '--set', 'iterations=1', '--out', parts), options);
     await gymlet(['train', '--resume', parts, '--iterations', 2], options);
-    expect(hub.requests.filter(({ url }) => url.endsWith('.safetensors'))).toHaveLength(1);
+    const shards = hub.requests.map(({ url }) => url).filter((url) => /-of-\d+\.safetensors$/.test(url));
+    expect(shards).toHaveLength(3);
     const adapterOf = (run) => readFileSync(join(run, 'adapter/adapter_model.safetensors'));
     expect(adapterOf(parts)).toEqual(adapterOf(whole));
     expect(readJson(whole, 'adapter/adapter_config.json').base_model_name_or_path).toBe('owner/name');

@@ -5,7 +5,16 @@ import { shellWord } from '../../src/cli/output.ts';
 import { RunFolder } from '../../src/cli/run-folder.ts';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { modelFolder } from '../support/pretrained.ts';
-import { expectRefusal, fileWith, gymlet, gymletJson, INTERRUPTED, launch, readJson } from '../support/program.ts';
+import {
+  copyOfRun,
+  expectRefusal,
+  fileWith,
+  gymlet,
+  gymletJson,
+  INTERRUPTED,
+  launch,
+  readJson,
+} from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
 import { choicesIn, complete, serve } from '../support/servers.ts';
 
@@ -23,12 +32,6 @@ const until = (condition) => vi.waitUntil(condition, { interval: 5, timeout: 120
 function contentsOf(folder) {
   const names = readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
   return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name), 'base64')]));
-}
-
-function copyOf(folder) {
-  const copy = scratchFolder();
-  cpSync(folder, copy, { recursive: true });
-  return copy;
 }
 
 describe('a run that gets worse', () => {
@@ -75,7 +78,7 @@ describe('a run that gets worse', () => {
     ['no copies', 'checkpoint', replaced('[\\"reference\\"]', `[${' '.repeat(13)}]`)],
     ['zeros', 'best', (bytes) => bytes.fill(0, bytes.length - 20_000)],
   ])('is not resumed with %s in %s.safetensors, and nothing is overwritten', async (_, name, damage) => {
-    const copy = copyOf(folder);
+    const copy = copyOfRun(folder);
     const path = join(copy, `${name}.safetensors`);
     writeFileSync(path, damage(readFileSync(path)));
     const before = contentsOf(copy);
@@ -86,7 +89,7 @@ describe('a run that gets worse', () => {
   it.each(['checkpoint.safetensors', 'model/model.safetensors'])(
     'is measured rightly with %s damaged',
     async (name) => {
-      const copy = copyOf(folder);
+      const copy = copyOfRun(folder);
       const bytes = readFileSync(join(copy, name));
       writeFileSync(join(copy, name), bytes.fill(0, bytes.length - 8000));
       const { stdout, stderr } = await gymlet(['eval', copy, '--json', '--device', 'cpu']);
@@ -186,21 +189,21 @@ describe('a run with a large task file', () => {
     const rowsIn = (name) => readFileSync(join(folder, name), 'latin1').split('prompt').length;
     expect(rowsIn('config.json')).toBeGreaterThan(5000);
     expect(rowsIn('checkpoint.safetensors') + rowsIn('best.safetensors')).toBeLessThan(10);
-    const copy = copyOf(folder);
+    const copy = copyOfRun(folder);
     writeFileSync(join(copy, 'config.json'), text.replace(row, 'other'));
     await expectRefusal(['train', '--resume', copy], /config.json is not as it was/);
   });
 });
 
 it('a run stored in format 3, whose checkpoint relies on the files beside it, opens and resumes', async () => {
-  const folder = copyOf(fixture('run-format-3'));
+  const folder = copyOfRun(fixture('run-format-3'));
   const stored = metricsOf(folder).slice(0, savedIterations(folder));
   expect(stored.length).toBeGreaterThan(0);
   expect((await evaluated(folder, '--best')).episodes).toBeGreaterThan(0);
   await gymletJson(['train', '--resume', folder, '--iterations', stored.length + 1]);
   expect(metricsOf(folder)).toEqual([...stored, expect.anything()]);
 
-  const damaged = copyOf(fixture('run-format-3'));
+  const damaged = copyOfRun(fixture('run-format-3'));
   writeFileSync(
     join(damaged, 'metrics.jsonl'),
     readFileSync(join(damaged, 'metrics.jsonl'), 'utf8').replace(':1,', ':7,'),

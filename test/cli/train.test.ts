@@ -4,7 +4,16 @@ import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { decodeCheckpoint } from '../../src/training/checkpoint.ts';
 import { untrainedPolicy } from '../../src/training/policy.ts';
 import { available, fixture, scratchFolder } from '../support/available.ts';
-import { expectRefusal, fileWith, gymlet, gymletJson, launch, POLITE_STOPS, readJson } from '../support/program.ts';
+import {
+  copyOfRun,
+  expectRefusal,
+  fileWith,
+  gymlet,
+  gymletJson,
+  launch,
+  POLITE_STOPS,
+  readJson,
+} from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
 
 const config = fileWith({ ...MINIMAL, checkpointEvery: 7 });
@@ -17,12 +26,6 @@ const metricsOf = (folder) =>
 const resultOf = (folder) => [metricsOf(folder), readFileSync(join(folder, 'model/model.safetensors'))];
 const checkpointOf = (folder) => decodeCheckpoint(readFileSync(join(folder, 'checkpoint.safetensors')), folder);
 const until = (condition) => vi.waitUntil(condition, { interval: 5, timeout: 120_000 });
-
-function copyOf(folder) {
-  const copy = scratchFolder();
-  cpSync(folder, copy, { recursive: true });
-  return copy;
-}
 
 describe('gymlet train', () => {
   const whole = scratchFolder();
@@ -97,7 +100,7 @@ describe('gymlet train', () => {
     await expectRefusal(['train', '--resume', whole, '--iterations', 3], /already run 60 iterations/);
     expect(resultOf(whole)).toEqual(before);
 
-    const [cut, edited, bare] = [copyOf(whole), copyOf(whole), copyOf(whole)];
+    const [cut, edited, bare] = [copyOfRun(whole), copyOfRun(whole), copyOfRun(whole)];
     truncateSync(join(cut, 'checkpoint.safetensors'), 30000);
     writeFileSync(join(edited, 'config.json'), JSON.stringify({ ...readJson(whole, 'config.json'), seed: 6 }));
     rmSync(join(bare, 'checkpoint.safetensors'));
@@ -117,7 +120,7 @@ describe('gymlet train', () => {
   });
 
   it('opens, plays and resumes a run stored in format 1', async () => {
-    const folder = copyOf(fixture('run-format-1'));
+    const folder = copyOfRun(fixture('run-format-1'));
     const stored = { summary: readJson(folder, 'summary.json'), result: resultOf(folder) };
     expect(await gymletJson(['eval', folder, '--json', '--device', 'cpu'])).toMatchObject(stored.summary.after);
     expect(await gymletJson(['train', '--resume', folder])).toEqual(stored.summary);
@@ -139,7 +142,7 @@ describe('gymlet train', () => {
     'tau-files',
     'own-task',
   ])('opens and resumes a stored run of %s, in the same words', async (env) => {
-    const folder = copyOf(fixture(`${env}-format-1`));
+    const folder = copyOfRun(fixture(`${env}-format-1`));
     const stored = { summary: readJson(folder, 'summary.json'), result: resultOf(folder) };
     const { config, vocabulary } = checkpointOf(folder);
     expect(untrainedPolicy(config).vocabulary).toEqual(vocabulary);
@@ -150,7 +153,7 @@ describe('gymlet train', () => {
   });
 
   it('refuses a checkpoint from a later release', async () => {
-    const folder = copyOf(whole);
+    const folder = copyOfRun(whole);
     const path = join(folder, 'checkpoint.safetensors');
     writeFileSync(path, readFileSync(path, 'latin1').replace('\\"format\\":3', '\\"format\\":4'), 'latin1');
     await expectRefusal(['train', '--resume', folder], /has format 4.*Update Gymlet/);

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { scratchFolder } from './available.ts';
@@ -53,6 +53,12 @@ export function fileWith(contents, name = 'input.json', folder = scratchFolder()
   const path = join(folder, name);
   writeFileSync(path, typeof contents === 'string' || Buffer.isBuffer(contents) ? contents : JSON.stringify(contents));
   return path;
+}
+
+export function copyOfRun(folder) {
+  const copy = scratchFolder();
+  cpSync(folder, copy, { recursive: true });
+  return copy;
 }
 
 export const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
