@@ -6,7 +6,8 @@
   import { policyKind } from '../../training/roles.ts';
   import { checkRows } from '../../training/row-checks.ts';
   import FileButton from '../components/FileButton.svelte';
-  import { files } from '../state/files.svelte.ts';
+  import CallEstimate from '../models/CallEstimate.svelte';
+  import { files, TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
@@ -82,7 +83,7 @@
     <FileButton
       small
       label="Add demonstrations"
-      accept=".jsonl,.json,.gz"
+      accept={TABLE_EXTENSIONS.join()}
       take={([file]) => (adoptTask(), files.load('demonstrations', [file]))}
     />
     {#if env.demonstrations}<button class="small" onclick={() => settings.setFile('demonstrations')}>
@@ -91,7 +92,7 @@
   </div>
   <p class="note">
     {describeDemonstrations(env) ??
-      'Conversations in chat-message JSONL, for the warm start. Without any, it imitates the training rows’ answers.'}
+      'Conversations, as chat messages or as prompts with replies, for the warm start. Without any, it imitates the training rows’ answers.'}
   </p>
   {#each [files.faults.demonstrations, fault ?? checked.fault].filter(Boolean) as message, i (i)}<p
       class="alert"
@@ -99,6 +100,7 @@
     >
       {message}
     </p>{/each}
+  {#if isChosen && settings.checked.config}<CallEstimate config={settings.checked.config} />{/if}
   <div class="row">
     <button class="primary" disabled={Boolean(fault || upload.fault || checked.fault)} onclick={train}>
       Train on it
