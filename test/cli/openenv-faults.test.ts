@@ -189,7 +189,7 @@ describe('a token in the address', () => {
     const deliver = (_, request) => send({ type: 'error', data: { message: `No game at ${request.path}` } }, request);
     const { url } = await openEnvDouble({ token, deliver });
     const config = parseConfig({ env: { name: 'openenv', url: `${url}?token=${token}#${token}` } }, 'test');
-    expect(decodeLink(encodeLink({ preset: 'openenv', config })).config.env.url).toBe(`${url}?token=***`);
+    expect((await decodeLink(await encodeLink({ preset: 'openenv', config }))).config.env.url).toBe(`${url}?token=***`);
     await expect(playWell(config.env)).rejects.toThrow('failed: "No game at /ws?token=***"');
   });
 

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { scratchFolder } from '../support/available.ts';
 import { fileWith } from '../support/program.ts';
 import { serveEnv } from '../support/serving.ts';
 
@@ -63,4 +64,13 @@ it.each([
   expect((await step('B', 'stay')).status).toBe(200);
   await post('reset', { episode_id: 'A' });
   expect((await step('A', 'stay')).status).toBe(200);
+});
+
+it('tells another trainer how many held-out tasks a person’s file has, so that none is played twice', async () => {
+  const rows = (words) => words.map((word) => JSON.stringify({ prompt: `Say ${word}.`, answer: word })).join('\n');
+  const folder = scratchFolder();
+  fileWith(rows(['ant', 'bee', 'cat', 'dog']), 'train.jsonl', folder);
+  fileWith(rows(['eel', 'fox', 'gnu']), 'test.jsonl', folder);
+  const url = await serveEnv('--config', fileWith({ env: { name: 'own-task', tasks: folder } }));
+  expect(await (await fetch(`${url}/evaluation`)).json()).toEqual({ tasks: 3 });
 });
