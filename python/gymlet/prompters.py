@@ -3,6 +3,8 @@
 import re
 from typing import Any, Protocol
 
+import regex
+
 from gymlet.server import Observation
 
 Tokens = list[int]
@@ -11,6 +13,10 @@ REPLY_FORM = 'Think briefly. Then write a last line "Action: " with your action.
 # Gymlet's own. Llama 3.2 would write today's date, and Qwen3 would think before every action.
 TEMPLATE_OPTIONS = {"date_string": "26 Jul 2024", "enable_thinking": False}
 LABEL = re.compile(r"\baction\**\s*:|<action>", re.IGNORECASE)
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+# Of a word in a script without spaces.
+MAX_LETTERS = 24
+BYTE_WORDS = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 class Prompter(Protocol):
@@ -28,28 +34,63 @@ class Prompter(Protocol):
         """What a freely written reply stands for."""
 
 
-class WordPrompter:
-    """For a tiny model, which reads the compact view."""
+class WordTokenizer:
+    """A tiny model's, as in src/models/tokenizer.ts."""
 
     def __init__(self, vocabulary: dict[str, int]) -> None:
         self._ids = vocabulary
         self._words = {token: word for word, token in vocabulary.items()}
+        # A vocabulary that has every byte spells other words in UTF-8.
+        self._bytes = [vocabulary[word] for word in BYTE_WORDS] if vocabulary.keys() >= set(BYTE_WORDS) else []
+
+    def encode(self, text: str) -> Tokens:
+        return [token for word in text.split() for token in self._encode_word(word)]
+
+    def encode_prompt(self, text: str) -> Tokens:
+        """A sentence without spaces is cut into the longest words that are known."""
+        runs = (run if run in self._ids or not UNSPACED.search(run) else self._cut(run) for run in text.split())
+        return self.encode(" ".join(runs))
+
+    def decode(self, tokens: Tokens) -> str:
+        pieces = (
+            bytes([self._bytes.index(token)]) if token in self._bytes else f" {self._words[token]}".encode()
+            for token in tokens
+        )
+        return b"".join(pieces).decode(errors="replace").strip()
+
+    def _encode_word(self, word: str) -> Tokens:
+        if word in self._ids:
+            return [self._ids[word]]
+        return [self._bytes[byte] for byte in f" {word}".encode()] if self._bytes else [self._ids["<unk>"]]
+
+    def _cut(self, sentence: str) -> str:
+        spaced, at = "", 0
+        while at < len(sentence):
+            starts = (sentence[at : at + length] for length in range(MAX_LETTERS, 0, -1))
+            word = next((start for start in starts if start in self._ids), None)
+            spaced += f" {word} " if word else sentence[at]
+            at += len(word) if word else 1
+        return spaced
+
+
+class WordPrompter:
+    """For a tiny model, which reads the compact view."""
+
+    def __init__(self, vocabulary: dict[str, int]) -> None:
+        self._tokenizer = WordTokenizer(vocabulary)
         self.stops = [vocabulary["</act>"]]
         self.cue = [vocabulary["<act>"]]
 
-    def _encode(self, text: str) -> Tokens:
-        return [self._ids.get(word, self._ids["<unk>"]) for word in text.split()]
-
     def turn(self, seen: Observation, last: int | None) -> Tokens:
-        return self._encode(f"{'<s>' if last is None else ''} {seen['compact']['text']}")
+        return self._tokenizer.encode_prompt(f"{'<s>' if last is None else ''} {seen['compact']['text']}")
 
     def choices(self, seen: Observation) -> list[Tokens]:
-        forms = [self._encode(form) for form in seen["compact"]["actions"]]
+        forms = [self._tokenizer.encode(form) for form in seen["compact"]["actions"]]
         starts = {tuple(form[:end]) for form in forms for end in range(len(form))}
         return [form + self.stops if tuple(form) in starts else form for form in forms]
 
     def action(self, seen: Observation, reply: Tokens) -> str:
-        written = " ".join(self._words[token] for token in reply if token not in self.stops)
+        written = self._tokenizer.decode([token for token in reply if token not in self.stops])
         listed = dict(zip(seen["compact"]["actions"], seen["actions"], strict=True))
         return listed.get(written, re.sub(r"(^| )##", "", written))
 

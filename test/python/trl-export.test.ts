@@ -1,13 +1,16 @@
 /** What an export for TRL holds, how it starts, and whether its model reads what Gymlet's does. */
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { folderFiles } from '../../src/cli/disk-models.ts';
 import { RunFolder } from '../../src/cli/run-folder.ts';
+import { BYTE_WORDS } from '../../src/core/words.ts';
 import { loadPretrained } from '../../src/models/pretrained/pretrained.ts';
 import { readSafetensors } from '../../src/models/safetensors.ts';
+import { WordTokenizer } from '../../src/models/tokenizer.ts';
 import { createAgent } from '../../src/training/agent.ts';
 import { heldOutBatch } from '../../src/training/batches.ts';
 import { LocalEnvBatch } from '../../src/training/env-batch.ts';
@@ -123,4 +126,25 @@ it('reads the tokens that Gymlet does, from the run’s commit, with its date an
   expect(readJson(folder, 'trained/adapter/adapter_config.json').revision).toBe(COMMIT);
   const { tensors } = readSafetensors(readFileSync(join(folder, 'trained/adapter/adapter_model.safetensors')), 'test');
   expect([...tensors].some(([name, { values }]) => name.includes('lora_B') && values.some(Boolean))).toBe(true);
+});
+
+const TOKENIZE = `
+import json, sys
+from gymlet.prompters import WordTokenizer
+words, texts = json.load(sys.stdin.buffer)
+tokenizer = WordTokenizer({word: token for token, word in enumerate(words)})
+print(json.dumps([[tokenizer.encode_prompt(text), tokenizer.decode(tokenizer.encode(text))] for text in texts]))`;
+
+it.each([false, true])('cuts a tiny model’s text as Gymlet does, with every byte among its words: %s', (hasBytes) => {
+  const known = ['go', 'left', '##s', 'แมว', 'แมวน้ำ', 'กิน', '猫'];
+  const tokenizer = WordTokenizer.over([...known, ...(hasBytes ? BYTE_WORDS : [])]);
+  const pieces = fc.array(fc.constantFrom(...known, ' ', ' ', '\n', 'ปลา', 'é', '7', '🐈'), { maxLength: 12 });
+  const texts = fc.sample(pieces, { seed: 1, numRuns: 300 }).map((some) => some.join(''));
+  const printed = execFileSync(PYTHON, ['-c', TOKENIZE], {
+    cwd: 'python',
+    input: JSON.stringify([tokenizer.words, texts]),
+  });
+  expect(JSON.parse(printed)).toEqual(
+    texts.map((text) => [tokenizer.encodePrompt(text), tokenizer.decode(tokenizer.encode(text))]),
+  );
 });
