@@ -1,6 +1,8 @@
 /** Everything that the program prints passes through here. */
 import { Console } from 'node:console';
+import { closeSync } from 'node:fs';
 import { Writable } from 'node:stream';
+import { isatty } from 'node:tty';
 import { causeOfFault } from './files.ts';
 
 /** Control codes other than tabs and line ends, and the two marks that reverse the order of the letters after them. */
@@ -21,9 +23,18 @@ function escaping(stream: NodeJS.WriteStream): Writable {
   });
 }
 
+/** At its exit Node restores the settings of a terminal, and aborts if that has been closed. */
+function letGoOfClosedTerminals(): void {
+  const terminals = [0, 1, 2].filter((descriptor) => isatty(descriptor));
+  process.on('exit', () => {
+    for (const descriptor of terminals) if (!isatty(descriptor)) closeSync(descriptor);
+  });
+}
+
 /** From now on `console` prints text from files, models and servers as text, and a stream that fails crashes nothing. */
 export function guardOutput(): void {
   globalThis.console = new Console({ stdout: escaping(process.stdout), stderr: escaping(process.stderr) });
+  letGoOfClosedTerminals();
   // Progress is not worth stopping for.
   process.stderr.on('error', () => undefined);
   // A command prints its result only when its work is saved.

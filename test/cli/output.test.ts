@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { train } from '../../src/cli/library.ts';
 import { printable, shellWord } from '../../src/cli/output.ts';
+import { RunFolder } from '../../src/cli/run-folder.ts';
 import { scratchFolder } from '../support/available.ts';
 import { expectRefusal, fileWith, gymlet, launch, PROGRAM, readJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
@@ -76,6 +77,32 @@ describe('training goes on to its end', () => {
     closeSync(full);
     expect(readJson(out, 'summary.json').iterations).toBe(4);
   });
+});
+
+// Node cannot open a terminal of its own.
+it.runIf(isPosix && spawnSync('python3', ['-c', 'import pty']).status === 0)('a closed terminal saves the run', () => {
+  const script = `import os, pty, sys
+pid, terminal = pty.fork()
+if pid == 0: os.execv(sys.argv[1], sys.argv[1:])
+shown = b''
+while b'Iteration' not in shown: shown += os.read(terminal, 999)
+os.close(terminal)
+sys.exit(os.waitpid(pid, 0)[1] >> 8)`;
+  const folder = new RunFolder(scratchFolder());
+  const flags = [
+    '--set',
+    'checkpointEvery=1000000',
+    '--iterations',
+    '1000000',
+    '--device',
+    'cpu',
+    '--out',
+    folder.path,
+  ];
+  const command = [process.execPath, PROGRAM, 'train', '--config', config, ...flags];
+  expect(spawnSync('python3', ['-c', script, ...command]).status).toBe(129);
+  const lines = Buffer.from(folder.read('metrics.jsonl')).toString().trim().split('\n');
+  expect(folder.readCheckpoint(folder.readConfig()).history.metrics).toHaveLength(lines.length);
 });
 
 describe('arguments', () => {
