@@ -76,7 +76,9 @@ it.each([
 ])('serves and prints the advantages that %j trains with', async (algorithm, env) => {
   const config = configOf({ algorithm, env });
   const { played, advantages } = await firstIteration(config);
-  const { name, sampled: _, ...params } = config.algorithm;
+  const { name, ...params } = config.algorithm;
+  // The command draws no reward functions, and takes no such setting.
+  delete params.sampled;
   const trajectories = played.map((episode) => ({ ...episode, rewards: rewardsOf(episode) }));
   const file = fileWith({ algorithm: name, params, env, trajectories });
   expect(await (await lenderOf(config))(asSent(config, played))).toEqual({ advantages });
