@@ -69,10 +69,10 @@ const deviceOption = (): Option =>
 const testsOption = (): Option =>
   new Option('--allow-tests', 'run the tests of a programming task, and the code that they test');
 
-/** Commander would keep the last value of a flag, and drop the others. */
+/** A later flag overrides an earlier one, as scripts expect. Who names two files means both, so that is refused. */
 function refuseRepeats(command: Command): void {
   for (const option of command.options) {
-    if (!option.required || option.variadic || option.parseArg === collect) continue;
+    if (!/<(file|folder)>/.test(option.flags)) continue;
     let first: string | undefined;
     command.on(`option:${option.name()}`, (value: string) => {
       first ??= value;

@@ -109,7 +109,7 @@ describe('arguments', () => {
   it.each([
     ['train', '--plugin', 'a.ts', '--plugin', 'b.ts'],
     ['eval', 'run', '--games=a.ts', '--games=b.ts'],
-  ])('that take one value are refused with two: %s', (...args) =>
+  ])('that name one file are refused with two: %s', (...args) =>
     expectRefusal(args, /takes one value, and was given "a.ts" and "b.ts"/),
   );
 
