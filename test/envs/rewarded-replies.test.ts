@@ -70,6 +70,8 @@ describe('the default reward', () => {
 
   it.each([
     [{ answer: '1,250.75' }, 'It comes to 1250.750 in all.', 'numeric: 1.'],
+    [{ answer: true }, 'Yes.', 'exact: 1.'],
+    [{ answer: true }, 'No.', 'exact: 0.'],
     [{ answer: '$5' }, '€5', 'numeric: 0.'],
     [{ answer: 'Vitamin A' }, 'Vitamin', 'exact: 0.'],
     [{ answer: '2024-01-05' }, '2018', 'exact: 0.'],

@@ -141,8 +141,9 @@ export function claimsIn(tokens: readonly Token[], { isMarked, givens, hasParts 
   if (tokens.at(-1)?.text === '?' || clauses.some(({ words }) => DOUBTS.test(words))) return [];
   const last = clauses.at(-1);
   // "54, or not", "54 (wrong)".
-  if (last?.mentions.length === 0 && (matcher(`^${OR}`).test(last.words) || whole(NEGATION).test(last.words)))
+  if (last?.mentions.length === 0 && (matcher(`^${OR}`).test(last.words) || whole(NEGATION).test(last.words))) {
     return [];
+  }
   const stated = hasParts ? clauses.flatMap(affirmed) : concluding(clauses, isMarked);
   const isChanged = ({ before, after, parts }: Mention): boolean =>
     !hasParts && ((CHANGED_BEFORE.test(before) && !parts.some((part) => part.isResult)) || CHANGED_AFTER.test(after));

@@ -154,8 +154,9 @@ export function evaluate(tokens: readonly Token[], valueOf: (variable: string) =
   }
   function product(): Real {
     let value = sideBySide(signed(raised));
-    for (let sign; (sign = take('*', '/'));)
+    for (let sign; (sign = take('*', '/'));) {
       value = sideBySide((sign === '*' ? multiply : divide)(value, signed(raised)));
+    }
     return value;
   }
   function sum(): Real {

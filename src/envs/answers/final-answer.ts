@@ -68,8 +68,9 @@ function boxesIn(text: string): Marked[] {
       : from + /^(?:\d+(?:\.\d+)?)?/.exec(text.slice(from))![0].length;
     if (to === undefined) break;
     if (boxes.length > 0 && start < boxes.at(-1)!.end) boxes.pop();
-    if (to > from)
+    if (to > from) {
       boxes.push({ marker: 'box', text: text.slice(from, to).trim(), start, end: to + Number(text[to] === '}') });
+    }
   }
   return boxes;
 }

@@ -146,8 +146,9 @@ function samePart(given: Claim, wanted: Claim): boolean {
   if (!sameNouns(given, wanted)) return false;
   const { value } = wanted;
   const namesAgree = !given.name || !wanted.name || unknownOf(given) === unknownOf(wanted);
-  if (value && namesAgree && [given.value, given.unrounded].some((some) => some && sameValues(some, value)))
+  if (value && namesAgree && [given.value, given.unrounded].some((some) => some && sameValues(some, value))) {
     return true;
+  }
   // A key that gives its unknown's value wants it solved, so "2x = 10" is not "x = 5".
   const isSolved = value !== undefined && variablesIn(tokensIn(value)).length === 0;
   return !isSolved && sameRelation(given.relation, wanted.relation);

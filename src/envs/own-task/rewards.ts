@@ -37,6 +37,8 @@ const PASS_MARK = 0.5;
 /** Longer answers are sentences, which no model repeats word for word. */
 const LONG_ANSWER_WORDS = 8;
 const NAMED_FIELDS = 5;
+/** Data sets store the answer to a question of yes or no as true or false. */
+const YES_OR_NO = new Map(Object.entries({ true: 'yes', false: 'no' }));
 
 function hasShape(value: unknown, example: unknown): boolean {
   if (example === null) return value !== undefined;
@@ -133,6 +135,7 @@ const against =
   (compare: (reply: string, reference: string, given: Case) => boolean | Mark) =>
   (given: Case): Mark =>
     referencesOf(given.question)
+      .flatMap((reference) => [reference, YES_OR_NO.get(reference.toLowerCase()) ?? []].flat())
       .map((reference) => markOf(compare(given.reply, reference, given)))
       .reduce((best, next) => (next.paid > best.paid ? next : best));
 

@@ -14,11 +14,11 @@ export async function openPicked(setting: string, picked: readonly File[]): Prom
     read: async () => new Uint8Array(await file.arrayBuffer()),
   }));
   if (!folder) return openGiven(setting, stored);
-  const byName = new Map(stored.map((file) => [file.name, file]));
-  const { chosen, skipped } = chosenAmong(setting, folder, [...byName.keys()]);
+  const byName = Object.fromEntries(stored.map((file) => [file.name, file]));
+  const { chosen, skipped } = chosenAmong(setting, folder, Object.keys(byName));
   return openGiven(
     setting,
-    chosen.map((name) => byName.get(name)!),
+    chosen.map((name) => byName[name]),
     skipped,
   );
 }
