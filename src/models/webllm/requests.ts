@@ -22,10 +22,7 @@ export function replyTokens({ choices, fields, maxTokens }: PlainRequest): numbe
 }
 
 /** Every sampling setting is given, or the model's config would supply penalties of its own. */
-export function completionRequest(
-  id: string,
-  request: PlainRequest,
-): ChatCompletionRequestStreaming {
+export function completionRequest(id: string, request: PlainRequest): ChatCompletionRequestStreaming {
   const { messages, choices, fields, temperature, seed } = request;
   const thinks = /^Qwen3/.test(id);
   return {
