@@ -4,8 +4,8 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const ENGINE = ['core', 'kernels', 'models', 'algorithms'];
-const LIBRARY = [...ENGINE, 'envs', 'plugins', 'training', 'benchmark', 'workers'];
+const ENGINE = ['core', 'kernels', 'models', 'prompting', 'algorithms'];
+const SHARED = [...ENGINE, 'envs', 'plugins', 'training', 'benchmark', 'workers'];
 
 /** The folders of src/ that each may import from, besides itself. */
 const MAY_IMPORT = {
@@ -13,15 +13,16 @@ const MAY_IMPORT = {
   envs: ['core'],
   kernels: ['core'],
   models: ['core', 'kernels'],
-  algorithms: ['core', 'kernels', 'models'],
+  prompting: ['core', 'models'],
+  algorithms: ['core', 'kernels', 'models', 'prompting'],
   plugins: ['core', 'algorithms', 'envs'],
   training: [...ENGINE, 'envs', 'plugins'],
   lessons: [...ENGINE, 'envs', 'training'],
   benchmark: [...ENGINE, 'training'],
   workers: [...ENGINE, 'envs', 'plugins', 'training', 'benchmark'],
-  library: [...ENGINE, 'envs', 'plugins', 'training'],
-  ui: [...LIBRARY, 'lessons', 'library'],
-  cli: [...LIBRARY, 'library'],
+  api: [...ENGINE, 'envs', 'plugins', 'training'],
+  ui: [...SHARED, 'lessons', 'api'],
+  cli: [...SHARED, 'api'],
 };
 
 const importDirection = Object.entries(MAY_IMPORT).map(([layer, allowed]) => {

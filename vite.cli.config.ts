@@ -22,8 +22,8 @@ export default defineConfig({
         gymlet: 'src/cli/start.ts',
         'env-thread': 'src/cli/env-thread.ts',
         'kernel-thread': 'src/cli/kernel-thread.ts',
-        library: 'src/cli/library.ts',
-        plugin: 'src/library/toolkit.ts',
+        library: 'src/cli/api.ts',
+        plugin: 'src/api/toolkit.ts',
       },
       // One flat folder, so that any chunk finds the threads' scripts beside itself.
       output: { chunkFileNames: '[name]-[hash].js' },

@@ -12,6 +12,6 @@ export default defineConfig({
   },
   build: {
     outDir: 'dist/browser',
-    lib: { entry: { library: 'src/ui/library/index.ts', plugin: 'src/library/toolkit.ts' }, formats: ['es'] },
+    lib: { entry: { library: 'src/ui/api/index.ts', plugin: 'src/api/toolkit.ts' }, formats: ['es'] },
   },
 });

@@ -1,6 +1,6 @@
 /** How far ROSA's learned policy ends from the optimum, for several weights and set sizes. */
-import { optimalPolicy } from '../src/algorithms/rosa-optimum.ts';
-import { rosaSettings } from '../src/algorithms/rosa.ts';
+import { rosaSettings } from '../src/algorithms/rosa/index.ts';
+import { optimalPolicy } from '../src/algorithms/rosa/optimum.ts';
 import { inParallel, printTable, train } from './cli.ts';
 
 const SEEDS = [1, 2, 3];

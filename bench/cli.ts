@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { range } from '../src/core/arrays.ts';
 import { markdownTable } from '../src/core/format.ts';
+import type { Summary } from '../src/training/files/run-files.ts';
 import type { Metrics } from '../src/training/metrics.ts';
-import type { Summary } from '../src/training/run-files.ts';
 
 const PROGRAM = 'dist/cli/gymlet.js';
 

@@ -2,7 +2,7 @@
 import { mean } from '../src/core/arrays.ts';
 import { percent } from '../src/core/format.ts';
 import { rateWithInterval } from '../src/training/comparison/tables.ts';
-import type { Outcome } from '../src/training/outcome.ts';
+import type { Outcome } from '../src/training/evaluation.ts';
 import { compare, gymlet, inParallel, printTable, readRun, setFlags } from './cli.ts';
 
 const FOLDER = 'runs/envrl';

@@ -6,10 +6,10 @@ import { Random } from '../src/core/random.ts';
 import { TASK_KINDS } from '../src/envs/alfworld/game.ts';
 import { GAME_FILES } from '../src/envs/alfworld/index.ts';
 import { rateWithInterval } from '../src/training/comparison/tables.ts';
-import { LocalEnvBatch } from '../src/training/env-batch.ts';
-import { outcomeOf, type Outcome } from '../src/training/outcome.ts';
-import { presetConfig } from '../src/training/presets.ts';
-import { playScript } from '../src/training/rollouts.ts';
+import { presetConfig } from '../src/training/config/presets.ts';
+import { outcomeOf, type Outcome } from '../src/training/evaluation.ts';
+import { LocalEnvBatch } from '../src/training/rollout/env-batch.ts';
+import { playScript } from '../src/training/rollout/rollouts.ts';
 import { compare, gymlet, inParallel, printTable } from './cli.ts';
 
 const PRESET = 'alfworld-small';

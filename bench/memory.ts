@@ -2,25 +2,25 @@
  * The most device memory that LoRA training holds, for each real model's shape. Its weights are zeros, which take the same
  * room. The CPU makes the passes as large as a GPU would; the two share the code that allocates.
  */
+import { REAL_SHAPES } from '../src/benchmark/real-shapes.ts';
 import { nodePlatform } from '../src/cli/platform.ts';
+import { withDevice } from '../src/cli/resources.ts';
 import { range } from '../src/core/arrays.ts';
 import { bytesText } from '../src/core/format.ts';
 import { Random } from '../src/core/random.ts';
 import { GPU_TOKEN_BUDGET } from '../src/kernels/gpu/gpu-device.ts';
-import { withDevice } from '../src/cli/hosts.ts';
 import { parseBaseConfig } from '../src/models/pretrained/base-config.ts';
 import { blobFile, type ModelFiles } from '../src/models/pretrained/model-files.ts';
 import { parametersOf, tensorsOf } from '../src/models/pretrained/tensor-names.ts';
 import { writeHeader } from '../src/models/safetensors.ts';
-import { parseConfig } from '../src/training/config.ts';
-import { withSettings } from '../src/training/config-edits.ts';
-import { LocalEnvBatch } from '../src/training/env-batch.ts';
-import { forecast } from '../src/training/forecast.ts';
-import { withModels } from '../src/training/hosts.ts';
-import { presetConfig } from '../src/training/presets.ts';
+import { parseConfig } from '../src/training/config/config.ts';
+import { withSettings } from '../src/training/config/edits.ts';
+import { presetConfig } from '../src/training/config/presets.ts';
+import { forecast } from '../src/training/cost/cost-estimate.ts';
+import { withModels } from '../src/training/resources.ts';
+import { LocalEnvBatch } from '../src/training/rollout/env-batch.ts';
 import { Run } from '../src/training/run.ts';
 import { printTable } from './cli.ts';
-import { REAL_SHAPES } from '../src/benchmark/real-shapes.ts';
 
 const CONTEXT = 1024;
 const settings = { iterations: 1, 'pretrained.context': CONTEXT, 'loss.kl': 0.01 };

@@ -1,5 +1,5 @@
 /** How true NLAC's successor model is, and NLAC beside its ablations and baselines at equal environment steps. */
-import { withDevice } from '../src/cli/hosts.ts';
+import { withDevice } from '../src/cli/resources.ts';
 import { mean } from '../src/core/arrays.ts';
 import { compare, printTable } from './cli.ts';
 import { successorGaps } from './successor.ts';

@@ -3,11 +3,11 @@ import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { median } from 'd3-array';
-import { withDevice } from '../src/cli/hosts.ts';
+import { withDevice } from '../src/cli/resources.ts';
 import { RunFolder } from '../src/cli/run-folder.ts';
 import { markdownTable } from '../src/core/format.ts';
-import { parseConfig } from '../src/training/config.ts';
-import { LocalEnvBatch } from '../src/training/env-batch.ts';
+import { parseConfig } from '../src/training/config/config.ts';
+import { LocalEnvBatch } from '../src/training/rollout/env-batch.ts';
 import { Run } from '../src/training/run.ts';
 
 const SAVES = 21;

@@ -1,4 +1,5 @@
 /** NLAC's successor model against the truth, in a game of 20 Questions so small that every outcome can be counted. */
+import { nlacRoles } from '../src/algorithms/nlac/cast.ts';
 import type { Trail } from '../src/algorithms/nlac/replay.ts';
 import { LONGEST_WIN } from '../src/algorithms/nlac/roles.ts';
 import { range, sum } from '../src/core/arrays.ts';
@@ -6,9 +7,8 @@ import type { Row } from '../src/core/learner.ts';
 import { OPENING } from '../src/envs/twenty-questions/game.ts';
 import { quizOf, type QuizSettings } from '../src/envs/twenty-questions/index.ts';
 import type { Device } from '../src/kernels/device.ts';
-import { parseConfig } from '../src/training/config.ts';
-import { LocalEnvBatch } from '../src/training/env-batch.ts';
-import { nlacRoles } from '../src/training/nlac/index.ts';
+import { parseConfig } from '../src/training/config/config.ts';
+import { LocalEnvBatch } from '../src/training/rollout/env-batch.ts';
 import { Run } from '../src/training/run.ts';
 
 const STEPS = 3;

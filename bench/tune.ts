@@ -4,8 +4,8 @@
  */
 import { mean } from '../src/core/arrays.ts';
 import { percent } from '../src/core/format.ts';
-import { valueAt } from '../src/training/config-edits.ts';
-import { presetConfig } from '../src/training/presets.ts';
+import { valueAt } from '../src/training/config/edits.ts';
+import { presetConfig } from '../src/training/config/presets.ts';
 import { inParallel, printTable, train, type Settings } from './cli.ts';
 
 interface Study {

@@ -5,17 +5,17 @@
  */
 import { readAssignment } from '../src/cli/config-flags.ts';
 import { writeAtomically } from '../src/cli/files.ts';
-import { withHosts } from '../src/cli/hosts.ts';
 import { nodePlatform } from '../src/cli/platform.ts';
+import { withHosts } from '../src/cli/resources.ts';
 import { LESSONS, type Lesson } from '../src/lessons/lessons.ts';
 import { betterSample, lessonRuns, resultsOf, type Recording, type Sample } from '../src/lessons/recording.ts';
 import { chatModelName } from '../src/models/chat/settings.ts';
 import { scriptedOutcome, type FinishedRun } from '../src/training/comparison/contenders.ts';
-import { withModels } from '../src/training/hosts.ts';
-import type { Outcome } from '../src/training/outcome.ts';
-import { policyKind } from '../src/training/roles.ts';
+import { policyKind } from '../src/training/config/roles.ts';
+import type { Outcome } from '../src/training/evaluation.ts';
+import { groupToShow } from '../src/training/inspect/sample-group.ts';
+import { withModels } from '../src/training/resources.ts';
 import { Run } from '../src/training/run.ts';
-import { groupToShow } from '../src/training/shown-group.ts';
 
 const SEEDS = [1, 2, 3];
 

@@ -6,7 +6,7 @@ import { writeAtomically } from '../src/cli/files.ts';
 import { RunFolder } from '../src/cli/run-folder.ts';
 import { narrow } from '../src/models/halves.ts';
 import { readSafetensors, writeHeader } from '../src/models/safetensors.ts';
-import { presetConfig } from '../src/training/presets.ts';
+import { presetConfig } from '../src/training/config/presets.ts';
 
 const PRESET = 'alfworld-full';
 const COPIED = [

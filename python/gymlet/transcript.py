@@ -1,4 +1,4 @@
-"""An episode as tokens within a context. It cuts where Gymlet's own trainer does, in src/training/transcript.ts."""
+"""An episode as tokens within a context. It cuts where Gymlet's own trainer does, in src/prompting/transcript.ts."""
 
 from gymlet.prompters import Tokens
 

@@ -1,8 +1,8 @@
 /** Cross-entropy on a teacher's actions: the warm start, and the baseline that simply keeps doing that. */
 import { z } from 'zod';
 import type { Rollout } from '../core/episode.ts';
-import type { Algorithm, DynamicsWeights, UpdateReport } from './types.ts';
-import { CROSS_ENTROPY, update, type UpdateContext } from './update.ts';
+import type { Algorithm, DynamicsWeights, UpdateReport } from './method.ts';
+import { CROSS_ENTROPY, update, type UpdateContext } from './update/update.ts';
 
 export function imitate(
   context: UpdateContext,

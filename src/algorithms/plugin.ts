@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import { sum } from '../core/arrays.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
-import { learnBy } from './policy-gradient.ts';
-import { playForSets, rosa, rosaSettings } from './rosa.ts';
-import type { Algorithm } from './types.ts';
+import type { Algorithm } from './method.ts';
+import { playForSets, rosa, rosaSettings } from './rosa/index.ts';
+import { learnBy } from './update/policy-gradient.ts';
 
 export function withLogprobs({ episode, sequences }: Rollout): Episode {
   const steps = [...episode.steps];

@@ -10,10 +10,10 @@ import { z } from 'zod';
 import type { Rollout, Trajectory } from '../core/episode.ts';
 import type { Learner } from '../core/learner.ts';
 import { flag, real } from '../core/settings.ts';
-import { assignCredit } from './credit.ts';
-import { learnFrom } from './policy-gradient.ts';
-import { centre, shapedLike } from './pools.ts';
-import type { Algorithm, Estimator, PerStep } from './types.ts';
+import { assignCredit } from './credit/assign.ts';
+import { centre, shapedLike } from './credit/pools.ts';
+import type { Algorithm, Estimator, PerStep } from './method.ts';
+import { learnFrom } from './update/policy-gradient.ts';
 
 const settings = z.strictObject({
   name: z.literal('ppo'),

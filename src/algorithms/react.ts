@@ -5,7 +5,7 @@
  * Departures: there are no worked examples in the prompt, and the action is held to the admissible ones.
  */
 import { z } from 'zod';
-import type { Algorithm, UpdateReport } from './types.ts';
+import type { Algorithm, UpdateReport } from './method.ts';
 
 export const NO_UPDATE: UpdateReport = { loss: 0, entropy: 0, clipFraction: 0, logprobGap: 0, gradNorm: 0, tokens: 0 };
 

@@ -8,12 +8,18 @@ import { z } from 'zod';
 import { firstThatFits } from '../core/chat.ts';
 import { turnsOf } from '../core/episode.ts';
 import { integer } from '../core/settings.ts';
-import { account, accountLengths } from './langmarl/account.ts';
+import { scoreOf } from './credit/pools.ts';
+import { account, accountLengths } from './instructions/account.ts';
+import {
+  MAX_POLICY_LENGTH,
+  putToTest,
+  standingSchema,
+  validationField,
+  type Standing,
+} from './instructions/revision.ts';
 import { consult } from './langmarl/optimiser.ts';
-import { MAX_POLICY_LENGTH, putToTest, standingSchema, validationField, type Standing } from './langmarl/team.ts';
-import { scoreOf } from './pools.ts';
+import type { Algorithm } from './method.ts';
 import { NO_UPDATE } from './react.ts';
-import type { Algorithm } from './types.ts';
 
 const settings = z.strictObject({
   name: z.literal('reflexion'),

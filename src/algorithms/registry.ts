@@ -1,12 +1,11 @@
 import { InputError, quote } from '../core/errors.ts';
-import { beacon } from './beacon.ts';
-import { dapo } from './dapo.ts';
-import { drgrpo } from './drgrpo.ts';
-import { envrl } from './envrl.ts';
-import { gigpo } from './gigpo.ts';
-import { grpo } from './grpo.ts';
+import { beacon } from './beacon/index.ts';
+import { envrl } from './envrl/index.ts';
+import { gigpo } from './gigpo/index.ts';
+import { dapo, drgrpo, grpo } from './grpo/index.ts';
 import { imitation } from './imitation.ts';
 import { langmarl, langmarlGlobal } from './langmarl/index.ts';
+import type { Algorithm } from './method.ts';
 import { nlac } from './nlac/index.ts';
 import { PLUGIN_ALGORITHMS } from './plugin.ts';
 import { ppo } from './ppo.ts';
@@ -14,9 +13,8 @@ import { react } from './react.ts';
 import { reflexion } from './reflexion.ts';
 import { rft } from './rft.ts';
 import { rloo } from './rloo.ts';
-import { pessimistic, pg, pgEntropy } from './rosa-baselines.ts';
-import { rosa } from './rosa.ts';
-import type { Algorithm } from './types.ts';
+import { pessimistic, pg, pgEntropy } from './rosa/baselines.ts';
+import { rosa } from './rosa/index.ts';
 
 export const ALGORITHMS: readonly Algorithm[] = [
   beacon,

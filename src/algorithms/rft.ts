@@ -7,9 +7,9 @@
  * Departure: it learns online with the clipped loss, as RAFT++ does. At a ratio of 1 that is cross-entropy's gradient.
  */
 import { z } from 'zod';
-import { learnFrom } from './policy-gradient.ts';
-import { scoreOf } from './pools.ts';
-import type { Algorithm, Estimator } from './types.ts';
+import { scoreOf } from './credit/pools.ts';
+import type { Algorithm, Estimator } from './method.ts';
+import { learnFrom } from './update/policy-gradient.ts';
 
 const settings = z.strictObject({
   name: z.literal('rft'),

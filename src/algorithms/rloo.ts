@@ -6,10 +6,10 @@
  * Departure: the loss is the clipped one, as in verl. With one minibatch that is plain REINFORCE.
  */
 import { z } from 'zod';
-import { policyGradient } from './policy-gradient.ts';
-import { episodeTerm } from './pools.ts';
-import { poolingFields, type Pooling } from './settings.ts';
-import type { Algorithm, Estimator } from './types.ts';
+import { episodeTerm } from './credit/pools.ts';
+import type { Algorithm, Estimator } from './method.ts';
+import { policyGradient } from './update/policy-gradient.ts';
+import { poolingFields, type Pooling } from './update/settings.ts';
 
 const { statsOver, invalidPenalty } = poolingFields({ statsOver: 'trajectories', normalizeByStd: false });
 export const leaveOneOutFields = { statsOver, invalidPenalty };

@@ -1,7 +1,7 @@
 /** BEACON and ROSA on a made-up batch: the device's path, transfers included, beside the plain function. */
-import { assignCredit, plainCredit } from '../algorithms/credit.ts';
+import { assignCredit, plainCredit } from '../algorithms/credit/assign.ts';
+import type { Credit } from '../algorithms/method.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
-import type { Credit } from '../algorithms/types.ts';
 import { range } from '../core/arrays.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { Random } from '../core/random.ts';

@@ -1,9 +1,9 @@
 /** Gymlet beside its peers, on the same work in one run. A peer whose results differ from ours gets no figure. */
 import { range } from '../core/arrays.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Config } from '../training/config.ts';
-import type { Hosts } from '../training/hosts.ts';
-import { presetConfig } from '../training/presets.ts';
+import type { Config } from '../training/config/config.ts';
+import { presetConfig } from '../training/config/presets.ts';
+import type { Hosts } from '../training/resources.ts';
 import { Run } from '../training/run.ts';
 import { advantagesTrial, madeUpBatch } from './advantages.ts';
 import { disagreement, measure, type Measurement, type Peer } from './measure.ts';

@@ -1,5 +1,5 @@
 /** The works on Gymlet's engine, through the calls that training makes. */
-import { CROSS_ENTROPY } from '../algorithms/update.ts';
+import { CROSS_ENTROPY } from '../algorithms/update/update.ts';
 import { range } from '../core/arrays.ts';
 import { Random } from '../core/random.ts';
 import { Arena, slice, type Device } from '../kernels/device.ts';

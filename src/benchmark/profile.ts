@@ -2,8 +2,8 @@
 import { sum } from '../core/arrays.ts';
 import { percent } from '../core/format.ts';
 import { KernelTimes } from '../kernels/device.ts';
-import type { Config } from '../training/config.ts';
-import type { Hosts } from '../training/hosts.ts';
+import type { Config } from '../training/config/config.ts';
+import type { Hosts } from '../training/resources.ts';
 import { Run } from '../training/run.ts';
 
 const STAGES = ['sampling', 'environment', 'credit', 'training', 'waiting'] as const;

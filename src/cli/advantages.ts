@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { assignCredit, resolvedParams } from '../algorithms/credit.ts';
-import { scoreOf } from '../algorithms/pools.ts';
+import { assignCredit, resolvedParams } from '../algorithms/credit/assign.ts';
+import { scoreOf } from '../algorithms/credit/pools.ts';
+import type { Algorithm } from '../algorithms/method.ts';
 import { ppo } from '../algorithms/ppo.ts';
 import { algorithmNamed, ALGORITHMS } from '../algorithms/registry.ts';
 import { rft } from '../algorithms/rft.ts';
-import { evenWeights, MAX_REWARD_FUNCTIONS, rosa, rosaSettings } from '../algorithms/rosa.ts';
-import type { Algorithm } from '../algorithms/types.ts';
+import { evenWeights, MAX_REWARD_FUNCTIONS, rosa, rosaSettings } from '../algorithms/rosa/index.ts';
 import { groupBy } from '../core/arrays.ts';
 import { scoringOf, type Scoring } from '../core/env.ts';
 import type { Trajectory } from '../core/episode.ts';
@@ -13,9 +13,9 @@ import { InputError, quote } from '../core/errors.ts';
 import { validate } from '../core/parse.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
-import { parseConfig } from '../training/config.ts';
+import { parseConfig } from '../training/config/config.ts';
 import { MEGABYTE, readJson } from './files.ts';
-import { withDevice } from './hosts.ts';
+import { withDevice } from './resources.ts';
 
 const MAX_BYTES = 128 * MEGABYTE;
 /** Squares of larger sums could overflow an f32. */

@@ -9,8 +9,8 @@ import { markdownTable } from '../core/format.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { GpuDevice } from '../kernels/gpu/gpu-device.ts';
 import { findDawn } from './dawn.ts';
-import { withHosts } from './hosts.ts';
 import { pytorchPeer } from './pytorch-peer.ts';
+import { withHosts } from './resources.ts';
 
 interface BenchOptions {
   only?: string[];

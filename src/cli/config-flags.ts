@@ -2,12 +2,12 @@
 import { dirname } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
 import { isRecord } from '../core/parse.ts';
-import { valueAt, withSettings, type Change } from '../training/config-edits.ts';
-import { parseConfig, type Config } from '../training/config.ts';
-import type { PluginFile } from '../training/plugin-use.ts';
-import { presetConfig } from '../training/presets.ts';
-import { roomFor } from '../training/room.ts';
-import { MAX_POLICIES_BYTES, readPolicies } from '../training/text-policies.ts';
+import { parseConfig, type Config } from '../training/config/config.ts';
+import { valueAt, withSettings, type Change } from '../training/config/edits.ts';
+import type { PluginFile } from '../training/config/plugin-use.ts';
+import { presetConfig } from '../training/config/presets.ts';
+import { roomFor } from '../training/cost/context-length.ts';
+import { MAX_POLICIES_BYTES, readPolicies } from '../training/files/text-policies.ts';
 import { withContent } from './content.ts';
 import { MAX_CONFIG_BYTES, readJson, readText } from './files.ts';
 import { allowKeyAtNamedAddress } from './key-addresses.ts';

@@ -5,10 +5,10 @@ import { isRecord } from '../core/parse.ts';
 import { readAllQuestions } from '../envs/questions/read.ts';
 import type { QuestionSet, Unsplit } from '../envs/questions/set.ts';
 import type { GivenFiles } from '../envs/questions/sheets.ts';
-import { chosenAmong, isHidden, mappingIn, openGiven, READERS, readContent } from '../envs/readers.ts';
+import { chosenAmong, isHidden, mappingIn, openGiven, readContent, READERS } from '../envs/readers.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { checkCount } from '../envs/tables/limits.ts';
-import { nameOf, valueAt } from '../training/config-edits.ts';
+import { nameOf, valueAt } from '../training/config/edits.ts';
 import { accessing, readBytes } from './files.ts';
 
 /** The paths of the files under a folder, from that folder. Links are followed, but not round in circles. */

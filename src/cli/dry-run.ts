@@ -2,13 +2,13 @@
 import { InputError } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { chatSettingsFor } from '../models/chat/settings.ts';
-import { describeCalls } from '../training/call-estimate.ts';
-import type { Config } from '../training/config.ts';
-import { checkAdaptable, describeForecast, forecast } from '../training/forecast.ts';
-import { serverNote } from '../training/hosts.ts';
-import { chatRoles, policyKind } from '../training/roles.ts';
-import { withDevice } from './hosts.ts';
+import type { Config } from '../training/config/config.ts';
+import { chatRoles, policyKind } from '../training/config/roles.ts';
+import { describeCalls } from '../training/cost/call-estimate.ts';
+import { checkAdaptable, describeForecast, forecast } from '../training/cost/cost-estimate.ts';
+import { serverNote } from '../training/resources.ts';
 import { nodePlatform } from './platform.ts';
+import { withDevice } from './resources.ts';
 
 /** A line for each chat server that these runs call, which says whether it gets the key. */
 export function serverNotes(configs: readonly Config[]): string[] {

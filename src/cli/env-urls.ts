@@ -1,6 +1,6 @@
 /** GYMLET_ENV_URL, which gives again the values of an `env.url` that no file may hold. */
 import { InputError } from '../core/errors.ts';
-import { addressesSetAside, withoutSecrets } from '../core/secret-address.ts';
+import { addressesSetAside, withoutSecrets } from '../core/secrets.ts';
 
 export const envUrlsOfVariable = (): string[] => process.env.GYMLET_ENV_URL?.match(/\S+/g) ?? [];
 

@@ -5,18 +5,18 @@ import { percent } from '../core/format.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { createAgent } from '../training/agent.ts';
-import { describeSample, heldOutCount } from '../training/batches.ts';
-import { valueAt, withSettings, type Change } from '../training/config-edits.ts';
-import type { Config } from '../training/config.ts';
-import { withModels } from '../training/hosts.ts';
-import { outcomeOf, type Outcome } from '../training/outcome.ts';
-import { policyKind } from '../training/roles.ts';
-import { checkHeldOutRowsFit } from '../training/row-checks.ts';
+import type { Config } from '../training/config/config.ts';
+import { valueAt, withSettings, type Change } from '../training/config/edits.ts';
+import { policyKind } from '../training/config/roles.ts';
+import { checkHeldOutRowsFit } from '../training/cost/row-checks.ts';
+import { outcomeOf, type Outcome } from '../training/evaluation.ts';
+import { withModels } from '../training/resources.ts';
+import { describeSample, heldOutCount } from '../training/rollout/batches.ts';
 import { readAssignment, withChanges } from './config-flags.ts';
 import { gamesAt, type Games } from './games.ts';
-import { withHosts } from './hosts.ts';
 import { nodePlatform } from './platform.ts';
 import { sandboxFor } from './plugin-flag.ts';
+import { withHosts } from './resources.ts';
 import { RunFolder } from './run-folder.ts';
 
 interface EvaluateOptions {

@@ -4,8 +4,8 @@
  */
 import type { Credentials } from '../models/chat/chat-server.ts';
 import { DEFAULT_CHAT_URL, serverAddress } from '../models/chat/settings.ts';
-import { valueAt, withSettings, type Change } from '../training/config-edits.ts';
-import type { Config } from '../training/config.ts';
+import type { Config } from '../training/config/config.ts';
+import { valueAt, withSettings, type Change } from '../training/config/edits.ts';
 
 const listedAddresses = (): string[] => (process.env.GYMLET_CHAT_URL ?? '').split(/\s+/).filter(Boolean);
 

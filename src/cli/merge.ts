@@ -5,7 +5,7 @@ import { readBaseConfig } from '../models/pretrained/base-config.ts';
 import { mergedFiles, type Dtype } from '../models/pretrained/merge.ts';
 import type { ModelFiles } from '../models/pretrained/model-files.ts';
 import { readAdapter, readPeftConfig } from '../models/pretrained/peft.ts';
-import type { Platform } from '../training/hosts.ts';
+import type { Platform } from '../training/resources.ts';
 import { isFolder, openWriter } from './disk-models.ts';
 import { accessing } from './files.ts';
 import { nodePlatform } from './platform.ts';

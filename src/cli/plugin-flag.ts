@@ -3,10 +3,10 @@ import { basename } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { MAX_PLUGIN_BYTES, normalisedCode } from '../plugins/settings.ts';
-import type { Config } from '../training/config.ts';
-import { examinePlugin, partsUsed, type PluginFile } from '../training/plugin-use.ts';
-import type { Purpose } from '../training/roles.ts';
-import { testsOf } from '../training/script-runner.ts';
+import type { Config } from '../training/config/config.ts';
+import { examinePlugin, partsUsed, type PluginFile } from '../training/config/plugin-use.ts';
+import type { Purpose } from '../training/config/roles.ts';
+import { testsOf } from '../training/rollout/script-runner.ts';
 import { readText } from './files.ts';
 import { openVmSandbox } from './sandbox.ts';
 

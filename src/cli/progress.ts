@@ -1,6 +1,6 @@
 import { SingleBar } from 'cli-progress';
 import { duration, percent } from '../core/format.ts';
-import { warmStepsOf } from '../training/roles.ts';
+import { warmStepsOf } from '../training/config/roles.ts';
 import type { Run, RunEvent } from '../training/run.ts';
 
 /** A bar on standard error. Where that is not a terminal, it is printed as a line every few seconds. */

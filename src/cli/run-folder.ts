@@ -5,11 +5,9 @@ import { InputError } from '../core/errors.ts';
 import { checkSize } from '../core/parse.ts';
 import { jsonBytes } from '../models/hugging-face.ts';
 import { MAX_PLUGIN_BYTES, normalisedCode } from '../plugins/settings.ts';
-import { encodeCheckpoint, MAX_SAVED_BYTES, type Checkpoint } from '../training/checkpoint.ts';
-import { parseConfig, type Config } from '../training/config.ts';
-import { tinyPolicy } from '../training/model-folder.ts';
-import type { Policy } from '../training/policy.ts';
-import { policyKind } from '../training/roles.ts';
+import { parseConfig, type Config } from '../training/config/config.ts';
+import { policyKind } from '../training/config/roles.ts';
+import { encodeCheckpoint, MAX_SAVED_BYTES, type Checkpoint } from '../training/files/checkpoint.ts';
 import {
   ADAPTER_FOLDER,
   BEST_FILE,
@@ -25,9 +23,10 @@ import {
   SUMMARY_FILE,
   weightFiles,
   type Files,
-} from '../training/run-files.ts';
-import { LOG_FILES, LOGS, newRows, NOTHING_STORED, type RunSource } from '../training/run-logs.ts';
-import { beats, heldOutSuccess, readBest, readCheckpointIn } from '../training/saved-run.ts';
+} from '../training/files/run-files.ts';
+import { LOG_FILES, LOGS, newRows, NOTHING_STORED, type RunSource } from '../training/files/run-logs.ts';
+import { beats, heldOutSuccess, readBest, readCheckpointIn, tinyPolicy } from '../training/files/saved-run.ts';
+import type { Policy } from '../training/policy.ts';
 import {
   accessing,
   makeFolder,

@@ -6,10 +6,10 @@ import { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
 import { scoreTokens } from '../models/pretrained/inference.ts';
 import { baseOfAdapter, readAdapter } from '../models/pretrained/peft.ts';
 import { loadPretrained } from '../models/pretrained/pretrained.ts';
-import { checkFit } from '../training/forecast.ts';
+import { checkFit } from '../training/cost/cost-estimate.ts';
 import { isFolder } from './disk-models.ts';
-import { withDevice } from './hosts.ts';
 import { nodePlatform } from './platform.ts';
+import { withDevice } from './resources.ts';
 
 interface ScoreOptions {
   model: string;

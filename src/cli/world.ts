@@ -5,17 +5,17 @@ import { isOpenEnv } from '../envs/openenv.ts';
 import { isPluginEnv } from '../envs/plugin.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
-import type { Change } from '../training/config-edits.ts';
-import type { Config } from '../training/config.ts';
-import { singleEnv } from '../training/env-batch.ts';
-import { openRole } from '../training/hosts.ts';
-import { PluginEnvBatch } from '../training/plugin-env.ts';
-import { openPlugin } from '../training/plugin-use.ts';
-import { RemoteEnvBatch } from '../training/remote-env.ts';
-import { runnerFor } from '../training/script-runner.ts';
+import type { Config } from '../training/config/config.ts';
+import type { Change } from '../training/config/edits.ts';
+import { openPlugin } from '../training/config/plugin-use.ts';
+import { openRole } from '../training/resources.ts';
+import { singleEnv } from '../training/rollout/env-batch.ts';
+import { RemoteEnvBatch } from '../training/rollout/openenv/batch.ts';
+import { PluginEnvBatch } from '../training/rollout/plugin-env.ts';
+import { runnerFor } from '../training/rollout/script-runner.ts';
 import { readAssignment } from './config-flags.ts';
-import { withDevice } from './hosts.ts';
 import { nodePlatform } from './platform.ts';
+import { withDevice } from './resources.ts';
 
 export type OpenWorld = () => Promise<Env & { close?(): unknown }>;
 

@@ -1,7 +1,7 @@
-/** Stands in for an environment on someone's OpenEnv server. training/remote-env.ts talks to it. */
+/** Stands in for an environment on someone's OpenEnv server. training/rollout/openenv/batch.ts talks to it. */
 import { z } from 'zod';
 import type { Environment, EnvSettings } from '../core/env.ts';
-import { setSecretsAside } from '../core/secret-address.ts';
+import { setSecretsAside } from '../core/secrets.ts';
 import { integer, real, text } from '../core/settings.ts';
 import { elsewhere, MAX_WORDS, ticketFor, type TaskTicket } from './plugin.ts';
 import { pieceView } from './questions/word-pieces.ts';

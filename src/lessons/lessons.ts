@@ -1,5 +1,5 @@
 /** The six lessons: what each asks, and the experiment that answers it. */
-import type { CreditedEpisode } from '../training/shown-group.ts';
+import type { CreditedEpisode } from '../training/inspect/sample-group.ts';
 
 export interface Lesson {
   name: string;

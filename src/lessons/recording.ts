@@ -1,16 +1,16 @@
 /** What a lesson shows of its experiment. A recording and a live run are made by the same code. */
-import type { Revision } from '../algorithms/langmarl/team.ts';
+import type { Revision } from '../algorithms/instructions/revision.ts';
 import type { ShownReview } from '../algorithms/nlac/review.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
 import { contendersOf, unitOf, type FinishedRun } from '../training/comparison/contenders.ts';
 import { planRuns, type PlannedRun } from '../training/comparison/plan.ts';
 import type { BudgetUnit, Contender } from '../training/comparison/results.ts';
 import { changedConfig } from '../training/comparison/sweep.ts';
-import type { Change } from '../training/config-edits.ts';
-import type { Outcome } from '../training/outcome.ts';
-import { presetConfig } from '../training/presets.ts';
-import { latestOutcome } from '../training/progress.ts';
-import type { CreditedEpisode } from '../training/shown-group.ts';
+import type { Change } from '../training/config/edits.ts';
+import { presetConfig } from '../training/config/presets.ts';
+import type { Outcome } from '../training/evaluation.ts';
+import { latestOutcome } from '../training/history.ts';
+import type { CreditedEpisode } from '../training/inspect/sample-group.ts';
 import type { Lesson } from './lessons.ts';
 
 /** From an iteration of the first method's first run. */

@@ -1,8 +1,8 @@
 /** A person's code, seen from outside its sandbox. Nothing that it returns is trusted. */
 import { z } from 'zod';
-import { creditByGroups } from '../algorithms/credit.ts';
-import { rewardsOf } from '../algorithms/rosa.ts';
-import type { Credit, OwnCredit } from '../algorithms/types.ts';
+import { creditByGroups } from '../algorithms/credit/assign.ts';
+import type { Credit, OwnCredit } from '../algorithms/method.ts';
+import { rewardsOf } from '../algorithms/rosa/index.ts';
 import { dot } from '../core/arrays.ts';
 import type { Episode, Trajectory } from '../core/episode.ts';
 import { messageOf, quote, RunError } from '../core/errors.ts';

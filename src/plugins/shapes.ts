@@ -1,5 +1,5 @@
 /** Checks the numbers that a plugin returns. Each throws the words for what is wrong. */
-import type { Credit, PerStep } from '../algorithms/types.ts';
+import type { Credit, PerStep } from '../algorithms/method.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { quote } from '../core/errors.ts';
 import { isRecord } from '../core/parse.ts';

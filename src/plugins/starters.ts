@@ -1,9 +1,9 @@
 /** Code to start a plugin from. The first three and the bandit are the very files that Gymlet runs. */
-import beacon from '../algorithms/plain/beacon.ts?raw';
-import gigpo from '../algorithms/plain/gigpo.ts?raw';
-import grpo from '../algorithms/plain/grpo.ts?raw';
-import bandit from '../envs/bandit/rules.ts?raw';
+import beacon from '../algorithms/beacon/estimator.ts?raw';
+import gigpo from '../algorithms/gigpo/estimator.ts?raw';
+import grpo from '../algorithms/grpo/estimator.ts?raw';
 import { bandit as banditEnv } from '../envs/bandit/index.ts';
+import bandit from '../envs/bandit/rules.ts?raw';
 import byStepIndex from './examples/by-step-index.ts?raw';
 import keyAndDoor from './examples/key-and-door.ts?raw';
 import reward from './examples/reward.ts?raw';

@@ -1,4 +1,4 @@
-import type { Policies } from '../algorithms/langmarl/team.ts';
+import type { Policies } from '../algorithms/instructions/revision.ts';
 import { sum } from '../core/arrays.ts';
 import type { EnvSettings, Observation, Task } from '../core/env.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
@@ -9,18 +9,18 @@ import { tinyNetwork } from '../models/architecture.ts';
 import { DeviceLearner } from '../models/learner.ts';
 import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
-import { heldOutBatch, heldOutCount, sampledFrom } from './batches.ts';
-import { briefingsOf, decideByChat, playChat } from './chat-player.ts';
-import { ChatPrompter } from './chat-prompter.ts';
-import type { Config } from './config.ts';
-import { counselOf, type Hosts } from './hosts.ts';
-import { detailedOutcome, type Outcome } from './outcome.ts';
+import { ChatPrompter } from '../prompting/chat-prompter.ts';
+import type { Prompter } from '../prompting/prompter.ts';
+import { WordPrompter } from '../prompting/word-prompter.ts';
+import type { Config } from './config/config.ts';
+import { policyKind, roleStepsOf } from './config/roles.ts';
+import { detailedOutcome, type Outcome } from './evaluation.ts';
+import { startingPolicies } from './files/text-policies.ts';
 import { adapterLayoutOf, architectureOf, type Policy } from './policy.ts';
-import type { Prompter } from './prompter.ts';
-import { policyKind, roleStepsOf } from './roles.ts';
-import { playPolicy, type Assignment, type Speaker } from './rollouts.ts';
-import { startingPolicies } from './text-policies.ts';
-import { WordPrompter } from './word-prompter.ts';
+import { counselOf, type Hosts } from './resources.ts';
+import { heldOutBatch, heldOutCount, sampledFrom } from './rollout/batches.ts';
+import { briefingsOf, decideByChat, playChat } from './rollout/chat-player.ts';
+import { playPolicy, type Assignment, type Speaker } from './rollout/rollouts.ts';
 
 /** A policy, wired to its environment. */
 export abstract class Agent {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { IterationResult } from '../algorithms/types.ts';
+import type { IterationResult } from '../algorithms/method.ts';
 import { sum } from '../core/arrays.ts';
 import type { Episode } from '../core/episode.ts';
-import { outcomeOf, outcomeSchema } from './outcome.ts';
+import { outcomeOf, outcomeSchema } from './evaluation.ts';
 
 /** A row of metrics.jsonl. It holds no timings, so that equal runs give equal files. */
 export const metricsSchema = z.object({

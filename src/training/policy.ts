@@ -1,5 +1,6 @@
 /** A policy as data: a tiny model's weights, a pretrained model's adapter, or for a chat model its instructions. */
-import type { Policies } from '../algorithms/langmarl/team.ts';
+import type { Policies } from '../algorithms/instructions/revision.ts';
+import { ROLE_WORDS } from '../algorithms/nlac/word-roles.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
 import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
@@ -9,11 +10,10 @@ import { FlatLayout } from '../models/flat-layout.ts';
 import { initialWeights } from '../models/initial-weights.ts';
 import { AdapterLayout, adapterShape, freshAdapter, type AdapterShape } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
-import type { Config } from './config.ts';
-import type { Hosts } from './hosts.ts';
-import { ROLE_WORDS } from './nlac/word-roles.ts';
-import { policyKind, roleStepsOf } from './roles.ts';
-import { startingPolicies } from './text-policies.ts';
+import type { Config } from './config/config.ts';
+import { policyKind, roleStepsOf } from './config/roles.ts';
+import { startingPolicies } from './files/text-policies.ts';
+import type { Hosts } from './resources.ts';
 
 export interface Policy {
   config: Config;

@@ -1,25 +1,24 @@
 /** What a model is taught before RL. */
 import { imitate } from '../algorithms/imitation.ts';
-import { episodesOf } from '../algorithms/policy-gradient.ts';
-import { cosineDecay } from '../algorithms/schedule.ts';
-import { updateSettings } from '../algorithms/settings.ts';
-import { CROSS_ENTROPY, evenlyWeighted, type UpdateContext } from '../algorithms/update.ts';
+import { checkListed } from '../algorithms/nlac/replay.ts';
+import { roleExamples } from '../algorithms/nlac/word-examples.ts';
+import { WordForms } from '../algorithms/nlac/word-roles.ts';
+import { episodesOf } from '../algorithms/update/policy-gradient.ts';
+import { cosineDecay, updateSettings } from '../algorithms/update/settings.ts';
+import { CROSS_ENTROPY, evenlyWeighted, type UpdateContext } from '../algorithms/update/update.ts';
 import { range } from '../core/arrays.ts';
 import type { Episode, Rollout } from '../core/episode.ts';
 import { InputError, RunError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
-import { trainingBatch } from './batches.ts';
-import { playChat } from './chat-player.ts';
-import type { History } from './checkpoint.ts';
-import type { Config } from './config.ts';
-import { counselOf, type Hosts } from './hosts.ts';
-import { checkListed } from '../algorithms/nlac/replay.ts';
-import { roleExamples } from './nlac/word-examples.ts';
-import { WordForms } from './nlac/word-roles.ts';
-import { hasScript, imitationStepsOf, roleStepsOf, warmStepsOf } from './roles.ts';
-import { demonstrate, type Assignment, type Speaker } from './rollouts.ts';
-import type { WordPrompter } from './word-prompter.ts';
+import type { WordPrompter } from '../prompting/word-prompter.ts';
+import type { Config } from './config/config.ts';
+import { hasScript, imitationStepsOf, roleStepsOf, warmStepsOf } from './config/roles.ts';
+import type { History } from './files/checkpoint.ts';
+import { counselOf, type Hosts } from './resources.ts';
+import { trainingBatch } from './rollout/batches.ts';
+import { playChat } from './rollout/chat-player.ts';
+import { demonstrate, type Assignment, type Speaker } from './rollout/rollouts.ts';
 
 const ROLE_EXAMPLES = 64;
 /** They only supply lists of admissible actions. */

@@ -94,7 +94,7 @@ const SCENES: Record<string, Scene> = {
     success: 'Success is a purchase with every attribute and option, within the price.',
     headline: ({ intro }) => `“${readPage(intro).instruction}”`,
     Picture: LazyPicture,
-    load: () => import('./worlds/ShopScene.svelte'),
+    load: () => import('./worlds/WebShopScene.svelte'),
     gist(observation) {
       const { item, strings } = readPage(observation);
       return item?.title ?? (strings.join(' · ') || observation);
@@ -107,7 +107,7 @@ const SCENES: Record<string, Scene> = {
     success: 'Success is a score of 100.',
     headline: ({ intro }) => intro.split('\n')[0],
     Picture: LazyPicture,
-    load: () => import('./worlds/LabScene.svelte'),
+    load: () => import('./worlds/ScienceWorldScene.svelte'),
     isOpen: true,
   },
   'tau-bench': {
@@ -115,7 +115,7 @@ const SCENES: Record<string, Scene> = {
     success: 'Success is leaving the database as the customer and the policy want it.',
     headline: () => 'Serve the customer',
     Picture: LazyPicture,
-    load: () => import('./worlds/DeskScene.svelte'),
+    load: () => import('./worlds/TauBenchScene.svelte'),
     isOpen: true,
     stepMilliseconds: 700,
   },

@@ -3,8 +3,8 @@ import { decodeLoosely } from '../core/parse.ts';
 import { droppedFiles } from './dropped-files.ts';
 import { files as ownFiles, TABLE_EXTENSIONS } from './state/files.svelte.ts';
 import { games } from './state/games.svelte.ts';
-import { library } from './state/library.svelte.ts';
 import { route } from './state/route.svelte.ts';
+import { library } from './state/stored-runs.svelte.ts';
 import { training } from './state/training.svelte.ts';
 
 interface Taker {
@@ -23,7 +23,7 @@ const TAKERS: Taker[] = [
     extensions: ['.jsonl'],
     // Episodes, or the scored replies that a trainer dumps.
     mark: /"steps"\s*:|^(?=.*"(gts|step|advantages?)"\s*:).*"(score|reward)"\s*:/i,
-    take: async ([file]) => (await import('./microscope/specimens.svelte.ts')).specimens.import(file),
+    take: async ([file]) => (await import('./microscope/sample-groups.svelte.ts')).specimens.import(file),
   },
   {
     view: 'questions',

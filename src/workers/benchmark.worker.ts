@@ -1,12 +1,12 @@
 import { expose } from 'comlink';
 import { benchmarkConfig, leastSecondsFor, measureRow, type Contest } from '../benchmark/benchmark.ts';
+import { webLlmPeer } from '../benchmark/peers/webllm.ts';
 import { profileIterations, type Table } from '../benchmark/profile.ts';
 import type { Row, RowName } from '../benchmark/rows.ts';
 import { webPeers } from '../benchmark/web-peers.ts';
-import { webLlmPeer } from '../benchmark/peers/webllm.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
-import { withBrowserHosts } from './browser-hosts.ts';
+import { withBrowserHosts } from './browser-resources.ts';
 import { spawnWebLlm } from './webllm-worker.ts';
 
 export interface Request {

@@ -6,7 +6,7 @@ import { hubFiles } from '../models/pretrained/hub.ts';
 import { isModelId } from '../models/pretrained/model-cache.ts';
 import { blobFile, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
-import type { Platform } from '../training/hosts.ts';
+import type { Platform } from '../training/resources.ts';
 import { browserCache } from './browser-cache.ts';
 import { askToKeepStorage } from './keep-storage.ts';
 import { spawnWebLlm } from './webllm-worker.ts';

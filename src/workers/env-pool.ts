@@ -2,7 +2,7 @@ import { wrap, type Endpoint, type Remote } from 'comlink';
 import { range } from '../core/arrays.ts';
 import type { EnvSettings, Observation, StepResult, Task } from '../core/env.ts';
 import { RunError } from '../core/errors.ts';
-import type { EnvBatch, LocalEnvBatch, Move } from '../training/env-batch.ts';
+import type { EnvBatch, LocalEnvBatch, Move } from '../training/rollout/env-batch.ts';
 
 /** A Web Worker or a Node thread that exposes a LocalEnvBatch. */
 interface EnvWorker {

@@ -1,4 +1,4 @@
 import { expose } from 'comlink';
-import { LocalEnvBatch } from '../training/env-batch.ts';
+import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
 
 expose(new LocalEnvBatch());

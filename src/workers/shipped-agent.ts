@@ -3,10 +3,10 @@ import type { Task } from '../core/env.ts';
 import type { Episode } from '../core/episode.ts';
 import { RunError } from '../core/errors.ts';
 import { createAgent } from '../training/agent.ts';
-import { parseConfig } from '../training/config.ts';
-import { LocalEnvBatch } from '../training/env-batch.ts';
-import { tinyPolicy } from '../training/model-folder.ts';
-import { withBrowserDevice } from './browser-hosts.ts';
+import { parseConfig } from '../training/config/config.ts';
+import { tinyPolicy } from '../training/files/saved-run.ts';
+import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
+import { withBrowserDevice } from './browser-resources.ts';
 
 /** `folder` is its address. So small a model is quickest on the CPU. */
 export async function playShipped(folder: string, tasks: readonly Task[]): Promise<Episode[]> {

@@ -5,17 +5,17 @@ import { environmentNamed } from '../envs/registry.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { GpuRecovery } from '../kernels/recovery.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
-import type { StoredCall } from '../training/call-ledger.ts';
-import type { Checkpoint, History } from '../training/checkpoint.ts';
-import type { Config } from '../training/config.ts';
-import { withModels } from '../training/hosts.ts';
-import { withPinnedModels } from '../training/pinned-models.ts';
-import { withDescribedEnv } from '../training/plugin-use.ts';
+import type { Config } from '../training/config/config.ts';
+import { withPinnedModels } from '../training/config/pinned-models.ts';
+import { withDescribedEnv } from '../training/config/plugin-use.ts';
+import type { Checkpoint, History } from '../training/files/checkpoint.ts';
+import { groupToShow, type CreditedEpisode } from '../training/inspect/sample-group.ts';
+import { withModels } from '../training/resources.ts';
+import type { StoredCall } from '../training/rollout/call-ledger.ts';
 import { Run, type RunEvent } from '../training/run.ts';
-import { groupToShow, type CreditedEpisode } from '../training/shown-group.ts';
-import { withBrowserHosts } from './browser-hosts.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
-import type { RunKeeper } from './library/run-keeper.ts';
+import { withBrowserHosts } from './browser-resources.ts';
+import type { RunKeeper } from './run-store/browser-store.ts';
 
 type Learning = Extract<RunEvent, { phase: 'learning' }>;
 

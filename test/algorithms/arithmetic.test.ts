@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { EXPLANATIONS, totalLine } from '../../src/algorithms/arithmetic.ts';
-import { plainCredit } from '../../src/algorithms/credit.ts';
-import { silentShare } from '../../src/algorithms/diagnostics.ts';
+import { plainCredit } from '../../src/algorithms/credit/assign.ts';
+import { silentShare } from '../../src/algorithms/credit/diagnostics.ts';
+import { EXPLANATIONS, totalLine } from '../../src/algorithms/credit/explain.ts';
 import { algorithmNamed } from '../../src/algorithms/registry.ts';
 import { sum } from '../../src/core/arrays.ts';
 import { anyGroup } from '../support/credit.ts';

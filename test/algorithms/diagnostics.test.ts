@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { diagnose } from '../../src/algorithms/diagnostics.ts';
+import { diagnose } from '../../src/algorithms/credit/diagnostics.ts';
 
 /** A step is written as state, action, and `*` for a milestone. */
 const episode = (group, score, ...steps) => ({

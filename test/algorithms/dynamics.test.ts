@@ -1,14 +1,14 @@
 import { expect, it, vi } from 'vitest';
-import { inverseRow, observationTargets } from '../../src/algorithms/dynamics.ts';
+import { inverseRow, observationTargets } from '../../src/algorithms/envrl/rows.ts';
+import { predictObservations } from '../../src/algorithms/envrl/state-prediction.ts';
 import { sum } from '../../src/core/arrays.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
 import { START, WordTokenizer } from '../../src/models/tokenizer.ts';
-import { trainingBatch } from '../../src/training/batches.ts';
-import { LocalEnvBatch } from '../../src/training/env-batch.ts';
-import { predictObservations } from '../../src/training/foresight.ts';
-import { WordPrompter } from '../../src/training/word-prompter.ts';
-import { demonstrate } from '../../src/training/rollouts.ts';
-import { Transcript } from '../../src/training/transcript.ts';
+import { Transcript } from '../../src/prompting/transcript.ts';
+import { WordPrompter } from '../../src/prompting/word-prompter.ts';
+import { trainingBatch } from '../../src/training/rollout/batches.ts';
+import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
+import { demonstrate } from '../../src/training/rollout/rollouts.ts';
 import { open } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { pessimisticView } from '../../src/algorithms/rosa-baselines.ts';
-import { optimalPolicy } from '../../src/algorithms/rosa-optimum.ts';
-import { rosaSettings, withSampledRewards } from '../../src/algorithms/rosa.ts';
+import { pessimisticView } from '../../src/algorithms/rosa/baselines.ts';
+import { rosaSettings, withSampledRewards } from '../../src/algorithms/rosa/index.ts';
+import { optimalPolicy } from '../../src/algorithms/rosa/optimum.ts';
 import { dot, mean, range, shares, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { advantages } from '../support/credit.ts';

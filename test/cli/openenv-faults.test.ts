@@ -3,17 +3,17 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { unzipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
-import '../../src/cli/websocket.ts';
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { openEnv } from '../../src/envs/openenv.ts';
-import { parseConfig } from '../../src/training/config.ts';
-import { decodeLink, encodeLink } from '../../src/training/link.ts';
-import { describedRemote, RemoteEnvBatch } from '../../src/training/remote-env.ts';
-import { playTogether } from '../../src/training/rollouts.ts';
+import { parseConfig } from '../../src/training/config/config.ts';
+import { decodeLink, encodeLink } from '../../src/training/config/link.ts';
+import { describedRemote, RemoteEnvBatch } from '../../src/training/rollout/openenv/batch.ts';
+import { playTogether } from '../../src/training/rollout/rollouts.ts';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { openEnvDouble, send } from '../support/openenv-double.ts';
 import { expectRefusal, gymlet, INTERRUPTED, launch, readJson } from '../support/program.ts';
+import '../../src/cli/websocket.ts';
 
 const envAt = (url, settings) => parseConfig({ env: { name: 'openenv', url, sessions: 4, ...settings } }, 'test').env;
 

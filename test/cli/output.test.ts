@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { closeSync, existsSync, openSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { train } from '../../src/cli/library.ts';
+import { train } from '../../src/cli/api.ts';
 import { printable, shellWord } from '../../src/cli/output.ts';
 import { RunFolder } from '../../src/cli/run-folder.ts';
 import { scratchFolder } from '../support/available.ts';

@@ -2,10 +2,10 @@
 import { expect, it } from 'vitest';
 import { withLogprobs } from '../../src/algorithms/plugin.ts';
 import { ALGORITHMS } from '../../src/algorithms/registry.ts';
-import { rewardsOf } from '../../src/algorithms/rosa.ts';
+import { rewardsOf } from '../../src/algorithms/rosa/index.ts';
 import { deriveSeed } from '../../src/core/random.ts';
-import { parseConfig } from '../../src/training/config.ts';
-import { obstacleTo } from '../../src/training/lent-credit.ts';
+import { parseConfig } from '../../src/training/config/config.ts';
+import { obstacleTo } from '../../src/training/inspect/served-credit.ts';
 import { open } from '../support/devices.ts';
 import { pluginOf, starter } from '../support/plugins.ts';
 import { fileWith, gymlet, gymletJson } from '../support/program.ts';

@@ -5,7 +5,7 @@ import { expect, it } from 'vitest';
 import { withContent } from '../../src/cli/content.ts';
 import { range } from '../../src/core/arrays.ts';
 import { webshop } from '../../src/envs/webshop/index.ts';
-import { readGroups } from '../../src/training/episode-lines.ts';
+import { readGroups } from '../../src/training/files/episode-lines.ts';
 import { scratchFolder } from '../support/available.ts';
 import { expectRefusal, fileWith, gymlet } from '../support/program.ts';
 import { envOf, playThrough } from '../support/worlds.ts';

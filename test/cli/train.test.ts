@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
-import { decodeCheckpoint } from '../../src/training/checkpoint.ts';
+import { decodeCheckpoint } from '../../src/training/files/checkpoint.ts';
 import { untrainedPolicy } from '../../src/training/policy.ts';
 import { available, fixture, scratchFolder } from '../support/available.ts';
 import {

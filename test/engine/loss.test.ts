@@ -1,6 +1,6 @@
 /** Known faults of RL losses, each with its right value. */
 import { expect, it } from 'vitest';
-import { tokenWeights } from '../../src/algorithms/aggregation.ts';
+import { tokenWeights } from '../../src/algorithms/update/update.ts';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Arena } from '../../src/kernels/device.ts';
 import { tokenLoss, tokenResults } from '../../src/models/token-loss.ts';

@@ -5,8 +5,8 @@ import { dot, range, sum } from '../../src/core/arrays.ts';
 import { agentsOf, scoringOf } from '../../src/core/env.ts';
 import { Random } from '../../src/core/random.ts';
 import { environmentNamed, ENVIRONMENTS } from '../../src/envs/registry.ts';
-import { parseConfig } from '../../src/training/config.ts';
-import { presetConfig, PRESETS } from '../../src/training/presets.ts';
+import { parseConfig } from '../../src/training/config/config.ts';
+import { presetConfig, PRESETS } from '../../src/training/config/presets.ts';
 
 const MAX_STEPS = 3000;
 const LAPS = 8;

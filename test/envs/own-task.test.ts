@@ -4,7 +4,7 @@ import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { ownTask } from '../../src/envs/own-task/index.ts';
 import { WordTokenizer } from '../../src/models/tokenizer.ts';
-import { runnerFor } from '../../src/training/script-runner.ts';
+import { runnerFor } from '../../src/training/rollout/script-runner.ts';
 import { scriptedChat, textOf } from '../support/chat.ts';
 import { contentOf, envOf, playThrough } from '../support/worlds.ts';
 

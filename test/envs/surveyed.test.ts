@@ -5,9 +5,9 @@ import { mean, range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { compactView, joinedView } from '../../src/envs/alfworld/compact-view.ts';
 import { alfworld } from '../../src/envs/alfworld/index.ts';
-import { LocalEnvBatch } from '../../src/training/env-batch.ts';
-import { presetConfig } from '../../src/training/presets.ts';
-import { playScript } from '../../src/training/rollouts.ts';
+import { presetConfig } from '../../src/training/config/presets.ts';
+import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
+import { playScript } from '../../src/training/rollout/rollouts.ts';
 import { available } from '../support/available.ts';
 import { gymletJson, readJson } from '../support/program.ts';
 

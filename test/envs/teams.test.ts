@@ -9,10 +9,10 @@ import { createOvercooked } from '../../src/envs/overcooked/index.ts';
 import { Kitchen, LAYOUTS } from '../../src/envs/overcooked/kitchen.ts';
 import { readState } from '../../src/envs/overcooked/wording.ts';
 import { environmentNamed } from '../../src/envs/registry.ts';
-import { heldOutBatch } from '../../src/training/batches.ts';
-import { parseConfig } from '../../src/training/config.ts';
-import { LocalEnvBatch } from '../../src/training/env-batch.ts';
-import { playScript, playTogether } from '../../src/training/rollouts.ts';
+import { parseConfig } from '../../src/training/config/config.ts';
+import { heldOutBatch } from '../../src/training/rollout/batches.ts';
+import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
+import { playScript, playTogether } from '../../src/training/rollout/rollouts.ts';
 import { available } from '../support/available.ts';
 
 const settingsOf = (env) => parseConfig({ env }, 'test').env;

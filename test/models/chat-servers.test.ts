@@ -10,7 +10,7 @@ import { hidingSecret } from '../../src/core/secrets.ts';
 import { MAX_PARALLEL_CALLS } from '../../src/models/chat/chat-server.ts';
 import { OpenAiChat } from '../../src/models/chat/openai-chat.ts';
 import { chatSettings } from '../../src/models/chat/settings.ts';
-import { openChat } from '../../src/training/hosts.ts';
+import { openChat } from '../../src/training/resources.ts';
 import { HELLO } from '../support/chat.ts';
 import { ollamaCases, serveOllama } from '../support/ollama.ts';
 import { complete, serve } from '../support/servers.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { decodeLink } from '../../src/training/link.ts';
+import { decodeLink } from '../../src/training/config/link.ts';
 import { available } from '../support/available.ts';
 import { changeSettings, press, progressReads } from '../support/browser.ts';
 import { openEnvDouble } from '../support/openenv-double.ts';

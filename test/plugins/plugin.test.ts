@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { plainCredit } from '../../src/algorithms/credit.ts';
+import { plainCredit } from '../../src/algorithms/credit/assign.ts';
 import { algorithmNamed } from '../../src/algorithms/registry.ts';
 import { STARTERS } from '../../src/plugins/starters.ts';
 import * as toolkit from '../../src/plugins/toolkit.ts';

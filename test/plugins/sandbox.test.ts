@@ -5,7 +5,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openVmSandbox, sandboxFlags } from '../../src/cli/sandbox.ts';
 import { range } from '../../src/core/arrays.ts';
 import { runTests } from '../../src/envs/own-task/code-tests.ts';
-import { runnerFor } from '../../src/training/script-runner.ts';
+import { runnerFor } from '../../src/training/rollout/script-runner.ts';
 import { scratchFolder } from '../support/available.ts';
 import { pluginOf } from '../support/plugins.ts';
 import { minimalConfig } from '../support/runs.ts';

@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { environmentNamed } from '../../src/envs/registry.ts';
 import { surveyedWords, withSpelling } from '../../src/envs/spelling.ts';
 import { WordTokenizer } from '../../src/models/tokenizer.ts';
-import { WordPrompter } from '../../src/training/word-prompter.ts';
+import { WordPrompter } from '../../src/prompting/word-prompter.ts';
 import { minimalConfig } from '../support/runs.ts';
 
 const WORDS = ['go', 'left', 'id', 'take'];

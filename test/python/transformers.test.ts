@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { nodePlatform } from '../../src/cli/platform.ts';
 import { ChatTokenizer } from '../../src/models/pretrained/chat-tokenizer.ts';
-import { ChatPrompter } from '../../src/training/chat-prompter.ts';
+import { ChatPrompter } from '../../src/prompting/chat-prompter.ts';
 import { available, scratchFolder } from '../support/available.ts';
 import { FAMILIES, modelFolder, REAL_SHAPES, writeRandomModel } from '../support/pretrained.ts';
 import { fileWith, gymlet, gymletJson } from '../support/program.ts';

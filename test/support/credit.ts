@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { assignCredit } from '../../src/algorithms/credit.ts';
+import { assignCredit } from '../../src/algorithms/credit/assign.ts';
 import { algorithmNamed } from '../../src/algorithms/registry.ts';
 
 export async function advantages(device, name, params, trajectories) {

@@ -1,7 +1,7 @@
 import { openVmSandbox } from '../../src/cli/sandbox.ts';
 import { Plugin } from '../../src/plugins/plugin.ts';
 import { starterCode } from '../../src/plugins/starters.ts';
-import { presetConfig } from '../../src/training/presets.ts';
+import { presetConfig } from '../../src/training/config/presets.ts';
 
 export const tuned = (name) => presetConfig('alfworld-quick', name).algorithm;
 

@@ -1,7 +1,7 @@
 import { ROLES } from '../../src/core/chat.ts';
-import { withSettings } from '../../src/training/config-edits.ts';
-import { parseConfig } from '../../src/training/config.ts';
-import { LocalEnvBatch } from '../../src/training/env-batch.ts';
+import { parseConfig } from '../../src/training/config/config.ts';
+import { withSettings } from '../../src/training/config/edits.ts';
+import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
 import { Run } from '../../src/training/run.ts';
 
 /** As small as a run can be while it still does everything. */

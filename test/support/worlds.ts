@@ -1,7 +1,7 @@
 import { Random } from '../../src/core/random.ts';
 import { readContent } from '../../src/envs/readers.ts';
 import { environmentNamed } from '../../src/envs/registry.ts';
-import { parseConfig } from '../../src/training/config.ts';
+import { parseConfig } from '../../src/training/config/config.ts';
 
 export const envOf = (env) => parseConfig({ env }, 'test').env;
 

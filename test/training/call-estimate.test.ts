@@ -1,8 +1,8 @@
 /** The estimate of a run's calls, against those that it then makes of a double. */
 import { expect, it } from 'vitest';
 import { Random } from '../../src/core/random.ts';
-import { estimateCalls } from '../../src/training/call-estimate.ts';
-import { LocalEnvBatch } from '../../src/training/env-batch.ts';
+import { estimateCalls } from '../../src/training/cost/call-estimate.ts';
+import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
 import { scriptedChat } from '../support/chat.ts';
 import { open } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';

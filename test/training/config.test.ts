@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { ALGORITHMS } from '../../src/algorithms/registry.ts';
-import { withSetting } from '../../src/training/config-edits.ts';
-import { parseConfig } from '../../src/training/config.ts';
-import { presetConfig, PRESETS } from '../../src/training/presets.ts';
-import { settingsSections } from '../../src/training/settings-fields.ts';
+import { parseConfig } from '../../src/training/config/config.ts';
+import { withSetting } from '../../src/training/config/edits.ts';
+import { presetConfig, PRESETS } from '../../src/training/config/presets.ts';
+import { settingsSections } from '../../src/training/config/settings-fields.ts';
 
 it.each([
   [{ itertions: 3 }, /"itertions" is not a setting. Use one of: .*iterations/],

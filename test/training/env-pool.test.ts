@@ -2,7 +2,7 @@ import { expose } from 'comlink';
 import { expect, it } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { alfworld } from '../../src/envs/alfworld/index.ts';
-import { LocalEnvBatch } from '../../src/training/env-batch.ts';
+import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
 import { EnvPool } from '../../src/workers/env-pool.ts';
 import { settingsWith } from '../support/alfworld.ts';
 

@@ -1,12 +1,12 @@
 /** The methods that learn in text. The chat model is a double. */
 import { describe, expect, it } from 'vitest';
-import { account } from '../../src/algorithms/langmarl/account.ts';
+import { account } from '../../src/algorithms/instructions/account.ts';
 import { creditEpisode, readNotes } from '../../src/algorithms/langmarl/critic.ts';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
-import { estimateCalls } from '../../src/training/call-estimate.ts';
-import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/checkpoint.ts';
-import { readPolicies } from '../../src/training/text-policies.ts';
+import { estimateCalls } from '../../src/training/cost/call-estimate.ts';
+import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/files/checkpoint.ts';
+import { readPolicies } from '../../src/training/files/text-policies.ts';
 import { plantedMistake, scriptedChat, textOf } from '../support/chat.ts';
 import { open } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';

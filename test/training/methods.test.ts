@@ -1,12 +1,12 @@
 /** What each method does with a batch, seen through whole runs. */
 import { expect, it, vi } from 'vitest';
-import { optimalPolicy } from '../../src/algorithms/rosa-optimum.ts';
-import { scoreOf } from '../../src/algorithms/pools.ts';
+import { scoreOf } from '../../src/algorithms/credit/pools.ts';
+import { optimalPolicy } from '../../src/algorithms/rosa/optimum.ts';
 import { groupBy, mean, shares, sum } from '../../src/core/arrays.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
-import { withSettings } from '../../src/training/config-edits.ts';
-import { parseConfig } from '../../src/training/config.ts';
-import { presetConfig } from '../../src/training/presets.ts';
+import { parseConfig } from '../../src/training/config/config.ts';
+import { withSettings } from '../../src/training/config/edits.ts';
+import { presetConfig } from '../../src/training/config/presets.ts';
 import { open } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
 

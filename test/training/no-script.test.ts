@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { businessOf } from '../../src/envs/tau-bench/index.ts';
 import { environmentNamed } from '../../src/envs/registry.ts';
+import { businessOf } from '../../src/envs/tau-bench/index.ts';
 import { contendersOf, scriptedOutcome } from '../../src/training/comparison/contenders.ts';
-import { warmStepsOf } from '../../src/training/roles.ts';
+import { warmStepsOf } from '../../src/training/config/roles.ts';
 import { minimalConfig } from '../support/runs.ts';
 
 const generated = minimalConfig({ env: { name: 'tau-bench', maxSteps: 16 }, 'evaluation.episodes': 10 });

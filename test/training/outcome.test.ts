@@ -3,7 +3,7 @@ import { mean, range } from '../../src/core/arrays.ts';
 import { alfworld } from '../../src/envs/alfworld/index.ts';
 import { maths } from '../../src/envs/maths/index.ts';
 import { estimate, interpolate } from '../../src/training/comparison/statistics.ts';
-import { detailedOutcome, passAt } from '../../src/training/outcome.ts';
+import { detailedOutcome, passAt } from '../../src/training/evaluation.ts';
 
 it('estimates pass@k as the share of all k-subsets that hold a win', () => {
   const subsets = range(2 ** 7).map((bits) => range(7).filter((i) => (bits >> i) & 1));

@@ -1,9 +1,9 @@
 /** Whole runs of a small pretrained model with LoRA. */
 import { describe, expect, it } from 'vitest';
 import { ALGORITHMS } from '../../src/algorithms/registry.ts';
-import { ChatPrompter } from '../../src/training/chat-prompter.ts';
-import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/checkpoint.ts';
-import { readDecision } from '../../src/training/free-replies.ts';
+import { ChatPrompter } from '../../src/prompting/chat-prompter.ts';
+import { readDecision } from '../../src/prompting/free-replies.ts';
+import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/files/checkpoint.ts';
 import { onEachDevice, open } from '../support/devices.ts';
 import { loadFixture } from '../support/pretrained.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';

@@ -1,9 +1,9 @@
 import { describe, expect, it, vi } from 'vitest';
-import { episodesOf } from '../../src/algorithms/policy-gradient.ts';
 import { ALGORITHMS } from '../../src/algorithms/registry.ts';
+import { episodesOf } from '../../src/algorithms/update/policy-gradient.ts';
 import { groupBy } from '../../src/core/arrays.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
-import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/checkpoint.ts';
+import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/files/checkpoint.ts';
 import { onEachDevice, open } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { wholeAddress, withoutSecrets } from '../../src/core/secret-address.ts';
+import { wholeAddress, withoutSecrets } from '../../src/core/secrets.ts';
 import { envOf } from '../support/worlds.ts';
 
 const secret = fc.stringMatching(/^[A-Z0-9%/+?]{8,20}={0,2}$/);

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { END, START, TURN, WordTokenizer } from '../../src/models/tokenizer.ts';
-import { WordPrompter } from '../../src/training/word-prompter.ts';
-import { Transcript } from '../../src/training/transcript.ts';
+import { Transcript } from '../../src/prompting/transcript.ts';
+import { WordPrompter } from '../../src/prompting/word-prompter.ts';
 
 const plainView = { words: [], observation: (text) => text, actions: (actions) => [...actions] };
 const tokenizer = WordTokenizer.over(['a', 'b', 'c']);

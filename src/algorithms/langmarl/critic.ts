@@ -3,9 +3,9 @@ import { firstThatFits, type Field } from '../../core/chat.ts';
 import type { Episode } from '../../core/episode.ts';
 import { isRecord } from '../../core/parse.ts';
 import { deriveSeed } from '../../core/random.ts';
-import { scoreOf } from '../pools.ts';
-import { account, accountLengths } from './account.ts';
-import { VERDICTS, type Coaching, type WordCredit } from './team.ts';
+import { scoreOf } from '../credit/pools.ts';
+import { account, accountLengths } from '../instructions/account.ts';
+import { VERDICTS, type Coaching, type WordCredit } from '../instructions/revision.ts';
 
 /** Who is credited under one global critique. */
 export const WHOLE_TEAM = 'Team';

@@ -9,11 +9,17 @@
 import { z } from 'zod';
 import { mean } from '../../core/arrays.ts';
 import { integer } from '../../core/settings.ts';
+import {
+  putToTest,
+  standingSchema,
+  validationField,
+  type Standing,
+  type WordCredit,
+} from '../instructions/revision.ts';
+import type { Algorithm } from '../method.ts';
 import { NO_UPDATE } from '../react.ts';
-import type { Algorithm } from '../types.ts';
 import { creditEpisode, WHOLE_TEAM } from './critic.ts';
 import { gradientsOf, rewritePolicies } from './optimiser.ts';
-import { putToTest, standingSchema, validationField, type Standing, type WordCredit } from './team.ts';
 
 export const langmarlFields = z.strictObject({
   validation: validationField,

@@ -1,8 +1,8 @@
 /** Language gradients, and the optimiser that merges them and rewrites each policy. */
 import { firstThatFits, halvings, type Role } from '../../core/chat.ts';
 import { deriveSeed } from '../../core/random.ts';
+import { MAX_POLICY_LENGTH, type Coaching, type Policies, type WordCredit } from '../instructions/revision.ts';
 import { TEMPERATURE, WHOLE_TEAM } from './critic.ts';
-import { MAX_POLICY_LENGTH, type Coaching, type Policies, type WordCredit } from './team.ts';
 
 const ADVICE_TOKENS = 64;
 

@@ -5,7 +5,7 @@
  *   policy   −log π(a* | s),                   with a* = refine(s, a, evaluate(d_1 … d_k)) and d_i ~ M(s, a)
  *
  * Departures: a description opens with how the episode ends, and the backup carries that over exactly; the replay is
- * uniform; and by default the refiner chooses between two critiqued actions. A tiny model's roles are in training/nlac/word-roles.ts.
+ * uniform; and by default the refiner chooses between two critiqued actions. A tiny model's roles are in algorithms/nlac/word-roles.ts.
  */
 import { z } from 'zod';
 import { mean, range, sum } from '../../core/arrays.ts';
@@ -13,8 +13,8 @@ import type { Role } from '../../core/chat.ts';
 import type { Rollout } from '../../core/episode.ts';
 import type { TrainingRow } from '../../core/learner.ts';
 import { flag, integer, real, word } from '../../core/settings.ts';
-import type { Algorithm, MethodContext } from '../types.ts';
-import { CROSS_ENTROPY, evenlyWeighted } from '../update.ts';
+import type { Algorithm, MethodContext } from '../method.ts';
+import { CROSS_ENTROPY, evenlyWeighted } from '../update/update.ts';
 import { SLOW_COPY, successorRows, weighted } from './backup.ts';
 import { draw, newest, replaySchema, situationsOf, trailsOf, type Situation, type Trail } from './replay.ts';
 import { refine, REFINEMENTS, showReview, wasChanged, type Review } from './review.ts';

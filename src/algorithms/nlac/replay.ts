@@ -4,7 +4,7 @@ import { groupBy, range, sum } from '../../core/arrays.ts';
 import { seenAfter, seenBefore, type Rollout } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Random } from '../../core/random.ts';
-import { scoreOf } from '../pools.ts';
+import { scoreOf } from '../credit/pools.ts';
 
 const decisionSchema = z.object({ action: z.string(), thought: z.string().optional() });
 

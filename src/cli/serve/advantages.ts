@@ -1,13 +1,13 @@
 /** `POST /advantages`: the credit that a run would give to episodes which another trainer has played. */
 import { z } from 'zod';
-import type { PerStep } from '../../algorithms/types.ts';
+import type { PerStep } from '../../algorithms/method.ts';
 import type { Episode } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
 import { word } from '../../core/settings.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
-import type { Config } from '../../training/config.ts';
-import { lentAdvantages } from '../../training/lent-credit.ts';
-import { openPlugin, partsUsed } from '../../training/plugin-use.ts';
+import type { Config } from '../../training/config/config.ts';
+import { openPlugin, partsUsed } from '../../training/config/plugin-use.ts';
+import { lentAdvantages } from '../../training/inspect/served-credit.ts';
 import { checked } from './protocol.ts';
 import { taskFor } from './session.ts';
 

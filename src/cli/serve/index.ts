@@ -2,8 +2,8 @@
 import { createServer, type IncomingMessage } from 'node:http';
 import { InputError, quote } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import type { Config } from '../../training/config.ts';
-import { withDescribedEnv } from '../../training/plugin-use.ts';
+import type { Config } from '../../training/config/config.ts';
+import { withDescribedEnv } from '../../training/config/plugin-use.ts';
 import { configFromFlags, withChanges } from '../config-flags.ts';
 import { isLoopback, serveUntilStopped, type ListenOptions } from '../listen.ts';
 import { nodePlatform } from '../platform.ts';

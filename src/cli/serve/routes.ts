@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { version } from '../../../package.json';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import { heldOutCount } from '../../training/batches.ts';
-import type { Config } from '../../training/config.ts';
+import type { Config } from '../../training/config/config.ts';
+import { heldOutCount } from '../../training/rollout/batches.ts';
 import type { Lender } from './advantages.ts';
 import type { HttpEpisodes } from './http-episodes.ts';
 import {

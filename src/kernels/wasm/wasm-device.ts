@@ -5,10 +5,10 @@ import { pause } from '../../core/progress.ts';
 import { CPU_DESCRIPTION } from '../adapter.ts';
 import { Device, type KernelTimes } from '../device.ts';
 import type { Arguments, KernelName, Tensor } from '../signatures.ts';
-import { Crew } from './crew.ts';
 import { Heap } from './heap.ts';
 import { Helper, type SpawnHelper } from './helpers.ts';
 import { ARGUMENT_NAMES, instantiate, type Exports } from './instances.ts';
+import { Crew } from './thread-pool.ts';
 
 const PAGE_BYTES = 65536;
 /** 4 GiB, which is all that a 32-bit address reaches. */

@@ -2,9 +2,9 @@
 import { algorithmNamed } from '../../algorithms/registry.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import type { PluginSettings } from '../../plugins/settings.ts';
-import { recipeOf, valueAt, type Change } from '../config-edits.ts';
-import type { Config } from '../config.ts';
-import { partsUsed, withoutIdlePlugin } from '../plugin-use.ts';
+import type { Config } from '../config/config.ts';
+import { recipeOf, valueAt, type Change } from '../config/edits.ts';
+import { partsUsed, withoutIdlePlugin } from '../config/plugin-use.ts';
 
 export interface Method {
   label: string;

@@ -1,9 +1,9 @@
 /** What a comparison reads from its finished runs. */
 import { mean, sum } from '../../core/arrays.ts';
-import type { History } from '../checkpoint.ts';
+import type { Outcome } from '../evaluation.ts';
+import type { History } from '../files/checkpoint.ts';
+import { latestOutcome } from '../history.ts';
 import type { Metrics } from '../metrics.ts';
-import type { Outcome } from '../outcome.ts';
-import { latestOutcome } from '../progress.ts';
 import type { Point } from './statistics.ts';
 
 export type BudgetUnit = 'steps' | 'episodes';

@@ -2,9 +2,9 @@
 import { range } from '../../core/arrays.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import type { PluginSettings } from '../../plugins/settings.ts';
-import { valueAt, withSettings, type Change } from '../config-edits.ts';
-import { parseConfig, type Config } from '../config.ts';
-import { withoutIdlePlugin } from '../plugin-use.ts';
+import { parseConfig, type Config } from '../config/config.ts';
+import { valueAt, withSettings, type Change } from '../config/edits.ts';
+import { withoutIdlePlugin } from '../config/plugin-use.ts';
 import { matchedToPlugin, MAX_RUNS, planRuns, tooMany, type Budget, type Method, type PlannedRun } from './plan.ts';
 
 export interface Sweep {

@@ -1,10 +1,10 @@
 <script lang="ts">
-  import { optimalPolicy } from '../../algorithms/rosa-optimum.ts';
-  import { rosa, rosaSettings } from '../../algorithms/rosa.ts';
+  import { rosa, rosaSettings } from '../../algorithms/rosa/index.ts';
+  import { optimalPolicy } from '../../algorithms/rosa/optimum.ts';
   import { shares } from '../../core/arrays.ts';
   import { MAX_WEIGHTS, type BanditSettings } from '../../envs/bandit/index.ts';
   import { armsOf } from '../../envs/bandit/rules.ts';
-  import type { Config } from '../../training/config.ts';
+  import type { Config } from '../../training/config/config.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { valueAt } from '../../training/config-edits.ts';
-  import type { Outcome } from '../../training/outcome.ts';
+  import { valueAt } from '../../training/config/edits.ts';
+  import type { Outcome } from '../../training/evaluation.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import KindBars from './KindBars.svelte';

@@ -4,11 +4,11 @@
   import type { Episode } from '../../core/episode.ts';
   import { isPluginEnv } from '../../envs/plugin.ts';
   import { environmentNamed } from '../../envs/registry.ts';
-  import { heldOutBatch } from '../../training/batches.ts';
-  import type { Config } from '../../training/config.ts';
-  import { LocalEnvBatch } from '../../training/env-batch.ts';
-  import { warmStepsOf } from '../../training/roles.ts';
-  import { playScript } from '../../training/rollouts.ts';
+  import type { Config } from '../../training/config/config.ts';
+  import { warmStepsOf } from '../../training/config/roles.ts';
+  import { heldOutBatch } from '../../training/rollout/batches.ts';
+  import { LocalEnvBatch } from '../../training/rollout/env-batch.ts';
+  import { playScript } from '../../training/rollout/rollouts.ts';
   import { sceneOf } from '../scenes.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';

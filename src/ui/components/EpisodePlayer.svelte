@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { EnvSettings } from '../../core/env.ts';
-  import type { CreditedEpisode } from '../../training/shown-group.ts';
+  import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
   import { sceneOf, teamOf } from '../scenes.ts';
   import StepList from './StepList.svelte';
 

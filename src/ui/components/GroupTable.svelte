@@ -1,6 +1,6 @@
 <script lang="ts">
   import { signed } from '../../core/format.ts';
-  import type { CreditedEpisode } from '../../training/shown-group.ts';
+  import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
   import { tint } from '../tint.ts';
 
   const { group, scale, rewardNames }: { group: CreditedEpisode[]; scale: number; rewardNames?: string[] } = $props();

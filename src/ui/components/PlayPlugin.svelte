@@ -1,9 +1,9 @@
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
   import type { PluginEnvSettings } from '../../envs/plugin.ts';
-  import { singleEnv } from '../../training/env-batch.ts';
-  import { describedEnv, PluginEnvBatch } from '../../training/plugin-env.ts';
-  import { openPlugin } from '../../training/plugin-use.ts';
+  import { openPlugin } from '../../training/config/plugin-use.ts';
+  import { singleEnv } from '../../training/rollout/env-batch.ts';
+  import { describedEnv, PluginEnvBatch } from '../../training/rollout/plugin-env.ts';
   import { consent } from '../state/consent.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';

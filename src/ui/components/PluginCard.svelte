@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { PluginSettings } from '../../plugins/settings.ts';
-  import { partsUsed } from '../../training/plugin-use.ts';
+  import { partsUsed } from '../../training/config/plugin-use.ts';
   import { consent } from '../state/consent.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { groupBy } from '../../core/arrays.ts';
-  import { presetConfig, PRESETS } from '../../training/presets.ts';
+  import { presetConfig, PRESETS } from '../../training/config/presets.ts';
 
   const BY_ENV = groupBy(Object.keys(PRESETS), (name) => presetConfig(name).env.name);
 </script>

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { duration } from '../../core/format.ts';
-  import { PRESETS } from '../../training/presets.ts';
-  import { warmStepsOf } from '../../training/roles.ts';
+  import { PRESETS } from '../../training/config/presets.ts';
+  import { warmStepsOf } from '../../training/config/roles.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 

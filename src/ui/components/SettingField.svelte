@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Field } from '../../training/settings-fields.ts';
+  import type { Field } from '../../training/config/settings-fields.ts';
 
   interface Props {
     field: Field;

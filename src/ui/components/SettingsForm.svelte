@@ -1,8 +1,8 @@
 <script lang="ts">
   import { percent } from '../../core/format.ts';
   import type { DeviceChoice } from '../../kernels/adapter.ts';
-  import { valueAt } from '../../training/config-edits.ts';
-  import { settingsSections } from '../../training/settings-fields.ts';
+  import { valueAt } from '../../training/config/edits.ts';
+  import { settingsSections } from '../../training/config/settings-fields.ts';
   import { settings } from '../state/settings.svelte.ts';
   import SettingField from './SettingField.svelte';
 

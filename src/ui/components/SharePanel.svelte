@@ -1,7 +1,7 @@
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
-  import { encodeLink } from '../../training/link.ts';
-  import { settingsSections } from '../../training/settings-fields.ts';
+  import { encodeLink } from '../../training/config/link.ts';
+  import { settingsSections } from '../../training/config/settings-fields.ts';
   import { addressOf } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import CopyField from './CopyField.svelte';

@@ -1,7 +1,7 @@
 <script lang="ts">
+  import type { Prediction } from '../../algorithms/envrl/state-prediction.ts';
   import type { Step } from '../../core/episode.ts';
   import { signed } from '../../core/format.ts';
-  import type { Prediction } from '../../training/foresight.ts';
   import { tint } from '../tint.ts';
 
   interface Props {

@@ -1,7 +1,7 @@
 <script lang="ts">
-  import { silentShare } from '../../algorithms/diagnostics.ts';
+  import { silentShare } from '../../algorithms/credit/diagnostics.ts';
   import { percent } from '../../core/format.ts';
-  import { policyKind, warmStepsOf } from '../../training/roles.ts';
+  import { policyKind, warmStepsOf } from '../../training/config/roles.ts';
   import { sceneOf } from '../scenes.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { runColour } from '../state/theme.svelte.ts';

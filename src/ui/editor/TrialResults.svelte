@@ -1,11 +1,11 @@
 <script lang="ts">
-  import { scoreOf } from '../../algorithms/pools.ts';
+  import { scoreOf } from '../../algorithms/credit/pools.ts';
   import { figure } from '../../core/format.ts';
   import EpisodePlayer from '../components/EpisodePlayer.svelte';
   import CreditBench from '../microscope/CreditBench.svelte';
+  import { specimens } from '../microscope/sample-groups.svelte.ts';
+  import SpecimenPicker from '../microscope/SampleGroupPicker.svelte';
   import { OWN, TRAINED } from '../microscope/scope.svelte.ts';
-  import SpecimenPicker from '../microscope/SpecimenPicker.svelte';
-  import { specimens } from '../microscope/specimens.svelte.ts';
   import type { Trial } from './trial.ts';
 
   const { trial }: { trial: Trial } = $props();

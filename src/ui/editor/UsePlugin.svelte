@@ -1,6 +1,6 @@
 <!-- From code that runs to a run or an experiment. -->
 <script lang="ts">
-  import { algorithmsFor } from '../../training/plugin-use.ts';
+  import { algorithmsFor } from '../../training/config/plugin-use.ts';
   import PresetOptions from '../components/PresetOptions.svelte';
   import { design } from '../experiments/design.svelte.ts';
   import { consent } from '../state/consent.svelte.ts';

@@ -2,7 +2,7 @@ import { messageOf } from '../../core/errors.ts';
 import { readFileText } from '../../core/parse.ts';
 import { MAX_PLUGIN_BYTES, normalisedCode } from '../../plugins/settings.ts';
 import { starterCode } from '../../plugins/starters.ts';
-import { presetConfig } from '../../training/presets.ts';
+import { presetConfig } from '../../training/config/presets.ts';
 import { askToKeepStorage } from '../../workers/keep-storage.ts';
 import { settings } from '../state/settings.svelte.ts';
 

@@ -1,7 +1,7 @@
 /** Tries each part of a plugin once: on the frozen group, or for an environment on a few episodes. */
-import { plainCredit } from '../../algorithms/credit.ts';
-import { grpo } from '../../algorithms/grpo.ts';
-import type { Credit } from '../../algorithms/types.ts';
+import { plainCredit } from '../../algorithms/credit/assign.ts';
+import { grpo } from '../../algorithms/grpo/index.ts';
+import type { Credit } from '../../algorithms/method.ts';
 import { range } from '../../core/arrays.ts';
 import type { Episode } from '../../core/episode.ts';
 import { checkSize } from '../../core/parse.ts';
@@ -10,9 +10,9 @@ import { pluginEnvironment, type PluginEnvSettings } from '../../envs/plugin.ts'
 import { Plugin, withPlugin } from '../../plugins/plugin.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import { MAX_PLUGIN_BYTES } from '../../plugins/settings.ts';
-import { describedEnv, PluginEnvBatch } from '../../training/plugin-env.ts';
-import { playScript } from '../../training/rollouts.ts';
-import type { CreditedEpisode } from '../../training/shown-group.ts';
+import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
+import { describedEnv, PluginEnvBatch } from '../../training/rollout/plugin-env.ts';
+import { playScript } from '../../training/rollout/rollouts.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
 import type { Source } from './draft.svelte.ts';
 

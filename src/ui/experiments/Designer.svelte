@@ -1,6 +1,6 @@
 <script lang="ts">
   import { groupBy } from '../../core/arrays.ts';
-  import { policyKind } from '../../training/roles.ts';
+  import { policyKind } from '../../training/config/roles.ts';
   import PresetOptions from '../components/PresetOptions.svelte';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';

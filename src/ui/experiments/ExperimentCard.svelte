@@ -3,11 +3,11 @@
   import { mean } from '../../core/arrays.ts';
   import { contendersOf, unitOf, withLeaders } from '../../training/comparison/contenders.ts';
   import { configDifferences } from '../../training/comparison/differences.ts';
-  import type { StoredExperiment } from '../../workers/library/database.ts';
+  import type { StoredExperiment } from '../../workers/run-store/database.ts';
   import DeleteButton from '../components/DeleteButton.svelte';
   import TextTable from '../components/TextTable.svelte';
   import { fileName } from '../save-file.ts';
-  import { library } from '../state/library.svelte.ts';
+  import { library } from '../state/stored-runs.svelte.ts';
   import Comparison from './Comparison.svelte';
   import { experiments } from './experiments.svelte.ts';
   import { saveMetrics } from './exports.ts';

@@ -1,7 +1,7 @@
 import { messageOf, quote } from '../../core/errors.ts';
-import { planSweep, readSeeds, type Sweep } from '../../training/comparison/sweep.ts';
 import type { PlannedRun } from '../../training/comparison/plan.ts';
-import { settingsSections } from '../../training/settings-fields.ts';
+import { planSweep, readSeeds, type Sweep } from '../../training/comparison/sweep.ts';
+import { settingsSections } from '../../training/config/settings-fields.ts';
 import { methodTitle } from '../method-title.ts';
 import { settings } from '../state/settings.svelte.ts';
 

@@ -1,20 +1,20 @@
 import { SvelteMap } from 'svelte/reactivity';
 import { groupBy } from '../../core/arrays.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { History } from '../../training/checkpoint.ts';
 import type { FinishedRun } from '../../training/comparison/contenders.ts';
 import { methodKey } from '../../training/comparison/differences.ts';
 import type { PlannedRun } from '../../training/comparison/plan.ts';
-import { parseConfig } from '../../training/config.ts';
-import type { Outcome } from '../../training/outcome.ts';
-import { partsUsed } from '../../training/plugin-use.ts';
-import { newId, type StoredExperiment, type StoredRun } from '../../workers/library/database.ts';
-import { deleteExperiment, saveExperiment } from '../../workers/library/library.ts';
+import { parseConfig } from '../../training/config/config.ts';
+import { partsUsed } from '../../training/config/plugin-use.ts';
+import type { Outcome } from '../../training/evaluation.ts';
+import type { History } from '../../training/files/checkpoint.ts';
+import { newId, type StoredExperiment, type StoredRun } from '../../workers/run-store/database.ts';
+import { deleteExperiment, saveExperiment } from '../../workers/run-store/entries.ts';
 import { methodTitle } from '../method-title.ts';
 import { consent } from '../state/consent.svelte.ts';
-import { desks } from '../state/desks.ts';
-import { library } from '../state/library.svelte.ts';
+import { desks } from '../state/services.ts';
 import { settings } from '../state/settings.svelte.ts';
+import { library } from '../state/stored-runs.svelte.ts';
 import { RunQueue } from './run-queue.svelte.ts';
 
 const completed: Record<string, StoredExperiment> = {};

@@ -1,11 +1,11 @@
 import { proxy } from 'comlink';
 import { range } from '../../core/arrays.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { History } from '../../training/checkpoint.ts';
 import type { PlannedRun } from '../../training/comparison/plan.ts';
-import { progressOf } from '../../training/progress.ts';
-import { chatRoles, policyKind } from '../../training/roles.ts';
-import type { RunCard } from '../../workers/library/database.ts';
+import { chatRoles, policyKind } from '../../training/config/roles.ts';
+import type { History } from '../../training/files/checkpoint.ts';
+import { progressOf } from '../../training/history.ts';
+import type { RunCard } from '../../workers/run-store/database.ts';
 import type { TrainerEvent } from '../../workers/training-session.ts';
 import { soon } from '../soon.ts';
 import { access } from '../state/access.svelte.ts';

@@ -1,6 +1,6 @@
 <!-- The instructions that the next run of a chat policy starts from. -->
 <script lang="ts">
-  import { MAX_POLICY_LENGTH, type Policies } from '../../algorithms/langmarl/team.ts';
+  import { MAX_POLICY_LENGTH, type Policies } from '../../algorithms/instructions/revision.ts';
   import { messageOf } from '../../core/errors.ts';
   import { readFileText } from '../../core/parse.ts';
   import {
@@ -9,7 +9,7 @@
     policiesFile,
     readPolicies,
     startingPolicies,
-  } from '../../training/text-policies.ts';
+  } from '../../training/files/text-policies.ts';
   import { saveFile } from '../save-file.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';

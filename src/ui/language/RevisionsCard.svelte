@@ -1,8 +1,8 @@
 <!-- Each agent's policy as a diff, beside the credit that caused it. -->
 <script lang="ts">
   import { diffWords } from 'diff';
+  import type { Revision } from '../../algorithms/instructions/revision.ts';
   import { WHOLE_TEAM } from '../../algorithms/langmarl/critic.ts';
-  import type { Revision } from '../../algorithms/langmarl/team.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
 
   const { run }: { run: Pick<RunRecord, 'revisions'> } = $props();

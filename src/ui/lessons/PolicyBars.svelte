@@ -1,10 +1,10 @@
 <script lang="ts">
-  import { optimalPolicy } from '../../algorithms/rosa-optimum.ts';
-  import { rosaSettings } from '../../algorithms/rosa.ts';
+  import { rosaSettings } from '../../algorithms/rosa/index.ts';
+  import { optimalPolicy } from '../../algorithms/rosa/optimum.ts';
   import { percent } from '../../core/format.ts';
   import type { BanditSettings } from '../../envs/bandit/index.ts';
   import type { Results } from '../../lessons/recording.ts';
-  import type { Config } from '../../training/config.ts';
+  import type { Config } from '../../training/config/config.ts';
   import KindBars from '../components/KindBars.svelte';
 
   const { policies, config }: { policies: Results['policies']; config: Config } = $props();

@@ -2,7 +2,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { Lesson } from '../../lessons/lessons.ts';
 import { betterSample, lessonRuns, resultsOf, type Results, type Sample } from '../../lessons/recording.ts';
 import type { FinishedRun } from '../../training/comparison/contenders.ts';
-import { newId } from '../../workers/library/database.ts';
+import { newId } from '../../workers/run-store/database.ts';
 import { RunQueue, type QueuedRun } from '../experiments/run-queue.svelte.ts';
 import { settings } from '../state/settings.svelte.ts';
 

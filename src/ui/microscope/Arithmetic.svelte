@@ -1,9 +1,9 @@
 <!-- The chosen step, and its advantage worked out under each estimator. -->
 <script lang="ts">
-  import type { Cell } from '../../algorithms/arithmetic.ts';
+  import type { Cell } from '../../algorithms/credit/explain.ts';
   import { seenBefore } from '../../core/episode.ts';
   import { figure } from '../../core/format.ts';
-  import type { CreditedEpisode } from '../../training/shown-group.ts';
+  import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
   import type { Panel } from './scope.svelte.ts';
 
   const { episode, cell, panels }: { episode: CreditedEpisode; cell: Cell; panels: Panel[] } = $props();

@@ -2,10 +2,10 @@
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
   import { signed } from '../../core/format.ts';
-  import type { Shift } from '../../training/one-update.ts';
+  import type { Shift } from '../../training/inspect/one-update.ts';
   import Scroller from '../components/Scroller.svelte';
   import { access } from '../state/access.svelte.ts';
-  import { desks } from '../state/desks.ts';
+  import { desks } from '../state/services.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { tint } from '../tint.ts';
   import type { Scope } from './scope.svelte.ts';

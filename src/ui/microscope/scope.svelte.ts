@@ -1,13 +1,13 @@
-import { EXPLANATIONS, totalLine, type Cell, type Working } from '../../algorithms/arithmetic.ts';
-import { isScored, plainCredit } from '../../algorithms/credit.ts';
+import { isScored, plainCredit } from '../../algorithms/credit/assign.ts';
+import { EXPLANATIONS, totalLine, type Cell, type Working } from '../../algorithms/credit/explain.ts';
+import type { Credit, PerStep } from '../../algorithms/method.ts';
 import { algorithmNamed } from '../../algorithms/registry.ts';
-import type { Credit, PerStep } from '../../algorithms/types.ts';
 import { scoringOf } from '../../core/env.ts';
 import { figure } from '../../core/format.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import type { Config } from '../../training/config.ts';
-import { DEFAULT_PRESET, presetConfig } from '../../training/presets.ts';
-import type { CreditedEpisode } from '../../training/shown-group.ts';
+import type { Config } from '../../training/config/config.ts';
+import { DEFAULT_PRESET, presetConfig } from '../../training/config/presets.ts';
+import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 
 /** Where groups come from. */
 export interface Origin {

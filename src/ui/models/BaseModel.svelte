@@ -1,7 +1,7 @@
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
   import { access } from '../state/access.svelte.ts';
-  import { desks } from '../state/desks.ts';
+  import { desks } from '../state/services.ts';
   import { settings } from '../state/settings.svelte.ts';
   import FolderButton from './FolderButton.svelte';
   import ModelField from './ModelField.svelte';

@@ -1,8 +1,8 @@
 <!-- How many calls the next run will make of its chat models, if it has any. -->
 <script lang="ts">
-  import { describeCalls } from '../../training/call-estimate.ts';
-  import type { Config } from '../../training/config.ts';
-  import { chatRoles } from '../../training/roles.ts';
+  import type { Config } from '../../training/config/config.ts';
+  import { chatRoles } from '../../training/config/roles.ts';
+  import { describeCalls } from '../../training/cost/call-estimate.ts';
 
   const { config }: { config: Config } = $props();
 </script>

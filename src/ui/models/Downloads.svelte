@@ -1,9 +1,9 @@
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
   import { bytesText } from '../../core/format.ts';
-  import type { Download } from '../../workers/model-desk.ts';
+  import type { Download } from '../../workers/model-service.ts';
   import { conversation } from '../state/conversation.svelte.ts';
-  import { desks } from '../state/desks.ts';
+  import { desks } from '../state/services.ts';
   import { training } from '../state/training.svelte.ts';
 
   let downloads = $state.raw<Download[]>();

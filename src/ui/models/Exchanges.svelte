@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Voice } from '../../workers/adapter-desk.ts';
+  import type { Voice } from '../../workers/adapter-service.ts';
   import type { Exchange } from '../state/conversation.svelte.ts';
 
   const { exchanges }: { exchanges: Exchange[] } = $props();

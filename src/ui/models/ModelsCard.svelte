@@ -2,7 +2,7 @@
 <script lang="ts">
   import type { Role } from '../../core/chat.ts';
   import { ENVIRONMENTS } from '../../envs/registry.ts';
-  import { chatRoles, policyKind } from '../../training/roles.ts';
+  import { chatRoles, policyKind } from '../../training/config/roles.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
   import BaseModel from './BaseModel.svelte';

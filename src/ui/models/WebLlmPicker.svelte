@@ -2,7 +2,7 @@
   import { messageOf } from '../../core/errors.ts';
   import { bytesText } from '../../core/format.ts';
   import type { CatalogueEntry } from '../../models/webllm/catalogue.ts';
-  import { desks } from '../state/desks.ts';
+  import { desks } from '../state/services.ts';
 
   const { value, disabled, change }: { value: string; disabled: boolean; change: (id: string) => void } = $props();
 

@@ -1,10 +1,10 @@
 <script lang="ts">
   import { sum } from '../../core/arrays.ts';
   import { percent, storageText } from '../../core/format.ts';
-  import type { StoredRun } from '../../workers/library/database.ts';
+  import type { StoredRun } from '../../workers/run-store/database.ts';
   import DeleteButton from '../components/DeleteButton.svelte';
-  import { library } from '../state/library.svelte.ts';
   import { route } from '../state/route.svelte.ts';
+  import { library } from '../state/stored-runs.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 
   const { run, chosen, choose }: { run: StoredRun; chosen: boolean; choose: (on: boolean) => void } = $props();

@@ -1,4 +1,4 @@
-import { addressesSetAside } from '../../core/secret-address.ts';
+import { addressesSetAside } from '../../core/secrets.ts';
 import { serverAddress } from '../../models/chat/settings.ts';
 import type { Access } from '../../workers/browser-platform.ts';
 import type { PickedFile } from '../dropped-files.ts';

@@ -7,7 +7,7 @@ import { training } from './training.svelte.ts';
 /** It only fills in the settings. Nothing is trained or downloaded until a person presses a button. */
 async function openLink(text: string): Promise<void> {
   try {
-    const { config, preset, controls } = await (await import('../../training/link.ts')).decodeLink(text);
+    const { config, preset, controls } = await (await import('../../training/config/link.ts')).decodeLink(text);
     if (training.pace) {
       throw new Error('A run is under way. Stop it and open the link again, or open it in another tab.');
     }

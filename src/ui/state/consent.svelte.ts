@@ -3,8 +3,8 @@ import { SvelteSet } from 'svelte/reactivity';
 import type { Code } from '../../core/env.ts';
 import { InputError } from '../../core/errors.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
-import type { Config } from '../../training/config.ts';
-import { testsOf } from '../../training/script-runner.ts';
+import type { Config } from '../../training/config/config.ts';
+import { testsOf } from '../../training/rollout/script-runner.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
 
 /** Code from a link or a file gets a sandbox only after a person has seen it and agreed. */

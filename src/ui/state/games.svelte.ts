@@ -4,10 +4,10 @@ import { messageOf } from '../../core/errors.ts';
 import { isTaskFileName } from '../../core/parse.ts';
 import type { Game } from '../../envs/alfworld/game.ts';
 import { alfworld, GAME_FILES, type AlfworldSettings } from '../../envs/alfworld/index.ts';
-import { presetConfig } from '../../training/presets.ts';
+import { presetConfig } from '../../training/config/presets.ts';
 import type { PickedFile } from '../dropped-files.ts';
 import { access } from './access.svelte.ts';
-import { desks } from './desks.ts';
+import { desks } from './services.ts';
 import { askTrainer } from './trainer.ts';
 import { training } from './training.svelte.ts';
 

@@ -1,7 +1,7 @@
 import type { ChatModel } from '../../core/chat.ts';
 import type { Env, EnvSettings } from '../../core/env.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import { runnerFor, testsOf } from '../../training/script-runner.ts';
+import { runnerFor, testsOf } from '../../training/rollout/script-runner.ts';
 import { consent } from './consent.svelte.ts';
 
 /** An environment in the page itself. It asks before it first runs a task's tests. */

@@ -3,7 +3,7 @@ import type { ChatModel, ChatRequest } from '../../core/chat.ts';
 import type { Activity } from '../../core/progress.ts';
 import { chatSettingsFor } from '../../models/chat/settings.ts';
 import { access } from './access.svelte.ts';
-import { desks } from './desks.ts';
+import { desks } from './services.ts';
 import { settings } from './settings.svelte.ts';
 
 /** The chat model of the settings, for a game played by hand. The game is replayed at every move, so it remembers. */

@@ -1,16 +1,16 @@
-import type { Revision } from '../../algorithms/langmarl/team.ts';
+import type { Revision } from '../../algorithms/instructions/revision.ts';
 import type { ShownReview } from '../../algorithms/nlac/review.ts';
 import type { Activity } from '../../core/progress.ts';
-import type { History } from '../../training/checkpoint.ts';
-import type { Config } from '../../training/config.ts';
+import type { Config } from '../../training/config/config.ts';
+import { policyKind } from '../../training/config/roles.ts';
+import type { Outcome } from '../../training/evaluation.ts';
+import type { History } from '../../training/files/checkpoint.ts';
+import { progressOf } from '../../training/history.ts';
+import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import type { Metrics } from '../../training/metrics.ts';
-import type { Outcome } from '../../training/outcome.ts';
-import { progressOf } from '../../training/progress.ts';
-import { policyKind } from '../../training/roles.ts';
-import type { CreditedEpisode } from '../../training/shown-group.ts';
-import type { RunCard } from '../../workers/library/database.ts';
+import type { RunCard } from '../../workers/run-store/database.ts';
 import type { Calls, TrainerEvent } from '../../workers/training-session.ts';
-import { library } from './library.svelte.ts';
+import { library } from './stored-runs.svelte.ts';
 
 type Iteration = Extract<TrainerEvent, { phase: 'learning' }>;
 

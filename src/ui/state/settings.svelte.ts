@@ -1,19 +1,19 @@
-import type { Policies } from '../../algorithms/langmarl/team.ts';
+import type { Policies } from '../../algorithms/instructions/revision.ts';
+import type { Algorithm } from '../../algorithms/method.ts';
 import { algorithmNamed, ALGORITHMS } from '../../algorithms/registry.ts';
-import type { Algorithm } from '../../algorithms/types.ts';
 import { agentsOf } from '../../core/env.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isPluginEnv, pluginEnvironment } from '../../envs/plugin.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { DeviceChoice } from '../../kernels/adapter.ts';
 import type { Part, PluginSettings } from '../../plugins/settings.ts';
-import { valueAt, withSetting, withSettings } from '../../training/config-edits.ts';
-import { parseConfig, type Config } from '../../training/config.ts';
-import { algorithmsFor, partsUsed, withoutIdlePlugin } from '../../training/plugin-use.ts';
-import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../training/presets.ts';
-import { policyKind } from '../../training/roles.ts';
-import { roomFor } from '../../training/room.ts';
-import { differences, nearestPreset } from '../../training/settings-fields.ts';
+import { parseConfig, type Config } from '../../training/config/config.ts';
+import { valueAt, withSetting, withSettings } from '../../training/config/edits.ts';
+import { algorithmsFor, partsUsed, withoutIdlePlugin } from '../../training/config/plugin-use.ts';
+import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../training/config/presets.ts';
+import { policyKind } from '../../training/config/roles.ts';
+import { differences, nearestPreset } from '../../training/config/settings-fields.ts';
+import { roomFor } from '../../training/cost/context-length.ts';
 
 interface OwnCode {
   plugin: PluginSettings;

@@ -1,17 +1,17 @@
 import { proxy } from 'comlink';
 import { messageOf } from '../../core/errors.ts';
-import { newId, type StoredRun } from '../../workers/library/database.ts';
-import { amendRun } from '../../workers/library/library.ts';
-import { withRunLock } from '../../workers/library/locks.ts';
+import { newId, type StoredRun } from '../../workers/run-store/database.ts';
+import { amendRun } from '../../workers/run-store/entries.ts';
+import { withRunLock } from '../../workers/run-store/locks.ts';
 import type { Pace, TrainerEvent } from '../../workers/training-session.ts';
 import { methodTitle } from '../method-title.ts';
 import { fileName, saveFile } from '../save-file.ts';
 import { access } from './access.svelte.ts';
 import { consent } from './consent.svelte.ts';
-import { restDesks } from './desks.ts';
-import { library } from './library.svelte.ts';
 import { RunRecord } from './run-record.svelte.ts';
+import { restDesks } from './services.ts';
 import { settings } from './settings.svelte.ts';
+import { library } from './stored-runs.svelte.ts';
 import { askTrainer } from './trainer.ts';
 
 /** The runs on the dashboard, and the controls of the one under way. */
@@ -102,7 +102,7 @@ class Training {
     this.agent = { run, iteration: history.metrics.length };
     [this.fault, this.notice, this.unsaved] = [undefined, undefined, false];
 
-    const { readGroup } = await import('../../workers/library/groups.ts');
+    const { readGroup } = await import('../../workers/run-store/groups.ts');
     const group = await readGroup(id, history.metrics.length);
     if (group) run.sample ??= { iteration: history.metrics.length, group };
   }

@@ -3,8 +3,8 @@
   import { describeDemonstrations, ownTask } from '../../envs/own-task/index.ts';
   import { choicesOf, describeUnknownLabels } from '../../envs/own-task/labels.ts';
   import { tasksOf } from '../../envs/own-task/settings.ts';
-  import { policyKind } from '../../training/roles.ts';
-  import { checkRows } from '../../training/row-checks.ts';
+  import { policyKind } from '../../training/config/roles.ts';
+  import { checkRows } from '../../training/cost/row-checks.ts';
   import FileButton from '../components/FileButton.svelte';
   import CallEstimate from '../models/CallEstimate.svelte';
   import { files, TABLE_EXTENSIONS } from '../state/files.svelte.ts';

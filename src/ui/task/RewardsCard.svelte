@@ -1,9 +1,9 @@
 <script lang="ts">
   import { ownTask } from '../../envs/own-task/index.ts';
   import { comparesAnswers, REWARDS, type RewardName } from '../../envs/own-task/settings.ts';
-  import { valueAt } from '../../training/config-edits.ts';
-  import { presetConfig } from '../../training/presets.ts';
-  import { settingsSections } from '../../training/settings-fields.ts';
+  import { valueAt } from '../../training/config/edits.ts';
+  import { presetConfig } from '../../training/config/presets.ts';
+  import { settingsSections } from '../../training/config/settings-fields.ts';
   import SettingField from '../components/SettingField.svelte';
   import { settings } from '../state/settings.svelte.ts';
   import { adoptTask, taskSettings } from './upload.svelte.ts';

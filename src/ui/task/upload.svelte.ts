@@ -5,7 +5,7 @@ import { columnsOf, type Columns } from '../../envs/questions/columns.ts';
 import type { Mapping } from '../../envs/questions/mapping.ts';
 import { questionSet } from '../../envs/questions/read.ts';
 import { openSheets, type GivenFiles, type TaskSheets } from '../../envs/questions/sheets.ts';
-import { presetConfig } from '../../training/presets.ts';
+import { presetConfig } from '../../training/config/presets.ts';
 import { openPicked } from '../state/files.svelte.ts';
 import { settings } from '../state/settings.svelte.ts';
 

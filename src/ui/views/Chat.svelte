@@ -1,6 +1,6 @@
 <script lang="ts">
   import { environmentNamed } from '../../envs/registry.ts';
-  import { systemPrompt } from '../../training/free-replies.ts';
+  import { systemPrompt } from '../../prompting/free-replies.ts';
   import AdapterCard from '../models/AdapterCard.svelte';
   import Downloads from '../models/Downloads.svelte';
   import Exchanges from '../models/Exchanges.svelte';

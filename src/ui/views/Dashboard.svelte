@@ -4,7 +4,7 @@
   import { bandit } from '../../envs/bandit/index.ts';
   import { isOpenEnv } from '../../envs/openenv.ts';
   import { twentyQuestions } from '../../envs/twenty-questions/index.ts';
-  import { policyKind } from '../../training/roles.ts';
+  import { policyKind } from '../../training/config/roles.ts';
   import OptimumCard from '../bandit/OptimumCard.svelte';
   import BreakdownCard from '../components/BreakdownCard.svelte';
   import Controls from '../components/Controls.svelte';

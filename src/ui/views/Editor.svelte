@@ -11,7 +11,7 @@
   import { tryPlugin, type Trial } from '../editor/trial.ts';
   import TrialResults from '../editor/TrialResults.svelte';
   import UsePlugin from '../editor/UsePlugin.svelte';
-  import { specimens } from '../microscope/specimens.svelte.ts';
+  import { specimens } from '../microscope/sample-groups.svelte.ts';
   import { saveFile } from '../save-file.ts';
   import { route } from '../state/route.svelte.ts';
 

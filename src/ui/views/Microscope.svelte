@@ -1,11 +1,11 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { episodeLines } from '../../training/episode-lines.ts';
+  import { episodeLines } from '../../training/files/episode-lines.ts';
   import FileButton from '../components/FileButton.svelte';
   import CreditBench from '../microscope/CreditBench.svelte';
   import OneUpdate from '../microscope/OneUpdate.svelte';
-  import SpecimenPicker from '../microscope/SpecimenPicker.svelte';
-  import { specimens } from '../microscope/specimens.svelte.ts';
+  import { specimens } from '../microscope/sample-groups.svelte.ts';
+  import SpecimenPicker from '../microscope/SampleGroupPicker.svelte';
   import { saveFile } from '../save-file.ts';
   import { route } from '../state/route.svelte.ts';
 

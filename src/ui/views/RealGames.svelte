@@ -2,7 +2,7 @@
   import { percent } from '../../core/format.ts';
   import { TASK_KINDS } from '../../envs/alfworld/game.ts';
   import { alfworld, GAME_FILES } from '../../envs/alfworld/index.ts';
-  import { outcomeOf } from '../../training/outcome.ts';
+  import { outcomeOf } from '../../training/evaluation.ts';
   import RoomPicture from '../alfworld/RoomPicture.svelte';
   import EpisodePlayer from '../components/EpisodePlayer.svelte';
   import KindBars from '../components/KindBars.svelte';

@@ -1,12 +1,12 @@
 <script lang="ts">
   import { groupBy, sum } from '../../core/arrays.ts';
   import { storageText } from '../../core/format.ts';
-  import type { StoredRun } from '../../workers/library/database.ts';
+  import type { StoredRun } from '../../workers/run-store/database.ts';
   import FileButton from '../components/FileButton.svelte';
   import RunRow from '../runs/RunRow.svelte';
-  import { library } from '../state/library.svelte.ts';
   import { offline } from '../state/offline.svelte.ts';
   import { route } from '../state/route.svelte.ts';
+  import { library } from '../state/stored-runs.svelte.ts';
 
   let chosenIds = $state.raw<string[]>([]);
   let space = $state.raw<{ usage?: number; quota?: number; isKept: boolean }>();

@@ -8,8 +8,8 @@ import { readAdapter } from '../../../src/models/pretrained/peft.ts';
 import { storeMerged } from '../../../src/models/webllm/cache.ts';
 import { WebLlmChat } from '../../../src/models/webllm/webllm-chat.ts';
 import { libraryModelOf } from '../../../src/models/webllm/weights.ts';
-import { decideByChat } from '../../../src/training/chat-player.ts';
-import { verdictOn } from '../../../src/training/judges.ts';
+import { decideByChat } from '../../../src/training/rollout/chat-player.ts';
+import { verdictOn } from '../../../src/training/rollout/judges.ts';
 import { browserPlatform } from '../../../src/workers/browser-platform.ts';
 import { askWebLlm, spawnWebLlm } from '../../../src/workers/webllm-worker.ts';
 

@@ -1,0 +1,104 @@
+import { groupBy } from '../../core/arrays.ts';
+import type { Scoring } from '../../core/env.ts';
+import type { Trajectory } from '../../core/episode.ts';
+import { Arena, type Device } from '../../kernels/device.ts';
+import { GpuDevice } from '../../kernels/gpu/gpu-device.ts';
+import type { Credit, Estimator, PerStep } from '../method.ts';
+import { GpuSteps } from './gpu-steps.ts';
+
+/** A scored trajectory's unweighted term, by its name. */
+type Terms = (trajectory: Trajectory, name: string) => ArrayLike<number> | undefined;
+
+export function isScored({ steps, rewards }: Trajectory): boolean {
+  return steps.length > 0 && steps.every(({ reward }) => reward !== null) && !rewards?.includes(null);
+}
+
+function byTrajectory(groups: readonly Trajectory[][], found: readonly Credit['terms'][]): Terms {
+  const places = new Map(groups.flatMap((group, g) => group.map((trajectory, i) => [trajectory, { g, i }])));
+  return (trajectory, name) => {
+    const place = places.get(trajectory);
+    return place && found[place.g][name]?.[place.i];
+  };
+}
+
+function scoredGroups<T extends Trajectory>(trajectories: readonly T[], asOne = false): T[][] {
+  return [...groupBy(trajectories.filter(isScored), ({ group }) => (asOne ? '' : group)).values()];
+}
+
+function gpuTerms<Params>(
+  device: GpuDevice,
+  estimator: Estimator<Params>,
+  params: Params,
+  trajectories: Trajectory[],
+): Promise<Terms> {
+  return Arena.scoped(device, async (arena): Promise<Terms> => {
+    const tensors = estimator.gpuTerms(new GpuSteps(device, arena, trajectories), params);
+    const buffers = await device.readBytes(...Object.values(tensors));
+    const flat = new Map(Object.keys(tensors).map((name, i) => [name, new Float32Array(buffers[i])]));
+    let end = 0;
+    const starts = new Map(
+      trajectories.map((trajectory) => [trajectory, (end += trajectory.steps.length) - trajectory.steps.length]),
+    );
+    return (trajectory, name) => {
+      const start = starts.get(trajectory);
+      return start === undefined ? undefined : flat.get(name)?.subarray(start);
+    };
+  });
+}
+
+function weighted(trajectories: readonly Trajectory[], found: Terms, weights: Record<string, number>): Credit {
+  const terms = Object.entries(weights).map(([name, weight]): [string, PerStep] => [
+    name,
+    trajectories.map((trajectory) => {
+      const term = found(trajectory, name);
+      return trajectory.steps.map((_, t) => weight * (term?.[t] ?? 0));
+    }),
+  ]);
+  return {
+    terms: Object.fromEntries(terms),
+    advantages: trajectories.map(({ steps }, i) =>
+      steps.map((_, t) => {
+        let total = 0;
+        for (let k = 0; k < terms.length; k++) total += terms[k][1][i][t];
+        return total;
+      }),
+    ),
+  };
+}
+
+export function resolvedParams<Params>(estimator: Estimator<Params>, params: Params, scoring: Scoring): Params {
+  return { ...params, ...estimator.resolve?.(params, scoring) };
+}
+
+export function plainCredit<Params>(
+  estimator: Estimator<Params>,
+  params: Params,
+  trajectories: readonly Trajectory[],
+): Credit {
+  const groups = scoredGroups(trajectories, estimator.ignoresGroups);
+  const found = groups.map((group) => estimator.terms(group, params));
+  return weighted(trajectories, byTrajectory(groups, found), estimator.termWeights(params));
+}
+
+/** For terms that are computed elsewhere, and come weighted. */
+export async function creditByGroups<T extends Trajectory>(
+  trajectories: readonly T[],
+  termsOf: (groups: T[][]) => Promise<Credit['terms'][]>,
+): Promise<Credit> {
+  const groups = scoredGroups(trajectories);
+  const found = await termsOf(groups);
+  const weights = Object.fromEntries(found.flatMap(Object.keys).map((name) => [name, 1]));
+  return weighted(trajectories, byTrajectory(groups, found), weights);
+}
+
+/** An advantage per step: from the WGSL kernels on a GPU, and from the plain function otherwise. */
+export async function assignCredit<Params>(
+  device: Device,
+  estimator: Estimator<Params>,
+  params: Params,
+  trajectories: readonly Trajectory[],
+): Promise<Credit> {
+  if (!(device instanceof GpuDevice)) return plainCredit(estimator, params, trajectories);
+  const found = await gpuTerms(device, estimator, params, trajectories.filter(isScored));
+  return weighted(trajectories, found, estimator.termWeights(params));
+}

@@ -1,0 +1,199 @@
+import { z } from 'zod';
+import { policiesSchema } from '../../algorithms/instructions/revision.ts';
+import { ALL_ALGORITHMS } from '../../algorithms/registry.ts';
+import { dynamicsSettings, lossSettings, updateSettings } from '../../algorithms/update/settings.ts';
+import type { EnvSettings } from '../../core/env.ts';
+import { checkFormat, isRecord, validate } from '../../core/parse.ts';
+import { flag, integer, real, text, word } from '../../core/settings.ts';
+import { ALL_ENVIRONMENTS } from '../../envs/registry.ts';
+import { modelSettings } from '../../models/architecture.ts';
+import { castSettings, chatSettings } from '../../models/chat/settings.ts';
+import { MAX_CONTEXT } from '../../models/model.ts';
+import { MAX_RANK } from '../../models/pretrained/lora.ts';
+import { MODULES } from '../../models/pretrained/tensor-names.ts';
+import { pluginSettings } from '../../plugins/settings.ts';
+import { withRecipe } from './edits.ts';
+
+const CONFIG_FORMAT = 1;
+/** An iteration's episodes are all kept in memory. */
+const MAX_EPISODES = 16384;
+/** A tiny model plays every held-out row of a file. */
+export const MAX_EVALUATION_EPISODES = 2 ** 18;
+const MIN_TRAINING_TEMPERATURE = 0.01;
+
+interface Entry {
+  name: string;
+  settings: z.ZodObject;
+  /** From the settings that an earlier release stored to today's. */
+  migrate?(stored: Record<string, unknown>): Record<string, unknown>;
+}
+
+/** The settings of one entry of a registry. Its bare name stands for its defaults, and no name for the first entry. */
+function oneOf<T>(registry: readonly Entry[], title: string): z.ZodType<T> {
+  const [first, ...others] = registry.map(({ settings }) => settings);
+  const names = registry.map(({ name }) => name);
+  const union = z.discriminatedUnion('name', [first, ...others], `use one of: ${names.join(', ')}`);
+  function named(value: unknown): unknown {
+    const settings = typeof value === 'string' ? { name: value } : value;
+    if (!isRecord(settings)) return settings;
+    const name = String('name' in settings ? settings.name : names[0]).toLowerCase();
+    const migrate = registry.find((entry) => entry.name === name)?.migrate;
+    return { ...(migrate?.(settings) ?? settings), name };
+  }
+  return z.preprocess(named, union).prefault({}).meta({ title }) as z.ZodType<T>;
+}
+
+const warmStartSettings = z.strictObject({
+  steps: integer([0, 1e6], 30, 'Steps', 'Of imitating the teacher. Kept short, to leave RL something to show.'),
+  teacher: word(['script', 'chat']).default('script').meta({
+    title: 'Teacher',
+    description: 'The scripted player, or the chat model, of whose episodes only the successful ones count.',
+  }),
+  episodes: integer([1, MAX_EPISODES], 16, 'Episodes', 'Per step.'),
+  learningRate: real([0, Infinity], 3e-3, 'Learning rate', 'During the warm start.'),
+  schedule: word(['constant', 'cosine'])
+    .default('constant')
+    .meta({ title: 'Schedule', description: 'Cosine lowers that rate to 0 by the end of the warm start.' }),
+  observations: real([0, 100], 0, 'Observations', 'Weight of predicting them too. State prediction needs this first.'),
+  inverse: real([0, 100], 0, 'Inverse task', 'Weight of naming actions in hindsight too, for the same reason.'),
+  roles: integer(
+    [0, 1e6],
+    0,
+    'Role steps',
+    'Of teaching a tiny model the form of NLAC’s roles. Imitation joins the last ones.',
+  ),
+});
+
+const rolloutSettings = z
+  .strictObject({
+    tasks: integer([1, MAX_EPISODES], 16, 'Tasks', 'Per iteration.'),
+    groupSize: integer(
+      [2, MAX_EPISODES],
+      8,
+      'Group size',
+      'Episodes per task. One alone has nothing to be compared with.',
+    ),
+    rounds: integer(
+      [1, 100],
+      1,
+      'Sampling rounds',
+      'Above 1, groups whose scores are all equal are replaced, as in DAPO.',
+    ),
+    temperature: real([0, 100], 1, 'Temperature', 'For sampling and training alike. Only a chat policy can do with 0.'),
+    actions: word(['constrained', 'free'])
+      .default('constrained')
+      .meta({ title: 'Actions', description: 'Choose among the admissible commands, or write freely.' }),
+    maxReplyTokens: integer(
+      [1, 2048],
+      8,
+      'Reply limit',
+      'Tokens in a free reply, with a pretrained model’s reasoning.',
+    ),
+  })
+  .refine(
+    ({ tasks, groupSize }) => tasks * groupSize <= MAX_EPISODES,
+    `tasks × groupSize must be at most ${MAX_EPISODES}. Lower one`,
+  );
+
+const pretrainedSettings = z.strictObject({
+  model: text('', 'Base model', 'A Hugging Face id or a folder, to train with LoRA. Empty trains the tiny model.'),
+  adapter: text('', 'Starting adapter', 'A PEFT adapter to go on from. It brings its own rank, α and projections.'),
+  rank: integer([1, MAX_RANK], 8, 'Rank', 'Of each LoRA update.'),
+  alpha: real([1e-3, 1e4], 16, 'α', 'Updates are scaled by α ÷ rank.'),
+  targets: z
+    .array(word(MODULES), 'use a list, such as ["q_proj","v_proj"]')
+    .min(1, 'choose at least one projection')
+    .default([...MODULES])
+    .meta({ title: 'Projections', description: 'Those that get an update, in every layer.' }),
+  context: integer([16, MAX_CONTEXT], 1024, 'Context', 'Tokens in view. Past it, the oldest steps are cut.'),
+  listActions: flag(
+    false,
+    'List the actions',
+    'Write the admissible ones after each observation. It costs many tokens.',
+  ),
+});
+
+const MAX_JUDGES = 8;
+
+const judgeSettings = z.strictObject({
+  criteria: z
+    .array(
+      z.string('use text').trim().min(1, 'write a criterion').max(1000),
+      'use a list, such as ["The task got done."]',
+    )
+    .max(MAX_JUDGES, `use at most ${MAX_JUDGES} criteria`)
+    .default([])
+    .meta({
+      title: 'Criteria',
+      description: 'For each, the chat model scores every episode. The scores replace the environment’s rewards.',
+    }),
+});
+
+const budgetSettings = z.strictObject({
+  episodes: integer([0, 1e12], 0, 'Episodes', 'The run ends early once it has spent this many. 0 is no limit.'),
+  steps: integer([0, 1e12], 0, 'Environment steps', 'The same for steps, discarded ones included.'),
+});
+
+const evaluationSettings = z
+  .strictObject({
+    episodes: integer(
+      [1, MAX_EVALUATION_EPISODES],
+      300,
+      'Episodes',
+      'How many held-out tasks, at most. Every run gets the same ones, and a file’s rows are played once.',
+    ),
+    samples: integer([1, 1024], 1, 'Samples', 'Episodes per task. Above 1 gives pass@k and the modes covered.'),
+    every: integer([0, 1e6], 10, 'Every', 'Iterations between evaluations. 0 evaluates only before and after.'),
+    temperature: real([0, 100], 0.4, 'Temperature', 'For evaluation. 0 always takes the likeliest token.'),
+  })
+  .refine(
+    ({ episodes, samples }) => episodes * samples <= MAX_EVALUATION_EPISODES,
+    `episodes × samples must be at most ${MAX_EVALUATION_EPISODES}. Lower one`,
+  );
+
+const sections = z.strictObject({
+  format: z.literal(CONFIG_FORMAT).default(CONFIG_FORMAT),
+  seed: integer([0, 2 ** 32 - 1], 1, 'Seed', 'The same seed on the same device gives the same run.'),
+  iterations: integer([0, 1e6], 250, 'Iterations', 'Rounds of playing and learning.'),
+  checkpointEvery: integer([1, 1e6], 10, 'Checkpoint every', 'Iterations between checkpoints.'),
+  fusedArithmetic: flag(
+    false,
+    'Fused arithmetic',
+    'Faster on a CPU. It rounds differently, and some browsers lack it.',
+  ),
+  algorithm: oneOf<{ name: string }>(ALL_ALGORITHMS, 'Algorithm'),
+  env: oneOf<EnvSettings>(ALL_ENVIRONMENTS, 'Environment'),
+  rollout: rolloutSettings.prefault({}).meta({ title: 'Rollouts' }),
+  loss: lossSettings.prefault({}).meta({ title: 'Loss' }),
+  dynamics: dynamicsSettings.prefault({}).meta({ title: 'Dynamics (EnvRL)' }),
+  optimizer: updateSettings.prefault({}).meta({ title: 'Optimiser' }),
+  warmStart: warmStartSettings.prefault({}).meta({ title: 'Warm start' }),
+  model: modelSettings.prefault({}).meta({ title: 'Model' }),
+  pretrained: pretrainedSettings.prefault({}).meta({ title: 'Pretrained model' }),
+  chat: chatSettings.prefault({}).meta({ title: 'Chat model' }),
+  cast: castSettings.default({}),
+  policies: policiesSchema.default({}),
+  judges: judgeSettings.prefault({}).meta({ title: 'Chat judges' }),
+  evaluation: evaluationSettings.prefault({}).meta({ title: 'Evaluation' }),
+  budget: budgetSettings.prefault({}).meta({ title: 'Budget' }),
+  plugin: pluginSettings.optional(),
+});
+
+export const configSchema = sections.refine(
+  ({ algorithm, rollout }) =>
+    rollout.temperature >= MIN_TRAINING_TEMPERATURE ||
+    ALL_ALGORITHMS.some(({ name, playsByChat }) => playsByChat && name === algorithm.name),
+  {
+    path: ['rollout', 'temperature'],
+    error:
+      `use ${MIN_TRAINING_TEMPERATURE} or more: at 0 a group's episodes are all alike, and weights have nothing to learn from. ` +
+      'For greedy play, set evaluation.temperature=0',
+  },
+);
+
+export type Config = z.infer<typeof sections>;
+
+export function parseConfig(value: unknown, source: string): Config {
+  checkFormat(value, CONFIG_FORMAT, source);
+  return validate(configSchema, isRecord(value) ? withRecipe(value) : value, source);
+}

@@ -1,0 +1,93 @@
+/** Which parts of its plugin a config uses. */
+import { pluginEstimator, pluginSetFunction } from '../../algorithms/plugin.ts';
+import { InputError } from '../../core/errors.ts';
+import { isOpenEnv } from '../../envs/openenv.ts';
+import { isPluginEnv, pluginEnvironment } from '../../envs/plugin.ts';
+import { withoutOtherColumns } from '../../envs/questions/set.ts';
+import { Plugin, withPlugin } from '../../plugins/plugin.ts';
+import { PluginError, type OpenSandbox } from '../../plugins/sandbox.ts';
+import { PARTS, type Part } from '../../plugins/settings.ts';
+import type { RemoteAccess } from '../rollout/openenv/socket.ts';
+import { describedEnv } from '../rollout/plugin-env.ts';
+import type { Config } from './config.ts';
+import type { Change } from './edits.ts';
+import type { Purpose } from './roles.ts';
+
+/** A trained agent plays without its estimator and its reward. */
+export function partsUsed({ algorithm, env, plugin }: Config, purpose: Purpose = 'train'): Part[] {
+  const used = {
+    estimator: algorithm.name === pluginEstimator.name,
+    setFunction: algorithm.name === pluginSetFunction.name,
+    reward: plugin?.reward,
+    environment: isPluginEnv(env),
+  };
+  return PARTS.filter((part) => used[part] && (purpose === 'train' || part === 'environment'));
+}
+
+/** The algorithms that these parts add. */
+export function algorithmsFor(parts: readonly Part[]): string[] {
+  return [
+    ...(parts.includes('estimator') ? [pluginEstimator.name] : []),
+    ...(parts.includes('setFunction') ? [pluginSetFunction.name] : []),
+  ];
+}
+
+export interface PluginFile {
+  parts: Part[];
+  /** Its exported settings. */
+  defaults: Plugin['defaults'];
+  /** Those that put it into a config, apart from the algorithm. */
+  changes: Change[];
+}
+
+export async function examinePlugin(name: string, code: string, openSandbox: OpenSandbox): Promise<PluginFile> {
+  const { parts, defaults } = await withPlugin(Plugin.open({ name, code }, openSandbox), async (plugin) => {
+    const note = await plugin.review();
+    if (note) console.warn(note);
+    return plugin;
+  });
+  const changes = Object.entries({
+    'plugin.name': name,
+    'plugin.code': code,
+    'plugin.reward': parts.includes('reward'),
+    ...(parts.includes('environment') && { 'env.name': pluginEnvironment.name }),
+  });
+  return { parts, defaults, changes };
+}
+
+/** So that a baseline beside a plugin is an ordinary run, which needs nobody's consent and holds nothing for a plugin. */
+export function withoutIdlePlugin(config: Config): Config {
+  const { plugin, ...rest } = config;
+  const parts = partsUsed(config);
+  const env = parts.includes('reward') ? config.env : withoutOtherColumns(config.env);
+  return plugin && parts.length > 0 ? { ...config, env } : { ...rest, env };
+}
+
+export async function openPlugin({ plugin }: Config, parts: Part[], openSandbox?: OpenSandbox): Promise<Plugin> {
+  if (!plugin || !openSandbox) {
+    throw new InputError(
+      `These settings need a plugin's ${parts[0]}. Name its file with --plugin, or write it in the Editor.`,
+    );
+  }
+  const opened = await Plugin.open(plugin, openSandbox);
+  const missing = parts.find((part) => !opened.parts.includes(part));
+  if (!missing) return opened;
+  opened.close();
+  throw new PluginError(plugin.name, `It exports no ${missing}, which these settings need. Add one.`);
+}
+
+/** What a new run needs of a plugin's or a server's environment goes into its config, so that nothing else has to ask. */
+export async function withDescribedEnv(
+  config: Config,
+  openSandbox?: OpenSandbox,
+  access?: RemoteAccess,
+): Promise<Config> {
+  const { env } = config;
+  if (isOpenEnv(env))
+    return { ...config, env: await (await import('../rollout/openenv/batch.ts')).describedRemote(env, access) };
+  if (!isPluginEnv(env)) return config;
+  return withPlugin(openPlugin(config, ['environment'], openSandbox), async (plugin) => ({
+    ...config,
+    env: await describedEnv(plugin, env),
+  }));
+}

@@ -1,0 +1,387 @@
+export interface Preset {
+  description: string;
+  /** Its own, if it was made for one. */
+  algorithm?: string;
+  /** Where it differs from the defaults. */
+  settings: object;
+  /** For each algorithm, its own settings, by path. Where bench/tune.ts has trials, these are the winners. */
+  tuned?: Record<string, Record<string, unknown>>;
+}
+
+export const SMALL_MODEL = { width: 32, heads: 2, kvHeads: 2, hidden: 64 };
+
+/** The presets of shopping, science, customer service, a server's environment and a person's own task. */
+import { algorithmNamed, ALGORITHMS } from '../../algorithms/registry.ts';
+import { InputError, quote } from '../../core/errors.ts';
+import { parseConfig, type Config } from './config.ts';
+import { withSettings } from './edits.ts';
+
+const cosineFrom = (learningRate: number): object => ({ learningRate, schedule: 'cosine' });
+const BEACON_AS_IN_ALFWORLD = { 'algorithm.gamma': 0.9, 'algorithm.stepWeight': 10 };
+const GRPO_AS_IN_ALFWORLD = { 'algorithm.statsOver': 'steps', 'loss.entropy': 0.001 };
+const IMITATION = { 'optimizer.learningRate': 1e-3 };
+
+export const WORLD_PRESETS: Record<string, Preset> = {
+  webshop: {
+    description: 'Search 1,200 products, and buy what the shopper asks for.',
+    settings: {
+      iterations: 150,
+      env: { name: 'webshop' },
+      optimizer: cosineFrom(2e-3),
+      warmStart: { steps: 20 },
+      model: { ...SMALL_MODEL, context: 256 },
+      evaluation: { every: 15 },
+    },
+    tuned: { grpo: GRPO_AS_IN_ALFWORLD, imitation: IMITATION },
+  },
+  scienceworld: {
+    description: 'Ten kinds of experiment with heat, circuits, paints and plants.',
+    settings: {
+      iterations: 200,
+      env: { name: 'scienceworld', easy: true, reward: 'success', maxSteps: 40 },
+      optimizer: cosineFrom(2e-3),
+      warmStart: { steps: 30 },
+      model: { hidden: 128, context: 256 },
+      evaluation: { every: 20 },
+    },
+    tuned: {
+      beacon: BEACON_AS_IN_ALFWORLD,
+      grpo: { ...GRPO_AS_IN_ALFWORLD, 'optimizer.learningRate': 5e-4 },
+      imitation: IMITATION,
+    },
+  },
+  'tau-bench': {
+    description: 'Serve a shop’s customers with its tools, and leave its database as they wanted.',
+    settings: {
+      iterations: 120,
+      env: { name: 'tau-bench', maxSteps: 16 },
+      optimizer: cosineFrom(5e-4),
+      warmStart: { steps: 24 },
+      model: { hidden: 128, context: 128 },
+      evaluation: { every: 10 },
+    },
+    tuned: { beacon: BEACON_AS_IN_ALFWORLD, grpo: GRPO_AS_IN_ALFWORLD, imitation: IMITATION },
+  },
+  openenv: {
+    description: 'A tiny model learns on an OpenEnv server of yours, with no warm start.',
+    algorithm: 'grpo',
+    settings: {
+      iterations: 100,
+      env: { name: 'openenv' },
+      rollout: { tasks: 8 },
+      optimizer: { learningRate: 1e-3, minibatches: 2 },
+      // With no warm start, a smaller bonus lets the policy settle before it has tried every action.
+      loss: { entropy: 0.3 },
+      model: { ...SMALL_MODEL, context: 512 },
+      evaluation: { episodes: 100 },
+    },
+  },
+  'own-task': {
+    description: 'A tiny model learns your file of prompts and answers, or until you give one, an example.',
+    algorithm: 'grpo',
+    settings: {
+      iterations: 100,
+      checkpointEvery: 25,
+      env: { name: 'own-task' },
+      rollout: { tasks: 32 },
+      optimizer: { ...cosineFrom(1e-3), minibatches: 1 },
+      warmStart: { steps: 30, episodes: 32 },
+      model: { ...SMALL_MODEL, context: 48 },
+      evaluation: { episodes: 200 },
+    },
+  },
+  'own-task-smollm': {
+    description: 'SmolLM2-135M learns your file, with LoRA. It downloads 270 MB.',
+    algorithm: 'grpo',
+    settings: {
+      iterations: 20,
+      checkpointEvery: 5,
+      env: { name: 'own-task' },
+      pretrained: { model: 'HuggingFaceTB/SmolLM2-135M-Instruct', context: 256 },
+      rollout: { tasks: 8, groupSize: 8, maxReplyTokens: 32 },
+      optimizer: { learningRate: 3e-4, minibatches: 1 },
+      warmStart: { steps: 5, episodes: 8, learningRate: 5e-4 },
+      evaluation: { episodes: 48, every: 5 },
+    },
+  },
+};
+
+const BY_STEPS = { 'algorithm.statsOver': 'steps' };
+
+/** For the first two, that is the setting of BEACON's released ALFWorld script. */
+const ALFWORLD_TUNING = {
+  beacon: { 'algorithm.gamma': 0.9, 'algorithm.stepWeight': 10 },
+  gigpo: { 'algorithm.gamma': 0.9, 'algorithm.stepWeight': 10 },
+  grpo: { ...BY_STEPS, 'loss.entropy': 0.001 },
+  envrl: { ...BY_STEPS, 'loss.entropy': 0.001 },
+  drgrpo: { ...BY_STEPS, 'loss.entropy': 0.003 },
+  rloo: { ...BY_STEPS, 'loss.entropy': 0.003 },
+  dapo: BY_STEPS,
+  ppo: { 'algorithm.gamma': 0.9 },
+  rft: { 'loss.entropy': 0 },
+};
+
+const ALFWORLD_SMALL: Preset = {
+  description: 'All six household tasks, in rooms of 8 to 10 receptacles.',
+  settings: {},
+  tuned: ALFWORLD_TUNING,
+};
+
+function mathsPreset(judges: string, description: string, learningRate: number): Preset {
+  return {
+    description,
+    algorithm: 'rosa',
+    settings: {
+      iterations: 300,
+      checkpointEvery: 50,
+      env: { name: 'maths', judges },
+      rollout: { tasks: 64, groupSize: 4 },
+      optimizer: { learningRate, schedule: 'cosine', minibatches: 1 },
+      warmStart: { steps: 150, episodes: 64 },
+      model: { ...SMALL_MODEL, context: 16 },
+      evaluation: { episodes: 200, samples: 16, every: 50, temperature: 1 },
+    },
+  };
+}
+
+const ALFWORLD_QUICK = {
+  iterations: 100,
+  env: { size: 'tiny', kinds: ['look'], maxSteps: 10 },
+  rollout: { tasks: 8 },
+  optimizer: { learningRate: 2e-3 },
+  warmStart: { steps: 8 },
+  model: { ...SMALL_MODEL, context: 128 },
+  evaluation: { episodes: 100, every: 10 },
+};
+
+function langmarlPreset(description: string, env: object, thinking: number, episodes: number): Preset {
+  const validation = { 'algorithm.validation': episodes };
+  return {
+    description,
+    algorithm: 'langmarl',
+    settings: {
+      iterations: 4,
+      checkpointEvery: 1,
+      env,
+      chat: { thinking },
+      rollout: { tasks: Math.min(2, episodes / 2), groupSize: 2, temperature: 0.7 },
+      evaluation: { episodes: 4 * episodes, every: 0 },
+    },
+    tuned: { langmarl: validation, 'langmarl-global': validation, reflexion: validation },
+  };
+}
+
+export const PRESETS: Record<string, Preset> = {
+  'alfworld-small': ALFWORLD_SMALL,
+  'alfworld-quick': {
+    description: 'Find a thing and a lamp, in a room of 4 or 5 receptacles. Learns in seconds.',
+    settings: ALFWORLD_QUICK,
+    tuned: ALFWORLD_TUNING,
+  },
+  'alfworld-full': {
+    description: 'All six tasks, in rooms as large and cluttered as the real ones. The agent that ships with the page.',
+    settings: {
+      iterations: 400,
+      checkpointEvery: 50,
+      fusedArithmetic: true,
+      env: { size: 'surveyed', joinNames: true, maxSteps: 50 },
+      loss: { entropy: 0.001 },
+      optimizer: { learningRate: 1e-4, schedule: 'cosine' },
+      warmStart: { steps: 6000, episodes: 24, learningRate: 2e-3, schedule: 'cosine' },
+      model: { width: 96, layers: 3, heads: 6, kvHeads: 6, hidden: 192, context: 384 },
+      evaluation: { every: 50 },
+    },
+    tuned: ALFWORLD_TUNING,
+  },
+  ...Object.fromEntries(
+    ['beacon', 'gigpo', 'grpo', 'drgrpo', 'dapo', 'rloo', 'ppo', 'rft'].map((algorithm) => [
+      `${algorithm}-alfworld`,
+      { ...ALFWORLD_SMALL, algorithm },
+    ]),
+  ),
+  'envrl-alfworld': {
+    description: 'All six household tasks in tiny rooms, while learning to foresee what each action does.',
+    algorithm: 'envrl',
+    settings: {
+      iterations: 100,
+      env: { size: 'tiny', items: 'common', maxSteps: 16 },
+      warmStart: { steps: 20, observations: 0.5, inverse: 0.5 },
+    },
+    tuned: {
+      ...ALFWORLD_TUNING,
+      envrl: { ...ALFWORLD_TUNING.envrl, 'dynamics.stateDecay': 0.3, 'dynamics.inverseDecay': 0.3 },
+    },
+  },
+  'twenty-questions': {
+    description: 'Guess one of 50 objects, from nothing but the questions and answers so far.',
+    algorithm: 'beacon',
+    settings: {
+      iterations: 400,
+      env: { name: 'twenty-questions', objects: 50 },
+      optimizer: { learningRate: 2e-3, schedule: 'cosine' },
+      warmStart: { steps: 25 },
+      model: { ...SMALL_MODEL, context: 64 },
+      evaluation: { every: 20 },
+    },
+    tuned: { beacon: { 'algorithm.gamma': 0.8, 'algorithm.stepWeight': 10 } },
+  },
+  'rosa-bandit': {
+    description: 'Three arms, and doubt about which one pays. ROSA should spread its bets in known proportions.',
+    algorithm: 'rosa',
+    settings: {
+      iterations: 250,
+      checkpointEvery: 50,
+      env: { name: 'bandit' },
+      rollout: { tasks: 64, groupSize: 4 },
+      optimizer: { learningRate: 5e-3, schedule: 'cosine', minibatches: 1 },
+      warmStart: { steps: 10, episodes: 64 },
+      model: { width: 8, layers: 1, heads: 1, kvHeads: 1, hidden: 8, context: 16 },
+      evaluation: { episodes: 200, samples: 4, every: 5, temperature: 1 },
+    },
+  },
+  'rosa-opposing': mathsPreset('opposing', 'Sums, and two judges whose tastes cancel exactly.', 3e-3),
+  'rosa-lengths': mathsPreset('lengths', 'Sums, and three judges who each want another length of answer.', 3e-3),
+  'rosa-noisy': {
+    ...mathsPreset('noisy', 'Sums, and five judges who are often wrong.', 1e-3),
+    tuned: { rosa: { 'optimizer.learningRate': 3e-4 } },
+  },
+  'smollm-lora': {
+    description: 'SmolLM2-135M learns to sort words, with LoRA and no warm start. It downloads 270 MB.',
+    algorithm: 'grpo',
+    settings: {
+      iterations: 20,
+      checkpointEvery: 5,
+      env: { name: 'sorting' },
+      pretrained: { model: 'HuggingFaceTB/SmolLM2-135M-Instruct', context: 512 },
+      rollout: { tasks: 12, groupSize: 8, maxReplyTokens: 48 },
+      loss: { entropy: 0.05 },
+      optimizer: { learningRate: 5e-4, minibatches: 1 },
+      warmStart: { steps: 0, episodes: 8, learningRate: 5e-4 },
+      evaluation: { episodes: 48, every: 5 },
+    },
+  },
+  'webllm-policy': {
+    description: 'A chat model plays, with a thought before each action. Nothing is trained.',
+    algorithm: 'react',
+    settings: {
+      iterations: 5,
+      checkpointEvery: 1,
+      env: { size: 'tiny', maxSteps: 15 },
+      rollout: { tasks: 1, groupSize: 2, temperature: 0.7 },
+      evaluation: { episodes: 6, every: 0 },
+    },
+  },
+  'webllm-critic': {
+    description: 'A chat model reads each episode of a tiny agent, and its score is the only reward.',
+    algorithm: 'grpo',
+    settings: {
+      iterations: 40,
+      checkpointEvery: 5,
+      env: { size: 'tiny', kinds: ['look'], maxSteps: 8 },
+      judges: { criteria: ['The agent completed its task, or came close to it.'] },
+      chat: { thinking: 48 },
+      rollout: { tasks: 4, groupSize: 6 },
+      optimizer: { learningRate: 1e-3, minibatches: 2 },
+      warmStart: { steps: 8 },
+      model: { ...SMALL_MODEL, context: 128 },
+      evaluation: { episodes: 100, every: 5 },
+    },
+  },
+  nlac: {
+    description: 'A tiny model imagines what an action leads to, criticises it, and learns the action that it prefers.',
+    algorithm: 'nlac',
+    settings: {
+      ...ALFWORLD_QUICK,
+      env: { ...ALFWORLD_QUICK.env, items: 'reserved' },
+      warmStart: { steps: 8, roles: 300 },
+    },
+    tuned: {
+      ...ALFWORLD_TUNING,
+      nlac: { 'optimizer.learningRate': 3e-3 },
+      ppo: { ...ALFWORLD_TUNING.ppo, 'optimizer.learningRate': 3e-3 },
+    },
+  },
+  'nlac-smollm': {
+    description: 'SmolLM2-135M plays all of NLAC’s roles by prompt, with one LoRA adapter. It downloads 270 MB.',
+    algorithm: 'nlac',
+    settings: {
+      iterations: 6,
+      checkpointEvery: 1,
+      env: { name: 'sorting' },
+      pretrained: { model: 'HuggingFaceTB/SmolLM2-135M-Instruct', context: 512 },
+      chat: { thinking: 24 },
+      rollout: { tasks: 6, groupSize: 8 },
+      optimizer: { learningRate: 5e-4, minibatches: 1 },
+      warmStart: { steps: 0, episodes: 8, learningRate: 5e-4 },
+      evaluation: { episodes: 48, every: 0 },
+    },
+    tuned: {
+      nlac: {
+        'algorithm.refinement': 'rewrite',
+        'algorithm.targets': 2,
+        'algorithm.policyWeight': 1,
+        'algorithm.futures': 2,
+        'algorithm.backups': 12,
+        'algorithm.refinements': 4,
+        'algorithm.headStart': 3,
+      },
+    },
+  },
+  'langmarl-maths': langmarlPreset(
+    'Two chat agents add in turn. A critic credits each in words, and their instructions are rewritten.',
+    { name: 'maths', agents: 2, terms: 4, largest: 9 },
+    40,
+    8,
+  ),
+  'langmarl-overcooked': langmarlPreset(
+    'Two chat agents must serve one soup. A critic credits each in words, and their instructions are rewritten.',
+    { name: 'overcooked', horizon: 60, soups: 1 },
+    0,
+    2,
+  ),
+  'langmarl-pistonball': langmarlPreset(
+    'Five chat agents roll a ball. A critic credits each in words, and their instructions are rewritten.',
+    { name: 'pistonball', agents: 5, rounds: 15 },
+    0,
+    2,
+  ),
+  overcooked: {
+    description: 'Two chefs share one tiny model, and must serve three soups in 120 ticks.',
+    algorithm: 'beacon',
+    settings: {
+      iterations: 40,
+      env: { name: 'overcooked', horizon: 120, soups: 3 },
+      rollout: { tasks: 2 },
+      optimizer: { learningRate: 2e-3 },
+      warmStart: { steps: 6, episodes: 2 },
+      model: { ...SMALL_MODEL, context: 32 },
+      evaluation: { episodes: 32, every: 5 },
+    },
+  },
+  pistonball: {
+    description: 'Six pistons share one tiny model, and each sees only what is near it.',
+    algorithm: 'beacon',
+    settings: {
+      iterations: 40,
+      env: { name: 'pistonball', agents: 6, rounds: 20 },
+      rollout: { tasks: 4, groupSize: 4 },
+      optimizer: { learningRate: 2e-3 },
+      warmStart: { steps: 2, episodes: 2 },
+      model: { ...SMALL_MODEL, context: 32 },
+      evaluation: { episodes: 50, every: 5 },
+    },
+  },
+  ...WORLD_PRESETS,
+};
+
+export const DEFAULT_PRESET = 'alfworld-small';
+
+export function presetConfig(name: string, algorithm?: string): Config {
+  if (!Object.hasOwn(PRESETS, name)) {
+    throw new InputError(`There is no preset ${quote(name)}. Use one of: ${Object.keys(PRESETS).join(', ')}.`);
+  }
+  const { settings, tuned, algorithm: own = ALGORITHMS[0].name } = PRESETS[name];
+  const chosen = algorithmNamed(algorithm ?? own).name;
+  const config = { ...settings, algorithm: { name: chosen } };
+  return parseConfig(withSettings(config, Object.entries(tuned?.[chosen] ?? {})), `Preset ${name}`);
+}

@@ -1,0 +1,115 @@
+/** Whether a pretrained model fits a device and how fast it will train, from its config.json alone. */
+import { mean, sum } from '../../core/arrays.ts';
+import { InputError } from '../../core/errors.ts';
+import { bytesText, duration } from '../../core/format.ts';
+import { isRecord } from '../../core/parse.ts';
+import { environmentNamed } from '../../envs/registry.ts';
+import type { Device } from '../../kernels/device.ts';
+import { longestOnGpu } from '../../models/passes.ts';
+import { readBaseConfig, type BaseConfig } from '../../models/pretrained/base-config.ts';
+import { downloadBytes, memoryBytes, secondsPerToken, type Use } from '../../models/pretrained/cost.ts';
+import { keepsF32 } from '../../models/pretrained/frozen.ts';
+import { AdapterLayout, adapterShape } from '../../models/pretrained/lora.ts';
+import { readOptionalJson, type ModelFiles } from '../../models/pretrained/model-files.ts';
+import { parametersOf } from '../../models/pretrained/tensor-names.ts';
+import { listActions } from '../../prompting/free-replies.ts';
+import type { Config } from '../config/config.ts';
+import { heldOutCount } from '../rollout/batches.ts';
+import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
+
+const CHARACTERS_PER_TOKEN = 3.5;
+/** A template's markers around one turn. */
+const TURN_TOKENS = 9;
+const SAMPLE_EPISODES = 8;
+const TINY_MODEL_END = '</act>';
+
+interface Forecast {
+  /** Why it cannot run here, if it cannot. */
+  misfit?: string;
+  parameters: number;
+  downloadBytes: number;
+  memoryBytes: number;
+  secondsPerIteration: number;
+  roundsWeights: boolean;
+}
+
+export function trainingUse(config: Config, { shape }: BaseConfig): Use {
+  const { pretrained, rollout, evaluation } = config;
+  return {
+    context: pretrained.context,
+    episodes: Math.max(rollout.tasks * rollout.groupSize, heldOutCount(config) * evaluation.samples),
+    trainedParameters: new AdapterLayout(adapterShape(pretrained, shape)).length,
+  };
+}
+
+async function misfitOf(device: Device, name: string, base: BaseConfig, use: Use): Promise<string | undefined> {
+  const [bytes, longest] = [memoryBytes(device, base, use), longestOnGpu(base.shape)];
+  if (!(await device.canHold(bytes))) {
+    return `${name} needs about ${bytesText(bytes)}, which ${device.description} cannot give. Choose a smaller model, or a shorter context.`;
+  }
+  if (!device.fitsOneTensor(use.trainedParameters)) {
+    return `An adapter of ${Math.round(use.trainedParameters / 1e6)}M parameters is larger than ${device.description} can hold in one piece. Choose a lower rank, fewer projections, or the device "cpu".`;
+  }
+  if (device.kind === 'gpu' && Math.min(use.context, base.shape.context) > longest) {
+    return `On a GPU, ${name} can read at most ${longest} tokens at once. Choose a shorter context, or the device "cpu".`;
+  }
+}
+
+/** A tiny model reads its environment's words without a chat template, so under LoRA it would have lost what it learned. */
+export async function checkAdaptable(files: ModelFiles): Promise<void> {
+  const settings = await readOptionalJson(files, 'tokenizer_config.json');
+  if (!isRecord(settings) || settings.eos_token !== TINY_MODEL_END) return;
+  throw new InputError(
+    `${files.name} is a tiny model from a Gymlet run, which LoRA cannot go on from. ` +
+      'Go on with `gymlet train --resume RUN --iterations N`, or import the run in the page’s Runs view.',
+  );
+}
+
+export async function checkFit(device: Device, files: ModelFiles, use: Use): Promise<void> {
+  const misfit = await misfitOf(device, files.name, await readBaseConfig(files), use);
+  if (misfit) throw new InputError(misfit);
+}
+
+/** A group shares the opening. */
+async function episodeTokens(config: Config): Promise<{ opening: number; rest: number }> {
+  const { env, rollout, pretrained } = config;
+  const tokensIn = (text: string): number => text.length / CHARACTERS_PER_TOKEN;
+  const read = ({ text, actions }: SampleTurn): number =>
+    TURN_TOKENS + tokensIn(text) + (pretrained.listActions ? tokensIn(listActions(actions)) : 0);
+  const written = ({ action }: SampleTurn): number =>
+    rollout.actions === 'free' || action === undefined ? rollout.maxReplyTokens : tokensIn(action) / 2;
+  const episodes = await sampleEpisodes(config, SAMPLE_EPISODES);
+  const briefing = tokensIn(environmentNamed(env.name).briefing(env)) / rollout.tasks;
+  return {
+    opening: briefing + mean(episodes.map(([first]) => read(first))),
+    rest: mean(episodes.map((turns) => sum([...turns.slice(1).map(read), ...turns.map(written)]))),
+  };
+}
+
+export async function forecast(device: Device, files: ModelFiles, config: Config): Promise<Forecast> {
+  const base = await readBaseConfig(files);
+  const use = trainingUse(config, base);
+  const { rollout, optimizer, loss, dynamics } = config;
+  const { opening, rest } = await episodeTokens(config);
+  const tokens = rollout.tasks * (opening + rollout.groupSize * rest);
+  // A training pass goes forward, forward again where activations were not kept, and back.
+  const passes = 1 + optimizer.epochs * (2.5 * (dynamics.inverseWeight > 0 ? 2 : 1) + Number(loss.kl > 0));
+  return {
+    misfit: await misfitOf(device, files.name, base, use),
+    parameters: parametersOf(base),
+    downloadBytes: downloadBytes(base),
+    memoryBytes: memoryBytes(device, base, use),
+    secondsPerIteration: tokens * passes * (await secondsPerToken(device, base)),
+    roundsWeights: base.storedInF32 && !keepsF32(base),
+  };
+}
+
+export function describeForecast(name: string, { misfit, parameters, secondsPerIteration, ...rest }: Forecast): string {
+  if (misfit) return misfit;
+  const seconds = Math.max(1, Number(secondsPerIteration.toPrecision(2)));
+  return (
+    `${name} fits: ${(parameters / 1e6).toFixed(parameters < 1e7 ? 2 : 0)}M parameters in ${bytesText(rest.downloadBytes)} of files, ` +
+    `and up to ${bytesText(rest.memoryBytes)} of memory. An iteration takes roughly ${duration(seconds)}.` +
+    (rest.roundsWeights ? ' Its f32 weights are rounded to f16.' : '')
+  );
+}

@@ -1,0 +1,111 @@
+/** What one update on one group would do to the probability of each of its actions. */
+import type { PerStep } from '../../algorithms/method.ts';
+import { updateSettings } from '../../algorithms/update/settings.ts';
+import { update } from '../../algorithms/update/update.ts';
+import { sum } from '../../core/arrays.ts';
+import type { CompactView } from '../../core/env.ts';
+import { seenBefore, type Rollout } from '../../core/episode.ts';
+import type { Target } from '../../core/learner.ts';
+import { Random } from '../../core/random.ts';
+import type { Device } from '../../kernels/device.ts';
+import { tinyNetwork } from '../../models/architecture.ts';
+import { initialWeights } from '../../models/initial-weights.ts';
+import { DeviceLearner } from '../../models/learner.ts';
+import { WordTokenizer } from '../../models/tokenizer.ts';
+import type { Transcript } from '../../prompting/transcript.ts';
+import { WordPrompter } from '../../prompting/word-prompter.ts';
+import { parseConfig, type Config } from '../config/config.ts';
+import { architectureOf } from '../policy.ts';
+import type { Speaker } from '../rollout/rollouts.ts';
+import { updateContext } from '../warm-start.ts';
+import type { CreditedEpisode } from './sample-group.ts';
+
+export type Shift = Record<'before' | 'after', PerStep>;
+
+const STAND_IN = { model: { width: 32, heads: 2, kvHeads: 2, hidden: 64, context: 256 } };
+const [MAX_WORDS, WORDS_READ] = [5000, 32];
+
+/** Where a step's admissible actions were not recorded, they are all that the group took. */
+function offeredIn(group: readonly CreditedEpisode[]): string[][][] {
+  const taken = [...new Set(group.flatMap(({ steps }) => steps.map(({ action }) => action)))];
+  return group.map(({ steps, offered }) => steps.map((_, t) => offered?.[t] ?? taken));
+}
+
+/** An untrained tiny model, for a group that comes without one. Each action is one token. */
+export function standIn(
+  device: Device,
+  group: readonly CreditedEpisode[],
+): Speaker & { config: Config; group: CreditedEpisode[] } {
+  const config = parseConfig(STAND_IN, 'The stand-in');
+  const offered = offeredIn(group).map((lists, i) =>
+    lists.map((list, t) => [...new Set([...list, group[i].steps[t].action])]),
+  );
+  const names = new Map([...new Set(offered.flat(2))].map((action, k) => [action, `<action-${k}>`]));
+  const shorten = (text: string): string[] => (text.match(/\S+/g) ?? []).slice(-WORDS_READ);
+  const seen = new Set(group.flatMap((episode) => episode.steps.flatMap((_, t) => shorten(seenBefore(episode, t)))));
+  const view: CompactView = {
+    words: [...names.values(), ...[...seen].slice(0, MAX_WORDS)],
+    observation: (text) => shorten(text).join(' '),
+    actions: (actions) => actions.map((action) => names.get(action)!),
+  };
+  const tokenizer = WordTokenizer.over(view.words);
+  const architecture = architectureOf({ config, vocabulary: tokenizer.words });
+  return {
+    config,
+    group: group.map((episode, i) => ({ ...episode, offered: offered[i] })),
+    learner: new DeviceLearner(device, tinyNetwork(architecture), initialWeights(architecture, new Random('stand-in'))),
+    prompter: new WordPrompter(view, tokenizer, config.rollout),
+  };
+}
+
+function replayed({ learner, prompter }: Speaker, group: readonly CreditedEpisode[]): Rollout[] {
+  const offered = offeredIn(group);
+  return group.map((episode, i) => {
+    const transcripts: Transcript[] = [];
+    episode.steps.forEach(({ agent = 0, action, thought }, t) => {
+      const own = (transcripts[agent] ??= prompter.begin(learner.context));
+      own.answer(
+        prompter.ask(own, { text: seenBefore(episode, t), actions: offered[i][t] }).replyFor(action, thought),
+        t,
+      );
+    });
+    return { episode, sequences: transcripts.flatMap(({ sequences }) => sequences) };
+  });
+}
+
+/** Also makes these the sampler's log-probabilities, so that an update starts from a ratio of 1. */
+async function probabilities({ learner }: Speaker, rollouts: Rollout[], temperature: number): Promise<PerStep> {
+  const rows = rollouts.flatMap(({ sequences }) =>
+    sequences.map(({ tokens, replies }) => ({ tokens, targets: replies.flatMap(({ targets }) => targets) })),
+  );
+  const logprobs = await learner.score(rows, temperature);
+  rows.forEach(({ targets }, row) => targets.forEach((target, j) => (target.logprob = logprobs[row][j])));
+  const chance = (targets: Target[]): number => Math.exp(sum(targets.map(({ logprob }) => logprob!)));
+  return rollouts.map(({ sequences }) =>
+    sequences
+      .flatMap(({ replies }) => replies)
+      .sort((a, b) => a.step - b.step)
+      .map(({ targets }) => chance(targets)),
+  );
+}
+
+/** One step of a fresh AdamW on the policy loss alone, so that nothing but these advantages moves the weights. */
+export async function oneUpdate(
+  speaker: Speaker,
+  config: Config,
+  group: readonly CreditedEpisode[],
+  advantages: PerStep,
+): Promise<Shift> {
+  const { temperature } = config.rollout;
+  const { aggregation, ...terms } = config.loss;
+  const rollouts = replayed(speaker, group);
+  const before = await probabilities(speaker, rollouts, temperature);
+  const optimizer = updateSettings.parse({ learningRate: config.optimizer.learningRate, minibatches: 1 });
+  await update({ ...updateContext(speaker, config), random: new Random('one update'), optimizer }, rollouts, {
+    loss: { kind: 'clipped', temperature, ...terms, entropy: 0, kl: 0 },
+    aggregation,
+    dynamics: { state: 0, inverse: 0 },
+    advantages,
+  });
+  return { before, after: await probabilities(speaker, rollouts, temperature) };
+}

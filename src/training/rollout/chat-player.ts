@@ -1,0 +1,104 @@
+/** A chat model as the player of any environment: `react`'s policy, and a teacher. */
+import type { Policies } from '../../algorithms/instructions/revision.ts';
+import { firstThatFits, halvings, type Message } from '../../core/chat.ts';
+import { agentsOf, type EnvSettings, type Observation } from '../../core/env.ts';
+import type { Decision, Episode } from '../../core/episode.ts';
+import type { Random } from '../../core/random.ts';
+import { environmentNamed } from '../../envs/registry.ts';
+import { deliberate, type Counsel } from '../../prompting/deliberation.ts';
+import { listActions, readDecision, readOpenAction } from '../../prompting/free-replies.ts';
+import type { Config } from '../config/config.ts';
+import { playTogether, type Assignment, type OnDecision, type Stage } from './rollouts.ts';
+
+const ACTION_TOKENS = 48;
+/** For a tool call, a message or a whole answer. */
+const OPEN_TOKENS = 512;
+
+interface Manner extends Pick<Config['rollout'], 'actions' | 'temperature'> {
+  briefing: string;
+}
+
+/** For each agent: the rules, its name in a team, and its own policy. */
+export function briefingsOf(settings: EnvSettings, policies: Policies = {}): string[] {
+  const environment = environmentNamed(settings.name);
+  return agentsOf(environment, settings).map((agent, _, { length }) =>
+    [environment.briefing(settings), length > 1 && `You are ${agent}.`, policies[agent]].filter(Boolean).join('\n'),
+  );
+}
+
+/** There is one text more than there are actions. Where the context is short, old steps go, and then the list. */
+export async function decideByChat(
+  counsel: Counsel,
+  { briefing, actions: mode, temperature }: Manner,
+  past: { texts: readonly string[]; actions: readonly string[] },
+  { actions, open, agent }: Pick<Observation, 'actions' | 'open' | 'agent'>,
+  random: Random,
+): Promise<Decision> {
+  const [task, ...replies] = past.texts;
+  const seed = random.between(0, 2 ** 23) * 2;
+  // Where any text is a team's action, the reasoning is the action, and the others hear it.
+  const speaks = open && agent !== undefined && counsel.thinking > 0;
+  const writes = actions.length === 0;
+  const chooses = mode === 'constrained' && !speaks && !writes;
+  const isLong = writes || (open && agent === undefined);
+  const forms = (speaks || writes ? [false] : [true, false]).flatMap((lists) =>
+    halvings(replies.length).map((kept) => ({ lists, kept: Math.max(1, kept) })),
+  );
+  const { thought, answer } = await firstThatFits(forms, ({ lists, kept }) => {
+    const turns = past.actions.map((action, t): Message[] => [
+      { role: 'assistant', content: action },
+      { role: 'user', content: replies[t] },
+    ]);
+    const history: Message[] = [
+      { role: 'system', content: briefing },
+      { role: 'user', content: task },
+      ...turns.slice(-kept).flat(),
+    ];
+    return deliberate(speaks ? { ...counsel, thinking: 0 } : counsel, {
+      history: history.slice(0, -1),
+      situation: history.at(-1)!.content + (lists ? `\n${listActions(actions)}` : ''),
+      think: 'In one or two sentences, think about what to do next.',
+      answer: speaks
+        ? 'Be brief, and end with your answer.'
+        : `Give your ${writes ? 'answer' : 'next action'}, and nothing else.`,
+      choices: chooses ? actions : undefined,
+      maxTokens: speaks ? counsel.thinking : isLong ? OPEN_TOKENS : ACTION_TOKENS,
+      temperature,
+      seed,
+    });
+  });
+  const action =
+    chooses || speaks || writes
+      ? answer.trim()
+      : isLong
+        ? readOpenAction(answer)
+        : readDecision(answer, actions).action;
+  counsel.report?.({ text: `${thought ? `${thought} ` : ''}→ ${action}` });
+  return { action, thought };
+}
+
+/** One episode after another, because a chat model's cache holds one conversation. An agent reads only its own turns. */
+export async function playChat(
+  stage: Stage,
+  counsel: Counsel,
+  { policies, ...sampling }: Omit<Manner, 'briefing'> & { policies?: Policies },
+  assignments: readonly Assignment[],
+  onDecision?: OnDecision,
+): Promise<Episode[]> {
+  const briefings = briefingsOf(stage.settings, policies);
+  const episodes: Episode[] = [];
+  for (const [slot, assignment] of assignments.entries()) {
+    const pasts = briefings.map(() => ({ texts: [] as string[], actions: [] as string[] }));
+    const played = await playTogether(stage, [assignment], async ([turn]) => {
+      const { agent, observation } = turn;
+      const [past, manner] = [pasts[agent], { ...sampling, briefing: briefings[agent] }];
+      past.texts.push(observation.text);
+      const decision = await decideByChat(counsel, manner, past, observation, assignment.random);
+      past.actions.push(decision.action);
+      onDecision?.({ ...turn, slot }, decision);
+      return [decision];
+    });
+    episodes.push(...played);
+  }
+  return episodes;
+}

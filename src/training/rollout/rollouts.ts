@@ -1,0 +1,206 @@
+import { chunk, groupBy, range } from '../../core/arrays.ts';
+import { agentsOf, type EnvSettings, type Observation, type Task } from '../../core/env.ts';
+import type { Decision, Episode, Rollout, Step } from '../../core/episode.ts';
+import type { Learner } from '../../core/learner.ts';
+import type { Random } from '../../core/random.ts';
+import { environmentNamed } from '../../envs/registry.ts';
+import type { Prompter } from '../../prompting/prompter.ts';
+import type { Transcript } from '../../prompting/transcript.ts';
+import type { EnvBatch } from './env-batch.ts';
+
+/** An episode to be played. It draws from its own generator, so it does not depend on which others share its batch. */
+export interface Assignment {
+  task: Task;
+  group: string;
+  random: Random;
+}
+
+export interface Stage {
+  envs: EnvBatch;
+  settings: EnvSettings;
+}
+
+/** A model that reads and writes tokens. */
+export interface Speaker {
+  learner: Learner;
+  prompter: Prompter;
+}
+
+export interface Turn {
+  slot: number;
+  step: number;
+  /** Who acts: 0, unless it is a team. */
+  agent: number;
+  observation: Observation;
+}
+
+const teamSize = ({ settings }: Stage): number => agentsOf(environmentNamed(settings.name), settings).length;
+
+/** One for each agent of each episode, so that no agent reads what another saw. */
+function perAgent<T>(stage: Stage, assignments: readonly Assignment[], make: (assignment: Assignment) => T): T[][] {
+  const agents = range(teamSize(stage));
+  return assignments.map((assignment) => agents.map(() => make(assignment)));
+}
+
+const sequencesOf = (team: readonly Transcript[]): Rollout['sequences'] => team.flatMap(({ sequences }) => sequences);
+
+/** Steps all the episodes at once, until each has ended. */
+export async function playTogether(
+  { envs, settings }: Stage,
+  assignments: readonly Omit<Assignment, 'random'>[],
+  decide: (turns: Turn[]) => Decision[] | Promise<Decision[]>,
+): Promise<Episode[]> {
+  if (assignments.length > (envs.capacity ?? Infinity)) {
+    const played: Episode[] = [];
+    for (const some of chunk(assignments, envs.capacity!)) {
+      const placed = (turn: Turn): Turn => ({ ...turn, slot: played.length + turn.slot });
+      played.push(...(await playTogether({ envs, settings }, some, (turns) => decide(turns.map(placed)))));
+    }
+    return played;
+  }
+  const openings = await envs.reset(
+    settings,
+    assignments.map(({ task }) => task),
+  );
+  const episodes = assignments.map(({ task, group }, slot): Episode => ({
+    task,
+    group,
+    intro: openings[slot].text,
+    steps: [],
+    success: false,
+  }));
+
+  function turnAt(observation: Observation, slot: number): Turn {
+    return { slot, step: episodes[slot].steps.length, agent: observation.agent ?? 0, observation };
+  }
+
+  let turns = openings.map(turnAt);
+  while (turns.length > 0) {
+    const decisions = await decide(turns);
+    const results = await envs.step(turns.map(({ slot }, i) => ({ slot, action: decisions[i].action })));
+    turns = turns.flatMap(({ slot, observation: { stateKey, agent } }, i) => {
+      const { observation, reward, rewards, valid, milestone, mode, success, done, truncated } = results[i];
+      const step: Step = {
+        stateKey,
+        action: decisions[i].action,
+        observation: observation.text,
+        reward,
+        valid,
+        milestone,
+      };
+      if (agent !== undefined) step.agent = agent;
+      if (decisions[i].thought !== undefined) step.thought = decisions[i].thought;
+      const episode = episodes[slot];
+      episode.steps.push(step);
+      episode.success = success;
+      if (rewards) episode.rewards = rewards.map((paid, k) => paid + (episode.rewards?.[k] ?? 0));
+      if (mode) episode.mode = mode;
+      return done || truncated ? [] : [turnAt(observation, slot)];
+    });
+  }
+  return episodes;
+}
+
+/** As large as the KV cache allows. Where a group fits it stays whole, so that its prompt is computed once. */
+function wavesOf(assignments: readonly Assignment[], maxSlots: number): Assignment[][] {
+  const parts = [...groupBy(assignments, ({ group }) => group).values()].flatMap((group) => chunk(group, maxSlots));
+  return chunk(parts, maxSlots, ({ length }) => length).map((wave) => wave.flat());
+}
+
+/** The model plays. A group's assignments must be side by side. */
+export async function playPolicy(
+  stage: Stage,
+  { learner, prompter }: Speaker,
+  assignments: readonly Assignment[],
+  temperature: number,
+): Promise<Rollout[]> {
+  const rollouts: Rollout[] = [];
+  const agents = teamSize(stage);
+  const waves = wavesOf(assignments, Math.max(1, Math.floor(learner.maxSlots / agents)));
+  const slots = Math.min(learner.maxSlots, agents * Math.max(0, ...waves.map(({ length }) => length)));
+  // One sampler for all waves, whose slots keep what every prompt starts with.
+  const sampler = learner.sampler(slots);
+  try {
+    for (const wave of waves) {
+      const transcripts = perAgent(stage, wave, () => prompter.begin(learner.context));
+      const offered = wave.map((): string[][] => []);
+      const episodes = await playTogether(stage, wave, async (turns) => {
+        const questions = turns.map(({ slot, agent, observation }) =>
+          prompter.ask(transcripts[slot][agent], observation),
+        );
+        const requests = turns.map(({ slot, agent }, i) => ({
+          // A team larger than the cache plays alone, and its agents take turns in a slot.
+          slot: (slot * agents + agent) % slots,
+          prompt: questions[i].prompt,
+          reply: questions[i].reply,
+          random: wave[slot].random,
+        }));
+        return (await sampler.sample(requests, temperature)).map((reply, i) => {
+          const { slot, agent, step, observation } = turns[i];
+          transcripts[slot][agent].answer(reply, step);
+          offered[slot].push(observation.actions);
+          return questions[i].decisionOf(reply);
+        });
+      });
+      rollouts.push(
+        ...episodes.map((episode, slot) => ({
+          episode,
+          sequences: sequencesOf(transcripts[slot]),
+          offered: offered[slot],
+        })),
+      );
+    }
+  } finally {
+    sampler.close();
+  }
+  return rollouts;
+}
+
+export type OnDecision = (turn: Turn, decision: Decision) => void;
+
+/** Plays the assignments without the model, and tells `onDecision` of each choice. */
+type Teacher = (stage: Stage, assignments: readonly Assignment[], onDecision?: OnDecision) => Promise<Episode[]>;
+
+function scriptOf(stage: Stage, assignments: readonly Assignment[]): (turns: Turn[]) => string[] | Promise<string[]> {
+  const { envs, settings } = stage;
+  if (envs.script) {
+    const seeds = assignments.map(({ random }) => random.between(0, 2 ** 23));
+    return (turns) => envs.script!(turns.map(({ slot, observation }) => ({ slot, seed: seeds[slot], observation })));
+  }
+  const players = perAgent(stage, assignments, ({ random }) =>
+    environmentNamed(settings.name).scriptedPlayer(random, settings),
+  );
+  return (turns) =>
+    turns.map(({ slot, agent, observation: { text, actions } }) => players[slot][agent]({ text, actions }));
+}
+
+export const playScript: Teacher = (stage, assignments, onDecision) => {
+  const script = scriptOf(stage, assignments);
+  return playTogether(stage, assignments, async (turns) =>
+    (await script(turns)).map((action, i) => {
+      onDecision?.(turns[i], { action });
+      return { action };
+    }),
+  );
+};
+
+/** The teacher plays, and its actions are recorded as if the model had chosen them. */
+export async function demonstrate(
+  stage: Stage,
+  { learner, prompter }: Speaker,
+  assignments: readonly Assignment[],
+  teacher = playScript,
+): Promise<Rollout[]> {
+  const transcripts = perAgent(stage, assignments, () => prompter.begin(learner.context));
+  const offered = assignments.map((): string[][] => []);
+  const episodes = await teacher(stage, assignments, ({ slot, agent, step, observation }, { action, thought }) => {
+    const own = transcripts[slot][agent];
+    offered[slot].push(observation.actions);
+    own.answer(prompter.ask(own, observation).replyFor(action, thought), step);
+  });
+  return episodes.map((episode, slot) => ({
+    episode,
+    sequences: sequencesOf(transcripts[slot]),
+    offered: offered[slot],
+  }));
+}

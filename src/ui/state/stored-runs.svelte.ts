@@ -1,0 +1,84 @@
+import { groupBy } from '../../core/arrays.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { StoredExperiment, StoredRun } from '../../workers/run-store/database.ts';
+import { amendRun, CHANGES_CHANNEL, deleteRun, listExperiments, listRuns } from '../../workers/run-store/entries.ts';
+import { lockedRuns } from '../../workers/run-store/locks.ts';
+import { fileName, saveFile } from '../save-file.ts';
+import { soon } from '../soon.ts';
+import { desks } from './services.ts';
+
+/** A fast run saves several times a second. */
+const REFRESH_MILLISECONDS = 200;
+
+/** The stored runs, as this tab or any other has left them. */
+class Library {
+  runs = $state.raw<StoredRun[]>([]);
+  experiments = $state.raw<StoredExperiment[]>([]);
+  /** Those that some tab is training. */
+  busyIds = $state.raw<string[]>([]);
+  faults = $state.raw<string[]>([]);
+  working = $state(false);
+  readonly loaded = this.refresh();
+
+  constructor() {
+    new BroadcastChannel(CHANGES_CHANNEL).onmessage = soon(REFRESH_MILLISECONDS, () => void this.refresh());
+  }
+
+  async refresh(): Promise<void> {
+    try {
+      [this.runs, this.experiments, this.busyIds] = await Promise.all([listRuns(), listExperiments(), lockedRuns()]);
+    } catch (error) {
+      this.faults = [messageOf(error)];
+    }
+  }
+
+  find(id?: string): StoredRun | undefined {
+    return this.runs.find((run) => run.id === id);
+  }
+
+  rename({ id }: StoredRun, name: string): Promise<void> {
+    return this.work(() => amendRun(id, { name }));
+  }
+
+  delete({ id }: StoredRun): Promise<void> {
+    return this.work(() => deleteRun(id));
+  }
+
+  copyBest(run: StoredRun): Promise<void> {
+    return this.work(() => desks().runs.copyBest(run));
+  }
+
+  export({ id, name }: StoredRun): Promise<void> {
+    return this.work(async () => saveFile(`${fileName(name)}.zip`, await desks().runs.pack(id), 'application/zip'));
+  }
+
+  import(files: readonly File[]): Promise<void> {
+    return this.work(...files.map((file) => () => desks().runs.import(file)));
+  }
+
+  /** Every run under a folder of the command line's, such as a comparison's. Each is named by its path. */
+  importFolder(files: readonly File[]): Promise<void> {
+    const folders = groupBy(files, ({ webkitRelativePath: path }) => path.slice(0, path.lastIndexOf('/')));
+    const imports = [...folders]
+      .filter(([, own]) => own.some(({ name }) => name === 'checkpoint.safetensors'))
+      .map(
+        ([path, own]) =>
+          () =>
+            desks().runs.importFolder(path.split('/').slice(-2).join(' '), own),
+      );
+    const none = new Error('This folder holds no checkpoint. Choose one that gymlet train or gymlet compare wrote.');
+    return imports.length > 0 ? this.work(...imports) : this.work(() => Promise.reject(none));
+  }
+
+  /** One failure does not keep the others from being done. */
+  async work(...tasks: (() => Promise<unknown>)[]): Promise<void> {
+    [this.working, this.faults] = [true, []];
+    for (const task of tasks) {
+      await task().catch((error: unknown) => (this.faults = [...this.faults, messageOf(error)]));
+    }
+    await this.refresh();
+    this.working = false;
+  }
+}
+
+export const library = new Library();

@@ -1,0 +1,69 @@
+/** What the page asks about models outside a run. */
+import type { ChatModel } from '../core/chat.ts';
+import type { Watch } from '../core/progress.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
+import type { ChatSettings } from '../models/chat/settings.ts';
+import { deleteModel, listModels, type CachedModel } from '../models/pretrained/model-cache.ts';
+import { deleteWebLlmModel, listWebLlmModels } from '../models/webllm/cache.ts';
+import type { CatalogueEntry } from '../models/webllm/catalogue.ts';
+import type { PlainRequest } from '../models/webllm/requests.ts';
+import type { Config } from '../training/config/config.ts';
+import { describeForecast, forecast } from '../training/cost/cost-estimate.ts';
+import { openChat } from '../training/resources.ts';
+import { browserCache } from './browser-cache.ts';
+import { browserPlatform, type Access } from './browser-platform.ts';
+import { withBrowserDevice } from './browser-resources.ts';
+import { Resident } from './loaded-model.ts';
+import { askWebLlm } from './webllm-worker.ts';
+
+export interface Download extends CachedModel {
+  engine: 'Gymlet' | 'WebLLM';
+}
+
+export class ModelDesk {
+  readonly #chat = new Resident<ChatModel>();
+
+  forecast(config: Config, choice: DeviceChoice, access: Access): Promise<{ fits: boolean; text: string }> {
+    return withBrowserDevice(choice, async (device) => {
+      const files = browserPlatform(access).locate(config.pretrained.model);
+      const expected = await forecast(device, files, config);
+      return { fits: !expected.misfit, text: describeForecast(files.name, expected) };
+    });
+  }
+
+  catalogue(): Promise<CatalogueEntry[]> {
+    return askWebLlm((engine) => engine.catalogue());
+  }
+
+  async downloads(): Promise<Download[]> {
+    return [
+      ...(await listModels(browserCache)).map((model) => ({ ...model, engine: 'Gymlet' as const })),
+      ...(await listWebLlmModels()).map((model) => ({ ...model, engine: 'WebLLM' as const })),
+    ];
+  }
+
+  deleteDownload({ engine, id }: Download): Promise<void> {
+    return engine === 'WebLLM' ? deleteWebLlmModel(id) : deleteModel(browserCache, id);
+  }
+
+  /** The chat model stays loaded until its settings change, or until `rest`. */
+  async ask(
+    settings: ChatSettings,
+    choice: DeviceChoice,
+    access: Access,
+    request: PlainRequest,
+    report: Watch['report'],
+  ): Promise<string> {
+    const chat = await this.#chat.get(JSON.stringify([settings, choice, access.keys]), (use) =>
+      withBrowserDevice(choice, async (device) => {
+        const opened = await openChat(device, settings, browserPlatform(access, { report }));
+        return use(opened).finally(() => opened.close());
+      }),
+    );
+    return chat.reply(request);
+  }
+
+  rest(): void {
+    this.#chat.release();
+  }
+}

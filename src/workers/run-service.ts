@@ -1,0 +1,86 @@
+/** The page's work on stored runs, apart from training them. */
+import type { PerStep } from '../algorithms/method.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
+import { loadPretrained } from '../models/pretrained/pretrained.ts';
+import type { OpenSandbox } from '../plugins/sandbox.ts';
+import { LearningAgent } from '../training/agent.ts';
+import { scriptedOutcome } from '../training/comparison/contenders.ts';
+import type { Config } from '../training/config/config.ts';
+import { policyKind } from '../training/config/roles.ts';
+import type { Outcome } from '../training/evaluation.ts';
+import type { Checkpoint } from '../training/files/checkpoint.ts';
+import { bytesOf, packRun, portable, unpackRun } from '../training/files/run-archive.ts';
+import { loadRun, type SavedRun } from '../training/files/saved-run.ts';
+import { oneUpdate, standIn, type Shift } from '../training/inspect/one-update.ts';
+import type { CreditedEpisode } from '../training/inspect/sample-group.ts';
+import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
+import { browserPlatform, type Access } from './browser-platform.ts';
+import { withBrowserDevice } from './browser-resources.ts';
+import { RunKeeper } from './run-store/browser-store.ts';
+import { newId, type StoredRun } from './run-store/database.ts';
+import { readCheckpoint, readLastAndBest } from './run-store/run-reader.ts';
+
+/** As a new run, whose code nobody has agreed to yet. */
+async function keepImported(name: string, { best, ...last }: SavedRun): Promise<void> {
+  const { algorithm, seed } = last.config;
+  const card = { id: newId(), name, detail: `imported, ${algorithm.name}, seed ${seed}`, trusted: false };
+  // The page knows a model's folder by its name alone.
+  await new RunKeeper(card).save(portable(last), { state: 'stopped', best: best && portable(best) });
+}
+
+export class RunDesk {
+  async read(id: string): Promise<Pick<Checkpoint, 'config' | 'history'>> {
+    const { config, history } = await readCheckpoint(id);
+    return { config, history };
+  }
+
+  async pack(id: string): Promise<Blob> {
+    return packRun(...(await readLastAndBest(id)));
+  }
+
+  async import(file: File): Promise<void> {
+    await keepImported(file.name.replace(/\.(zip|safetensors)$/i, ''), await unpackRun(file, file.name));
+  }
+
+  /** `files` are those of one run's folder. */
+  async importFolder(name: string, files: File[]): Promise<void> {
+    const pathOf = (wanted: string): string => `${wanted} of ${name}`;
+    async function read(wanted: string): Promise<Uint8Array | undefined> {
+      const file = files.find((candidate) => candidate.name === wanted);
+      return file && bytesOf(file, pathOf(wanted));
+    }
+    await keepImported(name, await loadRun(read, pathOf));
+  }
+
+  async copyBest({ id, name, detail, preset, trusted }: StoredRun): Promise<void> {
+    const card = { id: newId(), name: `${name}, best`, detail, preset, trusted };
+    const [last, best = last] = await readLastAndBest(id);
+    await new RunKeeper(card).save(best, { state: 'stopped' });
+  }
+
+  scripted(config: Config, openSandbox?: OpenSandbox): Promise<Outcome | undefined> {
+    return scriptedOutcome(config, openSandbox);
+  }
+
+  /** On a copy of the run's last checkpoint, whose `iteration` is returned. Without weights, on a stand-in. */
+  async stepUpdate(
+    group: CreditedEpisode[],
+    advantages: PerStep,
+    run?: { id: string; device: DeviceChoice; access: Access },
+  ): Promise<Shift & { iteration?: number }> {
+    const checkpoint = run && (await readCheckpoint(run.id));
+    if (!run || !checkpoint || policyKind(checkpoint.config) === 'chat') {
+      return withBrowserDevice('cpu', async (device) => {
+        const speaker = standIn(device, group);
+        return oneUpdate(speaker, speaker.config, speaker.group, advantages);
+      });
+    }
+    const { config, adapter, history } = checkpoint;
+    return withBrowserDevice(adapter ? run.device : 'cpu', async (device) => {
+      const platform = browserPlatform(run.access);
+      const base = adapter && (await loadPretrained(device, platform.locate(config.pretrained.model, true), platform));
+      const agent = new LearningAgent({ device, base, envs: new LocalEnvBatch() }, checkpoint);
+      return { ...(await oneUpdate(agent, config, group, advantages)), iteration: history.metrics.length };
+    });
+  }
+}

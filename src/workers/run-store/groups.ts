@@ -1,0 +1,18 @@
+/** One group of episodes from each iteration, for the microscope. */
+import { transformed } from '../../core/streams.ts';
+import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
+import { keysOf, withDatabase } from './database.ts';
+
+export const packGroup = (group: readonly CreditedEpisode[]): Promise<Uint8Array> =>
+  transformed(new TextEncoder().encode(JSON.stringify(group)), new CompressionStream('gzip'));
+
+export async function storedIterations(id: string): Promise<number[]> {
+  return (await withDatabase((database) => database.getAllKeys('groups', keysOf(id)))).map(
+    ([, iteration]) => iteration,
+  );
+}
+
+export async function readGroup(id: string, iteration: number): Promise<CreditedEpisode[] | undefined> {
+  const bytes = await withDatabase((database) => database.get('groups', [id, iteration]));
+  return bytes && JSON.parse(new TextDecoder().decode(await transformed(bytes, new DecompressionStream('gzip'))));
+}
