@@ -16,7 +16,7 @@ import { writeHeader } from '../src/models/safetensors.ts';
 import { parseConfig } from '../src/training/config/config.ts';
 import { withSettings } from '../src/training/config/edits.ts';
 import { presetConfig } from '../src/training/config/presets.ts';
-import { forecast } from '../src/training/cost/cost-estimate.ts';
+import { estimateCost } from '../src/training/cost/cost-estimate.ts';
 import { withModels } from '../src/training/resources.ts';
 import { LocalEnvBatch } from '../src/training/rollout/env-batch.ts';
 import { Run } from '../src/training/run.ts';
@@ -57,14 +57,20 @@ const rows: string[][] = [];
 for (const files of [zeroModel('SmolLM2-135M'), zeroModel('Qwen2.5-0.5B')]) {
   await withDevice('cpu', async (device) => {
     Object.assign(device, { tokenBudget: GPU_TOKEN_BUDGET });
-    const { memoryBytes } = await forecast(device, files, config);
-    await withModels({ device, envs: new LocalEnvBatch() }, config, 'start', { locate: () => files }, async (hosts) => {
-      const run = new Run(hosts, config);
-      while (run.phase !== 'after') await run.advance();
-      const afterIteration = device.peakBytes;
-      await trainOnFullContexts(run);
-      rows.push([files.name, ...[afterIteration, device.peakBytes, memoryBytes].map(bytesText)]);
-    });
+    const { memoryBytes } = await estimateCost(device, files, config);
+    await withModels(
+      { device, envs: new LocalEnvBatch() },
+      config,
+      'start',
+      { locate: () => files },
+      async (resources) => {
+        const run = new Run(resources, config);
+        while (run.phase !== 'after') await run.advance();
+        const afterIteration = device.peakBytes;
+        await trainOnFullContexts(run);
+        rows.push([files.name, ...[afterIteration, device.peakBytes, memoryBytes].map(bytesText)]);
+      },
+    );
   });
 }
-printTable(['Shape', 'An iteration of smollm-lora', `And full ${CONTEXT}-token sequences`, 'Forecast'], rows);
+printTable(['Shape', 'An iteration of smollm-lora', `And full ${CONTEXT}-token sequences`, 'CostEstimate'], rows);

@@ -1,6 +1,6 @@
 /** NLAC's successor model against the truth, in a game of 20 Questions so small that every outcome can be counted. */
 import { nlacRoles } from '../src/algorithms/nlac/cast.ts';
-import type { Trail } from '../src/algorithms/nlac/replay.ts';
+import type { ReplayEpisode } from '../src/algorithms/nlac/replay.ts';
 import { LONGEST_WIN } from '../src/algorithms/nlac/roles.ts';
 import { range, sum } from '../src/core/arrays.ts';
 import type { Row } from '../src/core/learner.ts';
@@ -32,13 +32,13 @@ const CONFIG = {
 
 /** The total variation between the predicted and the true endings, for every state and action that can occur. */
 export async function successorGaps(device: Device, seed: number, iterations = CONFIG.iterations): Promise<number[]> {
-  const [config, hosts] = [
+  const [config, resources] = [
     parseConfig({ ...CONFIG, seed, iterations }, 'The benchmark'),
     { device, envs: new LocalEnvBatch() },
   ];
-  const run = new Run(hosts, config);
+  const run = new Run(resources, config);
   while (run.phase !== 'finished') await run.advance();
-  const [quiz, { imagination }] = [quizOf(config.env as QuizSettings), nlacRoles(hosts, config, run.trainee!)];
+  const [quiz, { successorModel }] = [quizOf(config.env as QuizSettings), nlacRoles(resources, config, run.trainee!)];
   const chancesOf = async (rows: Row[]): Promise<number[]> =>
     (await run.trainee!.learner.score(rows, 1)).map((logprobs) => Math.exp(sum(logprobs)));
   const gaps: number[] = [];
@@ -60,11 +60,11 @@ export async function successorGaps(device: Device, seed: number, iterations = C
         }
       }
       const decisions = [...past, action].map((taken) => ({ action: taken }));
-      const trail: Trail = { seen, decisions, offered: decisions.map(() => quiz.actions), won: false };
-      const situation = { trail, t: past.length };
-      const predicted = await chancesOf(ENDINGS.map((wonIn) => imagination.successorRow(situation, wonIn)));
+      const episode: ReplayEpisode = { seen, decisions, offered: decisions.map(() => quiz.actions), won: false };
+      const situation = { episode, t: past.length };
+      const predicted = await chancesOf(ENDINGS.map((wonIn) => successorModel.successorRow(situation, wonIn)));
       gaps.push(sum(truth.map((chance, wonIn) => Math.abs(chance - predicted[wonIn]))) / 2);
-      const [taken] = await chancesOf([imagination.policyRow(situation, { action })]);
+      const [taken] = await chancesOf([successorModel.policyRow(situation, { action })]);
       truth.forEach((chance, wonIn) => (mixture[wonIn] += taken * chance));
     }
     return mixture;

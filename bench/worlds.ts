@@ -1,4 +1,4 @@
-/** BEACON, GRPO and more imitation in the shop, the lab and the service desk. Then each preset as it is, with its time. */
+/** BEACON, GRPO and more imitation in WebShop, ScienceWorld and τ-bench. Then each preset as it is, with its time. */
 import { duration, percent } from '../src/core/format.ts';
 import { compare, inParallel, printTable, train } from './cli.ts';
 

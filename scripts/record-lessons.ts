@@ -6,7 +6,7 @@
 import { readAssignment } from '../src/cli/config-flags.ts';
 import { writeAtomically } from '../src/cli/files.ts';
 import { nodePlatform } from '../src/cli/platform.ts';
-import { withHosts } from '../src/cli/resources.ts';
+import { withResources } from '../src/cli/resources.ts';
 import { LESSONS, type Lesson } from '../src/lessons/lessons.ts';
 import { betterSample, lessonRuns, resultsOf, type Recording, type Sample } from '../src/lessons/recording.ts';
 import { chatModelName } from '../src/models/chat/settings.ts';
@@ -30,9 +30,9 @@ async function record(lesson: Lesson): Promise<Recording> {
   const scripted = new Map<number, Outcome>();
   let sample: Sample | undefined;
   for (const { label, config } of planned) {
-    await withHosts('cpu', (bare) =>
-      withModels(bare, config, 'start', nodePlatform(), async (hosts) => {
-        const run = new Run(hosts, config);
+    await withResources('cpu', (bare) =>
+      withModels(bare, config, 'start', nodePlatform(), async (resources) => {
+        const run = new Run(resources, config);
         while (run.phase !== 'finished') {
           const event = await run.advance();
           if (event.phase !== 'learning' || config !== first.config) continue;

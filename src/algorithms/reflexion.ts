@@ -12,10 +12,10 @@ import { scoreOf } from './credit/pools.ts';
 import { account, accountLengths } from './instructions/account.ts';
 import {
   MAX_POLICY_LENGTH,
-  putToTest,
-  standingSchema,
+  keepIfNoWorse,
+  validationScoreSchema,
   validationField,
-  type Standing,
+  type ValidationScore,
 } from './instructions/revision.ts';
 import { consult } from './langmarl/optimiser.ts';
 import type { Algorithm } from './method.ts';
@@ -35,18 +35,18 @@ function withLessons(policy: string, fresh: readonly string[], most: number): st
   return [instructions, ...[...lessons, ...fresh].slice(-most)].join(LESSON).slice(0, MAX_POLICY_LENGTH);
 }
 
-export const reflexion: Algorithm<z.infer<typeof settings>, Standing> = {
+export const reflexion: Algorithm<z.infer<typeof settings>, ValidationScore> = {
   name: 'reflexion',
   title: 'Reflexion',
   settings,
   playsByChat: true,
-  memory: standingSchema,
+  memory: validationScoreSchema,
   chatRoles: () => ['critic'],
   cost: ({ lessons, validation }, episodes, agents) => ({
     calls: agents * Math.min(lessons, episodes),
     episodes: validation,
   }),
-  async iterate(context, { lessons, validation }, standing) {
+  async iterate(context, { lessons, validation }, known) {
     const { batch, random, scoring } = context;
     const team = context.team();
     const rollouts = await context.rollout({ tasks: batch.tasks * batch.groupSize, groupSize: 1 });
@@ -70,7 +70,7 @@ export const reflexion: Algorithm<z.infer<typeof settings>, Standing> = {
     }
     return {
       rollouts,
-      ...(await putToTest(team, { credits: [], advice, after }, validation, standing)),
+      ...(await keepIfNoWorse(team, { credits: [], advice, after }, validation, known)),
       update: NO_UPDATE,
     };
   },

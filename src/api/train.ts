@@ -11,7 +11,7 @@ import { presetConfig } from '../training/config/presets.ts';
 import type { Checkpoint } from '../training/files/checkpoint.ts';
 import { packRun } from '../training/files/run-archive.ts';
 import { beats, heldOutSuccess } from '../training/files/saved-run.ts';
-import { withModels, type Hosts, type Platform } from '../training/resources.ts';
+import { withModels, type Resources, type Platform } from '../training/resources.ts';
 import { testsOf } from '../training/rollout/script-runner.ts';
 import { Run } from '../training/run.ts';
 import type * as Api from './gymlet.d.ts';
@@ -47,14 +47,14 @@ export async function configOf(options: PlainOptions, openSandbox: OpenSandbox, 
 }
 
 export async function trainOn(
-  bare: Pick<Hosts, 'device' | 'envs'>,
+  bare: Pick<Resources, 'device' | 'envs'>,
   given: Config,
   platform: Platform,
   onIteration: (metrics: Api.Iteration) => unknown,
 ): Promise<Api.Trained> {
   const config = await withPinnedModels(given, platform);
-  return withModels(bare, config, 'start', platform, async (hosts) => {
-    const run = new Run(hosts, config);
+  return withModels(bare, config, 'start', platform, async (resources) => {
+    const run = new Run(resources, config);
     let best: Checkpoint | undefined;
     while (run.phase !== 'finished') {
       const event = await run.advance();

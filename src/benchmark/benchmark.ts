@@ -3,7 +3,7 @@ import { range } from '../core/arrays.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Config } from '../training/config/config.ts';
 import { presetConfig } from '../training/config/presets.ts';
-import type { Hosts } from '../training/resources.ts';
+import type { Resources } from '../training/resources.ts';
 import { Run } from '../training/run.ts';
 import { advantagesTrial, madeUpBatch } from './advantages.ts';
 import { disagreement, measure, type Measurement, type Peer } from './measure.ts';
@@ -12,7 +12,7 @@ import type { Row, RowName } from './rows.ts';
 import { worksFor, type Work } from './work.ts';
 
 export interface Contest {
-  hosts: Hosts;
+  resources: Resources;
   peers: Peer[];
   quick: boolean;
   /** Progress, and whatever a figure alone does not say. */
@@ -47,11 +47,11 @@ function checked(ours: Measurement, theirs: Measurement): number {
   return theirs.seconds;
 }
 
-async function race({ hosts, peers, quick, say }: Contest, work: Work): Promise<Row> {
+async function race({ resources, peers, quick, say }: Contest, work: Work): Promise<Row> {
   const { name } = work;
   const { unit, amount } = amountOf(work);
   say(`${name}: Gymlet`);
-  const ours = await measure(await ourTrial(hosts.device, work), leastSecondsFor(quick));
+  const ours = await measure(await ourTrial(resources.device, work), leastSecondsFor(quick));
   const row: Row = { name, unit, ours: rounded(amount / ours.seconds), peers: {} };
   for (const peer of peers) {
     say(`${name}: ${peer.name}`);
@@ -66,7 +66,7 @@ async function race({ hosts, peers, quick, say }: Contest, work: Work): Promise<
 }
 
 /** On the CPU, ours is the plain function. */
-async function advantages({ hosts: { device }, quick, say }: Contest): Promise<Row> {
+async function advantages({ resources: { device }, quick, say }: Contest): Promise<Row> {
   const sizes = range(quick ? 2 : 4).map((i) => 1000 * 10 ** i);
   const rows: Row[] = [];
   for (const size of device.kind === 'gpu' ? sizes : sizes.slice(-1)) {
@@ -93,9 +93,9 @@ async function advantages({ hosts: { device }, quick, say }: Contest): Promise<R
   return rows.at(-1)!;
 }
 
-async function preset({ hosts, quick, say }: Contest): Promise<Row> {
+async function preset({ resources, quick, say }: Contest): Promise<Row> {
   const [config, start] = [benchmarkConfig(quick), performance.now()];
-  const run = new Run(hosts, config);
+  const run = new Run(resources, config);
   while (run.phase !== 'finished') {
     const event = await run.advance();
     if (event.phase === 'learning' && event.metrics.iteration % 25 === 1) {
@@ -110,6 +110,6 @@ async function preset({ hosts, quick, say }: Contest): Promise<Row> {
 }
 
 export function measureRow(setting: Contest, name: RowName): Promise<Row> {
-  const work = worksFor(setting.hosts.device.kind, setting.quick).find((candidate) => candidate.name === name);
+  const work = worksFor(setting.resources.device.kind, setting.quick).find((candidate) => candidate.name === name);
   return work ? race(setting, work) : name === 'advantages' ? advantages(setting) : preset(setting);
 }

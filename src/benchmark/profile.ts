@@ -3,7 +3,7 @@ import { sum } from '../core/arrays.ts';
 import { percent } from '../core/format.ts';
 import { KernelTimes } from '../kernels/device.ts';
 import type { Config } from '../training/config/config.ts';
-import type { Hosts } from '../training/resources.ts';
+import type { Resources } from '../training/resources.ts';
 import { Run } from '../training/run.ts';
 
 const STAGES = ['sampling', 'environment', 'credit', 'training', 'waiting'] as const;
@@ -46,7 +46,7 @@ function around<T extends object>(
 }
 
 async function timeStages(
-  { device, envs }: Hosts,
+  { device, envs }: Resources,
   { trainee }: Run,
   iterate: (begin: () => void) => Promise<void>,
 ): Promise<StageClock> {
@@ -76,9 +76,9 @@ async function timeStages(
 }
 
 /** Of `count` iterations after the warm start, and then as many again with each kernel timed. */
-export async function profileIterations(hosts: Hosts, config: Config, count: number): Promise<Table[]> {
-  const { device } = hosts;
-  const run = new Run(hosts, {
+export async function profileIterations(resources: Resources, config: Config, count: number): Promise<Table[]> {
+  const { device } = resources;
+  const run = new Run(resources, {
     ...config,
     iterations: 2 * count + 1,
     evaluation: { ...config.evaluation, episodes: 1, every: 0 },
@@ -89,7 +89,7 @@ export async function profileIterations(hosts: Hosts, config: Config, count: num
   }
 
   const before = { ...device.traffic };
-  const { milliseconds } = await timeStages(hosts, run, iterate);
+  const { milliseconds } = await timeStages(resources, run, iterate);
   const traffic = (Object.keys(before) as (keyof typeof before)[]).map((name) => device.traffic[name] - before[name]);
   const times = new KernelTimes();
   await device.timeKernels(times, iterate);

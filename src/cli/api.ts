@@ -6,7 +6,7 @@ import { serverChatThrough } from '../api/team.ts';
 import { configOf, trainOn } from '../api/train.ts';
 import { nodeFetch } from './network.ts';
 import { nodePlatform } from './platform.ts';
-import { withHosts } from './resources.ts';
+import { withResources } from './resources.ts';
 import { openVmSandbox } from './sandbox.ts';
 import './websocket.ts';
 
@@ -21,7 +21,7 @@ export const train: typeof Api.train = async (given) => {
   const namedUrl = options.set?.['chat.url'] === undefined ? undefined : config.chat.url;
   const platform = { ...nodePlatform(signal, namedUrl), openSandbox: openVmSandbox };
   // The caller's timers and sockets get a turn after each iteration.
-  return withHosts(options.device ?? 'auto', (hosts) =>
-    trainOn(hosts, config, platform, (metrics) => (onIteration?.(metrics), nextTurn())),
+  return withResources(options.device ?? 'auto', (resources) =>
+    trainOn(resources, config, platform, (metrics) => (onIteration?.(metrics), nextTurn())),
   );
 };

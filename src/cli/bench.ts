@@ -10,7 +10,7 @@ import type { DeviceChoice } from '../kernels/adapter.ts';
 import { GpuDevice } from '../kernels/gpu/gpu-device.ts';
 import { findDawn } from './dawn.ts';
 import { pytorchPeer } from './pytorch-peer.ts';
-import { withHosts } from './resources.ts';
+import { withResources } from './resources.ts';
 
 interface BenchOptions {
   only?: string[];
@@ -43,13 +43,13 @@ async function peersFor(kind: 'gpu' | 'cpu', leastSeconds: number): Promise<Peer
 
 export async function bench(options: BenchOptions): Promise<void> {
   const names = rowsNamed(options.only);
-  await withHosts(options.device, async (hosts) => {
-    const { device } = hosts;
+  await withResources(options.device, async (resources) => {
+    const { device } = resources;
     const isSoftware = device instanceof GpuDevice && device.tuning === 'software';
     const quick = Boolean(options.quick) || isSoftware;
     say(`On ${device.description}.${quick ? ' The work is cut down, so the figures show only that it runs.' : ''}`);
     if (options.profile) {
-      const tables = await profileIterations(hosts, benchmarkConfig(quick), quick ? 1 : 5);
+      const tables = await profileIterations(resources, benchmarkConfig(quick), quick ? 1 : 5);
       return console.log(
         options.json
           ? JSON.stringify(tables)
@@ -60,7 +60,7 @@ export async function bench(options: BenchOptions): Promise<void> {
     const isRace = worksFor(device.kind, quick).some(({ name }) => names.includes(name));
     const peers = options.peers && isRace ? await peersFor(device.kind, leastSecondsFor(quick)) : [];
     const rows: Row[] = [];
-    for (const name of names) rows.push(await measureRow({ hosts, peers, quick, say }, name));
+    for (const name of names) rows.push(await measureRow({ resources, peers, quick, say }, name));
     console.log(options.json ? JSON.stringify(rows) : markdownTable(ROW_HEADER, rows.map(rowCells)));
   });
   // The peers' devices cannot be closed from outside, and would keep the program alive.

@@ -5,7 +5,7 @@ import { chatSettingsFor } from '../models/chat/settings.ts';
 import type { Config } from '../training/config/config.ts';
 import { chatRoles, policyKind } from '../training/config/roles.ts';
 import { describeCalls } from '../training/cost/call-estimate.ts';
-import { checkAdaptable, describeForecast, forecast } from '../training/cost/cost-estimate.ts';
+import { checkAdaptable, describeCost, estimateCost } from '../training/cost/cost-estimate.ts';
 import { serverNote } from '../training/resources.ts';
 import { nodePlatform } from './platform.ts';
 import { withDevice } from './resources.ts';
@@ -27,11 +27,11 @@ export async function dryRun(config: Config, choice: DeviceChoice): Promise<void
   }
   if (isPretrained) {
     const files = nodePlatform().locate(config.pretrained.model);
-    const expected = await withDevice(choice, (device) => forecast(device, files, config));
+    const expected = await withDevice(choice, (device) => estimateCost(device, files, config));
     if (expected.misfit) throw new InputError(expected.misfit);
     // Of a model on the hub, only the config is fetched.
     if (!files.pinnedName) await checkAdaptable(files);
-    console.log(describeForecast(files.name, expected));
+    console.log(describeCost(files.name, expected));
   }
   if (callsChat) console.log(await describeCalls(config));
   for (const line of serverNotes([config])) console.error(line);

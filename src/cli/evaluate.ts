@@ -16,7 +16,7 @@ import { readAssignment, withChanges } from './config-flags.ts';
 import { gamesAt, type Games } from './games.ts';
 import { nodePlatform } from './platform.ts';
 import { sandboxFor } from './plugin-flag.ts';
-import { withHosts } from './resources.ts';
+import { withResources } from './resources.ts';
 import { RunFolder } from './run-folder.ts';
 
 interface EvaluateOptions {
@@ -107,10 +107,10 @@ export async function evaluate(path: string, options: EvaluateOptions): Promise<
   const games = await gamesFor(policy.config, options);
   const { config, tasks } = games;
   const openSandbox = sandboxFor(config, options, folder.pluginPath, 'play');
-  await withHosts(options.device, (bare) =>
-    withModels(bare, config, 'play', { ...nodePlatform(), openSandbox }, async (hosts) => {
-      if (tasks) checkHeldOutRowsFit(config, hosts.base?.tokenizer.forAdapter(policy.adapter!));
-      const agent = createAgent(hosts, { ...policy, config });
+  await withResources(options.device, (bare) =>
+    withModels(bare, config, 'play', { ...nodePlatform(), openSandbox }, async (resources) => {
+      if (tasks) checkHeldOutRowsFit(config, resources.base?.tokenizer.forAdapter(policy.adapter!));
+      const agent = createAgent(resources, { ...policy, config });
       if (tasks) printGames(await agent.playFiles(tasks), games, options.json);
       else printHeldOut(await agent.evaluate(), config, options.json);
     }),

@@ -4,7 +4,7 @@ import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
 import type { Device } from '../kernels/device.ts';
 import { openDevice } from '../kernels/open-device.ts';
 import type { DeviceRequest } from '../kernels/recovery.ts';
-import type { Hosts } from '../training/resources.ts';
+import type { Resources } from '../training/resources.ts';
 import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
 import { EnvPool } from '../workers/env-pool.ts';
 import { findDawn } from './dawn.ts';
@@ -25,7 +25,7 @@ export async function withDevice<T>(choice: DeviceRequest, work: (device: Device
   }
 }
 
-export function withHosts<T>(choice: DeviceRequest, work: (hosts: Hosts) => Promise<T>): Promise<T> {
+export function withResources<T>(choice: DeviceRequest, work: (resources: Resources) => Promise<T>): Promise<T> {
   return withDevice(choice, async (device) => {
     // The Wasm engine waits for every step anyway, so threads would only add their messages.
     if (device.kind === 'cpu') return work({ device, envs: new LocalEnvBatch() });

@@ -7,10 +7,10 @@ import { withPinnedModels } from '../training/config/pinned-models.ts';
 import { withDescribedEnv } from '../training/config/plugin-use.ts';
 import { chatRoles, policyKind } from '../training/config/roles.ts';
 import { describeCalls } from '../training/cost/call-estimate.ts';
-import { describeForecast, forecast } from '../training/cost/cost-estimate.ts';
+import { describeCost, estimateCost } from '../training/cost/cost-estimate.ts';
 import type { Checkpoint } from '../training/files/checkpoint.ts';
 import { summaryOf } from '../training/files/run-files.ts';
-import { withModels, type Hosts } from '../training/resources.ts';
+import { withModels, type Resources } from '../training/resources.ts';
 import { Run } from '../training/run.ts';
 import { dryRun } from './dry-run.ts';
 import { onInterrupt } from './interrupts.ts';
@@ -18,7 +18,7 @@ import { credentialsFor } from './key-addresses.ts';
 import { shellWord } from './output.ts';
 import { nodePlatform } from './platform.ts';
 import { Progress } from './progress.ts';
-import { withHosts } from './resources.ts';
+import { withResources } from './resources.ts';
 import { iterationsOf, newConfig, planTraining, type Plan, type TrainOptions } from './train-plan.ts';
 
 /** What an interrupted wait gets to end by itself. */
@@ -95,19 +95,19 @@ class Training {
       : await withPinnedModels(await withDescribedEnv(this.plan.config, openSandbox, platform), platform);
     // Devices round differently, so a run stays on its own unless told otherwise.
     const choice = device === 'auto' ? (checkpoint?.device ?? 'auto') : device;
-    return withHosts(this.#recovery.plan(choice), async (hosts) => {
+    return withResources(this.#recovery.plan(choice), async (resources) => {
       if (policyKind(config) === 'pretrained') {
         const files = platform.locate(config.pretrained.model, checkpoint !== undefined);
-        const expected = await forecast(hosts.device, files, config);
-        if (!expected.misfit) console.error(describeForecast(files.name, expected));
+        const expected = await estimateCost(resources.device, files, config);
+        if (!expected.misfit) console.error(describeCost(files.name, expected));
       }
-      return withModels(hosts, config, checkpoint ? 'train' : 'start', platform, (all) => this.#runOn(all, config));
+      return withModels(resources, config, checkpoint ? 'train' : 'start', platform, (all) => this.#runOn(all, config));
     });
   }
 
-  async #runOn(hosts: Hosts, config: Config): Promise<Checkpoint> {
+  async #runOn(resources: Resources, config: Config): Promise<Checkpoint> {
     const { folder, checkpoint, isNewFolder } = this.plan;
-    const run = new Run(hosts, config, checkpoint);
+    const run = new Run(resources, config, checkpoint);
     if (isNewFolder) {
       await folder.lock();
       folder.checkUnused(config);
@@ -116,10 +116,10 @@ class Training {
     if (!checkpoint) folder.begin(config);
     else if (run.phase !== 'finished') folder.save(await run.checkpoint(), false);
     this.#run = run;
-    console.error(`Training ${config.algorithm.name} on ${config.env.name}, on ${hosts.device.description}`);
+    console.error(`Training ${config.algorithm.name} on ${config.env.name}, on ${resources.device.description}`);
     const content = environmentNamed(config.env.name).describe?.(config.env);
     if (content) console.error(content);
-    for (const note of hosts.notes ?? []) console.error(note);
+    for (const note of resources.notes ?? []) console.error(note);
     if (chatRoles(config).length > 0) console.error(await describeCalls(config));
     return this.#drive(run);
   }

@@ -74,7 +74,7 @@ export interface Code {
 }
 
 /** One step to imitate. */
-export interface Lesson {
+export interface DemonstratedStep {
   observation: Pick<Observation, 'text' | 'actions'>;
   action: string;
 }
@@ -127,7 +127,7 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
   /** False where a warm start has nothing to imitate. */
   hasTeacher?(settings: Settings): boolean;
   /** One of a person's own, which a warm start prefers to the scripted player. */
-  demonstration?(settings: Settings, random: Random): Lesson[] | undefined;
+  demonstration?(settings: Settings, random: Random): DemonstratedStep[] | undefined;
   /** The names of a team. Its agents act one at a time, and share every reward. */
   agents?(settings: Settings): string[];
   view(settings: Settings): CompactView;

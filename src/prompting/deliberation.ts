@@ -2,7 +2,7 @@ import type { ChatModel, ChatRequest, Message } from '../core/chat.ts';
 import type { Watch } from '../core/progress.ts';
 
 /** A chat model in a role. */
-export interface Counsel extends Pick<Watch, 'report'> {
+export interface ChatClient extends Pick<Watch, 'report'> {
   chat: ChatModel;
   /** Tokens of reasoning before an answer. */
   thinking: number;
@@ -18,7 +18,7 @@ interface Matter extends Pick<ChatRequest, 'choices' | 'maxTokens' | 'temperatur
 
 /** Two calls, so that a grammar holds only the answer and the reasoning can be cut off at any length. */
 export async function deliberate(
-  { chat, thinking }: Counsel,
+  { chat, thinking }: ChatClient,
   { history, situation, think, answer, choices, maxTokens, ...sampling }: Matter,
 ): Promise<{ thought?: string; answer: string }> {
   const asking = (question: string): Message[] => [

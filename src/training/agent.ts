@@ -17,15 +17,15 @@ import { policyKind, roleStepsOf } from './config/roles.ts';
 import { detailedOutcome, type Outcome } from './evaluation.ts';
 import { startingPolicies } from './files/text-policies.ts';
 import { adapterLayoutOf, architectureOf, type Policy } from './policy.ts';
-import { counselOf, type Hosts } from './resources.ts';
+import { chatClientOf, type Resources } from './resources.ts';
 import { heldOutBatch, heldOutCount, sampledFrom } from './rollout/batches.ts';
 import { briefingsOf, decideByChat, playChat } from './rollout/chat-player.ts';
-import { playPolicy, type Assignment, type Speaker } from './rollout/rollouts.ts';
+import { playPolicy, type Assignment, type Actor } from './rollout/rollouts.ts';
 
 /** A policy, wired to its environment. */
 export abstract class Agent {
   constructor(
-    protected readonly hosts: Hosts,
+    protected readonly resources: Resources,
     protected readonly config: Config,
   ) {}
 
@@ -59,7 +59,7 @@ export abstract class Agent {
   }
 }
 
-function tinySpeaker({ device }: Hosts, policy: Policy): { learner: DeviceLearner; prompter: Prompter } {
+function tinyActor({ device }: Resources, policy: Policy): { learner: DeviceLearner; prompter: Prompter } {
   const { config, vocabulary, weights } = policy;
   const view = environmentNamed(config.env.name).view(config.env);
   return {
@@ -69,10 +69,10 @@ function tinySpeaker({ device }: Hosts, policy: Policy): { learner: DeviceLearne
   };
 }
 
-function pretrainedSpeaker(
-  { device, base }: Hosts,
+function pretrainedActor(
+  { device, base }: Resources,
   { config, adapter, weights }: Policy,
-): ReturnType<typeof tinySpeaker> {
+): ReturnType<typeof tinyActor> {
   if (!base || !adapter) throw new Error('No base model was loaded.');
   const { env, rollout, pretrained } = config;
   if (JSON.stringify(adapterShape(adapter, base.config.shape).base) !== JSON.stringify(adapter.base)) {
@@ -95,21 +95,21 @@ function pretrainedSpeaker(
 }
 
 /** Its weights are on the device. */
-export class LearningAgent extends Agent implements Speaker {
+export class LearningAgent extends Agent implements Actor {
   readonly learner: DeviceLearner;
   readonly prompter: Prompter;
 
-  constructor(hosts: Hosts, policy: Policy) {
-    super(hosts, policy.config);
-    hosts.device.fuses = policy.config.fusedArithmetic;
-    ({ learner: this.learner, prompter: this.prompter } = (policy.adapter ? pretrainedSpeaker : tinySpeaker)(
-      hosts,
+  constructor(resources: Resources, policy: Policy) {
+    super(resources, policy.config);
+    resources.device.fuses = policy.config.fusedArithmetic;
+    ({ learner: this.learner, prompter: this.prompter } = (policy.adapter ? pretrainedActor : tinyActor)(
+      resources,
       policy,
     ));
   }
 
   play(assignments: readonly Assignment[], temperature: number, settings = this.config.env): Promise<Rollout[]> {
-    return playPolicy({ envs: this.hosts.envs, settings }, this, assignments, temperature);
+    return playPolicy({ envs: this.resources.envs, settings }, this, assignments, temperature);
   }
 
   override async evaluate(): Promise<Outcome> {
@@ -135,7 +135,7 @@ export class LearningAgent extends Agent implements Speaker {
 
   /** Exact, and at the temperature that training samples at. */
   async #probabilities(task: Task): Promise<number[]> {
-    const [observation] = await this.hosts.envs.reset(this.config.env, [task]);
+    const [observation] = await this.resources.envs.reset(this.config.env, [task]);
     const { prompt, replyFor } = this.prompter.ask(this.prompter.begin(this.learner.context), observation);
     const rows = observation.actions
       .map((action) => replyFor(action))
@@ -148,19 +148,19 @@ export class LearningAgent extends Agent implements Speaker {
 /** The chat model plays. Its episodes have no tokens to learn from. */
 export class ChatAgent extends Agent {
   constructor(
-    hosts: Hosts,
+    resources: Resources,
     config: Config,
     readonly policies: Policies = startingPolicies(config),
   ) {
-    super(hosts, config);
+    super(resources, config);
   }
 
   async play(assignments: readonly Assignment[], temperature: number, settings = this.config.env): Promise<Rollout[]> {
-    const { hosts, config } = this;
+    const { resources, config } = this;
     const sampling = { actions: config.rollout.actions, temperature, policies: this.policies };
     const episodes = await playChat(
-      { envs: hosts.envs, settings },
-      counselOf(hosts, config, 'policy'),
+      { envs: resources.envs, settings },
+      chatClientOf(resources, config, 'policy'),
       sampling,
       assignments,
     );
@@ -176,13 +176,19 @@ export class ChatAgent extends Agent {
     };
     const past = { texts: observations.map(({ text }) => text), actions };
     return (
-      await decideByChat(counselOf(this.hosts, this.config, 'policy'), manner, past, observations.at(-1)!, random)
+      await decideByChat(
+        chatClientOf(this.resources, this.config, 'policy'),
+        manner,
+        past,
+        observations.at(-1)!,
+        random,
+      )
     ).action;
   }
 }
 
-export function createAgent(hosts: Hosts, policy: Policy): Agent {
+export function createAgent(resources: Resources, policy: Policy): Agent {
   return policyKind(policy.config) === 'chat'
-    ? new ChatAgent(hosts, policy.config, policy.policies)
-    : new LearningAgent(hosts, policy);
+    ? new ChatAgent(resources, policy.config, policy.policies)
+    : new LearningAgent(resources, policy);
 }

@@ -13,7 +13,7 @@ import { WordTokenizer } from '../models/tokenizer.ts';
 import type { Config } from './config/config.ts';
 import { policyKind, roleStepsOf } from './config/roles.ts';
 import { startingPolicies } from './files/text-policies.ts';
-import type { Hosts } from './resources.ts';
+import type { Resources } from './resources.ts';
 
 export interface Policy {
   config: Config;
@@ -40,7 +40,7 @@ export function layoutOf(policy: Outline): FlatLayout {
   return policyKind(policy.config) === 'chat' ? new FlatLayout() : new WeightLayout(architectureOf(policy));
 }
 
-export function untrainedPolicy(config: Config, { base, startingAdapter }: Partial<Hosts> = {}): Policy {
+export function untrainedPolicy(config: Config, { base, startingAdapter }: Partial<Resources> = {}): Policy {
   const random = new Random(config.seed, 'weights');
   if (policyKind(config) !== 'chat' && Object.keys(config.policies).length > 0) {
     throw new InputError(

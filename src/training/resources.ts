@@ -22,7 +22,7 @@ import { readAdapter } from '../models/pretrained/peft.ts';
 import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
 import type { Plugin } from '../plugins/plugin.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
-import type { Counsel } from '../prompting/deliberation.ts';
+import type { ChatClient } from '../prompting/deliberation.ts';
 import type { Config } from './config/config.ts';
 import { openPlugin, partsUsed } from './config/plugin-use.ts';
 import { chatRoles, policyKind, type Purpose } from './config/roles.ts';
@@ -36,7 +36,7 @@ import { PluginEnvBatch } from './rollout/plugin-env.ts';
 import { runnerFor } from './rollout/script-runner.ts';
 
 /** Where an agent thinks and where it acts. */
-export interface Hosts extends Pick<Watch, 'report'> {
+export interface Resources extends Pick<Watch, 'report'> {
   device: Device;
   envs: EnvBatch;
   base?: Pretrained;
@@ -47,7 +47,11 @@ export interface Hosts extends Pick<Watch, 'report'> {
   notes?: string[];
 }
 
-export function counselOf({ chats, report }: Pick<Hosts, 'chats' | 'report'>, config: Config, role: Role): Counsel {
+export function chatClientOf(
+  { chats, report }: Pick<Resources, 'chats' | 'report'>,
+  config: Config,
+  role: Role,
+): ChatClient {
   const chat = chats?.[role];
   if (!chat) throw new Error(`No chat model was opened for the ${role}.`);
   return { chat, report, thinking: config.chat.thinking };
@@ -120,20 +124,20 @@ export function openRole(
 
 /** `start` is training from the beginning, and alone reads the starting adapter. */
 export async function withModels<T>(
-  { device, envs }: Pick<Hosts, 'device' | 'envs'>,
+  { device, envs }: Pick<Resources, 'device' | 'envs'>,
   config: Config,
   purpose: Purpose | 'start',
   given: Platform,
-  work: (hosts: Hosts) => Promise<T>,
+  work: (resources: Resources) => Promise<T>,
 ): Promise<T> {
   const platform: Platform = { ...given, locate: (name) => given.locate(name, purpose !== 'start') };
-  const hosts: Hosts = { device, envs, report: platform.report };
+  const resources: Resources = { device, envs, report: platform.report };
   const roles = chatRoles(config, purpose === 'play' ? 'play' : 'train');
   const opened = new Map<string, ChatModel>();
   async function cast(role: Role): Promise<void> {
     const identity = chatIdentity(chatSettingsFor(config, role));
-    if (!opened.has(identity)) opened.set(identity, await openRole(device, config, role, platform, hosts.base));
-    hosts.chats = { ...hosts.chats, [role]: opened.get(identity) };
+    if (!opened.has(identity)) opened.set(identity, await openRole(device, config, role, platform, resources.base));
+    resources.chats = { ...resources.chats, [role]: opened.get(identity) };
   }
   const { pretrained } = config;
   let remote: RemoteEnvBatch | undefined;
@@ -141,9 +145,9 @@ export async function withModels<T>(
     // These may fail at once, which should be before a long download.
     const runScript = runnerFor(config, platform.openSandbox);
     const parts = partsUsed(config, purpose === 'play' ? 'play' : 'train');
-    if (parts.length > 0) hosts.plugin = await openPlugin(config, parts, platform.openSandbox);
-    if (parts.includes('environment')) hosts.envs = new PluginEnvBatch(hosts.plugin!);
-    if (isOpenEnv(config.env)) hosts.envs = remote = await RemoteEnvBatch.open(config.env, platform);
+    if (parts.length > 0) resources.plugin = await openPlugin(config, parts, platform.openSandbox);
+    if (parts.includes('environment')) resources.envs = new PluginEnvBatch(resources.plugin!);
+    if (isOpenEnv(config.env)) resources.envs = remote = await RemoteEnvBatch.open(config.env, platform);
     for (const role of roles) if (chatSettingsFor(config, role).provider !== 'engine') await cast(role);
     if (policyKind(config) === 'pretrained') {
       const files = platform.locate(pretrained.model);
@@ -152,23 +156,23 @@ export async function withModels<T>(
       await checkFit(device, files, purpose === 'play' ? { ...use, trainedParameters: 0 } : use);
       if (purpose === 'start') await checkAdaptable(files);
       if (purpose === 'start' && pretrained.adapter) {
-        hosts.startingAdapter = await readAdapter(platform.locate(pretrained.adapter), baseConfig.shape);
+        resources.startingAdapter = await readAdapter(platform.locate(pretrained.adapter), baseConfig.shape);
       }
-      hosts.base = await loadPretrained(device, files, platform);
+      resources.base = await loadPretrained(device, files, platform);
     } else if (pretrained.adapter && !pretrained.model) {
       throw new InputError('pretrained.adapter needs the model that it adapts. Set pretrained.model too.');
     }
     if (purpose === 'start') {
-      hosts.notes = await checkRows(config, hosts.base?.tokenizer.forAdapter(hosts.startingAdapter?.shape));
+      resources.notes = await checkRows(config, resources.base?.tokenizer.forAdapter(resources.startingAdapter?.shape));
     }
     for (const role of roles) await cast(role);
     // Neither can cross to the environments' workers.
-    if (hosts.chats?.oracle || runScript) hosts.envs = new LocalEnvBatch(hosts.chats?.oracle, runScript);
-    return await work(hosts);
+    if (resources.chats?.oracle || runScript) resources.envs = new LocalEnvBatch(resources.chats?.oracle, runScript);
+    return await work(resources);
   } finally {
     for (const chat of opened.values()) chat.close();
-    hosts.base?.close();
-    hosts.plugin?.close();
+    resources.base?.close();
+    resources.plugin?.close();
     await remote?.close();
   }
 }

@@ -23,13 +23,13 @@ import { MAX_TRAINED_PARAMETERS, type Checkpoint, type History } from './files/c
 import { progressOf } from './history.ts';
 import { metricsOf, type Metrics } from './metrics.ts';
 import { untrainedPolicy, type Policy } from './policy.ts';
-import { counselOf, type Hosts } from './resources.ts';
+import { chatClientOf, type Resources } from './resources.ts';
 import { playInRounds, trainingBatch } from './rollout/batches.ts';
 import { CallLedger } from './rollout/call-ledger.ts';
 import { judge, judgedScoring } from './rollout/judges.ts';
 import type { Assignment } from './rollout/rollouts.ts';
 import { testsOf } from './rollout/script-runner.ts';
-import { lessonsFor, updateContext, warmUp } from './warm-start.ts';
+import { demonstrationsFor, updateContext, warmUp } from './warm-start.ts';
 
 export type RunEvent =
   | { phase: 'warmStart'; step: number; loss: number }
@@ -47,7 +47,7 @@ export class Run {
   agent: Agent;
   /** The agent, unless it is a chat model. */
   readonly trainee?: LearningAgent;
-  private readonly hosts: Hosts;
+  private readonly resources: Resources;
   #memory: unknown;
   #roles?: Roles;
   readonly #outline: Pick<Policy, 'vocabulary' | 'adapter'>;
@@ -59,21 +59,21 @@ export class Run {
 
   /** `config` may differ from the checkpoint's in its number of iterations. `calls` need not be paid for again. */
   constructor(
-    hosts: Hosts,
+    resources: Resources,
     readonly config: Config,
     checkpoint?: Checkpoint,
     calls = checkpoint?.calls,
   ) {
     if (policyKind(config) === 'chat') this.ledger = new CallLedger(calls);
-    this.hosts = { ...hosts, chats: this.ledger?.wrapEach(hosts.chats, config) ?? hosts.chats };
+    this.resources = { ...resources, chats: this.ledger?.wrapEach(resources.chats, config) ?? resources.chats };
     this.#memory = checkpoint?.memory;
-    const policy = checkpoint ?? untrainedPolicy(config, hosts);
+    const policy = checkpoint ?? untrainedPolicy(config, resources);
     if (policy.weights.length > MAX_TRAINED_PARAMETERS) {
       const [count, most] = [policy.weights.length, MAX_TRAINED_PARAMETERS].map((n) => n.toLocaleString('en'));
       throw new InputError(`This run trains ${count} parameters, and at most ${most} can be saved. Lower the rank.`);
     }
     this.#outline = { vocabulary: policy.vocabulary, adapter: policy.adapter };
-    this.agent = createAgent(this.hosts, policy);
+    this.agent = createAgent(this.resources, policy);
     if (this.agent instanceof LearningAgent) this.trainee = this.agent;
     if (checkpoint) this.trainee?.learner.load(checkpoint);
     this.history = structuredClone(checkpoint?.history) ?? { warmSteps: 0, metrics: [], seconds: 0 };
@@ -128,7 +128,7 @@ export class Run {
     const start = performance.now();
     let event: RunEvent;
     if (phase === 'warmStart') {
-      event = { phase, ...(await warmUp(this.hosts, this.config, this.trainee!, this.history)) };
+      event = { phase, ...(await warmUp(this.resources, this.config, this.trainee!, this.history)) };
     } else if (phase === 'learning') event = await this.#iterate();
     else event = await this.#measure(phase);
     this.#beforeStep = undefined;
@@ -148,7 +148,7 @@ export class Run {
     return {
       config: this.config,
       ...this.#outline,
-      device: this.hosts.device.kind,
+      device: this.resources.device.kind,
       history,
       memory: this.#memory,
       ...texts,
@@ -176,13 +176,13 @@ export class Run {
     agent = this.agent,
     temperature = this.config.rollout.temperature,
   ): Promise<Rollout[]> {
-    const { hosts, config } = this;
+    const { resources, config } = this;
     const rollouts = await agent.play(assignments, temperature);
     log.push(...episodesOf(rollouts));
     const { criteria } = config.judges;
     let judged = episodesOf(rollouts);
-    if (criteria.length > 0) judged = await judge(counselOf(hosts, config, 'judge'), criteria, judged);
-    if (config.plugin?.reward) judged = await hosts.plugin!.reward(judged);
+    if (criteria.length > 0) judged = await judge(chatClientOf(resources, config, 'judge'), criteria, judged);
+    if (config.plugin?.reward) judged = await resources.plugin!.reward(judged);
     return rollouts.map((rollout, i) => ({ ...rollout, episode: judged[i] }));
   }
 
@@ -200,20 +200,20 @@ export class Run {
   }
 
   #team(log: Episode[]): Team {
-    const { hosts, config } = this;
+    const { resources, config } = this;
     const environment = environmentNamed(config.env.name);
     return {
       agents: agentsOf(environment, config.env),
       briefing: environment.briefing(config.env),
       policies: (this.agent as ChatAgent).policies,
-      chatFor: (role) => counselOf(hosts, config, role).chat,
-      report: hosts.report,
+      chatFor: (role) => chatClientOf(resources, config, role).chat,
+      report: resources.report,
       validate: async (policies, tasks) => {
         const assignments = trainingBatch(config, 'validation', 0, { tasks, groupSize: 1 });
         const rollouts = await this.#play(
           assignments,
           log,
-          new ChatAgent(hosts, config, policies),
+          new ChatAgent(resources, config, policies),
           config.evaluation.temperature,
         );
         return mean(episodesOf(rollouts).map(scoreOf));
@@ -223,7 +223,7 @@ export class Run {
 
   /** Whatever the method plays is added to `log`. */
   #methodContext(iteration: number, log: Record<'played' | 'demonstrated' | 'validated', Episode[]>): MethodContext {
-    const { hosts, config, progress, trainee } = this;
+    const { resources, config, progress, trainee } = this;
     const { seed, rollout, loss, dynamics, optimizer } = config;
     const { tasks, groupSize, temperature } = rollout;
     const rateShare = optimizer.schedule === 'cosine' ? cosineDecay(progress) : 1;
@@ -231,7 +231,7 @@ export class Run {
       // Only a method that plays by chat has no trainee, and it uses none of this.
       ...updateContext(trainee ?? ({} as LearningAgent), config),
       iteration,
-      device: hosts.device,
+      device: resources.device,
       random: new Random(seed, 'update', iteration),
       loss,
       optimizer: { ...optimizer, learningRate: optimizer.learningRate * rateShare },
@@ -245,15 +245,15 @@ export class Run {
       rollout: (batch = rollout) =>
         playInRounds(config, iteration, batch, (assignments) => this.#play(assignments, log.played)),
       demonstrate: () =>
-        lessonsFor(
-          hosts,
+        demonstrationsFor(
+          resources,
           config,
           trainee!,
           trainingBatch(config, 'demonstration', iteration, { tasks: tasks * groupSize, groupSize: 1 }),
           log.demonstrated,
         ),
-      nlacRoles: () => (this.#roles ??= nlacRoles(hosts, config, trainee!)),
-      plugin: hosts.plugin,
+      nlacRoles: () => (this.#roles ??= nlacRoles(resources, config, trainee!)),
+      plugin: resources.plugin,
       team: () => this.#team(log.validated),
     };
   }
@@ -280,7 +280,7 @@ export class Run {
     );
     if (this.ledger) metrics.calls = this.ledger.calls - callsBefore;
     const { revision, memory } = result;
-    const agent = revision?.kept ? new ChatAgent(this.hosts, this.config, revision.after) : this.agent;
+    const agent = revision?.kept ? new ChatAgent(this.resources, this.config, revision.after) : this.agent;
     if (evaluation.every > 0 && iteration % evaluation.every === 0) metrics.heldOut = await agent.evaluate();
 
     [this.agent, this.#memory] = [agent, memory];

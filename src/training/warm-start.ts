@@ -15,17 +15,17 @@ import type { WordPrompter } from '../prompting/word-prompter.ts';
 import type { Config } from './config/config.ts';
 import { hasScript, imitationStepsOf, roleStepsOf, warmStepsOf } from './config/roles.ts';
 import type { History } from './files/checkpoint.ts';
-import { counselOf, type Hosts } from './resources.ts';
+import { chatClientOf, type Resources } from './resources.ts';
 import { trainingBatch } from './rollout/batches.ts';
 import { playChat } from './rollout/chat-player.ts';
-import { demonstrate, type Assignment, type Speaker } from './rollout/rollouts.ts';
+import { demonstrate, type Assignment, type Actor } from './rollout/rollouts.ts';
 
 const ROLE_EXAMPLES = 64;
 /** They only supply lists of admissible actions. */
 const ROLE_TASKS = 4;
 
 export function updateContext(
-  { learner, prompter }: Speaker,
+  { learner, prompter }: Actor,
   { rollout }: Config,
 ): Omit<UpdateContext, 'random' | 'optimizer'> {
   return {
@@ -38,7 +38,7 @@ export function updateContext(
 /** A person's own conversation, as if it had been played. Nothing scores it. */
 function ownDemonstration(
   { env }: Config,
-  { learner, prompter }: Speaker,
+  { learner, prompter }: Actor,
   { task, group, random }: Assignment,
 ): Rollout | undefined {
   const lessons = environmentNamed(env.name).demonstration?.(env, random);
@@ -58,10 +58,10 @@ function ownDemonstration(
 }
 
 /** A person's demonstrations, all of the scripted player's episodes, or the chat model's successful ones. Every one played is added to `log`. */
-export async function lessonsFor(
-  hosts: Hosts,
+export async function demonstrationsFor(
+  resources: Resources,
   config: Config,
-  pupil: Speaker,
+  actor: Actor,
   assignments: readonly Assignment[],
   log: Episode[] = [],
 ): Promise<Rollout[]> {
@@ -70,16 +70,16 @@ export async function lessonsFor(
     throw new InputError('There is nothing to imitate in these tasks. Choose another algorithm, or a chat teacher.');
   }
   const sampling = { actions: config.rollout.actions, temperature: config.evaluation.temperature };
-  const own = byChat ? [] : assignments.flatMap((assignment) => ownDemonstration(config, pupil, assignment) ?? []);
+  const own = byChat ? [] : assignments.flatMap((assignment) => ownDemonstration(config, actor, assignment) ?? []);
   const rollouts =
     own.length > 0
       ? own
       : await demonstrate(
-          { envs: hosts.envs, settings: config.env },
-          pupil,
+          { envs: resources.envs, settings: config.env },
+          actor,
           assignments,
           byChat
-            ? (stage, ...rest) => playChat(stage, counselOf(hosts, config, 'teacher'), sampling, ...rest)
+            ? (setup, ...rest) => playChat(setup, chatClientOf(resources, config, 'teacher'), sampling, ...rest)
             : undefined,
         );
   log.push(...episodesOf(rollouts));
@@ -88,9 +88,9 @@ export async function lessonsFor(
 
 /** The menus are those that tasks open with, so that not even they come from the scripted player. Returns the loss. */
 async function addRoleGradient(
-  { envs }: Hosts,
+  { envs }: Resources,
   config: Config,
-  { learner, prompter }: Speaker,
+  { learner, prompter }: Actor,
   step: number,
 ): Promise<number> {
   const tasks = trainingBatch(config, 'roles', step, {
@@ -106,9 +106,9 @@ async function addRoleGradient(
 
 /** Takes the next step, and records it in `history`. Roles and imitation both end with the last step. */
 export async function warmUp(
-  hosts: Hosts,
+  resources: Resources,
   config: Config,
-  pupil: Speaker,
+  actor: Actor,
   history: History,
 ): Promise<{ step: number; loss: number }> {
   const { seed, warmStart } = config;
@@ -117,17 +117,19 @@ export async function warmUp(
   // Apart from config.optimizer, so that runs which differ only in their RL settings share one warm start.
   const rateShare = warmStart.schedule === 'cosine' ? cosineDecay(history.warmSteps / warmStepsOf(config)) : 1;
   const optimizer = updateSettings.parse({ learningRate: rateShare * warmStart.learningRate, minibatches: 1 });
-  let loss = left < roleStepsOf(config) ? await addRoleGradient(hosts, config, pupil, step) : 0;
+  let loss = left < roleStepsOf(config) ? await addRoleGradient(resources, config, actor, step) : 0;
 
   const lesson = imitationStepsOf(config) - left;
   const batch = { tasks: warmStart.episodes, groupSize: 1 };
   const lessons =
-    lesson > 0 ? await lessonsFor(hosts, config, pupil, trainingBatch(config, 'warmStart', lesson, batch)) : [];
+    lesson > 0
+      ? await demonstrationsFor(resources, config, actor, trainingBatch(config, 'warmStart', lesson, batch))
+      : [];
   if (lessons.length > 0) {
-    const context = { ...updateContext(pupil, config), random: new Random(seed, 'warmStart', lesson), optimizer };
+    const context = { ...updateContext(actor, config), random: new Random(seed, 'warmStart', lesson), optimizer };
     loss += (await imitate(context, lessons, { state: warmStart.observations, inverse: warmStart.inverse })).loss;
   } else if (loss > 0) {
-    await pupil.learner.optimStep(optimizer);
+    await actor.learner.optimStep(optimizer);
   }
 
   if (warmStart.teacher === 'chat' && lesson > 0) history.teacherWins = (history.teacherWins ?? 0) + lessons.length;

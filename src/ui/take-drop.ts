@@ -4,7 +4,7 @@ import { droppedFiles } from './dropped-files.ts';
 import { files as ownFiles, TABLE_EXTENSIONS } from './state/files.svelte.ts';
 import { games } from './state/games.svelte.ts';
 import { route } from './state/route.svelte.ts';
-import { library } from './state/stored-runs.svelte.ts';
+import { storedRuns } from './state/stored-runs.svelte.ts';
 import { training } from './state/training.svelte.ts';
 
 interface Taker {
@@ -17,13 +17,13 @@ interface Taker {
 }
 
 const TAKERS: Taker[] = [
-  { view: 'runs', extensions: ['.zip', '.safetensors'], several: true, take: (files) => library.import(files) },
+  { view: 'runs', extensions: ['.zip', '.safetensors'], several: true, take: (files) => storedRuns.import(files) },
   {
     view: 'microscope',
     extensions: ['.jsonl'],
     // Episodes, or the scored replies that a trainer dumps.
     mark: /"steps"\s*:|^(?=.*"(gts|step|advantages?)"\s*:).*"(score|reward)"\s*:/i,
-    take: async ([file]) => (await import('./microscope/sample-groups.svelte.ts')).specimens.import(file),
+    take: async ([file]) => (await import('./microscope/sample-groups.svelte.ts')).sampleGroups.import(file),
   },
   {
     view: 'questions',

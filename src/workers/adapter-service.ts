@@ -24,7 +24,7 @@ import { zipFiles } from '../training/files/zip.ts';
 import type { Platform } from '../training/resources.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserDevice } from './browser-resources.ts';
-import { Resident } from './loaded-model.ts';
+import { LoadedModel } from './loaded-model.ts';
 import { askWebLlm, spawnWebLlm } from './webllm-worker.ts';
 
 /** A larger one would need Zip64, which not every system unpacks. */
@@ -46,7 +46,7 @@ export interface ScoredText {
   columns: number[][];
 }
 
-export type Voice = 'base' | 'adapted' | 'webllm';
+export type Responder = 'base' | 'adapted' | 'webllm';
 
 type Report = Watch['report'];
 
@@ -64,8 +64,8 @@ async function adapterOf(subject: Subject, platform: Platform): Promise<Adapter>
 }
 
 /** It does one thing at a time. */
-export class AdapterDesk {
-  readonly #base = new Resident<{ device: Device; base: Pretrained }>();
+export class AdapterService {
+  readonly #base = new LoadedModel<{ device: Device; base: Pretrained }>();
   #webLlm?: ChatModel;
   #work = new AbortController();
 
@@ -79,16 +79,16 @@ export class AdapterDesk {
   /** `hear` gets the exact prompt and its number of tokens, and then the reply as it grows. */
   async reply(
     subject: Subject,
-    voice: Voice,
+    responder: Responder,
     request: PlainRequest,
     report: Report,
     hear: (part: { prompt?: string; tokens?: number; text?: string }) => void,
   ): Promise<string> {
     const platform = this.#begin(subject, report);
     const streamed = { ...request, signal: platform.signal, onText: (text: string) => void hear({ text }) };
-    if (voice === 'webllm') return this.#webLlm!.reply(streamed);
+    if (responder === 'webllm') return this.#webLlm!.reply(streamed);
 
-    const adapter = voice === 'adapted' ? await adapterOf(subject, platform) : undefined;
+    const adapter = responder === 'adapted' ? await adapterOf(subject, platform) : undefined;
     const { device, base } = await this.#load(subject, platform);
     const prompt = base.tokenizer.forAdapter(adapter?.shape).prompt(request.messages);
     hear({ prompt, tokens: base.tokenizer.encode(prompt).length });
@@ -126,7 +126,7 @@ export class AdapterDesk {
     return zipFiles(await mergedFiles(files, await adapterOf(subject, platform), 'float32', platform));
   }
 
-  /** Afterwards the voice `webllm` can reply. */
+  /** Afterwards the responder `webllm` can reply. */
   async startWebLlm(subject: Subject, report: Report): Promise<void> {
     const platform = this.#begin(subject, report);
     const files = baseFiles(subject, platform);

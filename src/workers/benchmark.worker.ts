@@ -6,7 +6,7 @@ import type { Row, RowName } from '../benchmark/rows.ts';
 import { webPeers } from '../benchmark/web-peers.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
-import { withBrowserHosts } from './browser-resources.ts';
+import { withBrowserResources } from './browser-resources.ts';
 import { spawnWebLlm } from './webllm-worker.ts';
 
 export interface Request {
@@ -22,9 +22,13 @@ export type Finding = { device: string } | { row: Row } | { tables: Table[] } | 
 function benchmark(request: Request, report: (finding: Finding) => void): Promise<void> {
   const { quick } = request;
   const say: Contest['say'] = (text, isRemark) => report({ text, isRemark });
-  return withBrowserHosts(request.device, async (hosts) => {
-    await report({ device: hosts.device.description });
-    const peers = await webPeers(hosts.device.kind === 'gpu' ? navigator.gpu : undefined, leastSecondsFor(quick), say);
+  return withBrowserResources(request.device, async (resources) => {
+    await report({ device: resources.device.description });
+    const peers = await webPeers(
+      resources.device.kind === 'gpu' ? navigator.gpu : undefined,
+      leastSecondsFor(quick),
+      say,
+    );
     if (request.webLlm) {
       peers.push(
         webLlmPeer((settings) =>
@@ -32,10 +36,10 @@ function benchmark(request: Request, report: (finding: Finding) => void): Promis
         ),
       );
     }
-    for (const name of request.rows) await report({ row: await measureRow({ hosts, peers, quick, say }, name) });
+    for (const name of request.rows) await report({ row: await measureRow({ resources, peers, quick, say }, name) });
     if (!request.profile) return;
     say('Profiling an iteration');
-    await report({ tables: await profileIterations(hosts, benchmarkConfig(quick), quick ? 1 : 5) });
+    await report({ tables: await profileIterations(resources, benchmarkConfig(quick), quick ? 1 : 5) });
   });
 }
 export type Benchmark = typeof benchmark;

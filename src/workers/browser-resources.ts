@@ -1,7 +1,7 @@
 import type { Device } from '../kernels/device.ts';
 import { openDevice } from '../kernels/open-device.ts';
 import type { DeviceRequest } from '../kernels/recovery.ts';
-import type { Hosts } from '../training/resources.ts';
+import type { Resources } from '../training/resources.ts';
 import { EnvPool } from './env-pool.ts';
 import { helpersFrom } from './kernel-helpers.ts';
 
@@ -20,9 +20,9 @@ export async function withBrowserDevice<T>(
   }
 }
 
-export function withBrowserHosts<T>(
+export function withBrowserResources<T>(
   choice: DeviceRequest,
-  work: (hosts: Hosts) => Promise<T>,
+  work: (resources: Resources) => Promise<T>,
   threads?: number,
 ): Promise<T> {
   return withBrowserDevice(

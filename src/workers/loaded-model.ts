@@ -1,5 +1,5 @@
 /** Keeps one costly thing loaded between calls, and replaces it when another is asked for. */
-export class Resident<T> {
+export class LoadedModel<T> {
   #current?: { key: unknown; value: Promise<T>; release(): void };
 
   /** `lend` gives the thing to `use`, and cleans up once that has settled. A failed load is not remembered. */

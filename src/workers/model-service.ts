@@ -8,26 +8,26 @@ import { deleteWebLlmModel, listWebLlmModels } from '../models/webllm/cache.ts';
 import type { CatalogueEntry } from '../models/webllm/catalogue.ts';
 import type { PlainRequest } from '../models/webllm/requests.ts';
 import type { Config } from '../training/config/config.ts';
-import { describeForecast, forecast } from '../training/cost/cost-estimate.ts';
+import { describeCost, estimateCost } from '../training/cost/cost-estimate.ts';
 import { openChat } from '../training/resources.ts';
 import { browserCache } from './browser-cache.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserDevice } from './browser-resources.ts';
-import { Resident } from './loaded-model.ts';
+import { LoadedModel } from './loaded-model.ts';
 import { askWebLlm } from './webllm-worker.ts';
 
 export interface Download extends CachedModel {
   engine: 'Gymlet' | 'WebLLM';
 }
 
-export class ModelDesk {
-  readonly #chat = new Resident<ChatModel>();
+export class ModelService {
+  readonly #chat = new LoadedModel<ChatModel>();
 
-  forecast(config: Config, choice: DeviceChoice, access: Access): Promise<{ fits: boolean; text: string }> {
+  estimateCost(config: Config, choice: DeviceChoice, access: Access): Promise<{ fits: boolean; text: string }> {
     return withBrowserDevice(choice, async (device) => {
       const files = browserPlatform(access).locate(config.pretrained.model);
-      const expected = await forecast(device, files, config);
-      return { fits: !expected.misfit, text: describeForecast(files.name, expected) };
+      const expected = await estimateCost(device, files, config);
+      return { fits: !expected.misfit, text: describeCost(files.name, expected) };
     });
   }
 

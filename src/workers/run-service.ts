@@ -16,7 +16,7 @@ import type { CreditedEpisode } from '../training/inspect/sample-group.ts';
 import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserDevice } from './browser-resources.ts';
-import { RunKeeper } from './run-store/browser-store.ts';
+import { BrowserStore } from './run-store/browser-store.ts';
 import { newId, type StoredRun } from './run-store/database.ts';
 import { readCheckpoint, readLastAndBest } from './run-store/run-reader.ts';
 
@@ -25,10 +25,10 @@ async function keepImported(name: string, { best, ...last }: SavedRun): Promise<
   const { algorithm, seed } = last.config;
   const card = { id: newId(), name, detail: `imported, ${algorithm.name}, seed ${seed}`, trusted: false };
   // The page knows a model's folder by its name alone.
-  await new RunKeeper(card).save(portable(last), { state: 'stopped', best: best && portable(best) });
+  await new BrowserStore(card).save(portable(last), { state: 'stopped', best: best && portable(best) });
 }
 
-export class RunDesk {
+export class RunService {
   async read(id: string): Promise<Pick<Checkpoint, 'config' | 'history'>> {
     const { config, history } = await readCheckpoint(id);
     return { config, history };
@@ -55,7 +55,7 @@ export class RunDesk {
   async copyBest({ id, name, detail, preset, trusted }: StoredRun): Promise<void> {
     const card = { id: newId(), name: `${name}, best`, detail, preset, trusted };
     const [last, best = last] = await readLastAndBest(id);
-    await new RunKeeper(card).save(best, { state: 'stopped' });
+    await new BrowserStore(card).save(best, { state: 'stopped' });
   }
 
   scripted(config: Config, openSandbox?: OpenSandbox): Promise<Outcome | undefined> {
@@ -71,8 +71,8 @@ export class RunDesk {
     const checkpoint = run && (await readCheckpoint(run.id));
     if (!run || !checkpoint || policyKind(checkpoint.config) === 'chat') {
       return withBrowserDevice('cpu', async (device) => {
-        const speaker = standIn(device, group);
-        return oneUpdate(speaker, speaker.config, speaker.group, advantages);
+        const actor = standIn(device, group);
+        return oneUpdate(actor, actor.config, actor.group, advantages);
       });
     }
     const { config, adapter, history } = checkpoint;

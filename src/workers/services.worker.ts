@@ -1,15 +1,15 @@
 import { expose } from 'comlink';
-import { AdapterDesk } from './adapter-service.ts';
-import { ModelDesk } from './model-service.ts';
-import { RunDesk } from './run-service.ts';
+import { AdapterService } from './adapter-service.ts';
+import { ModelService } from './model-service.ts';
+import { RunService } from './run-service.ts';
 import { playShipped } from './shipped-agent.ts';
 
-const desks = {
-  models: new ModelDesk(),
-  adapters: new AdapterDesk(),
-  runs: new RunDesk(),
+const services = {
+  models: new ModelService(),
+  adapters: new AdapterService(),
+  runs: new RunService(),
   shipped: { play: playShipped },
 };
-export type Desks = typeof desks;
+export type Services = typeof services;
 
-expose(desks);
+expose(services);

@@ -14,27 +14,27 @@ import { withModels } from '../training/resources.ts';
 import type { StoredCall } from '../training/rollout/call-ledger.ts';
 import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
-import { withBrowserDevice, withBrowserHosts } from './browser-resources.ts';
-import { Resident } from './loaded-model.ts';
-import { RunKeeper } from './run-store/browser-store.ts';
+import { withBrowserDevice, withBrowserResources } from './browser-resources.ts';
+import { LoadedModel } from './loaded-model.ts';
+import { BrowserStore } from './run-store/browser-store.ts';
 import type { RunCard } from './run-store/database.ts';
 import { amendRun, findRun } from './run-store/entries.ts';
 import { withRunLock } from './run-store/locks.ts';
 import { readCheckpoint, readLastAndBest } from './run-store/run-reader.ts';
 import { TrainingSession, type Pace, type Report, type Setup } from './training-session.ts';
 
-/** A run with a card is kept in the library, and goes on from its last checkpoint if it has one. */
+/** A run with a card is kept in browser storage, and goes on from its last checkpoint if it has one. */
 type Job = Pick<Setup, 'config' | 'device' | 'effort' | 'threads' | 'access'> & { card?: RunCard };
 
 /** What the page can ask of a training worker. */
 export class Trainer {
   #pace: Pace = 'stop';
   #session?: TrainingSession;
-  /** It outlives a lost device and full storage. `keeper` knows which stored checkpoint it is not older than. */
-  #saved?: { checkpoint: Checkpoint; id?: string; keeper?: RunKeeper };
+  /** It outlives a lost device and full storage. `store` knows which stored checkpoint it is not older than. */
+  #saved?: { checkpoint: Checkpoint; id?: string; store?: BrowserStore };
   /** What a chat policy's unfinished run has paid for. The same config starts from it, and soon catches up. */
   #unfinished?: { config: string; calls: StoredCall[] };
-  readonly #player = new Resident<Agent>();
+  readonly #player = new LoadedModel<Agent>();
 
   async train({ card, ...job }: Job, pace: Pace, report: Report, openSandbox?: OpenSandbox): Promise<void> {
     this.#pace = pace;
@@ -44,14 +44,14 @@ export class Trainer {
       // If storage cannot be read, the first checkpoint says so.
       const stored = await findRun(card.id).catch(() => undefined);
       const held = this.#saved?.id === card.id ? this.#saved : undefined;
-      const isCurrent = held && (!stored || stored.revision === held.keeper?.stored?.revision);
+      const isCurrent = held && (!stored || stored.revision === held.store?.stored?.revision);
       const checkpoint = isCurrent ? held.checkpoint : stored && (await readCheckpoint(card.id));
-      const keeper = new RunKeeper(card, stored);
+      const store = new BrowserStore(card, stored);
       try {
-        await this.#train({ ...job, report, openSandbox, keeper }, card.id, checkpoint);
+        await this.#train({ ...job, report, openSandbox, store }, card.id, checkpoint);
       } finally {
         // A run that failed with a message was not interrupted.
-        if (keeper.stored?.state === 'running') await amendRun(card.id, { state: 'stopped' }).catch(() => undefined);
+        if (store.stored?.state === 'running') await amendRun(card.id, { state: 'stopped' }).catch(() => undefined);
       }
     });
   }
@@ -86,12 +86,12 @@ export class Trainer {
     return results;
   }
 
-  /** The agent of the last checkpoint plays, on hosts of its own, so that training can go on beside it. */
+  /** The agent of the last checkpoint plays, on resources of its own, so that training can go on beside it. */
   playFiles(tasks: Task[], access: Access): Promise<Episode[]> {
     const checkpoint = this.#lastCheckpoint();
-    return withBrowserHosts(checkpoint.device, (bare) =>
-      withModels(bare, checkpoint.config, 'play', browserPlatform(access), (hosts) =>
-        createAgent(hosts, checkpoint).playFiles(tasks),
+    return withBrowserResources(checkpoint.device, (bare) =>
+      withModels(bare, checkpoint.config, 'play', browserPlatform(access), (resources) =>
+        createAgent(resources, checkpoint).playFiles(tasks),
       ),
     );
   }
@@ -102,8 +102,8 @@ export class Trainer {
     const { config } = checkpoint;
     const agent = await this.#player.get(checkpoint, (use) =>
       withBrowserDevice(policyKind(config) === 'tiny' ? 'cpu' : checkpoint.device, (device) =>
-        withModels({ device, envs: new LocalEnvBatch() }, config, 'play', browserPlatform(access), (hosts) =>
-          use(createAgent(hosts, checkpoint)),
+        withModels({ device, envs: new LocalEnvBatch() }, config, 'play', browserPlatform(access), (resources) =>
+          use(createAgent(resources, checkpoint)),
         ),
       ),
     );
@@ -129,7 +129,7 @@ export class Trainer {
     const config = JSON.stringify(setup.config);
     const calls = this.#unfinished?.config === config ? this.#unfinished.calls : [];
     const onCheckpoint: Setup['onCheckpoint'] = (latest) =>
-      (this.#saved = { checkpoint: latest, id, keeper: setup.keeper });
+      (this.#saved = { checkpoint: latest, id, store: setup.store });
     const session = (this.#session = new TrainingSession({ ...setup, calls, onCheckpoint }, this.#pace, checkpoint));
     try {
       await session.complete();

@@ -1,4 +1,4 @@
-/** One stretch of training in the page: it paces a run, keeps it in the library, and outlives a lost GPU. */
+/** One stretch of training in the page: it paces a run, keeps it in browser storage, and outlives a lost GPU. */
 import { messageOf } from '../core/errors.ts';
 import type { Activity } from '../core/progress.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -14,8 +14,8 @@ import { withModels } from '../training/resources.ts';
 import type { StoredCall } from '../training/rollout/call-ledger.ts';
 import { Run, type RunEvent } from '../training/run.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
-import { withBrowserHosts } from './browser-resources.ts';
-import type { RunKeeper } from './run-store/browser-store.ts';
+import { withBrowserResources } from './browser-resources.ts';
+import type { BrowserStore } from './run-store/browser-store.ts';
 
 type Learning = Extract<RunEvent, { phase: 'learning' }>;
 
@@ -52,7 +52,7 @@ export interface Setup {
   report: Report;
   openSandbox?: OpenSandbox;
   /** A lesson's run is not kept. */
-  keeper?: RunKeeper;
+  store?: BrowserStore;
   /** What a chat policy has already paid for. */
   calls?: StoredCall[];
   onCheckpoint(checkpoint: Checkpoint): void;
@@ -93,19 +93,19 @@ export class TrainingSession {
         checkpoint?.config ??
         (await withPinnedModels(await withDescribedEnv(this.setup.config, openSandbox, platform), platform));
       // Devices round differently, so a run stays on its own where it can.
-      await withBrowserHosts(
+      await withBrowserResources(
         this.#recovery.plan(device === 'auto' && checkpoint?.device === 'cpu' ? 'cpu' : device),
         (bare) =>
-          withModels(bare, config, checkpoint ? 'train' : 'start', platform, async (hosts) => {
-            const run = (this.run = new Run(hosts, config, checkpoint, checkpoint?.calls ?? calls));
+          withModels(bare, config, checkpoint ? 'train' : 'start', platform, async (resources) => {
+            const run = (this.run = new Run(resources, config, checkpoint, checkpoint?.calls ?? calls));
             const remarks = [
-              hosts.device.gpuFault,
+              resources.device.gpuFault,
               environmentNamed(config.env.name).describe?.(config.env),
-              ...(hosts.notes ?? []),
+              ...(resources.notes ?? []),
             ];
             await report({
               phase: 'started',
-              device: hosts.device.description,
+              device: resources.device.description,
               baseModel: config.pretrained.model,
               history: run.history,
               recoveredFrom,
@@ -127,7 +127,7 @@ export class TrainingSession {
   }
 
   async #drive(run: Run): Promise<void> {
-    const { report, keeper, effort } = this.setup;
+    const { report, store, effort } = this.setup;
     while (run.phase !== 'finished' && this.pace !== 'stop') {
       if (this.pace === 'pause' && run.phase !== 'after') {
         const woken = new Promise<void>((resolve) => (this.#wake = resolve));
@@ -143,7 +143,7 @@ export class TrainingSession {
         throw error;
       });
       await (event.phase === 'learning' ? this.#reportIteration(run, event) : report(event));
-      if (run.wantsCheckpoint(event) || keeper?.isBest(run.history)) await this.#save(run);
+      if (run.wantsCheckpoint(event) || store?.isBest(run.history)) await this.#save(run);
       if (effort < 1) await this.#rest(((performance.now() - start) * (1 - effort)) / effort);
     }
     if (run.history.before && run.phase !== 'finished') await this.#save(run);
@@ -152,7 +152,7 @@ export class TrainingSession {
   async #reportIteration(run: Run, { result, ...rest }: Learning): Promise<void> {
     if (this.pace === 'step') this.pace = 'pause';
     const group = await groupToShow(run, result);
-    await this.setup.keeper?.keepGroup(rest.metrics.iteration, group);
+    await this.setup.store?.keepGroup(rest.metrics.iteration, group);
     const { reviews, revision } = result;
     const secondsLeft = run.secondsLeft && run.secondsLeft / this.setup.effort;
     await this.setup.report({ ...rest, reviews, revision, group, progress: run.progress, secondsLeft });
@@ -165,13 +165,13 @@ export class TrainingSession {
 
   /** The first failure to store pauses the run, so that the person can make room before anything more is at risk. */
   async #save(run: Run, given?: Checkpoint): Promise<void> {
-    const { keeper, report, onCheckpoint } = this.setup;
+    const { store, report, onCheckpoint } = this.setup;
     const checkpoint = given ?? (await run.checkpoint());
     const iteration = checkpoint.history.metrics.length;
     if (iteration !== this.checkpoint?.history.metrics.length) this.#recovery.noteProgress();
     this.checkpoint = checkpoint;
     onCheckpoint(checkpoint);
-    const fault = await keeper
+    const fault = await store
       ?.save(checkpoint, { state: this.pace === 'stop' ? 'stopped' : 'running', progress: run.progress })
       .then(() => undefined, messageOf);
     if (fault && !this.#storageFailed && this.pace !== 'stop') this.pace = 'pause';

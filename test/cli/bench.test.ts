@@ -60,7 +60,7 @@ describe('gymlet bench', () => {
     });
     const say = (text, isRemark) => isRemark && remarks.push(text);
     const row = await measureRow(
-      { hosts: { device }, peers: [scaled('same', 1), scaled('off', 1.01)], quick: true, say },
+      { resources: { device }, peers: [scaled('same', 1), scaled('off', 1.01)], quick: true, say },
       'train-tiny',
     );
     expect([Object.keys(row.peers), remarks]).toEqual([

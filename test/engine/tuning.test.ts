@@ -5,7 +5,7 @@ import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
 import { planProduct } from '../../src/kernels/gpu/plans.ts';
-import { Governor } from '../../src/kernels/wasm/thread-tuner.ts';
+import { ThreadTuner } from '../../src/kernels/wasm/thread-tuner.ts';
 import { narrow } from '../../src/models/halves.ts';
 import { multiply } from '../../src/models/linear.ts';
 import { available } from '../support/available.ts';
@@ -60,8 +60,8 @@ it.each([
   [2, true],
   [0.7, false],
 ])('with threads at %d times the speed of one, sharing mostly is %s', (speed, wanted) => {
-  const governor = new Governor();
-  const ways = range(30_000).map(() => (governor.note(governor.shares ? speed : 1, 1), governor.shares));
+  const tuner = new ThreadTuner();
+  const ways = range(30_000).map(() => (tuner.note(tuner.shares ? speed : 1, 1), tuner.shares));
   expect(ways.filter((shares) => shares === wanted).length / ways.length).toBeAllClose(0.96, 0.03);
 });
 
@@ -72,7 +72,7 @@ describe('threads', () => {
 
   it('give the very bits that one thread gives', async () => {
     // Or on a busy machine it would soon stop sharing.
-    vi.spyOn(Governor.prototype, 'note').mockImplementation(() => undefined);
+    vi.spyOn(ThreadTuner.prototype, 'note').mockImplementation(() => undefined);
     const side = fc.oneof(fc.integer({ min: 1, max: 70 }), fc.integer({ min: 300, max: 500 }));
     await fc.assert(
       fc.asyncProperty(fc.tuple(side, side, side), fc.boolean(), async (shape, flip) => {

@@ -20,9 +20,9 @@ const scoreOf = ({ steps }) => sum(steps.map(({ reward }) => reward));
 
 function play(env, episodes, decide) {
   const config = parseConfig({ env, evaluation: { episodes } }, 'test');
-  const stage = { envs: new LocalEnvBatch(), settings: config.env };
-  if (!decide) return playScript(stage, heldOutBatch(config));
-  return playTogether(stage, heldOutBatch(config), (turns) => turns.map((turn) => ({ action: decide(turn) })));
+  const setup = { envs: new LocalEnvBatch(), settings: config.env };
+  if (!decide) return playScript(setup, heldOutBatch(config));
+  return playTogether(setup, heldOutBatch(config), (turns) => turns.map((turn) => ({ action: decide(turn) })));
 }
 
 describe.runIf(available.data)('Overcooked-AI’s own records', () => {

@@ -54,10 +54,10 @@ const BRIEFLY = { 'Run/Iterations': 1, 'Evaluation/Episodes': 2 };
 describe.runIf(available.chromium)('a pretrained model in the page', () => {
   withEachPage((opened) => (page = opened), MISSING_FILES);
 
-  it('is forecast, downloaded once, trained, compared with its base, saved and deleted', async () => {
+  it('has its cost estimated, is downloaded once, trained, compared with its base, saved and deleted', async () => {
     const asked = await answerHub(modelFolder());
     await page.getByLabel('Preset').selectOption('smollm-lora');
-    await reads('forecast', /SmolLM2-135M-Instruct fits: .* An iteration takes roughly/);
+    await reads('cost-estimate', /SmolLM2-135M-Instruct fits: .* An iteration takes roughly/);
     expect(asked).toEqual(['config.json']);
     await train({ 'Run/Iterations': 3, 'Rollouts/Temperature': 4, 'Optimiser/Learning rate': 0.05 });
     const fetched = asked.length;
@@ -85,11 +85,11 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
 
   it('comes from a folder, and is refused by name if it is of another kind', async () => {
     await page.getByLabel('Preset').selectOption('smollm-lora');
-    await reads('forecast', /Cannot download/);
+    await reads('cost-estimate', /Cannot download/);
     await chooseFolder(page, 'Choose a folder', edited(modelFolder(), 'config.json', { model_type: 'phi3' }));
-    await reads('forecast', /"phi3", which Gymlet does not support/);
+    await reads('cost-estimate', /"phi3", which Gymlet does not support/);
     await chooseFolder(page, 'Choose a folder', modelFolder('llama3'));
-    await reads('forecast', /llama3 fits/);
+    await reads('cost-estimate', /llama3 fits/);
     await chooseFolder(page, 'Go on from an adapter', adapterFolder('llama3'));
     await train(BRIEFLY);
     await progressReads(page, 'Finished');

@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
 import { successorGaps } from '../../bench/successor.ts';
-import { backUp, SLOW_COPY } from '../../src/algorithms/nlac/backup.ts';
+import { backUp, TARGET_NETWORK } from '../../src/algorithms/nlac/backup.ts';
 import { distillationRows } from '../../src/algorithms/nlac/index.ts';
 import { newest } from '../../src/algorithms/nlac/replay.ts';
 import { refine } from '../../src/algorithms/nlac/review.ts';
@@ -25,7 +25,7 @@ const nlacConfig = (algorithm = {}, changes = {}) =>
     'optimizer.minibatches': 2,
     ...changes,
   });
-const trailOf = (actions, won = false) => ({
+const replayed = (actions, won = false) => ({
   seen: range(actions.length + 1).map((t) => `seen ${t}`),
   decisions: actions.map((action) => ({ action })),
   offered: actions.map(() => ['a', 'b']),
@@ -37,33 +37,33 @@ it('backs up one step on the slow copy’s future, and nothing at the end of an 
     queries.map(() => ({ futures: [0, 2, 20].map((wonIn) => ({ wonIn, story: 'later' })) })),
   );
   const wording = { merge: async (steps) => steps.map(({ situation, later }) => `${situation.t} ${later}`) };
-  const [won, lost] = [trailOf(['a', 'b'], true), trailOf(['a'])];
+  const [won, lost] = [replayed(['a', 'b'], true), replayed(['a'])];
   const transitions = [
-    { trail: won, t: 1 },
-    { trail: won, t: 0 },
-    { trail: lost, t: 0 },
+    { episode: won, t: 1 },
+    { episode: won, t: 0 },
+    { episode: lost, t: 0 },
   ];
-  expect(await backUp({ imagination: { imagine }, wording }, transitions, 3, new Random(1))).toEqual([
+  expect(await backUp({ successorModel: { imagine }, wording }, transitions, 3, new Random(1))).toEqual([
     { endings: [1], story: '1 undefined' },
     { endings: [0, 3, 20], story: '0 later' },
     { endings: [0], story: '0 undefined' },
   ]);
   // The next action is left to the policy, whatever was played.
   expect(imagine.mock.calls).toEqual([
-    [[{ situation: { trail: won, t: 1 }, stories: 1 }], 3, expect.any(Random), SLOW_COPY],
+    [[{ situation: { episode: won, t: 1 }, stories: 1 }], 3, expect.any(Random), TARGET_NETWORK],
   ]);
 });
 
-it('keeps the newest trails in its replay', () => {
-  const trails = [['a', 'a'], ['a', 'b'], ['b']].map((actions) => trailOf(actions));
-  expect([newest(trails, 4), newest(trails.slice(0, 2), 1)]).toEqual([trails.slice(1), [trails[1]]]);
+it('keeps the newest episodes in its replay', () => {
+  const episodes = [['a', 'a'], ['a', 'b'], ['b']].map((actions) => replayed(actions));
+  expect([newest(episodes, 4), newest(episodes.slice(0, 2), 1)]).toEqual([episodes.slice(1), [episodes[1]]]);
 });
 
 describe('refinement', () => {
   /** The policy takes a or b at random, and b is better. */
   const act = async (situations, _, random) => situations.map(() => ({ action: random.pick(['a', 'b']) }));
   const roles = {
-    imagination: {
+    successorModel: {
       act,
       async imagine(queries, _, random) {
         const drawn = await act(queries, 1, random);
@@ -86,7 +86,7 @@ describe('refinement', () => {
       prefersSecond: async (pairs) => pairs.map(([first, second]) => second.critique.grade > first.critique.grade),
     },
   };
-  const situations = range(2000).map(() => ({ trail: trailOf(['a']), t: 0 }));
+  const situations = range(2000).map(() => ({ episode: replayed(['a']), t: 0 }));
 
   it.each([
     ['rewrite', false, 1],
@@ -99,7 +99,7 @@ describe('refinement', () => {
     async (refinement, shuffleCritiques, share) => {
       const reviews = await refine(roles, { refinement, shuffleCritiques }, situations, 0, new Random(1));
       expect(mean(reviews.map(({ refined }) => Number(refined.action === 'b')))).toBeCloseTo(share, 1);
-      const rows = distillationRows(roles.imagination, reviews, 1);
+      const rows = distillationRows(roles.successorModel, reviews, 1);
       const pull = rows.reduce((total, { tokens, targets }) => total + (tokens[1] === 'b') * targets[0].weight, 0);
       expect(pull).toBeCloseTo(share - 0.5, 1);
     },
@@ -153,7 +153,7 @@ it.each([
     expected.copies,
     expected.history.metrics,
   ]);
-  expect(found.copies[SLOW_COPY]).not.toEqual(found.weights);
+  expect(found.copies[TARGET_NETWORK]).not.toEqual(found.weights);
 });
 
 it('gives each role to a chat model of its own, and lets only the refiner read the critique', async () => {

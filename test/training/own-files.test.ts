@@ -8,7 +8,7 @@ import { readOpenAction } from '../../src/prompting/free-replies.ts';
 import { withSettings } from '../../src/training/config/edits.ts';
 import { estimateCalls } from '../../src/training/cost/call-estimate.ts';
 import { roomFor } from '../../src/training/cost/context-length.ts';
-import { forecast } from '../../src/training/cost/cost-estimate.ts';
+import { estimateCost } from '../../src/training/cost/cost-estimate.ts';
 import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/files/checkpoint.ts';
 import { scriptedChat, textOf } from '../support/chat.ts';
 import { open } from '../support/devices.ts';
@@ -119,7 +119,7 @@ it.each([WRITTEN, { ...WRITTEN, rewards: ['judge'] }, { name: 'plugin' }, { name
   'estimates the time and the calls of a run without its code, its server or its judge (%#)',
   async (env) => {
     const config = minimalConfig({ env, pretrained: { model: 'fixture' } });
-    expect((await forecast(device, folderFiles(modelFolder()), config)).secondsPerIteration).toBeGreaterThan(0);
+    expect((await estimateCost(device, folderFiles(modelFolder()), config)).secondsPerIteration).toBeGreaterThan(0);
     expect((await estimateCalls(minimalConfig({ env, algorithm: 'react' }))).perIteration).toBeGreaterThanOrEqual(12);
   },
 );

@@ -156,8 +156,8 @@ onEachDevice('one update', (on) => {
   it('moves an action the way of its advantage, and not at all without one', async () => {
     const group = ['up', 'down'].map((action) => ({ intro: 'pick one', steps: [{ action, observation: '' }] }));
     for (const sign of [1, -1, 0]) {
-      const speaker = standIn(on.device, group);
-      const { before, after } = await oneUpdate(speaker, speaker.config, speaker.group, [[sign], [-sign]]);
+      const actor = standIn(on.device, group);
+      const { before, after } = await oneUpdate(actor, actor.config, actor.group, [[sign], [-sign]]);
       expect(Math.sign(after[0][0] - before[0][0])).toBe(sign);
       expect(after[0][0] + after[1][0]).toBeAllClose(1, 1e-5);
     }

@@ -59,20 +59,20 @@ export const validationField = integer(
 );
 
 /** The validation score of the policies in use, once it is known. */
-export const standingSchema = z.object({ score: z.number().optional() });
-export type Standing = z.infer<typeof standingSchema>;
+export const validationScoreSchema = z.object({ score: z.number().optional() });
+export type ValidationScore = z.infer<typeof validationScoreSchema>;
 
 /** All agents' rewrites stand or fall together. */
-export async function putToTest(
+export async function keepIfNoWorse(
   { policies: before, validate }: Team,
   proposal: Pick<Revision, 'credits' | 'advice' | 'after'>,
   episodes: number,
-  standing: Standing = {},
-): Promise<{ revision: Revision; memory: Standing }> {
+  known: ValidationScore = {},
+): Promise<{ revision: Revision; memory: ValidationScore }> {
   const differs = Object.keys(before).some((agent) => proposal.after[agent] !== before[agent]);
-  if (!differs || episodes === 0) return { revision: { ...proposal, before, kept: differs }, memory: standing };
+  if (!differs || episodes === 0) return { revision: { ...proposal, before, kept: differs }, memory: known };
   const validation = {
-    before: standing.score ?? (await validate(before, episodes)),
+    before: known.score ?? (await validate(before, episodes)),
     after: await validate(proposal.after, episodes),
   };
   return {

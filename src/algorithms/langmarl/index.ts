@@ -10,10 +10,10 @@ import { z } from 'zod';
 import { mean } from '../../core/arrays.ts';
 import { integer } from '../../core/settings.ts';
 import {
-  putToTest,
-  standingSchema,
+  keepIfNoWorse,
+  validationScoreSchema,
   validationField,
-  type Standing,
+  type ValidationScore,
   type WordCredit,
 } from '../instructions/revision.ts';
 import type { Algorithm } from '../method.ts';
@@ -33,19 +33,19 @@ export const langmarlFields = z.strictObject({
 });
 type Params = z.infer<typeof langmarlFields> & { name: string };
 
-function variant(name: string, title: string, isGlobal: boolean): Algorithm<Params, Standing> {
+function variant(name: string, title: string, isGlobal: boolean): Algorithm<Params, ValidationScore> {
   return {
     name,
     title,
     settings: z.strictObject({ name: z.literal(name), ...langmarlFields.shape }),
     playsByChat: true,
-    memory: standingSchema,
+    memory: validationScoreSchema,
     chatRoles: () => ['critic', 'gradient', 'optimizer'],
     cost: ({ validation }, episodes, agents) => ({
       calls: episodes + (isGlobal ? 1 : agents) * (episodes + 1) + agents,
       episodes: validation,
     }),
-    async iterate(context, { validation, retries, policyTokens }, standing) {
+    async iterate(context, { validation, retries, policyTokens }, known) {
       const { batch, random } = context;
       const team = context.team();
       const seed = random.between(0, 2 ** 24);
@@ -61,7 +61,7 @@ function variant(name: string, title: string, isGlobal: boolean): Algorithm<Para
       const rewritten = await rewritePolicies(team, team.policies, gradients, { policyTokens, seed });
 
       const creditsParsed = mean(credits.map(({ failure }) => Number(failure === undefined)));
-      const tested = await putToTest(team, { credits, ...rewritten }, validation, standing);
+      const tested = await keepIfNoWorse(team, { credits, ...rewritten }, validation, known);
       return { rollouts, ...tested, update: { ...NO_UPDATE, creditsParsed } };
     },
   };

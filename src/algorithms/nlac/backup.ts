@@ -5,9 +5,9 @@ import type { Random } from '../../core/random.ts';
 import type { Situation } from './replay.ts';
 import { LONGEST_WIN, type Roles } from './roles.ts';
 
-export const SLOW_COPY = 'slow';
+export const TARGET_NETWORK = 'slow';
 
-type Backers = Pick<Roles, 'imagination' | 'wording'>;
+type Backers = Pick<Roles, 'successorModel' | 'wording'>;
 
 export const weighted = ({ tokens, targets }: Row, weight: number): TrainingRow => ({
   tokens,
@@ -16,20 +16,22 @@ export const weighted = ({ tokens, targets }: Row, weight: number): TrainingRow 
 
 /** For each transition `count` endings, and the story that goes with the first. The end of an episode is not bootstrapped. */
 export async function backUp(
-  { imagination, wording }: Backers,
+  { successorModel, wording }: Backers,
   transitions: readonly Situation[],
   count: number,
   random: Random,
 ): Promise<{ endings: number[]; story: string }[]> {
-  const goesOn = ({ trail, t }: Situation): boolean => t + 1 < trail.decisions.length;
-  const queries = transitions.filter(goesOn).map(({ trail, t }) => ({ situation: { trail, t: t + 1 }, stories: 1 }));
-  const imagined = await imagination.imagine(queries, count, random, SLOW_COPY);
+  const goesOn = ({ episode, t }: Situation): boolean => t + 1 < episode.decisions.length;
+  const queries = transitions
+    .filter(goesOn)
+    .map(({ episode, t }) => ({ situation: { episode, t: t + 1 }, stories: 1 }));
+  const imagined = await successorModel.imagine(queries, count, random, TARGET_NETWORK);
   let next = 0;
   const laters = transitions.map((transition) => (goesOn(transition) ? imagined[next++].futures : undefined));
   const steps = transitions.map((situation, i) => ({ situation, later: laters[i]?.[0].story }));
   return (await wording.merge(steps, random)).map((story, i) => ({
     endings: laters[i]?.map(({ wonIn }) => wonIn && Math.min(wonIn + 1, LONGEST_WIN)) ?? [
-      Number(transitions[i].trail.won),
+      Number(transitions[i].episode.won),
     ],
     story,
   }));
@@ -45,7 +47,7 @@ export async function successorRows(
   const share = 1 / transitions.length;
   return (await backUp(roles, transitions, count, random)).flatMap(({ endings, story }, i) =>
     [...groupBy(endings, Number)].map(([wonIn, { length }], j) => {
-      const row = roles.imagination.successorRow(transitions[i], wonIn, j === 0 ? story : undefined);
+      const row = roles.successorModel.successorRow(transitions[i], wonIn, j === 0 ? story : undefined);
       const weight = (share * storyWeight) / row.story.length;
       const predictions = row.story.map((target) => ({ ...target, weight }));
       return { ...weighted(row, (share * length) / endings.length), predictions };

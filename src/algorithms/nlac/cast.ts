@@ -4,62 +4,66 @@ import { environmentNamed } from '../../envs/registry.ts';
 import type { ChatPrompter } from '../../prompting/chat-prompter.ts';
 import { WordPrompter } from '../../prompting/word-prompter.ts';
 import type { Config } from '../../training/config/config.ts';
-import { counselOf, type Hosts } from '../../training/resources.ts';
-import type { Speaker } from '../../training/rollout/rollouts.ts';
+import { chatClientOf, type Resources } from '../../training/resources.ts';
+import type { Actor } from '../../training/rollout/rollouts.ts';
 import type { NlacSettings } from './index.ts';
-import { spokenDialect, spokenEvaluator, spokenRefiner, spokenWording } from './prompted-roles.ts';
-import { chatVoice, ownVoice, type Voice } from './responders.ts';
+import { promptedFormat, promptedEvaluator, promptedRefiner, promptedWording } from './prompted-roles.ts';
+import { chatResponder, ownResponder, type Responder } from './responders.ts';
 import type { Roles } from './roles.ts';
-import { TokenImagination, type Dialect } from './successor-model.ts';
+import { TokenSuccessorModel, type FutureFormat } from './successor-model.ts';
 import { roleExamples } from './word-examples.ts';
 import { wordEvaluator, WordForms, wordRefiner, wordWording } from './word-roles.ts';
 
 const REHEARSED = 24;
 
 type Critic = Pick<Roles, 'wording' | 'evaluator' | 'refiner'>;
-type OwnRoles = Omit<Roles, 'imagination'> & { dialect: Dialect };
+type OwnRoles = Omit<Roles, 'successorModel'> & { format: FutureFormat };
 
-function spoken(voice: Voice, { env, chat }: Config): Critic {
+function prompted(respond: Responder, { env, chat }: Config): Critic {
   const briefing = environmentNamed(env.name).briefing(env);
   return {
-    wording: spokenWording(voice),
-    evaluator: spokenEvaluator(voice, briefing, chat.thinking),
-    refiner: spokenRefiner(voice, briefing),
+    wording: promptedWording(respond),
+    evaluator: promptedEvaluator(respond, briefing, chat.thinking),
+    refiner: promptedRefiner(respond, briefing),
   };
 }
 
-function ownRoles(config: Config, { learner, prompter }: Speaker): OwnRoles {
+function ownRoles(config: Config, { learner, prompter }: Actor): OwnRoles {
   if (!(prompter instanceof WordPrompter)) {
     const { tokenizer } = prompter as ChatPrompter;
-    return { ...spoken(ownVoice(learner, tokenizer), config), dialect: spokenDialect(tokenizer), rehearsal: () => [] };
+    return {
+      ...prompted(ownResponder(learner, tokenizer), config),
+      format: promptedFormat(tokenizer),
+      rehearsal: () => [],
+    };
   }
   if (config.warmStart.roles === 0) {
     throw new InputError('A tiny model cannot play NLAC’s roles untaught. Set warmStart.roles to about 300.');
   }
   const [forms, { futures }] = [new WordForms(prompter), config.algorithm as NlacSettings];
   return {
-    dialect: forms.dialect,
+    format: forms.format,
     wording: wordWording(forms),
     evaluator: wordEvaluator(learner, forms),
     refiner: wordRefiner(learner, forms),
     rehearsal: (situations, random) =>
       roleExamples(
         forms,
-        situations.slice(0, REHEARSED).map(({ trail, t }) => trail.offered[t]),
+        situations.slice(0, REHEARSED).map(({ episode, t }) => episode.offered[t]),
         random,
         futures,
       ),
   };
 }
 
-export function nlacRoles(hosts: Hosts, config: Config, speaker: Speaker): Roles {
-  const own = ownRoles(config, speaker);
+export function nlacRoles(resources: Resources, config: Config, actor: Actor): Roles {
+  const own = ownRoles(config, actor);
   const playerOf = (role: 'evaluator' | 'refiner' | 'backup'): Critic =>
     (config.algorithm as NlacSettings)[role] === 'chat'
-      ? spoken(chatVoice(counselOf(hosts, config, role)), config)
+      ? prompted(chatResponder(chatClientOf(resources, config, role)), config)
       : own;
   return {
-    imagination: new TokenImagination(speaker, own.dialect, config.rollout.temperature),
+    successorModel: new TokenSuccessorModel(actor, own.format, config.rollout.temperature),
     wording: playerOf('backup').wording,
     evaluator: playerOf('evaluator').evaluator,
     refiner: playerOf('refiner').refiner,

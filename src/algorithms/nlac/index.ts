@@ -15,10 +15,18 @@ import type { TrainingRow } from '../../core/learner.ts';
 import { flag, integer, real, word } from '../../core/settings.ts';
 import type { Algorithm, MethodContext } from '../method.ts';
 import { CROSS_ENTROPY, evenlyWeighted } from '../update/update.ts';
-import { SLOW_COPY, successorRows, weighted } from './backup.ts';
-import { draw, newest, replaySchema, situationsOf, trailsOf, type Situation, type Trail } from './replay.ts';
+import { TARGET_NETWORK, successorRows, weighted } from './backup.ts';
+import {
+  draw,
+  newest,
+  replaySchema,
+  situationsOf,
+  replayEpisodesOf,
+  type Situation,
+  type ReplayEpisode,
+} from './replay.ts';
 import { refine, REFINEMENTS, showReview, wasChanged, type Review } from './review.ts';
-import type { Imagination } from './roles.ts';
+import type { SuccessorModel } from './roles.ts';
 
 const playedBy = (title: string, own: string) =>
   word(['own', 'chat'])
@@ -66,19 +74,23 @@ const REHEARSAL_WEIGHT = 0.1;
  * −log π(refined), less −log π(drawn). The second term's gradient is 0 on average, since the policy drew that action, and
  * without it the noise of imitating its own draws drowns a small batch. An action that was kept then needs no row.
  */
-export function distillationRows(imagination: Imagination, reviews: readonly Review[], weight: number): TrainingRow[] {
+export function distillationRows(
+  successorModel: SuccessorModel,
+  reviews: readonly Review[],
+  weight: number,
+): TrainingRow[] {
   return reviews
     .filter(wasChanged)
     .flatMap(({ attempts: [{ situation, decision }], refined }) => [
-      weighted(imagination.policyRow(situation, refined), weight / reviews.length),
-      weighted(imagination.policyRow(situation, decision), -weight / reviews.length),
+      weighted(successorModel.policyRow(situation, refined), weight / reviews.length),
+      weighted(successorModel.policyRow(situation, decision), -weight / reviews.length),
     ]);
 }
 
 async function learn(context: MethodContext, params: NlacSettings, replay: readonly Situation[], shown: number) {
   const { learner, random, optimizer, iteration, temperature } = context;
   const roles = context.nlacRoles();
-  const { imagination } = roles;
+  const { successorModel } = roles;
   const criticRows = await successorRows(roles, draw(replay, params.backups, random), params, random);
 
   const situations = draw(replay, params.refinements, random);
@@ -87,17 +99,19 @@ async function learn(context: MethodContext, params: NlacSettings, replay: reado
   // The critic's gradient would otherwise move the policy too.
   const repeated = (situation: Situation): TrainingRow =>
     weighted(
-      imagination.policyRow(situation, situation.trail.decisions[situation.t]),
+      successorModel.policyRow(situation, situation.episode.decisions[situation.t]),
       params.policyWeight / situations.length,
     );
-  const policyRows = isEarly ? situations.map(repeated) : distillationRows(imagination, reviews, params.policyWeight);
+  const policyRows = isEarly
+    ? situations.map(repeated)
+    : distillationRows(successorModel, reviews, params.policyWeight);
 
   const rehearsal = roles.rehearsal(situations, random);
   const critic = await learner.forwardBackward(criticRows, CROSS_ENTROPY);
   const policy = await learner.forwardBackward(policyRows, { kind: 'crossEntropy', temperature });
   await learner.forwardBackward(evenlyWeighted(rehearsal, REHEARSAL_WEIGHT), CROSS_ENTROPY);
   const gradNorm = await learner.optimStep(optimizer);
-  learner.blendWeights(SLOW_COPY, params.slowRate);
+  learner.blendWeights(TARGET_NETWORK, params.slowRate);
   const tokens = sum([...criticRows, ...policyRows, ...rehearsal].map((row) => row.tokens.length));
   return { critic, policy, gradNorm, tokens, reviews };
 }
@@ -120,7 +134,7 @@ export function nlacCalls(params: NlacSettings, perCritique: number): number {
   return sum(chatRoles(params).map((role) => callsAs[role]));
 }
 
-export const nlac: Algorithm<NlacSettings, Trail[]> = {
+export const nlac: Algorithm<NlacSettings, ReplayEpisode[]> = {
   name: 'nlac',
   title: 'NLAC',
   settings,
@@ -129,9 +143,9 @@ export const nlac: Algorithm<NlacSettings, Trail[]> = {
   chatRoles,
   async iterate(context, params, earlier) {
     const { learner, batch, scoring, optimizer } = context;
-    if (!earlier) learner.copyWeights(SLOW_COPY);
+    if (!earlier) learner.copyWeights(TARGET_NETWORK);
     const rollouts = await context.rollout({ tasks: batch.tasks * batch.groupSize, groupSize: 1 });
-    const fresh = rollouts.flatMap((rollout) => trailsOf(rollout, scoring.floor));
+    const fresh = rollouts.flatMap((rollout) => replayEpisodesOf(rollout, scoring.floor));
     const memory = newest([...(earlier ?? []), ...fresh], params.replay);
 
     const replay = situationsOf(memory);

@@ -3,7 +3,7 @@ import { range } from '../../core/arrays.ts';
 import type { ChatTokenizer } from '../../models/pretrained/chat-tokenizer.ts';
 import { listActions } from '../../prompting/free-replies.ts';
 import type { Situation } from './replay.ts';
-import type { Speech, Voice } from './responders.ts';
+import type { RolePrompt, Responder } from './responders.ts';
 import {
   endingText,
   LONGEST_WIN,
@@ -14,13 +14,13 @@ import {
   type Refiner,
   type Wording,
 } from './roles.ts';
-import type { Dialect } from './successor-model.ts';
+import type { FutureFormat } from './successor-model.ts';
 
 const STORY_TOKENS = 32;
 const GRADES = range(TOP_GRADE + 1).map(String);
 const FORESEE = 'Foresee how this game ends. Then say briefly what happens next.';
 
-export function spokenDialect(tokenizer: ChatTokenizer): Dialect {
+export function promptedFormat(tokenizer: ChatTokenizer): FutureFormat {
   const cue = tokenizer.afterReply(FORESEE);
   return {
     cue: (action) => cue.slice(Number(action.at(-1) === tokenizer.endOfTurn)),
@@ -33,12 +33,20 @@ export function spokenDialect(tokenizer: ChatTokenizer): Dialect {
 }
 
 /** The game so far, as its player saw it, and then `turns`: the user's and the assistant's by turns. */
-function about(briefing: string, { trail, t }: Situation, ...turns: string[]): Pick<Speech, 'steps' | 'messages'> {
-  const lines = trail.decisions.slice(0, t).map(({ action }, i) => `> ${action}\n${trail.seen[i + 1]}`);
+function about(
+  briefing: string,
+  { episode, t }: Situation,
+  ...turns: string[]
+): Pick<RolePrompt, 'steps' | 'messages'> {
+  const lines = episode.decisions.slice(0, t).map(({ action }, i) => `> ${action}\n${episode.seen[i + 1]}`);
   return {
     steps: t,
     messages(kept) {
-      const game = [trail.seen[0], ...(kept < t ? [`[${t - kept} steps are left out]`] : []), ...lines.slice(t - kept)];
+      const game = [
+        episode.seen[0],
+        ...(kept < t ? [`[${t - kept} steps are left out]`] : []),
+        ...lines.slice(t - kept),
+      ];
       return [
         {
           role: 'system',
@@ -51,24 +59,24 @@ function about(briefing: string, { trail, t }: Situation, ...turns: string[]): P
   };
 }
 
-export function spokenWording(voice: Voice): Wording {
-  function speech({ trail, t }: Situation, later?: string): Speech {
+export function promptedWording(respond: Responder): Wording {
+  function promptFor({ episode, t }: Situation, later?: string): RolePrompt {
     const content =
-      `After the action "${trail.decisions[t].action}", the player saw: ${trail.seen[t + 1]}\n` +
+      `After the action "${episode.decisions[t].action}", the player saw: ${episode.seen[t + 1]}\n` +
       (later === undefined ? 'The game ended there.' : `What came later: ${later}`) +
       '\n\nSay in one short sentence what followed the action. Give most of it to what the player saw, and few words to the rest.';
     return { steps: 0, messages: () => [{ role: 'user', content }], maxTokens: STORY_TOKENS };
   }
   return {
     merge: (steps, random) =>
-      voice(
-        steps.map(({ situation, later }) => speech(situation, later)),
+      respond(
+        steps.map(({ situation, later }) => promptFor(situation, later)),
         random,
       ),
   };
 }
 
-export function spokenEvaluator(voice: Voice, briefing: string, thinking: number): Evaluator {
+export function promptedEvaluator(respond: Responder, briefing: string, thinking: number): Evaluator {
   const GRADE = `Grade the action from 0 (hopeless) to ${TOP_GRADE} (the best there is), and write nothing else.`;
   const facts = ({ decision, futures }: Prospect): string =>
     `The player wants to do: ${decision.action}\nThese are possible futures:\n` +
@@ -82,7 +90,7 @@ export function spokenEvaluator(voice: Voice, briefing: string, thinking: number
         ...about(briefing, prospect.situation, opening(prospect)),
         maxTokens: thinking,
       }));
-      const texts = thinking ? await voice(reasons, random) : prospects.map(() => '');
+      const texts = thinking ? await respond(reasons, random) : prospects.map(() => '');
       const gradings = prospects.map((prospect, i) => ({
         ...about(
           briefing,
@@ -92,15 +100,15 @@ export function spokenEvaluator(voice: Voice, briefing: string, thinking: number
         choices: GRADES,
         maxTokens: 2,
       }));
-      return (await voice(gradings, random)).map((grade, i) => ({ text: texts[i], grade: Number(grade) }));
+      return (await respond(gradings, random)).map((grade, i) => ({ text: texts[i], grade: Number(grade) }));
     },
   };
 }
 
-export function spokenRefiner(voice: Voice, briefing: string): Refiner {
+export function promptedRefiner(respond: Responder, briefing: string): Refiner {
   const told = ({ decision, critique }: Attempt): string =>
     `Action: ${decision.action}\nCritique: ${critique.text} Grade ${critique.grade} of ${TOP_GRADE}.\n\n`;
-  function speech(attempts: readonly Attempt[], question: string, choices: readonly string[]): Speech {
+  function promptFor(attempts: readonly Attempt[], question: string, choices: readonly string[]): RolePrompt {
     return {
       ...about(briefing, attempts[0].situation, attempts.map(told).join('') + question),
       choices,
@@ -109,27 +117,27 @@ export function spokenRefiner(voice: Voice, briefing: string): Refiner {
   }
   return {
     async rewrite(attempts, random) {
-      const speeches = attempts.map((attempt) => {
-        const offered = attempt.situation.trail.offered[attempt.situation.t];
-        return speech(
+      const prompts = attempts.map((attempt) => {
+        const offered = attempt.situation.episode.offered[attempt.situation.t];
+        return promptFor(
           [attempt],
           `${listActions(offered)}\nRepeat the action if it is the best, or else give a better one.`,
           offered,
         );
       });
-      return (await voice(speeches, random)).map((action, i) =>
+      return (await respond(prompts, random)).map((action, i) =>
         action === attempts[i].decision.action ? attempts[i].decision : { action },
       );
     },
     async prefersSecond(pairs, random) {
-      const speeches = pairs.map((pair) =>
-        speech(
+      const prompts = pairs.map((pair) =>
+        promptFor(
           pair,
           'Give the better of these two actions.',
           pair.map(({ decision }) => decision.action),
         ),
       );
-      return (await voice(speeches, random)).map((action, i) => action === pairs[i][1].decision.action);
+      return (await respond(prompts, random)).map((action, i) => action === pairs[i][1].decision.action);
     },
   };
 }

@@ -1,4 +1,4 @@
-/** NLAC's replay buffer. Each transition is learned alone. They lie in trails only because a state is its whole history. */
+/** NLAC's replay buffer. Each transition is learned alone. They lie in episodes only because a state is its whole history. */
 import { z } from 'zod';
 import { groupBy, range, sum } from '../../core/arrays.ts';
 import { seenAfter, seenBefore, type Rollout } from '../../core/episode.ts';
@@ -8,7 +8,7 @@ import { scoreOf } from '../credit/pools.ts';
 
 const decisionSchema = z.object({ action: z.string(), thought: z.string().optional() });
 
-const trailSchema = z.object({
+const replayEpisodeSchema = z.object({
   /** One more than there are decisions. */
   seen: z.array(z.string()),
   decisions: z.array(decisionSchema),
@@ -16,13 +16,13 @@ const trailSchema = z.object({
 });
 
 /** One agent's way through one episode. */
-export interface Trail extends z.infer<typeof trailSchema> {
+export interface ReplayEpisode extends z.infer<typeof replayEpisodeSchema> {
   offered: string[][];
 }
 
 /** The state before decision `t`. With that decision and what was seen next, it is a transition. */
 export interface Situation {
-  trail: Trail;
+  episode: ReplayEpisode;
   t: number;
 }
 
@@ -35,7 +35,7 @@ export function checkListed(menus: readonly string[][]): void {
   }
 }
 
-export function trailsOf({ episode, offered }: Rollout, floor: number): Trail[] {
+export function replayEpisodesOf({ episode, offered }: Rollout, floor: number): ReplayEpisode[] {
   checkListed(offered!);
   const { steps } = episode;
   return [...groupBy(steps.keys(), (t) => steps[t].agent).values()].map((turns) => ({
@@ -46,15 +46,15 @@ export function trailsOf({ episode, offered }: Rollout, floor: number): Trail[] 
   }));
 }
 
-/** The latest trails that hold at most `capacity` transitions, and always the last one. */
-export function newest(trails: readonly Trail[], capacity: number): Trail[] {
-  let [first, size] = [0, sum(trails.map(({ decisions }) => decisions.length))];
-  while (size > capacity && first < trails.length - 1) size -= trails[first++].decisions.length;
-  return trails.slice(first);
+/** The latest episodes that hold at most `capacity` transitions, and always the last one. */
+export function newest(episodes: readonly ReplayEpisode[], capacity: number): ReplayEpisode[] {
+  let [first, size] = [0, sum(episodes.map(({ decisions }) => decisions.length))];
+  while (size > capacity && first < episodes.length - 1) size -= episodes[first++].decisions.length;
+  return episodes.slice(first);
 }
 
-export const situationsOf = (trails: readonly Trail[]): Situation[] =>
-  trails.flatMap((trail) => trail.decisions.map((_, t) => ({ trail, t })));
+export const situationsOf = (episodes: readonly ReplayEpisode[]): Situation[] =>
+  episodes.flatMap((episode) => episode.decisions.map((_, t) => ({ episode, t })));
 
 /** Neighbours are drawn together, because their states start alike and are then computed once. */
 const RUN = 4;
@@ -67,7 +67,7 @@ export function draw<T>(items: readonly T[], count: number, random: Random): T[]
 const storedSchema = z
   .object({
     menus: z.array(z.array(z.string())),
-    trails: z.array(trailSchema.extend({ offered: z.array(z.int().min(0)) })),
+    trails: z.array(replayEpisodeSchema.extend({ offered: z.array(z.int().min(0)) })),
   })
   .refine(({ menus, trails }) =>
     trails.every(
@@ -79,8 +79,9 @@ const storedSchema = z
   );
 
 /** Stored with each list of actions once, since a long one is offered at every step. */
-export const replaySchema = z.codec(storedSchema, z.custom<Trail[]>(), {
-  decode: ({ menus, trails }) => trails.map((trail) => ({ ...trail, offered: trail.offered.map((i) => menus[i]) })),
+export const replaySchema = z.codec(storedSchema, z.custom<ReplayEpisode[]>(), {
+  decode: ({ menus, trails }) =>
+    trails.map((episode) => ({ ...episode, offered: episode.offered.map((i) => menus[i]) })),
   encode(trails) {
     const menus: string[][] = [];
     const indices = new Map<string, number>();
@@ -89,6 +90,6 @@ export const replaySchema = z.codec(storedSchema, z.custom<Trail[]>(), {
       if (!indices.has(key)) indices.set(key, menus.push(menu) - 1);
       return indices.get(key)!;
     }
-    return { trails: trails.map((trail) => ({ ...trail, offered: trail.offered.map(indexOf) })), menus };
+    return { trails: trails.map((episode) => ({ ...episode, offered: episode.offered.map(indexOf) })), menus };
   },
 });

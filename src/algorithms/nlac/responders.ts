@@ -3,38 +3,38 @@ import { firstThatFits, halvings, type ChatRequest, type Message } from '../../c
 import type { Learner } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
 import type { ChatTokenizer } from '../../models/pretrained/chat-tokenizer.ts';
-import type { Counsel } from '../../prompting/deliberation.ts';
+import type { ChatClient } from '../../prompting/deliberation.ts';
 import { fitted, sampleEach } from './sampling.ts';
 
 const TEMPERATURE = 0.7;
 
-export interface Speech extends Pick<ChatRequest, 'choices' | 'maxTokens'> {
+export interface RolePrompt extends Pick<ChatRequest, 'choices' | 'maxTokens'> {
   /** How many steps of history there are to keep. */
   steps: number;
   messages(kept: number): Message[];
 }
 
-export type Voice = (speeches: readonly Speech[], random: Random) => Promise<string[]>;
+export type Responder = (prompts: readonly RolePrompt[], random: Random) => Promise<string[]>;
 
-export function chatVoice({ chat, report }: Counsel): Voice {
-  return async (speeches, random) => {
+export function chatResponder({ chat, report }: ChatClient): Responder {
+  return async (prompts, random) => {
     const replies: string[] = [];
-    for (const { steps, messages, ...rest } of speeches) {
+    for (const { steps, messages, ...rest } of prompts) {
       const request = { ...rest, temperature: TEMPERATURE, seed: random.between(0, 2 ** 24) };
       const reply = await firstThatFits(halvings(steps), (kept) =>
         chat.reply({ ...request, messages: messages(kept) }),
       );
       replies.push(reply.trim());
-      report?.({ text: reply, share: replies.length / speeches.length });
+      report?.({ text: reply, share: replies.length / prompts.length });
     }
     return replies;
   };
 }
 
-export function ownVoice(learner: Learner, tokenizer: ChatTokenizer): Voice {
+export function ownResponder(learner: Learner, tokenizer: ChatTokenizer): Responder {
   const { stops: stop } = tokenizer;
-  return async (speeches, random) => {
-    const asked = speeches.map(({ steps, messages, choices, maxTokens: wanted }) => {
+  return async (prompts, random) => {
+    const asked = prompts.map(({ steps, messages, choices, maxTokens: wanted }) => {
       const menu = choices && tokenizer.menu(choices);
       const maxTokens = Math.min(wanted, Math.floor(learner.context / 2));
       const room = learner.context - (menu ? Math.max(...menu.choices.map(({ length }) => length)) : maxTokens);

@@ -29,7 +29,7 @@ interface Manner {
 
 /** The first `shown` that are critiqued get whole descriptions, even if the evaluator reads only the endings. */
 export async function refine(
-  { imagination, evaluator, refiner }: Omit<Roles, 'wording' | 'rehearsal'>,
+  { successorModel, evaluator, refiner }: Omit<Roles, 'wording' | 'rehearsal'>,
   { futures, refinement, boldness, shuffleCritiques }: Manner,
   situations: readonly Situation[],
   shown: number,
@@ -40,17 +40,17 @@ export async function refine(
       ...proposal,
       stories: evaluator.readsStories || i < shown ? futures : 0,
     }));
-    const prospects = await imagination.imagine(queries, futures, random);
+    const prospects = await successorModel.imagine(queries, futures, random);
     const own = await evaluator.evaluate(prospects, random);
     const critiques = shuffleCritiques ? random.shuffled(own) : own;
     return prospects.map((prospect, i) => ({ ...prospect, critique: critiques[i] }));
   }
 
   const critiqued = refinement === 'choose' ? undefined : await attempt(situations.map((situation) => ({ situation })));
-  const actions = critiqued?.map(({ decision }) => decision) ?? (await imagination.act(situations, 1, random));
+  const actions = critiqued?.map(({ decision }) => decision) ?? (await successorModel.act(situations, 1, random));
   const others = critiqued
     ? await refiner.rewrite(critiqued, random)
-    : await imagination.act(situations, boldness, random);
+    : await successorModel.act(situations, boldness, random);
   const reviews = others.map((refined, i): Review => ({ attempts: critiqued ? [critiqued[i]] : [], refined }));
   if (refinement === 'rewrite') return reviews;
 
@@ -69,10 +69,10 @@ export const wasChanged = ({ attempts: [first], refined }: Review): boolean =>
   first !== undefined && refined.action !== first.decision.action;
 
 export function showReview({ attempts, refined }: Review): ShownReview {
-  const { trail, t } = attempts[0].situation;
+  const { episode, t } = attempts[0].situation;
   return {
-    task: trail.seen[0],
-    past: trail.decisions.slice(0, t).map(({ action }, i) => ({ action, observation: trail.seen[i + 1] })),
+    task: episode.seen[0],
+    past: episode.decisions.slice(0, t).map(({ action }, i) => ({ action, observation: episode.seen[i + 1] })),
     attempts: attempts.map(({ decision, futures, critique }) => ({
       action: decision.action,
       futures: futures.map(({ wonIn, story }) => ({ won: wonIn > 0, ending: endingText(wonIn), story })),

@@ -45,7 +45,7 @@ export interface Query {
 }
 
 /** The roles that the weights in training always play. */
-export interface Imagination {
+export interface SuccessorModel {
   /** Under the current weights, or a named copy. */
   imagine(queries: readonly Query[], count: number, random: Random, copy?: string): Promise<Prospect[]>;
   /** The policy's choices, at this multiple of its usual temperature. */
@@ -73,7 +73,7 @@ export interface Refiner {
 }
 
 export interface Roles {
-  imagination: Imagination;
+  successorModel: SuccessorModel;
   wording: Wording;
   evaluator: Evaluator;
   refiner: Refiner;

@@ -5,13 +5,13 @@ import type { Sampler } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
 import { TrieTable } from '../../models/trie.ts';
 import { writtenReply, type Question } from '../../prompting/prompter.ts';
-import type { Speaker } from '../../training/rollout/rollouts.ts';
-import type { Situation, Trail } from './replay.ts';
-import type { Future, Imagination, Prospect, Query } from './roles.ts';
+import type { Actor } from '../../training/rollout/rollouts.ts';
+import type { Situation, ReplayEpisode } from './replay.ts';
+import type { Future, SuccessorModel, Prospect, Query } from './roles.ts';
 import { fitted, fork, inWaves, sampleEach } from './sampling.ts';
 
 /** How one kind of model writes a description. */
-export interface Dialect {
+export interface FutureFormat {
   /** What follows an action's tokens, to ask for its future. */
   cue(action: readonly number[]): number[];
   /** By `wonIn`. */
@@ -24,21 +24,21 @@ export interface Dialect {
 
 const LEAST_STATE_TOKENS = 8;
 
-export class TokenImagination implements Imagination {
-  readonly #questions = new WeakMap<Trail, Question[]>();
+export class TokenSuccessorModel implements SuccessorModel {
+  readonly #questions = new WeakMap<ReplayEpisode, Question[]>();
   readonly #endings = new TrieTable();
   /** For a successor prompt. */
   readonly #room: number;
 
   constructor(
-    private readonly speaker: Speaker,
-    private readonly dialect: Dialect,
+    private readonly actor: Actor,
+    private readonly format: FutureFormat,
     private readonly temperature: number,
   ) {
-    const { context } = speaker.learner;
-    const description = Math.max(...dialect.endings.map(({ length }) => length)) + dialect.storyTokens;
+    const { context } = actor.learner;
+    const description = Math.max(...format.endings.map(({ length }) => length)) + format.storyTokens;
     this.#room = context - description;
-    const needed = description + 2 * dialect.cue([]).length + LEAST_STATE_TOKENS;
+    const needed = description + 2 * format.cue([]).length + LEAST_STATE_TOKENS;
     if (context < needed) {
       throw new InputError(
         `NLAC needs a context of ${needed} tokens, and it is ${context}. Train with a larger context.`,
@@ -47,18 +47,18 @@ export class TokenImagination implements Imagination {
   }
 
   imagine(queries: readonly Query[], count: number, random: Random, copy?: string): Promise<Prospect[]> {
-    return inWaves(this.speaker.learner, queries, (sampler, wave) => this.#imagine(sampler, wave, count, random), copy);
+    return inWaves(this.actor.learner, queries, (sampler, wave) => this.#imagine(sampler, wave, count, random), copy);
   }
 
   async act(situations: readonly Situation[], boldness: number, random: Random): Promise<Decision[]> {
     const questions = situations.map((situation) => this.#question(situation));
-    const replies = await sampleEach(this.speaker.learner, questions, boldness * this.temperature, random);
+    const replies = await sampleEach(this.actor.learner, questions, boldness * this.temperature, random);
     return replies.map((reply, i) => questions[i].decisionOf(reply));
   }
 
-  successorRow(situation: Situation, wonIn: number, story?: string): ReturnType<Imagination['successorRow']> {
-    const { endings, stop, storyTokens, encode } = this.dialect;
-    const prompt = this.#successorPrompt(situation, situation.trail.decisions[situation.t]);
+  successorRow(situation: Situation, wonIn: number, story?: string): ReturnType<SuccessorModel['successorRow']> {
+    const { endings, stop, storyTokens, encode } = this.format;
+    const prompt = this.#successorPrompt(situation, situation.episode.decisions[situation.t]);
     const { tokens, targets } = this.#endings.walk(this.#endings.add(endings).root, endings[wonIn], prompt.length);
     const words = story === undefined ? [] : [...encode(story).slice(0, storyTokens - 1), stop[0]];
     const told = writtenReply(words, prompt.length + tokens.length);
@@ -66,35 +66,35 @@ export class TokenImagination implements Imagination {
   }
 
   /** The very prompt that the policy plays from, which holds no critique. */
-  policyRow(situation: Situation, { action, thought }: Decision): ReturnType<Imagination['policyRow']> {
+  policyRow(situation: Situation, { action, thought }: Decision): ReturnType<SuccessorModel['policyRow']> {
     const { prompt, replyFor } = this.#question(situation);
     const { tokens, targets } = replyFor(action, thought);
     return { tokens: [...prompt, ...tokens], targets };
   }
 
-  #question({ trail, t }: Situation): Question {
-    if (!this.#questions.has(trail)) {
-      const { learner, prompter } = this.speaker;
+  #question({ episode, t }: Situation): Question {
+    if (!this.#questions.has(episode)) {
+      const { learner, prompter } = this.actor;
       const transcript = prompter.begin(learner.context);
-      const questions = trail.decisions.map(({ action, thought }, i) => {
-        const live = prompter.ask(transcript, { text: trail.seen[i], actions: trail.offered[i] });
+      const questions = episode.decisions.map(({ action, thought }, i) => {
+        const live = prompter.ask(transcript, { text: episode.seen[i], actions: episode.offered[i] });
         const question = { ...live, prompt: [...live.prompt] };
         transcript.answer(live.replyFor(action, thought));
         return question;
       });
-      this.#questions.set(trail, questions);
+      this.#questions.set(episode, questions);
     }
-    return this.#questions.get(trail)![t];
+    return this.#questions.get(episode)![t];
   }
 
   #successorPrompt(situation: Situation, decision: Decision): readonly number[] {
     const { tokens } = this.policyRow(situation, decision);
-    return fitted([...tokens, ...this.dialect.cue(tokens)], this.#room);
+    return fitted([...tokens, ...this.format.cue(tokens)], this.#room);
   }
 
   /** Each query keeps its slot, so its state is read once. */
   async #imagine(sampler: Sampler, queries: Query[], count: number, source: Random): Promise<Prospect[]> {
-    const { endings, stop, storyTokens: maxTokens, decode } = this.dialect;
+    const { endings, stop, storyTokens: maxTokens, decode } = this.format;
     const jobs = queries.map((query, slot) => ({ ...query, slot, random: fork(source), futures: [] as Future[] }));
 
     const undecided = jobs.filter(({ decision }) => !decision);

@@ -6,7 +6,7 @@ import type { WordPrompter } from '../../prompting/word-prompter.ts';
 import type { Situation } from './replay.ts';
 import { LONGEST_WIN, TOP_GRADE, type Evaluator, type Refiner, type Wording } from './roles.ts';
 import { NEARLY_GREEDY, sampleEach } from './sampling.ts';
-import type { Dialect } from './successor-model.ts';
+import type { FutureFormat } from './successor-model.ts';
 
 const ENDINGS = range(LONGEST_WIN + 1).map((wonIn) => (wonIn ? `won_in_${wonIn}` : 'lost'));
 const GRADES = range(TOP_GRADE + 1).map((grade) => `grade_${grade}`);
@@ -28,12 +28,12 @@ export interface Choice {
 
 /** The prompts, for playing a role and for learning its form. */
 export class WordForms {
-  readonly dialect: Dialect;
+  readonly format: FutureFormat;
   readonly #critiques: number[][];
 
   constructor(readonly prompter: WordPrompter) {
     const { tokenizer } = prompter;
-    this.dialect = {
+    this.format = {
       cue: () => tokenizer.encode('<future>'),
       endings: ENDINGS.map((word) => tokenizer.encode(word)),
       stop: [END],
@@ -69,8 +69,8 @@ export class WordForms {
 /** A template, since a tiny model would only have to learn to copy. */
 export function wordWording({ prompter }: WordForms): Wording {
   const firstWords = (text: string, count: number): string => text.split(' ').slice(0, count).join(' ');
-  function merge({ trail, t }: Situation, later?: string): string {
-    const next = firstWords(prompter.view.observation(trail.seen[t + 1]), ROOM[0]);
+  function merge({ episode, t }: Situation, later?: string): string {
+    const next = firstWords(prompter.view.observation(episode.seen[t + 1]), ROOM[0]);
     return later ? `${next} ${THEN} ${firstWords(later.split(` ${THEN} `)[0], ROOM[1])}` : next;
   }
   return { merge: async (steps) => steps.map(({ situation, later }) => merge(situation, later)) };
@@ -93,8 +93,8 @@ export function wordEvaluator(learner: Learner, forms: WordForms): Evaluator {
 export function wordRefiner(learner: Learner, forms: WordForms): Refiner {
   return {
     async rewrite(attempts, random) {
-      const asked = attempts.map(({ critique, situation: { trail, t } }) =>
-        forms.refine(critique.grade, trail.offered[t]),
+      const asked = attempts.map(({ critique, situation: { episode, t } }) =>
+        forms.refine(critique.grade, episode.offered[t]),
       );
       return (await sampleEach(learner, asked, 1, random)).map(({ choice }, i) =>
         choice ? { action: asked[i].actions[choice - 1] } : attempts[i].decision,

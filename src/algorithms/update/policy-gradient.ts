@@ -2,7 +2,7 @@ import type { Episode, Rollout } from '../../core/episode.ts';
 import { assignCredit, resolvedParams } from '../credit/assign.ts';
 import { diagnose } from '../credit/diagnostics.ts';
 import type { Algorithm, Credit, Estimator, IterationResult, MethodContext } from '../method.ts';
-import { update, type Lesson } from './update.ts';
+import { update, type Objective } from './update.ts';
 
 export const episodesOf = (rollouts: readonly Rollout[]): Episode[] => rollouts.map(({ episode }) => episode);
 
@@ -10,14 +10,14 @@ interface Judgement {
   /** As the estimator should see them, if that is not as they were played. */
   episodes?: Episode[];
   /** Further parts of the loss. */
-  extend?(credit: Credit): Partial<Lesson>;
+  extend?(credit: Credit): Partial<Objective>;
 }
 
 type Assessor = Pick<Estimator, 'readsMilestones' | 'readsEachReward'> & {
   assign(episodes: Episode[]): Promise<Credit>;
 };
 
-function pardoned(episode: Episode): Episode {
+function withoutPenalty(episode: Episode): Episode {
   return { ...episode, steps: episode.steps.map((step) => ({ ...step, valid: true })) };
 }
 
@@ -32,13 +32,13 @@ export async function learnBy(
   const credit = await assign(episodes);
   // The invalid-action penalty would make a group that teaches nothing look alive.
   const allValid = episodes.every(({ steps }) => steps.every(({ valid }) => valid));
-  const unpenalised = allValid ? credit : await assign(episodes.map(pardoned));
+  const unpenalised = allValid ? credit : await assign(episodes.map(withoutPenalty));
   const diagnostics = diagnose(episodes, unpenalised.advantages, { ...scoring, ...reads });
 
   const { aggregation, ...terms } = context.loss;
   const loss = { kind: 'clipped', temperature, ...terms } as const;
-  const lesson = { loss, aggregation, advantages: credit.advantages, dynamics, ...extend?.(credit) };
-  return { rollouts, credit, diagnostics, update: await update(context, rollouts, lesson) };
+  const objective = { loss, aggregation, advantages: credit.advantages, dynamics, ...extend?.(credit) };
+  return { rollouts, credit, diagnostics, update: await update(context, rollouts, objective) };
 }
 
 export function learnFrom<Params>(

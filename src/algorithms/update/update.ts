@@ -9,7 +9,7 @@ import type { LossSettings } from './settings.ts';
 export type UpdateContext = Pick<MethodContext, 'learner' | 'random' | 'optimizer' | 'maxReplyTokens' | 'inverseRows'>;
 
 /** What to learn from a batch of rollouts. */
-export interface Lesson {
+export interface Objective {
   loss: Loss;
   aggregation: LossSettings['aggregation'];
   dynamics: DynamicsWeights;
@@ -42,22 +42,22 @@ export function evenlyWeighted(rows: readonly Row[], weight: number): TrainingRo
   return rows.map(({ tokens }, i) => ({ tokens, targets: targets[i] }));
 }
 
-function policyTargets(examples: readonly Example[], lesson: Lesson, maxReplyTokens: number): WeightedTarget[][] {
-  const kept = examples.map(({ episode, replies }) => (lesson.rejected?.[episode] ? [] : replies));
+function policyTargets(examples: readonly Example[], objective: Objective, maxReplyTokens: number): WeightedTarget[][] {
+  const kept = examples.map(({ episode, replies }) => (objective.rejected?.[episode] ? [] : replies));
   const lengths = kept.flat().map(({ targets }) => targets.length);
-  const weights = tokenWeights(lengths, lesson.aggregation, maxReplyTokens);
+  const weights = tokenWeights(lengths, objective.aggregation, maxReplyTokens);
   let next = 0;
   return kept.map((replies, i) =>
     replies.flatMap(({ step, targets }) => {
-      const [weight, advantage] = [weights[next++], lesson.advantages?.[examples[i].episode][step]];
+      const [weight, advantage] = [weights[next++], objective.advantages?.[examples[i].episode][step]];
       return targets.map(({ position, allowed, logprob }) => ({ position, allowed, logprob, weight, advantage }));
     }),
   );
 }
 
-function trainingRows(examples: readonly Example[], lesson: Lesson, maxReplyTokens: number): TrainingRow[] {
-  const { dynamics, critic } = lesson;
-  const targets = policyTargets(examples, lesson, maxReplyTokens);
+function trainingRows(examples: readonly Example[], objective: Objective, maxReplyTokens: number): TrainingRow[] {
+  const { dynamics, critic } = objective;
+  const targets = policyTargets(examples, objective, maxReplyTokens);
   const predictions = dynamics.state > 0 ? shareOut(examples.map(observationTargets), dynamics.state) : undefined;
   const values =
     critic &&
@@ -98,10 +98,10 @@ async function step(
   { learner, optimizer, maxReplyTokens, inverseRows }: UpdateContext,
   rollouts: readonly Rollout[],
   examples: readonly Example[],
-  lesson: Lesson,
+  objective: Objective,
 ): Promise<Omit<UpdateReport, 'tokens'>> {
-  const { loss, dynamics } = lesson;
-  const rows = trainingRows(examples, lesson, maxReplyTokens);
+  const { loss, dynamics } = objective;
+  const rows = trainingRows(examples, objective, maxReplyTokens);
   if (hasKl(loss)) await addReferenceLogprobs(learner, rows, loss.temperature);
   const { predictionLoss, kl, ...report } = await learner.forwardBackward(rows, loss);
   const inHindsight = (example: Example): Row[] => inverseRows(example, rollouts[example.episode].episode);
@@ -122,18 +122,18 @@ async function step(
 export async function update(
   context: UpdateContext,
   rollouts: readonly Rollout[],
-  lesson: Lesson,
+  objective: Objective,
 ): Promise<UpdateReport> {
   const { random, optimizer } = context;
-  const learnsDynamics = lesson.dynamics.state > 0 || lesson.dynamics.inverse > 0;
+  const learnsDynamics = objective.dynamics.state > 0 || objective.dynamics.inverse > 0;
   const examples = rollouts.flatMap(({ sequences }, episode) =>
-    lesson.rejected?.[episode] && !learnsDynamics ? [] : sequences.map((sequence) => ({ ...sequence, episode })),
+    objective.rejected?.[episode] && !learnsDynamics ? [] : sequences.map((sequence) => ({ ...sequence, episode })),
   );
 
   const reports: Omit<UpdateReport, 'tokens'>[] = [];
   for (let epoch = 0; epoch < optimizer.epochs; epoch++) {
     for (const minibatch of chunk(random.shuffled(examples), Math.ceil(examples.length / optimizer.minibatches))) {
-      reports.push(await step(context, rollouts, minibatch, lesson));
+      reports.push(await step(context, rollouts, minibatch, objective));
     }
   }
 

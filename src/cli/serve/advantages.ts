@@ -7,7 +7,7 @@ import { word } from '../../core/settings.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import type { Config } from '../../training/config/config.ts';
 import { openPlugin, partsUsed } from '../../training/config/plugin-use.ts';
-import { lentAdvantages } from '../../training/inspect/served-credit.ts';
+import { servedAdvantages } from '../../training/inspect/served-credit.ts';
 import { checked } from './protocol.ts';
 import { taskFor } from './session.ts';
 
@@ -47,16 +47,16 @@ function readEpisodes({ env, plugin }: Config, body: unknown): Episode[] {
   });
 }
 
-export interface Lender {
+export interface CreditService {
   advantages(body: unknown): Promise<PerStep>;
   close(): void;
 }
 
-export async function openLender(config: Config, openSandbox?: OpenSandbox): Promise<Lender> {
+export async function openCreditService(config: Config, openSandbox?: OpenSandbox): Promise<CreditService> {
   const parts = partsUsed(config).filter((part) => part !== 'environment');
   const plugin = parts.length > 0 ? await openPlugin(config, parts, openSandbox) : undefined;
   return {
-    advantages: async (body) => lentAdvantages(config, readEpisodes(config, body), plugin),
+    advantages: async (body) => servedAdvantages(config, readEpisodes(config, body), plugin),
     close: () => plugin?.close(),
   };
 }

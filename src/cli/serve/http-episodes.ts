@@ -1,7 +1,7 @@
 /** HTTP has no connection to tie an episode to, so a request names one by its `episode_id`, or means the latest. */
 import { quote } from '../../core/errors.ts';
 import { checked, ProtocolError, resetSchema, type Reply } from './protocol.ts';
-import { Session, type Stage } from './session.ts';
+import { Session, type ServedEnv } from './session.ts';
 
 export class HttpEpisodes {
   /** By the id that their reset gave, or null. The one that was used longest ago comes first. */
@@ -9,16 +9,16 @@ export class HttpEpisodes {
   #latest: Session;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly served: ServedEnv,
     private readonly maxEpisodes: number,
   ) {
-    this.#latest = new Session(stage);
+    this.#latest = new Session(served);
     this.#sessions.set(null, this.#latest);
   }
 
   reset(request: unknown): Promise<Reply> {
     const id = checked(resetSchema, request ?? {}).episode_id ?? null;
-    const session = this.#sessions.get(id) ?? this.#vacated() ?? new Session(this.stage);
+    const session = this.#sessions.get(id) ?? this.#vacated() ?? new Session(this.served);
     this.#touch(id, session);
     this.#latest = session;
     return session.inTurn(() => session.reset(request));

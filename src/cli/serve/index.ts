@@ -9,7 +9,7 @@ import { isLoopback, serveUntilStopped, type ListenOptions } from '../listen.ts'
 import { nodePlatform } from '../platform.ts';
 import { readPluginFile, sandboxFor } from '../plugin-flag.ts';
 import { withWorlds, worldChanges } from '../world.ts';
-import { openLender } from './advantages.ts';
+import { openCreditService } from './advantages.ts';
 import { HttpEpisodes } from './http-episodes.ts';
 import { httpRoutes } from './routes.ts';
 import { socketServer } from './sockets.ts';
@@ -70,13 +70,13 @@ export async function serve(name: string | undefined, options: ServeOptions): Pr
   const [given, origins] = [await configOf(name, options), (options.allowOrigin ?? []).map(originOf)];
   const openSandbox = sandboxFor(given, options, 'plugin.code of its config');
   const config = options.config === undefined ? await withDescribedEnv(given, openSandbox, nodePlatform()) : given;
-  const lender = await openLender(config, openSandbox);
+  const lender = await openCreditService(config, openSandbox);
 
   return withWorlds(config, openSandbox, async (open) => {
-    const stage = { env: config.env, view: environmentNamed(config.env.name).view(config.env), open };
-    const episodes = new HttpEpisodes(stage, options.maxSessions);
+    const served = { env: config.env, view: environmentNamed(config.env.name).view(config.env), open };
+    const episodes = new HttpEpisodes(served, options.maxSessions);
     const route = httpRoutes(config, episodes, lender);
-    const sockets = socketServer(stage, options.maxSessions);
+    const sockets = socketServer(served, options.maxSessions);
     const server = createServer((request, response) => {
       const refusal = refusalOf(request, options.host, origins);
       if (refusal) {

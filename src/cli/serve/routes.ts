@@ -6,7 +6,7 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { Config } from '../../training/config/config.ts';
 import { heldOutCount } from '../../training/rollout/batches.ts';
-import type { Lender } from './advantages.ts';
+import type { CreditService } from './advantages.ts';
 import type { HttpEpisodes } from './http-episodes.ts';
 import {
   actionSchema,
@@ -56,7 +56,7 @@ function statusOf(error: unknown): number {
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
-export function httpRoutes(config: Config, episodes: HttpEpisodes, lender: Lender): Handler {
+export function httpRoutes(config: Config, episodes: HttpEpisodes, lender: CreditService): Handler {
   const { name } = config.env;
   const schemas = Object.entries({ action: actionSchema, observation: observationSchema, state: stateSchema });
   const routes: Record<string, (request: IncomingMessage) => unknown> = {

@@ -7,7 +7,7 @@ import { environmentNamed } from '../../envs/registry.ts';
 import type { OpenWorld } from '../world.ts';
 import { actionSchema, checked, ProtocolError, resetSchema, type Reply, type stateSchema } from './protocol.ts';
 
-export interface Stage {
+export interface ServedEnv {
   env: EnvSettings;
   view: CompactView;
   open: OpenWorld;
@@ -26,7 +26,7 @@ export class Session {
   #isLive = false;
   readonly #turns = pLimit(1);
 
-  constructor(private readonly stage: Stage) {}
+  constructor(private readonly served: ServedEnv) {}
 
   /** No episode is under way, and no request waits. */
   get isIdle(): boolean {
@@ -39,7 +39,7 @@ export class Session {
 
   async reset(request: unknown): Promise<Reply> {
     const { seed, episode_id, split } = checked(resetSchema, request ?? {});
-    const { env } = this.stage;
+    const { env } = this.served;
     const observation = await this.#inWorld((world) => world.reset(taskFor(env, split, seed ?? randomInt(2 ** 31))));
     this.state = { episode_id: episode_id ?? randomUUID(), step_count: 0 };
     this.#isLive = true;
@@ -72,7 +72,7 @@ export class Session {
   async #inWorld<T>(work: (world: World) => T | Promise<T>): Promise<T> {
     this.#isLive = false;
     try {
-      this.#world ??= await this.stage.open();
+      this.#world ??= await this.served.open();
       return await work(this.#world);
     } catch (error) {
       await this.#leaveWorld();
@@ -87,7 +87,7 @@ export class Session {
 
   #shown({ text, actions, open = false, stateKey, agent }: Observation, result?: StepResult): Reply['observation'] {
     const { milestone = null, valid = true, success = false, truncated = false, rewards } = result ?? {};
-    const { view } = this.stage;
+    const { view } = this.served;
     const compact = { text: view.observation(text), actions: view.actions(actions) };
     return { text, actions, open, state_key: stateKey, milestone, valid, success, truncated, rewards, agent, compact };
   }

@@ -3,7 +3,7 @@ import { WebSocketServer, type WebSocket } from 'ws';
 import { z } from 'zod';
 import { messageOf, quote } from '../../core/errors.ts';
 import { checked, MAX_MESSAGE_BYTES, parsed, ProtocolError } from './protocol.ts';
-import { Session, type Stage } from './session.ts';
+import { Session, type ServedEnv } from './session.ts';
 
 /** A client that answers no ping from one beat to the next is dropped. Its loop may be busy with a training step. */
 const HEARTBEAT_SECONDS = 300;
@@ -45,7 +45,7 @@ function attend(socket: WebSocket, session: Session): void {
   socket.on('pong', () => (isAlive = true)).on('close', () => (clearInterval(heartbeat), session.close()));
 }
 
-export function socketServer(stage: Stage, maxSessions: number): WebSocketServer {
+export function socketServer(served: ServedEnv, maxSessions: number): WebSocketServer {
   const admitted = new Set<WebSocket>();
   return new WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_BYTES }).on('connection', (socket) => {
     // The library has closed the socket by then.
@@ -62,6 +62,6 @@ export function socketServer(stage: Stage, maxSessions: number): WebSocketServer
       return socket.close();
     }
     admitted.add(socket.on('close', () => admitted.delete(socket)));
-    attend(socket, new Session(stage));
+    attend(socket, new Session(served));
   });
 }

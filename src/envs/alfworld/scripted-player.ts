@@ -62,7 +62,7 @@ class ScriptedPlayer {
     } else if (verb === 'move' || verb === 'put') {
       this.#holding = false;
       this.#delivery = place;
-      // The compact view does not say whether a second one lay there, so its pupil has to look again.
+      // The compact view does not say whether a second one lay there, so a policy has to look again.
       if (this.isOrderly) this.#seen.delete(this.#source!);
     } else if (verb) {
       this.#treated = true;

@@ -38,7 +38,7 @@ export const AIRLINE_TABLES = {
   }),
 };
 export type Airline = { [Table in keyof typeof AIRLINE_TABLES]: z.infer<(typeof AIRLINE_TABLES)[Table]> };
-type Desk = Records<Airline>;
+type Database = Records<Airline>;
 type Reservation = Readonly<Airline['reservations']>;
 type Leg = Reservation['flights'][number];
 
@@ -70,16 +70,16 @@ const [INSURANCE_PRICE, BAG_PRICE] = [30, 50];
 const NEW_RESERVATIONS = ['HATHAT', 'HATHAU', 'HATHAV'];
 const NEW_CERTIFICATES = [3221322, 3221323, 3221324].map((serial) => `certificate_${serial}`);
 
-const tool = toolsOn<Desk>();
+const tool = toolsOn<Database>();
 const ROUTE = { origin: text, destination: text, date: text };
 
-const reservationOf = (desk: Desk, id: string): Reservation =>
-  desk.get('reservations', id) ?? refuse('reservation not found');
+const reservationOf = (database: Database, id: string): Reservation =>
+  database.get('reservations', id) ?? refuse('reservation not found');
 const fareOf = (legs: readonly Leg[]): number => sum(legs.map(({ price }) => price));
 
-function priced(desk: Desk, given: z.infer<typeof leg>, cabin: string, seats: number): Leg {
+function priced(database: Database, given: z.infer<typeof leg>, cabin: string, seats: number): Leg {
   const { flight_number: id, date } = given;
-  const { origin, destination, dates } = desk.get('flights', id) ?? refuse(`flight ${id} not found`);
+  const { origin, destination, dates } = database.get('flights', id) ?? refuse(`flight ${id} not found`);
   if (!Object.hasOwn(dates, date)) refuse(`flight ${id} not found on date ${date}`);
   const { status, available_seats, prices } = dates[date];
   if (status !== 'available') refuse(`flight ${id} not available on date ${date}`);
@@ -90,21 +90,21 @@ function priced(desk: Desk, given: z.infer<typeof leg>, cabin: string, seats: nu
 
 /** Returns the reservation, to be changed further. */
 function charge(
-  desk: Desk,
+  database: Database,
   id: string,
   { user_id }: Reservation,
   payment_id: string,
   amount: number,
 ): Airline['reservations'] {
-  const methods = desk.get('users', user_id)?.payment_methods ?? {};
+  const methods = database.get('users', user_id)?.payment_methods ?? {};
   if (!Object.hasOwn(methods, payment_id)) refuse('payment method not found');
   const { source, amount: balance = 0 } = methods[payment_id];
   if (source === 'certificate') refuse('certificate cannot be used to update reservation');
   if (source === 'gift_card') {
     if (balance < amount) refuse('gift card balance is not enough');
-    desk.edit('users', user_id).payment_methods[payment_id].amount = balance - amount;
+    database.edit('users', user_id).payment_methods[payment_id].amount = balance - amount;
   }
-  const reservation = desk.edit('reservations', id);
+  const reservation = database.edit('reservations', id);
   if (amount !== 0) reservation.payment_history.push({ payment_id, amount });
   return reservation;
 }
@@ -114,43 +114,46 @@ function offerOn({ dates, ...flight }: Airline['flights'], date: string): object
   return dates[date]?.status === 'available' ? [{ ...flight, ...dates[date] }] : [];
 }
 
-function flightsFrom(desk: Desk, from: string): Airline['flights'][] {
-  return desk.all('flights').flatMap(([, flight]) => (flight.origin === from ? flight : []));
+function flightsFrom(database: Database, from: string): Airline['flights'][] {
+  return database.all('flights').flatMap(([, flight]) => (flight.origin === from ? flight : []));
 }
 
 export const AIRLINE_TOOLS: Tools = {
   get_user_details: tool(
     'Shows a customer’s payment methods and reservations.',
     { user_id: text },
-    (desk, { user_id }) => desk.get('users', user_id) ?? refuse('user not found'),
+    (database, { user_id }) => database.get('users', user_id) ?? refuse('user not found'),
   ),
   get_reservation_details: tool(
     'Shows a reservation.',
     { reservation_id: text },
     // So τ-bench says.
-    (desk, { reservation_id }) => desk.get('reservations', reservation_id) ?? refuse('user not found'),
+    (database, { reservation_id }) => database.get('reservations', reservation_id) ?? refuse('user not found'),
   ),
   list_all_airports: tool('Lists the airports’ codes and cities.', {}, () => AIRPORTS),
   search_direct_flight: tool(
     'Finds flights between two airport codes, on a date such as 2024-05-20.',
     ROUTE,
-    (desk, route) =>
-      flightsFrom(desk, route.origin).flatMap((flight) =>
+    (database, route) =>
+      flightsFrom(database, route.origin).flatMap((flight) =>
         flight.destination === route.destination ? offerOn(flight, route.date) : [],
       ),
   ),
-  search_onestop_flight: tool('Finds pairs of flights with one stop.', ROUTE, (desk, { origin, destination, date }) =>
-    flightsFrom(desk, origin).flatMap((first) => {
-      const arrival = first.scheduled_arrival_time_est;
-      const onward = arrival.includes('+1') ? `2024-05-${Number(date.slice(-2)) + 1}` : date;
-      return flightsFrom(desk, first.destination)
-        .filter((second) => second.destination === destination && arrival <= second.scheduled_departure_time_est)
-        .map((second) => [
-          ...offerOn(first, date).map((offer) => ({ ...offer, date })),
-          ...offerOn(second, onward).map((offer) => ({ ...offer, date: onward })),
-        ])
-        .filter(({ length }) => length === 2);
-    }),
+  search_onestop_flight: tool(
+    'Finds pairs of flights with one stop.',
+    ROUTE,
+    (database, { origin, destination, date }) =>
+      flightsFrom(database, origin).flatMap((first) => {
+        const arrival = first.scheduled_arrival_time_est;
+        const onward = arrival.includes('+1') ? `2024-05-${Number(date.slice(-2)) + 1}` : date;
+        return flightsFrom(database, first.destination)
+          .filter((second) => second.destination === destination && arrival <= second.scheduled_departure_time_est)
+          .map((second) => [
+            ...offerOn(first, date).map((offer) => ({ ...offer, date })),
+            ...offerOn(second, onward).map((offer) => ({ ...offer, date: onward })),
+          ])
+          .filter(({ length }) => length === 2);
+      }),
   ),
   book_reservation: tool(
     `Books a trip. flight_type is one_way or round_trip, cabin is one of ${CABINS.join(', ')}, and insurance is yes or no.`,
@@ -167,7 +170,7 @@ export const AIRLINE_TOOLS: Tools = {
       nonfree_baggages: number,
       insurance: text,
     },
-    (desk, given) => {
+    (database, given) => {
       const {
         user_id,
         origin,
@@ -179,8 +182,8 @@ export const AIRLINE_TOOLS: Tools = {
         nonfree_baggages,
         insurance,
       } = given;
-      const methods = (desk.get('users', user_id) ?? refuse('user not found')).payment_methods;
-      const flights = given.flights.map((some) => priced(desk, some, cabin, passengers.length));
+      const methods = (database.get('users', user_id) ?? refuse('user not found')).payment_methods;
+      const flights = given.flights.map((some) => priced(database, some, cabin, passengers.length));
       const total =
         (fareOf(flights) + (insurance === 'yes' ? INSURANCE_PRICE : 0)) * passengers.length +
         BAG_PRICE * nonfree_baggages;
@@ -193,14 +196,15 @@ export const AIRLINE_TOOLS: Tools = {
       const paid = sum(given.payment_methods.map(({ amount }) => amount));
       if (paid !== total) refuse(`payment amount does not add up, total price is ${total}, but paid ${paid}`);
 
-      const user = desk.edit('users', user_id);
+      const user = database.edit('users', user_id);
       for (const { payment_id, amount } of given.payment_methods) {
         if (methods[payment_id].source === 'gift_card') user.payment_methods[payment_id].amount! -= amount;
         if (methods[payment_id].source === 'certificate') delete user.payment_methods[payment_id];
       }
-      const reservation_id = NEW_RESERVATIONS.find((id) => !desk.get('reservations', id)) ?? NEW_RESERVATIONS.at(-1)!;
+      const reservation_id =
+        NEW_RESERVATIONS.find((id) => !database.get('reservations', id)) ?? NEW_RESERVATIONS.at(-1)!;
       user.reservations.push(reservation_id);
-      return desk.set('reservations', reservation_id, {
+      return database.set('reservations', reservation_id, {
         reservation_id,
         user_id,
         origin,
@@ -220,12 +224,12 @@ export const AIRLINE_TOOLS: Tools = {
   cancel_reservation: tool(
     'Cancels and refunds a reservation. It checks no rule.',
     { reservation_id: text },
-    (desk, { reservation_id }) => {
-      const refunds = reservationOf(desk, reservation_id).payment_history.map(({ payment_id, amount }) => ({
+    (database, { reservation_id }) => {
+      const refunds = reservationOf(database, reservation_id).payment_history.map(({ payment_id, amount }) => ({
         payment_id,
         amount: -amount,
       }));
-      const reservation = Object.assign(desk.edit('reservations', reservation_id), { status: 'cancelled' });
+      const reservation = Object.assign(database.edit('reservations', reservation_id), { status: 'cancelled' });
       reservation.payment_history.push(...refunds);
       return reservation;
     },
@@ -233,46 +237,49 @@ export const AIRLINE_TOOLS: Tools = {
   update_reservation_flights: tool(
     'Replaces all the flights of a reservation, or its cabin, and settles the difference.',
     { reservation_id: text, cabin: text, flights: z.array(leg), payment_id: text },
-    (desk, { reservation_id, cabin, flights: asked, payment_id }) => {
-      const old = reservationOf(desk, reservation_id);
+    (database, { reservation_id, cabin, flights: asked, payment_id }) => {
+      const old = reservationOf(database, reservation_id);
       const flights = asked.map((given) => {
         const kept = old.flights.find(
           ({ flight_number, date }) => flight_number === given.flight_number && date === given.date,
         );
-        if (!kept || cabin !== old.cabin) return priced(desk, given, cabin, old.passengers.length);
+        if (!kept || cabin !== old.cabin) return priced(database, given, cabin, old.passengers.length);
         return { ...given, price: kept.price, origin: kept.origin, destination: kept.destination };
       });
       const difference = (fareOf(flights) - fareOf(old.flights)) * old.passengers.length;
       // As in τ-bench, the stored cabin stays.
-      return Object.assign(charge(desk, reservation_id, old, payment_id, difference), { flights });
+      return Object.assign(charge(database, reservation_id, old, payment_id, difference), { flights });
     },
   ),
   update_reservation_baggages: tool(
     'Sets the number of bags, and how many of them are paid for.',
     { reservation_id: text, total_baggages: number, nonfree_baggages: number, payment_id: text },
-    (desk, { reservation_id, total_baggages, nonfree_baggages, payment_id }) => {
-      const old = reservationOf(desk, reservation_id);
+    (database, { reservation_id, total_baggages, nonfree_baggages, payment_id }) => {
+      const old = reservationOf(database, reservation_id);
       const price = BAG_PRICE * Math.max(0, nonfree_baggages - old.nonfree_baggages);
-      return Object.assign(charge(desk, reservation_id, old, payment_id, price), { total_baggages, nonfree_baggages });
+      return Object.assign(charge(database, reservation_id, old, payment_id, price), {
+        total_baggages,
+        nonfree_baggages,
+      });
     },
   ),
   update_reservation_passengers: tool(
     'Replaces the passengers with as many others.',
     { reservation_id: text, passengers },
-    (desk, given) => {
-      const { length } = reservationOf(desk, given.reservation_id).passengers;
+    (database, given) => {
+      const { length } = reservationOf(database, given.reservation_id).passengers;
       if (given.passengers.length !== length) refuse('number of passengers does not match');
-      return Object.assign(desk.edit('reservations', given.reservation_id), { passengers: given.passengers });
+      return Object.assign(database.edit('reservations', given.reservation_id), { passengers: given.passengers });
     },
   ),
   send_certificate: tool(
     'Gives a customer a travel certificate.',
     { user_id: text, amount: number },
-    (desk, { user_id, amount }) => {
-      const { payment_methods } = desk.get('users', user_id) ?? refuse('user not found');
+    (database, { user_id, amount }) => {
+      const { payment_methods } = database.get('users', user_id) ?? refuse('user not found');
       const id =
         NEW_CERTIFICATES.find((free) => !(free in payment_methods)) ?? refuse('no more certificates can be sent');
-      desk.edit('users', user_id).payment_methods[id] = { source: 'certificate', amount, id };
+      database.edit('users', user_id).payment_methods[id] = { source: 'certificate', amount, id };
       return `Certificate ${id} added to user ${user_id} with amount ${amount}.`;
     },
   ),

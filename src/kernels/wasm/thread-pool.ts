@@ -2,7 +2,7 @@ import type { KernelName } from '../signatures.ts';
 import type { Helper } from './helpers.ts';
 import { ARGUMENT_NAMES, KERNEL_NAMES, type Exports } from './instances.ts';
 import { SPLITS } from './splits.ts';
-import { Governor } from './thread-tuner.ts';
+import { ThreadTuner } from './thread-tuner.ts';
 
 /** In multiplications: a few µs, which is what handing a part over costs. */
 const PART_WORK = 60_000;
@@ -15,9 +15,9 @@ interface AnySplit {
 }
 
 /** Deals a kernel's parts out to the helpers, and does the first itself. */
-export class Crew {
+export class ThreadPool {
   helpedParts = 0;
-  readonly #governor = new Governor();
+  readonly #tuner = new ThreadTuner();
 
   constructor(
     private readonly helpers: readonly Helper[],
@@ -34,7 +34,7 @@ export class Crew {
     if (work < 2 * PART_WORK) return false;
 
     const start = performance.now();
-    const parts = this.#governor.shares ? Math.min(this.helpers.length + 1, Math.floor(work / PART_WORK)) : 1;
+    const parts = this.#tuner.shares ? Math.min(this.helpers.length + 1, Math.floor(work / PART_WORK)) : 1;
     const partAt = (i: number): number[] | undefined => {
       const changes = split.part(call, i / parts, (i + 1) / parts, ints);
       return changes && names.map((name, j) => changes[name] ?? values[j]);
@@ -47,7 +47,7 @@ export class Crew {
     const own = partAt(0);
     if (own) this.instances[variant][kernel](...own);
     for (const helper of busy) this.helpedParts += Number(helper.collect(this.instances));
-    if (kernel === 'matmul') this.#governor.note(work, performance.now() - start);
+    if (kernel === 'matmul') this.#tuner.note(work, performance.now() - start);
     return true;
   }
 

@@ -4,7 +4,7 @@ const [STAY, TRY] = [1000, 25];
 const MARGIN = 1.15;
 
 /** Threads are slower than one when other programs have the cores, so it keeps timing both ways. No result depends on it. */
-export class Governor {
+export class ThreadTuner {
   shares = true;
   /** Of sharing over one thread, smoothed so that one disturbed moment decides nothing. */
   #gain = 1.5;

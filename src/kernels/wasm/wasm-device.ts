@@ -8,7 +8,7 @@ import type { Arguments, KernelName, Tensor } from '../signatures.ts';
 import { Heap } from './heap.ts';
 import { Helper, type SpawnHelper } from './helpers.ts';
 import { ARGUMENT_NAMES, instantiate, type Exports } from './instances.ts';
-import { Crew } from './thread-pool.ts';
+import { ThreadPool } from './thread-pool.ts';
 
 const PAGE_BYTES = 65536;
 /** 4 GiB, which is all that a 32-bit address reaches. */
@@ -67,7 +67,7 @@ export class WasmDevice extends Device {
   readonly tokenBudget = 512;
 
   readonly #heap: Heap;
-  readonly #crew?: Crew;
+  readonly #pool?: ThreadPool;
   #ints: Int32Array;
   #times?: KernelTimes;
   #lastTurn = performance.now();
@@ -87,7 +87,7 @@ export class WasmDevice extends Device {
     for (const exports of instances) exports.setScratch(own);
     const count = Math.min(MAX_THREADS, threads?.count ?? 1);
     const hire = (): Helper => new Helper(threads!.spawn, { modules, memory, scratch: newScratch() });
-    if (count > 1) this.#crew = new Crew(range(count - 1).map(hire), instances);
+    if (count > 1) this.#pool = new ThreadPool(range(count - 1).map(hire), instances);
     this.description = count > 1 ? `${CPU_DESCRIPTION}, ${count} threads` : CPU_DESCRIPTION;
   }
 
@@ -99,7 +99,7 @@ export class WasmDevice extends Device {
 
   /** The parts of kernels that other threads have computed. */
   get helpedParts(): number {
-    return this.#crew?.helpedParts ?? 0;
+    return this.#pool?.helpedParts ?? 0;
   }
 
   run<K extends KernelName>(kernel: K, args: Arguments<K>): void {
@@ -143,7 +143,7 @@ export class WasmDevice extends Device {
 
   /** The garbage collector takes the memory. */
   close(): void {
-    this.#crew?.close();
+    this.#pool?.close();
   }
 
   protected createBlock(elements: number): number {
@@ -178,6 +178,6 @@ export class WasmDevice extends Device {
       const value = (args as Record<string, Tensor | number>)[name];
       return typeof value === 'number' ? value : addressOf(value);
     });
-    if (!this.#crew?.run(variant, kernel, values, this.#ints)) this.instances[variant][kernel](...values);
+    if (!this.#pool?.run(variant, kernel, values, this.#ints)) this.instances[variant][kernel](...values);
   }
 }

@@ -12,7 +12,7 @@ import type { History } from '../files/checkpoint.ts';
 import { heldOutBatch } from '../rollout/batches.ts';
 import { LocalEnvBatch, type EnvBatch } from '../rollout/env-batch.ts';
 import { PluginEnvBatch } from '../rollout/plugin-env.ts';
-import { playScript, playTogether, type Assignment, type Stage } from '../rollout/rollouts.ts';
+import { playScript, playTogether, type Assignment, type EnvSetup } from '../rollout/rollouts.ts';
 import { rowLabel, type PlannedRun } from './plan.ts';
 import { learningCurve, outcomeMeasures, runMeasures, type BudgetUnit, type Contender } from './results.ts';
 
@@ -23,9 +23,9 @@ export interface FinishedRun extends PlannedRun {
 export const unitOf = ({ budget }: Config): BudgetUnit => (budget.steps ? 'steps' : 'episodes');
 
 /** Undefined if a step lists no action to pick. */
-async function playAtRandom(stage: Stage, assignments: readonly Assignment[]): Promise<Episode[] | undefined> {
+async function playAtRandom(setup: EnvSetup, assignments: readonly Assignment[]): Promise<Episode[] | undefined> {
   let isListed = true;
-  const episodes = await playTogether(stage, assignments, (turns) =>
+  const episodes = await playTogether(setup, assignments, (turns) =>
     turns.map(({ slot, observation: { actions } }) => {
       isListed &&= actions.length > 0;
       return { action: isListed ? assignments[slot].random.pick(actions) : '' };

@@ -32,7 +32,7 @@ export async function estimateCalls(config: Config): Promise<{ perIteration: num
   const isChatPolicy = policyKind(config) === 'chat';
   const { playing, serving } = await callsPerEpisode(config);
   const perEpisode = serving + (isChatPolicy ? playing : 0);
-  const perLesson = serving + (chatRoles(config).includes('teacher') ? playing : 0);
+  const perDemonstration = serving + (chatRoles(config).includes('teacher') ? playing : 0);
   const perVerdict = chat.thinking > 0 ? 2 : 1;
 
   const played = rollout.tasks * rollout.groupSize;
@@ -44,7 +44,7 @@ export async function estimateCalls(config: Config): Promise<{ perIteration: num
   const perUpdate = algorithm.name === nlac.name ? nlacCalls(algorithm as NlacSettings, perVerdict) : 0;
   const perIteration =
     episodes * perJudgedEpisode +
-    (algorithm.name === 'imitation' ? played * perLesson : 0) +
+    (algorithm.name === 'imitation' ? played * perDemonstration : 0) +
     (cost?.calls ?? 0) +
     optimizer.epochs * optimizer.minibatches * perUpdate;
 
@@ -53,7 +53,7 @@ export async function estimateCalls(config: Config): Promise<{ perIteration: num
   const changes = !isChatPolicy || cost;
   const evaluations = 1 + (changes ? Math.ceil(iterations / (evaluation.every || iterations || 1)) : 0);
   const once =
-    warmStepsOf(config) * warmStart.episodes * perLesson +
+    warmStepsOf(config) * warmStart.episodes * perDemonstration +
     evaluations * heldOutCount(config) * evaluation.samples * perEpisode +
     validated * perJudgedEpisode;
   return { perIteration: Math.round(perIteration), inAll: Math.round(iterations * perIteration + once) };

@@ -23,7 +23,7 @@ const TURN_TOKENS = 9;
 const SAMPLE_EPISODES = 8;
 const TINY_MODEL_END = '</act>';
 
-interface Forecast {
+interface CostEstimate {
   /** Why it cannot run here, if it cannot. */
   misfit?: string;
   parameters: number;
@@ -86,7 +86,7 @@ async function episodeTokens(config: Config): Promise<{ opening: number; rest: n
   };
 }
 
-export async function forecast(device: Device, files: ModelFiles, config: Config): Promise<Forecast> {
+export async function estimateCost(device: Device, files: ModelFiles, config: Config): Promise<CostEstimate> {
   const base = await readBaseConfig(files);
   const use = trainingUse(config, base);
   const { rollout, optimizer, loss, dynamics } = config;
@@ -104,7 +104,7 @@ export async function forecast(device: Device, files: ModelFiles, config: Config
   };
 }
 
-export function describeForecast(name: string, { misfit, parameters, secondsPerIteration, ...rest }: Forecast): string {
+export function describeCost(name: string, { misfit, parameters, secondsPerIteration, ...rest }: CostEstimate): string {
   if (misfit) return misfit;
   const seconds = Math.max(1, Number(secondsPerIteration.toPrecision(2)));
   return (

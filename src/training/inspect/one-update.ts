@@ -16,7 +16,7 @@ import type { Transcript } from '../../prompting/transcript.ts';
 import { WordPrompter } from '../../prompting/word-prompter.ts';
 import { parseConfig, type Config } from '../config/config.ts';
 import { architectureOf } from '../policy.ts';
-import type { Speaker } from '../rollout/rollouts.ts';
+import type { Actor } from '../rollout/rollouts.ts';
 import { updateContext } from '../warm-start.ts';
 import type { CreditedEpisode } from './sample-group.ts';
 
@@ -35,7 +35,7 @@ function offeredIn(group: readonly CreditedEpisode[]): string[][][] {
 export function standIn(
   device: Device,
   group: readonly CreditedEpisode[],
-): Speaker & { config: Config; group: CreditedEpisode[] } {
+): Actor & { config: Config; group: CreditedEpisode[] } {
   const config = parseConfig(STAND_IN, 'The stand-in');
   const offered = offeredIn(group).map((lists, i) =>
     lists.map((list, t) => [...new Set([...list, group[i].steps[t].action])]),
@@ -58,7 +58,7 @@ export function standIn(
   };
 }
 
-function replayed({ learner, prompter }: Speaker, group: readonly CreditedEpisode[]): Rollout[] {
+function replayed({ learner, prompter }: Actor, group: readonly CreditedEpisode[]): Rollout[] {
   const offered = offeredIn(group);
   return group.map((episode, i) => {
     const transcripts: Transcript[] = [];
@@ -74,7 +74,7 @@ function replayed({ learner, prompter }: Speaker, group: readonly CreditedEpisod
 }
 
 /** Also makes these the sampler's log-probabilities, so that an update starts from a ratio of 1. */
-async function probabilities({ learner }: Speaker, rollouts: Rollout[], temperature: number): Promise<PerStep> {
+async function probabilities({ learner }: Actor, rollouts: Rollout[], temperature: number): Promise<PerStep> {
   const rows = rollouts.flatMap(({ sequences }) =>
     sequences.map(({ tokens, replies }) => ({ tokens, targets: replies.flatMap(({ targets }) => targets) })),
   );
@@ -91,21 +91,21 @@ async function probabilities({ learner }: Speaker, rollouts: Rollout[], temperat
 
 /** One step of a fresh AdamW on the policy loss alone, so that nothing but these advantages moves the weights. */
 export async function oneUpdate(
-  speaker: Speaker,
+  actor: Actor,
   config: Config,
   group: readonly CreditedEpisode[],
   advantages: PerStep,
 ): Promise<Shift> {
   const { temperature } = config.rollout;
   const { aggregation, ...terms } = config.loss;
-  const rollouts = replayed(speaker, group);
-  const before = await probabilities(speaker, rollouts, temperature);
+  const rollouts = replayed(actor, group);
+  const before = await probabilities(actor, rollouts, temperature);
   const optimizer = updateSettings.parse({ learningRate: config.optimizer.learningRate, minibatches: 1 });
-  await update({ ...updateContext(speaker, config), random: new Random('one update'), optimizer }, rollouts, {
+  await update({ ...updateContext(actor, config), random: new Random('one update'), optimizer }, rollouts, {
     loss: { kind: 'clipped', temperature, ...terms, entropy: 0, kl: 0 },
     aggregation,
     dynamics: { state: 0, inverse: 0 },
     advantages,
   });
-  return { before, after: await probabilities(speaker, rollouts, temperature) };
+  return { before, after: await probabilities(actor, rollouts, temperature) };
 }

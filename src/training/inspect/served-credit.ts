@@ -27,7 +27,7 @@ function checkRewardCounts(episodes: readonly Episode[], { weights }: Scoring): 
   if (odd >= 0) throw new InputError(`episodes.${odd}.rewards: give ${weights.length}, one per reward function.`);
 }
 
-export async function lentAdvantages(config: Config, played: Episode[], plugin?: Plugin): Promise<PerStep> {
+export async function servedAdvantages(config: Config, played: Episode[], plugin?: Plugin): Promise<PerStep> {
   const obstacle = obstacleTo(config);
   if (obstacle) throw new InputError(`This run lends no advantages: ${obstacle}. Use one with BEACON or GRPO, say.`);
   const { algorithm } = config;

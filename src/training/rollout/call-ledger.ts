@@ -6,7 +6,7 @@ import type { ChatModel, Role } from '../../core/chat.ts';
 import { deriveSeed } from '../../core/random.ts';
 import { chatIdentity, chatSettingsFor } from '../../models/chat/settings.ts';
 import type { Config } from '../config/config.ts';
-import type { Hosts } from '../resources.ts';
+import type { Resources } from '../resources.ts';
 
 const MAX_REPLIES = 10_000;
 
@@ -25,7 +25,7 @@ export class CallLedger {
     this.#replies = new Map(stored);
   }
 
-  wrapEach(chats: Hosts['chats'] = {}, config: Config): Hosts['chats'] {
+  wrapEach(chats: Resources['chats'] = {}, config: Config): Resources['chats'] {
     const roles = Object.keys(chats) as Role[];
     return Object.fromEntries(
       roles.map((role) => [role, this.wrap(chats[role]!, chatIdentity(chatSettingsFor(config, role)))]),

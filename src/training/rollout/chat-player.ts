@@ -5,10 +5,10 @@ import { agentsOf, type EnvSettings, type Observation } from '../../core/env.ts'
 import type { Decision, Episode } from '../../core/episode.ts';
 import type { Random } from '../../core/random.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import { deliberate, type Counsel } from '../../prompting/deliberation.ts';
+import { deliberate, type ChatClient } from '../../prompting/deliberation.ts';
 import { listActions, readDecision, readOpenAction } from '../../prompting/free-replies.ts';
 import type { Config } from '../config/config.ts';
-import { playTogether, type Assignment, type OnDecision, type Stage } from './rollouts.ts';
+import { playTogether, type Assignment, type OnDecision, type EnvSetup } from './rollouts.ts';
 
 const ACTION_TOKENS = 48;
 /** For a tool call, a message or a whole answer. */
@@ -28,7 +28,7 @@ export function briefingsOf(settings: EnvSettings, policies: Policies = {}): str
 
 /** There is one text more than there are actions. Where the context is short, old steps go, and then the list. */
 export async function decideByChat(
-  counsel: Counsel,
+  client: ChatClient,
   { briefing, actions: mode, temperature }: Manner,
   past: { texts: readonly string[]; actions: readonly string[] },
   { actions, open, agent }: Pick<Observation, 'actions' | 'open' | 'agent'>,
@@ -37,7 +37,7 @@ export async function decideByChat(
   const [task, ...replies] = past.texts;
   const seed = random.between(0, 2 ** 23) * 2;
   // Where any text is a team's action, the reasoning is the action, and the others hear it.
-  const speaks = open && agent !== undefined && counsel.thinking > 0;
+  const speaks = open && agent !== undefined && client.thinking > 0;
   const writes = actions.length === 0;
   const chooses = mode === 'constrained' && !speaks && !writes;
   const isLong = writes || (open && agent === undefined);
@@ -54,7 +54,7 @@ export async function decideByChat(
       { role: 'user', content: task },
       ...turns.slice(-kept).flat(),
     ];
-    return deliberate(speaks ? { ...counsel, thinking: 0 } : counsel, {
+    return deliberate(speaks ? { ...client, thinking: 0 } : client, {
       history: history.slice(0, -1),
       situation: history.at(-1)!.content + (lists ? `\n${listActions(actions)}` : ''),
       think: 'In one or two sentences, think about what to do next.',
@@ -62,7 +62,7 @@ export async function decideByChat(
         ? 'Be brief, and end with your answer.'
         : `Give your ${writes ? 'answer' : 'next action'}, and nothing else.`,
       choices: chooses ? actions : undefined,
-      maxTokens: speaks ? counsel.thinking : isLong ? OPEN_TOKENS : ACTION_TOKENS,
+      maxTokens: speaks ? client.thinking : isLong ? OPEN_TOKENS : ACTION_TOKENS,
       temperature,
       seed,
     });
@@ -73,27 +73,27 @@ export async function decideByChat(
       : isLong
         ? readOpenAction(answer)
         : readDecision(answer, actions).action;
-  counsel.report?.({ text: `${thought ? `${thought} ` : ''}→ ${action}` });
+  client.report?.({ text: `${thought ? `${thought} ` : ''}→ ${action}` });
   return { action, thought };
 }
 
 /** One episode after another, because a chat model's cache holds one conversation. An agent reads only its own turns. */
 export async function playChat(
-  stage: Stage,
-  counsel: Counsel,
+  setup: EnvSetup,
+  client: ChatClient,
   { policies, ...sampling }: Omit<Manner, 'briefing'> & { policies?: Policies },
   assignments: readonly Assignment[],
   onDecision?: OnDecision,
 ): Promise<Episode[]> {
-  const briefings = briefingsOf(stage.settings, policies);
+  const briefings = briefingsOf(setup.settings, policies);
   const episodes: Episode[] = [];
   for (const [slot, assignment] of assignments.entries()) {
     const pasts = briefings.map(() => ({ texts: [] as string[], actions: [] as string[] }));
-    const played = await playTogether(stage, [assignment], async ([turn]) => {
+    const played = await playTogether(setup, [assignment], async ([turn]) => {
       const { agent, observation } = turn;
       const [past, manner] = [pasts[agent], { ...sampling, briefing: briefings[agent] }];
       past.texts.push(observation.text);
-      const decision = await decideByChat(counsel, manner, past, observation, assignment.random);
+      const decision = await decideByChat(client, manner, past, observation, assignment.random);
       past.actions.push(decision.action);
       onDecision?.({ ...turn, slot }, decision);
       return [decision];

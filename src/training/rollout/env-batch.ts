@@ -26,7 +26,7 @@ export function singleEnv(batch: EnvBatch, settings: EnvSettings): Env {
   };
 }
 
-/** Hosts them in this thread. Each worker of the pool runs one of these. */
+/** Runs them in this thread. Each worker of the pool runs one of these. */
 export class LocalEnvBatch implements EnvBatch {
   #envs: Env[] = [];
   #settings?: EnvSettings;

@@ -4,7 +4,7 @@ import { firstThatFits, halvings } from '../../core/chat.ts';
 import { scoringOf, type Scoring } from '../../core/env.ts';
 import type { Episode, Verdict } from '../../core/episode.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import { deliberate, type Counsel } from '../../prompting/deliberation.ts';
+import { deliberate, type ChatClient } from '../../prompting/deliberation.ts';
 import type { Config } from '../config/config.ts';
 
 const TOP_SCORE = 10;
@@ -22,9 +22,9 @@ function account({ intro, steps }: Episode, kept: number): string {
   return [intro, ...(omitted ? [`[${omitted} steps are left out]`] : []), ...lines].join('\n');
 }
 
-export async function verdictOn(counsel: Counsel, episode: Episode, criterion: string): Promise<Verdict> {
+export async function verdictOn(client: ChatClient, episode: Episode, criterion: string): Promise<Verdict> {
   const { thought = '', answer } = await firstThatFits(halvings(episode.steps.length).filter(Boolean), (kept) =>
-    deliberate(counsel, {
+    deliberate(client, {
       history: [{ role: 'system', content: 'You judge how an agent played a text game. Its actions follow ">".' }],
       situation: `${account(episode, kept)}\n\nCriterion: ${criterion}`,
       think: 'In one or two sentences, say how well the agent met the criterion.',
@@ -40,7 +40,7 @@ export async function verdictOn(counsel: Counsel, episode: Episode, criterion: s
 
 /** Each criterion is a reward function, and their mean is paid at the last step. Equal episodes are judged once. */
 export async function judge(
-  counsel: Counsel,
+  client: ChatClient,
   criteria: readonly string[],
   episodes: readonly Episode[],
 ): Promise<Episode[]> {
@@ -51,8 +51,8 @@ export async function judge(
     const verdicts = known.get(key) ?? [];
     known.set(key, verdicts);
     for (const criterion of criteria.slice(verdicts.length)) {
-      const { reason, score } = verdicts[verdicts.push(await verdictOn(counsel, episode, criterion)) - 1];
-      counsel.report?.({
+      const { reason, score } = verdicts[verdicts.push(await verdictOn(client, episode, criterion)) - 1];
+      client.report?.({
         text: `Judged ${Math.round(TOP_SCORE * score)} of ${TOP_SCORE}. ${reason}`,
         share: (judged.length + 1) / episodes.length,
       });

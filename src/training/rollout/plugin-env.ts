@@ -95,7 +95,7 @@ export class PluginEnvBatch implements EnvBatch {
 export async function describedEnv(plugin: Plugin, env: PluginEnvSettings): Promise<PluginEnvSettings> {
   const given = await plugin.call('describe', null, descriptionSchema);
   const described = { ...given, scoring: { ...given.scoring, weights: shares(given.scoring.weights) } };
-  const stage = { envs: new PluginEnvBatch(plugin), settings: { ...env, described } };
+  const setup = { envs: new PluginEnvBatch(plugin), settings: { ...env, described } };
   const assignments = range(2 * SURVEY_EPISODES).map((i) => ({
     task: pluginEnvironment.task(env, 'train', i),
     group: '',
@@ -104,10 +104,10 @@ export async function describedEnv(plugin: Plugin, env: PluginEnvSettings): Prom
   const [atRandom, byScript] = [assignments.slice(0, SURVEY_EPISODES), assignments.slice(SURVEY_EPISODES)];
   const texts = assignments.map((): string[] => []);
   const note = (episode: number, { text, actions }: Observation): unknown => texts[episode].push(text, ...actions);
-  const scripted = await playScript(stage, byScript, ({ slot, observation }) =>
+  const scripted = await playScript(setup, byScript, ({ slot, observation }) =>
     note(SURVEY_EPISODES + slot, observation),
   );
-  const random = await playTogether(stage, atRandom, (turns) =>
+  const random = await playTogether(setup, atRandom, (turns) =>
     turns.map(({ slot, observation }) => {
       note(slot, observation);
       return { action: atRandom[slot].random.pick(observation.actions) };

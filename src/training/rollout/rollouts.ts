@@ -15,13 +15,13 @@ export interface Assignment {
   random: Random;
 }
 
-export interface Stage {
+export interface EnvSetup {
   envs: EnvBatch;
   settings: EnvSettings;
 }
 
 /** A model that reads and writes tokens. */
-export interface Speaker {
+export interface Actor {
   learner: Learner;
   prompter: Prompter;
 }
@@ -34,11 +34,11 @@ export interface Turn {
   observation: Observation;
 }
 
-const teamSize = ({ settings }: Stage): number => agentsOf(environmentNamed(settings.name), settings).length;
+const teamSize = ({ settings }: EnvSetup): number => agentsOf(environmentNamed(settings.name), settings).length;
 
 /** One for each agent of each episode, so that no agent reads what another saw. */
-function perAgent<T>(stage: Stage, assignments: readonly Assignment[], make: (assignment: Assignment) => T): T[][] {
-  const agents = range(teamSize(stage));
+function perAgent<T>(setup: EnvSetup, assignments: readonly Assignment[], make: (assignment: Assignment) => T): T[][] {
+  const agents = range(teamSize(setup));
   return assignments.map((assignment) => agents.map(() => make(assignment)));
 }
 
@@ -46,7 +46,7 @@ const sequencesOf = (team: readonly Transcript[]): Rollout['sequences'] => team.
 
 /** Steps all the episodes at once, until each has ended. */
 export async function playTogether(
-  { envs, settings }: Stage,
+  { envs, settings }: EnvSetup,
   assignments: readonly Omit<Assignment, 'random'>[],
   decide: (turns: Turn[]) => Decision[] | Promise<Decision[]>,
 ): Promise<Episode[]> {
@@ -109,22 +109,22 @@ function wavesOf(assignments: readonly Assignment[], maxSlots: number): Assignme
 
 /** The model plays. A group's assignments must be side by side. */
 export async function playPolicy(
-  stage: Stage,
-  { learner, prompter }: Speaker,
+  setup: EnvSetup,
+  { learner, prompter }: Actor,
   assignments: readonly Assignment[],
   temperature: number,
 ): Promise<Rollout[]> {
   const rollouts: Rollout[] = [];
-  const agents = teamSize(stage);
+  const agents = teamSize(setup);
   const waves = wavesOf(assignments, Math.max(1, Math.floor(learner.maxSlots / agents)));
   const slots = Math.min(learner.maxSlots, agents * Math.max(0, ...waves.map(({ length }) => length)));
   // One sampler for all waves, whose slots keep what every prompt starts with.
   const sampler = learner.sampler(slots);
   try {
     for (const wave of waves) {
-      const transcripts = perAgent(stage, wave, () => prompter.begin(learner.context));
+      const transcripts = perAgent(setup, wave, () => prompter.begin(learner.context));
       const offered = wave.map((): string[][] => []);
-      const episodes = await playTogether(stage, wave, async (turns) => {
+      const episodes = await playTogether(setup, wave, async (turns) => {
         const questions = turns.map(({ slot, agent, observation }) =>
           prompter.ask(transcripts[slot][agent], observation),
         );
@@ -159,24 +159,27 @@ export async function playPolicy(
 export type OnDecision = (turn: Turn, decision: Decision) => void;
 
 /** Plays the assignments without the model, and tells `onDecision` of each choice. */
-type Teacher = (stage: Stage, assignments: readonly Assignment[], onDecision?: OnDecision) => Promise<Episode[]>;
+type Teacher = (setup: EnvSetup, assignments: readonly Assignment[], onDecision?: OnDecision) => Promise<Episode[]>;
 
-function scriptOf(stage: Stage, assignments: readonly Assignment[]): (turns: Turn[]) => string[] | Promise<string[]> {
-  const { envs, settings } = stage;
+function scriptOf(
+  setup: EnvSetup,
+  assignments: readonly Assignment[],
+): (turns: Turn[]) => string[] | Promise<string[]> {
+  const { envs, settings } = setup;
   if (envs.script) {
     const seeds = assignments.map(({ random }) => random.between(0, 2 ** 23));
     return (turns) => envs.script!(turns.map(({ slot, observation }) => ({ slot, seed: seeds[slot], observation })));
   }
-  const players = perAgent(stage, assignments, ({ random }) =>
+  const players = perAgent(setup, assignments, ({ random }) =>
     environmentNamed(settings.name).scriptedPlayer(random, settings),
   );
   return (turns) =>
     turns.map(({ slot, agent, observation: { text, actions } }) => players[slot][agent]({ text, actions }));
 }
 
-export const playScript: Teacher = (stage, assignments, onDecision) => {
-  const script = scriptOf(stage, assignments);
-  return playTogether(stage, assignments, async (turns) =>
+export const playScript: Teacher = (setup, assignments, onDecision) => {
+  const script = scriptOf(setup, assignments);
+  return playTogether(setup, assignments, async (turns) =>
     (await script(turns)).map((action, i) => {
       onDecision?.(turns[i], { action });
       return { action };
@@ -186,14 +189,14 @@ export const playScript: Teacher = (stage, assignments, onDecision) => {
 
 /** The teacher plays, and its actions are recorded as if the model had chosen them. */
 export async function demonstrate(
-  stage: Stage,
-  { learner, prompter }: Speaker,
+  setup: EnvSetup,
+  { learner, prompter }: Actor,
   assignments: readonly Assignment[],
   teacher = playScript,
 ): Promise<Rollout[]> {
-  const transcripts = perAgent(stage, assignments, () => prompter.begin(learner.context));
+  const transcripts = perAgent(setup, assignments, () => prompter.begin(learner.context));
   const offered = assignments.map((): string[][] => []);
-  const episodes = await teacher(stage, assignments, ({ slot, agent, step, observation }, { action, thought }) => {
+  const episodes = await teacher(setup, assignments, ({ slot, agent, step, observation }, { action, thought }) => {
     const own = transcripts[slot][agent];
     offered[slot].push(observation.actions);
     own.answer(prompter.ask(own, observation).replyFor(action, thought), step);

@@ -3,14 +3,14 @@
   import { figure } from '../../core/format.ts';
   import EpisodePlayer from '../components/EpisodePlayer.svelte';
   import CreditBench from '../microscope/CreditBench.svelte';
-  import { specimens } from '../microscope/sample-groups.svelte.ts';
-  import SpecimenPicker from '../microscope/SampleGroupPicker.svelte';
+  import { sampleGroups } from '../microscope/sample-groups.svelte.ts';
+  import SampleGroupPicker from '../microscope/SampleGroupPicker.svelte';
   import { OWN, TRAINED } from '../microscope/scope.svelte.ts';
   import type { Trial } from './trial.ts';
 
   const { trial }: { trial: Trial } = $props();
 
-  const { scope } = specimens;
+  const { scope } = sampleGroups;
   const isSetFunction = $derived(trial.parts.includes('setFunction'));
   let beside = $derived(isSetFunction ? 'rosa' : 'grpo');
 </script>
@@ -33,7 +33,7 @@
   <section class="card" aria-label="On the frozen group">
     <h2 class="visually-hidden">On the frozen group</h2>
     <div class="fields">
-      <SpecimenPicker />
+      <SampleGroupPicker />
       <label class="labelled">
         Beside
         <select bind:value={beside}>
@@ -43,7 +43,7 @@
         </select>
       </label>
     </div>
-    {#if specimens.fault}<p class="alert" role="alert">{specimens.fault}</p>{/if}
+    {#if sampleGroups.fault}<p class="alert" role="alert">{sampleGroups.fault}</p>{/if}
     {#if trial.rewarded}
       <p class="note" data-testid="scores">
         Scores were {scope.group.map(scoreOf).map(figure).join(', ')}. With your reward they are

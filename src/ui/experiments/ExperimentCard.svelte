@@ -7,7 +7,7 @@
   import DeleteButton from '../components/DeleteButton.svelte';
   import TextTable from '../components/TextTable.svelte';
   import { fileName } from '../save-file.ts';
-  import { library } from '../state/stored-runs.svelte.ts';
+  import { storedRuns } from '../state/stored-runs.svelte.ts';
   import Comparison from './Comparison.svelte';
   import { experiments } from './experiments.svelte.ts';
   import { saveMetrics } from './exports.ts';
@@ -20,7 +20,7 @@
   const finished = $derived(measured.filter(({ history }) => history.after));
   const unit = $derived(unitOf(runs[0].config));
   const differences = $derived(configDifferences(runs));
-  const storedCount = $derived(runs.filter(({ id }) => library.find(id)?.state === 'finished').length);
+  const storedCount = $derived(runs.filter(({ id }) => storedRuns.find(id)?.state === 'finished').length);
   const done = $derived(Math.max(storedCount, finished.length));
   const activity = $derived(runs.map(({ id }) => experiments.queue.standings[id]?.activity).find(Boolean));
   const doing = $derived(

@@ -12,9 +12,9 @@ import { newId, type StoredExperiment, type StoredRun } from '../../workers/run-
 import { deleteExperiment, saveExperiment } from '../../workers/run-store/entries.ts';
 import { methodTitle } from '../method-title.ts';
 import { consent } from '../state/consent.svelte.ts';
-import { desks } from '../state/services.ts';
+import { services } from '../state/services.ts';
 import { settings } from '../state/settings.svelte.ts';
-import { library } from '../state/stored-runs.svelte.ts';
+import { storedRuns } from '../state/stored-runs.svelte.ts';
 import { RunQueue } from './run-queue.svelte.ts';
 
 const completed: Record<string, StoredExperiment> = {};
@@ -40,7 +40,7 @@ class Experiments {
 
   readonly all = $derived([
     ...this.#fresh,
-    ...library.experiments.filter(({ id }) => !this.#fresh.some((own) => own.id === id)).map(withDefaults),
+    ...storedRuns.experiments.filter(({ id }) => !this.#fresh.some((own) => own.id === id)).map(withDefaults),
   ]);
   readonly shown: StoredExperiment | undefined = $derived(
     this.all.find(({ id }) => id === this.shownId) ?? this.all[0],
@@ -61,7 +61,7 @@ class Experiments {
   /** Runs that differ only in their seed count as one method. */
   async gather(chosen: readonly StoredRun[]): Promise<void> {
     const runs = await Promise.all(
-      chosen.map(async ({ id, name }) => ({ id, name, config: (await desks().runs.read(id)).config })),
+      chosen.map(async ({ id, name }) => ({ id, name, config: (await services().runs.read(id)).config })),
     );
     const methods = [...groupBy(runs, methodKey).values()];
     const titles = methods.map(([{ config }]) => methodTitle(config));
@@ -99,12 +99,12 @@ class Experiments {
     await this.#trying(async () => {
       await deleteExperiment(experiment);
       this.#fresh = this.#fresh.filter(({ id }) => id !== experiment.id);
-      await library.refresh();
+      await storedRuns.refresh();
     });
   }
 
   progressOf(id: string): number {
-    return this.queue.standings[id]?.progress ?? library.find(id)?.progress ?? 0;
+    return this.queue.standings[id]?.progress ?? storedRuns.find(id)?.progress ?? 0;
   }
 
   /** Those that have been measured at least once. */
@@ -119,12 +119,12 @@ class Experiments {
     return this.#scripted.get(id);
   }
 
-  /** Reads the finished runs from the library, and lets the scripted player play. */
+  /** Reads the finished runs from browser storage, and lets the scripted player play. */
   async load({ id, runs, planned }: StoredExperiment): Promise<void> {
     await this.#trying(async () => {
       for (const run of runs) {
-        if (library.find(run.id)?.state !== 'finished' || this.#histories.has(run.id)) continue;
-        this.#histories.set(run.id, (await desks().runs.read(run.id)).history);
+        if (storedRuns.find(run.id)?.state !== 'finished' || this.#histories.has(run.id)) continue;
+        this.#histories.set(run.id, (await services().runs.read(run.id)).history);
       }
       // A chosen run's code may be anybody's.
       const needsCode = partsUsed(runs[0].config, 'play').length > 0;
@@ -135,7 +135,7 @@ class Experiments {
         if (needsCode) consent.trust(config.plugin!);
         outcomes.push([
           config.seed,
-          await desks().runs.scripted(config, needsCode ? await consent.sandboxFor(config.plugin) : undefined),
+          await services().runs.scripted(config, needsCode ? await consent.sandboxFor(config.plugin) : undefined),
         ]);
       }
       this.#scripted.set(id, new SvelteMap(outcomes));
@@ -154,8 +154,8 @@ class Experiments {
   async #work(): Promise<void> {
     while (this.waiting.length > 0) {
       const [{ id: experiment, name, runs }] = this.waiting;
-      await library.refresh();
-      const open = runs.filter(({ id }) => library.find(id)?.state !== 'finished');
+      await storedRuns.refresh();
+      const open = runs.filter(({ id }) => storedRuns.find(id)?.state !== 'finished');
       // Its code was agreed to when it was planned.
       for (const { config } of open) if (config.plugin) consent.trust(config.plugin);
       await this.queue.complete(

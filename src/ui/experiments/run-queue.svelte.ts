@@ -18,7 +18,7 @@ export interface QueuedRun extends PlannedRun {
   card?: RunCard;
 }
 
-export interface Standing {
+export interface RunProgress {
   history: History;
   progress: number;
   activity?: string;
@@ -27,7 +27,7 @@ export interface Standing {
 const DRAW_MILLISECONDS = 250;
 const MAX_WORKERS = 4;
 
-function advance(standing: Standing, event: TrainerEvent): void {
+function advance(standing: RunProgress, event: TrainerEvent): void {
   const { history } = standing;
   standing.activity = event.phase === 'busy' ? event.activity.text : undefined;
   if (event.phase === 'started') standing.history = event.history;
@@ -41,7 +41,7 @@ function advance(standing: Standing, event: TrainerEvent): void {
 /** Trains a list of runs in workers of its own, beside whatever the dashboard does. */
 export class RunQueue {
   /** By id, for the runs that have begun. */
-  standings = $state.raw<Record<string, Standing>>({});
+  standings = $state.raw<Record<string, RunProgress>>({});
   faults = $state.raw<string[]>([]);
   state = $state<'running' | 'stopping'>();
   #workers: TrainerWorker[] = [];
@@ -84,7 +84,7 @@ export class RunQueue {
     hear?: (run: QueuedRun, event: TrainerEvent) => void,
   ): Promise<void> {
     const { id, card, config } = run;
-    const standing: Standing = { history: { warmSteps: 0, metrics: [], seconds: 0 }, progress: 0 };
+    const standing: RunProgress = { history: { warmSteps: 0, metrics: [], seconds: 0 }, progress: 0 };
     this.standings = { ...this.standings, [id]: standing };
     const report = (event: TrainerEvent): void => {
       advance(standing, event);

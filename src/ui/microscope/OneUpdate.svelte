@@ -5,7 +5,7 @@
   import type { Shift } from '../../training/inspect/one-update.ts';
   import Scroller from '../components/Scroller.svelte';
   import { access } from '../state/access.svelte.ts';
-  import { desks } from '../state/services.ts';
+  import { services } from '../state/services.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { tint } from '../tint.ts';
   import type { Scope } from './scope.svelte.ts';
@@ -27,7 +27,7 @@
     [busy, fault] = [true, undefined];
     try {
       const shifts = [];
-      for (const { advantages } of asked) shifts.push(await desks().runs.stepUpdate(group, advantages, run));
+      for (const { advantages } of asked) shifts.push(await services().runs.stepUpdate(group, advantages, run));
       if (asked === panels) stepped = shifts;
     } catch (error) {
       fault = messageOf(error);

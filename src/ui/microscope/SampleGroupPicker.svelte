@@ -1,16 +1,16 @@
 <script lang="ts">
-  import { library } from '../state/stored-runs.svelte.ts';
-  import { FILE, RECORDED, specimens } from './sample-groups.svelte.ts';
+  import { storedRuns } from '../state/stored-runs.svelte.ts';
+  import { FILE, RECORDED, sampleGroups } from './sample-groups.svelte.ts';
 
-  const { source, index } = $derived(specimens);
+  const { source, index } = $derived(sampleGroups);
 </script>
 
 <label class="labelled source">
   Episodes from
-  <select value={source?.key} onchange={({ currentTarget }) => specimens.choose(currentTarget.value)}>
+  <select value={source?.key} onchange={({ currentTarget }) => sampleGroups.choose(currentTarget.value)}>
     <option value={RECORDED}>A recorded GRPO run</option>
-    {#if specimens.file}<option value={FILE}>{specimens.file.title}</option>{/if}
-    {#each library.runs as { id, name } (id)}<option value={id}>{name}</option>{/each}
+    {#if sampleGroups.file}<option value={FILE}>{sampleGroups.file.title}</option>{/if}
+    {#each storedRuns.runs as { id, name } (id)}<option value={id}>{name}</option>{/each}
   </select>
 </label>
 {#if source && source.numbers.length > 1}
@@ -22,7 +22,7 @@
       min="0"
       max={source.numbers.length - 1}
       aria-valuetext={String(source.numbers[index])}
-      bind:value={() => index, (value) => specimens.seek(value)}
+      bind:value={() => index, (value) => sampleGroups.seek(value)}
     />
   </label>
 {/if}

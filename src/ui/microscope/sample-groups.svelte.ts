@@ -4,8 +4,8 @@ import { MAX_EPISODE_BYTES, readGroups } from '../../training/files/episode-line
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import { readGroup, storedIterations } from '../../workers/run-store/groups.ts';
 import { fetchRecording } from '../lessons/recordings.ts';
-import { desks } from '../state/services.ts';
-import { library } from '../state/stored-runs.svelte.ts';
+import { services } from '../state/services.ts';
+import { storedRuns } from '../state/stored-runs.svelte.ts';
 import { training } from '../state/training.svelte.ts';
 import { Scope, type Origin } from './scope.svelte.ts';
 
@@ -31,9 +31,9 @@ async function recordedSource(): Promise<Source> {
 
 /** A run that storage could not take still has its latest group on the dashboard. */
 async function runSource(id: string): Promise<Source> {
-  await library.refresh();
-  const [stored, record] = [library.find(id), training.runs.find(({ card }) => card.id === id)];
-  if (!stored && !record) throw new Error('That run is not in this browser’s library. Choose another.');
+  await storedRuns.refresh();
+  const [stored, record] = [storedRuns.find(id), training.runs.find(({ card }) => card.id === id)];
+  if (!stored && !record) throw new Error('That run is not stored in this browser. Choose another.');
   const latest = record?.sample;
   const numbers = stored ? await storedIterations(id) : [];
   if (latest && !numbers.includes(latest.iteration)) numbers.push(latest.iteration);
@@ -45,7 +45,7 @@ async function runSource(id: string): Promise<Source> {
     key: id,
     title,
     runId: stored?.id,
-    config: record?.config ?? (await desks().runs.read(id)).config,
+    config: record?.config ?? (await services().runs.read(id)).config,
     unit: 'Iteration',
     numbers,
     read: async (number) => (number === latest?.iteration ? latest.group : readGroup(id, number)),
@@ -53,7 +53,7 @@ async function runSource(id: string): Promise<Source> {
 }
 
 /** Chooses the frozen group that the microscope and the editor share. */
-class Specimens {
+class SampleGroups {
   readonly scope = new Scope();
   source = $state.raw<Source>();
   index = $state(0);
@@ -117,4 +117,4 @@ class Specimens {
   }
 }
 
-export const specimens = new Specimens();
+export const sampleGroups = new SampleGroups();

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
   import { access } from '../state/access.svelte.ts';
-  import { desks } from '../state/services.ts';
+  import { services } from '../state/services.ts';
   import { settings } from '../state/settings.svelte.ts';
   import FolderButton from './FolderButton.svelte';
   import ModelField from './ModelField.svelte';
@@ -18,8 +18,8 @@
     verdict = undefined;
     let isCurrent = true;
     const timer = setTimeout(async () => {
-      const found = await desks()
-        .models.forecast(config, device, given)
+      const found = await services()
+        .models.estimateCost(config, device, given)
         .catch((error: unknown) => ({ fits: false, text: messageOf(error) }));
       if (isCurrent) verdict = found;
     }, TYPING_MILLISECONDS);
@@ -36,7 +36,7 @@
   {disabled}
   change={(name) => settings.set('pretrained.model', name)}
 />
-<p class={verdict?.fits === false ? 'alert' : 'note'} aria-live="polite" data-testid="forecast">
+<p class={verdict?.fits === false ? 'alert' : 'note'} aria-live="polite" data-testid="cost-estimate">
   {verdict?.text ?? 'Checking whether it fits this device…'}
 </p>
 <div class="row">

@@ -3,7 +3,7 @@
   import { bytesText } from '../../core/format.ts';
   import type { Download } from '../../workers/model-service.ts';
   import { conversation } from '../state/conversation.svelte.ts';
-  import { desks } from '../state/services.ts';
+  import { services } from '../state/services.ts';
   import { training } from '../state/training.svelte.ts';
 
   let downloads = $state.raw<Download[]>();
@@ -12,8 +12,8 @@
 
   async function refresh(unwanted?: Download): Promise<void> {
     try {
-      if (unwanted) await desks().models.deleteDownload(unwanted);
-      downloads = await desks().models.downloads();
+      if (unwanted) await services().models.deleteDownload(unwanted);
+      downloads = await services().models.downloads();
       fault = undefined;
     } catch (error) {
       fault = messageOf(error);

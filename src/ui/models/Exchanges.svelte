@@ -1,10 +1,10 @@
 <script lang="ts">
-  import type { Voice } from '../../workers/adapter-service.ts';
+  import type { Responder } from '../../workers/adapter-service.ts';
   import type { Exchange } from '../state/conversation.svelte.ts';
 
   const { exchanges }: { exchanges: Exchange[] } = $props();
 
-  const TITLES: Record<Voice, string> = {
+  const TITLES: Record<Responder, string> = {
     base: 'Base model',
     adapted: 'With the adapter',
     webllm: 'Merged, in WebLLM',
@@ -16,9 +16,9 @@
     <li>
       <p class="said">{said}</p>
       <div class="replies">
-        {#each Object.entries(replies) as [voice, { text, prompt, tokens }] (voice)}
-          <div class="reply" role="group" aria-label={TITLES[voice as Voice]}>
-            <h3>{TITLES[voice as Voice]}</h3>
+        {#each Object.entries(replies) as [responder, { text, prompt, tokens }] (responder)}
+          <div class="reply" role="group" aria-label={TITLES[responder as Responder]}>
+            <h3>{TITLES[responder as Responder]}</h3>
             <p data-testid="reply">{text}</p>
             {#if prompt}
               <details>

@@ -2,7 +2,7 @@
   import { messageOf } from '../../core/errors.ts';
   import { bytesText } from '../../core/format.ts';
   import type { CatalogueEntry } from '../../models/webllm/catalogue.ts';
-  import { desks } from '../state/services.ts';
+  import { services } from '../state/services.ts';
 
   const { value, disabled, change }: { value: string; disabled: boolean; change: (id: string) => void } = $props();
 
@@ -12,7 +12,7 @@
   }
 </script>
 
-{#await desks().models.catalogue()}
+{#await services().models.catalogue()}
   <p class="note">Reading WebLLM’s catalogue…</p>
 {:then catalogue}
   {const chosen = $derived(catalogue.find(({ id }) => id === value))}

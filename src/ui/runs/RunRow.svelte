@@ -4,7 +4,7 @@
   import type { StoredRun } from '../../workers/run-store/database.ts';
   import DeleteButton from '../components/DeleteButton.svelte';
   import { route } from '../state/route.svelte.ts';
-  import { library } from '../state/stored-runs.svelte.ts';
+  import { storedRuns } from '../state/stored-runs.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 
   const { run, chosen, choose }: { run: StoredRun; chosen: boolean; choose: (on: boolean) => void } = $props();
@@ -13,15 +13,15 @@
 
   let isRenaming = $state(false);
   const { name, last, best } = $derived(run);
-  const isBusy = $derived(run.state === 'running' && library.busyIds.includes(run.id));
+  const isBusy = $derived(run.state === 'running' && storedRuns.busyIds.includes(run.id));
 
   function rename(text: string): void {
-    if (isRenaming && text.trim() && text !== name) void library.rename(run, text.trim());
+    if (isRenaming && text.trim() && text !== name) void storedRuns.rename(run, text.trim());
     isRenaming = false;
   }
 
   async function open(): Promise<void> {
-    await library.work(async () => {
+    await storedRuns.work(async () => {
       if (training.pace) throw new Error('A run is under way on the dashboard. Stop it to open another.');
       await training.open(run);
       route.go('dashboard');
@@ -66,11 +66,15 @@
   <div class="row actions">
     <button class="small" onclick={open}>Open</button>
     <button class="small" onclick={() => (isRenaming = true)}>Rename</button>
-    <button class="small" onclick={() => library.export(run)}>Export</button>
-    <button class="small" disabled={!best || best.iteration === last.iteration} onclick={() => library.copyBest(run)}>
+    <button class="small" onclick={() => storedRuns.export(run)}>Export</button>
+    <button
+      class="small"
+      disabled={!best || best.iteration === last.iteration}
+      onclick={() => storedRuns.copyBest(run)}
+    >
       Copy the best
     </button>
-    <DeleteButton what={name} act={() => library.delete(run)} />
+    <DeleteButton what={name} act={() => storedRuns.delete(run)} />
   </div>
 </li>
 

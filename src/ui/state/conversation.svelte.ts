@@ -4,17 +4,17 @@ import { messageOf } from '../../core/errors.ts';
 import type { Activity } from '../../core/progress.ts';
 import { DEFAULT_MODELS } from '../../models/chat/settings.ts';
 import { isModelId } from '../../models/pretrained/model-cache.ts';
-import type { ScoredText, Subject, Voice } from '../../workers/adapter-service.ts';
+import type { ScoredText, Subject, Responder } from '../../workers/adapter-service.ts';
 import { saveFile } from '../save-file.ts';
 import { access } from './access.svelte.ts';
-import { desks } from './services.ts';
+import { services } from './services.ts';
 import { settings } from './settings.svelte.ts';
 import { askTrainer } from './trainer.ts';
 import { training } from './training.svelte.ts';
 
 export interface Exchange {
   said: string;
-  replies: Partial<Record<Voice, { text: string; prompt?: string; tokens?: number }>>;
+  replies: Partial<Record<Responder, { text: string; prompt?: string; tokens?: number }>>;
 }
 
 /** The Chat view: one conversation, held with a base model and with its adapter side by side. */
@@ -56,7 +56,7 @@ class Conversation {
     return this.#webLlmKey === this.#subjectKey;
   }
 
-  get voices(): Voice[] {
+  get responders(): Responder[] {
     return [
       'base' as const,
       ...(this.hasAdapter ? ['adapted' as const] : []),
@@ -66,22 +66,22 @@ class Conversation {
 
   loadAdapter(name: string): Promise<unknown> {
     return this.#work(async () => {
-      const base = await desks().adapters.baseOf(name, access.plain);
+      const base = await services().adapters.baseOf(name, access.plain);
       this.loaded = name;
       // A path on someone else's disk is of no use here.
       if (base && isModelId(base) && !access.plain.folders.has(this.model)) this.model = base;
     });
   }
 
-  /** Each voice goes on from its own earlier replies. Says whether all of them answered. */
+  /** Each responder goes on from its own earlier replies. Says whether all of them answered. */
   async say(said: string): Promise<boolean> {
     const earlier = [...this.exchanges];
     const exchange = this.exchanges[this.exchanges.push({ said, replies: {} }) - 1];
     const answered = await this.#work(async (subject, report) => {
-      for (const voice of this.voices) {
+      for (const responder of this.responders) {
         const messages: Message[] = [
           ...(this.system.trim() ? [{ role: 'system' as const, content: this.system }] : []),
-          ...earlier.flatMap(({ said: content, replies: { [voice]: reply } }): Message[] =>
+          ...earlier.flatMap(({ said: content, replies: { [responder]: reply } }): Message[] =>
             reply
               ? [
                   { role: 'user', content },
@@ -99,10 +99,10 @@ class Conversation {
           seed: Date.now(),
         };
         const hear = (part: object): void => {
-          exchange.replies[voice] = { text: '', ...exchange.replies[voice], ...part };
+          exchange.replies[responder] = { text: '', ...exchange.replies[responder], ...part };
           this.activity = undefined;
         };
-        hear({ text: await desks().adapters.reply(subject, voice, request, report, proxy(hear)) });
+        hear({ text: await services().adapters.reply(subject, responder, request, report, proxy(hear)) });
       }
     });
     if (!Object.values(exchange.replies).some(({ text }) => text) && !answered) this.exchanges = earlier;
@@ -111,13 +111,13 @@ class Conversation {
 
   score(text: string): Promise<unknown> {
     return this.#work(async (subject, report) => {
-      this.#scored = { key: this.#subjectKey, text: await desks().adapters.score(subject, text, report) };
+      this.#scored = { key: this.#subjectKey, text: await services().adapters.score(subject, text, report) };
     });
   }
 
   save(what: 'adapter' | 'merged'): Promise<unknown> {
     return this.#work(async (subject, report) => {
-      const zip = await desks().adapters[what === 'adapter' ? 'zipAdapter' : 'zipMerged'](subject, report);
+      const zip = await services().adapters[what === 'adapter' ? 'zipAdapter' : 'zipMerged'](subject, report);
       saveFile(`gymlet-${what}.zip`, zip, 'application/zip');
     });
   }
@@ -126,14 +126,14 @@ class Conversation {
     return this.#work(async (subject, report) => {
       const key = this.#subjectKey;
       this.#webLlmKey = undefined;
-      await desks().adapters.startWebLlm(subject, report);
+      await services().adapters.startWebLlm(subject, report);
       this.#webLlmKey = key;
     });
   }
 
   cancel(): void {
     this.#cancelled = true;
-    void desks().adapters.cancel();
+    void services().adapters.cancel();
   }
 
   async #work(work: (subject: Subject, report: (activity: Activity) => void) => Promise<void>): Promise<boolean> {

@@ -7,7 +7,7 @@ import { alfworld, GAME_FILES, type AlfworldSettings } from '../../envs/alfworld
 import { presetConfig } from '../../training/config/presets.ts';
 import type { PickedFile } from '../dropped-files.ts';
 import { access } from './access.svelte.ts';
-import { desks } from './services.ts';
+import { services } from './services.ts';
 import { askTrainer } from './trainer.ts';
 import { training } from './training.svelte.ts';
 
@@ -77,7 +77,10 @@ class Games {
       const tasks = this.loaded.map(({ game }) => game);
       const episodes = await (agent
         ? askTrainer((trainer) => trainer.playFiles(tasks, access.plain))
-        : desks().shipped.play(`${location.origin}${location.pathname.replace(/[^/]*$/, '')}agents/${SHIPPED}`, tasks));
+        : services().shipped.play(
+            `${location.origin}${location.pathname.replace(/[^/]*$/, '')}agents/${SHIPPED}`,
+            tasks,
+          ));
       this.loaded = this.loaded.map((entry, i) => ({ ...entry, episode: episodes[i] }));
       this.player = agent
         ? `run ${agent.run.title}, at iteration ${agent.iteration}`

@@ -3,7 +3,7 @@ import type { ChatModel, ChatRequest } from '../../core/chat.ts';
 import type { Activity } from '../../core/progress.ts';
 import { chatSettingsFor } from '../../models/chat/settings.ts';
 import { access } from './access.svelte.ts';
-import { desks } from './services.ts';
+import { services } from './services.ts';
 import { settings } from './settings.svelte.ts';
 
 /** The chat model of the settings, for a game played by hand. The game is replayed at every move, so it remembers. */
@@ -17,7 +17,7 @@ export class HandOracle implements ChatModel {
     this.activity = { text: 'Asking the chat model…' };
     try {
       const report = proxy((activity: Activity) => (this.activity = activity));
-      return (this.#answers[key] = await desks().models.ask(
+      return (this.#answers[key] = await services().models.ask(
         chatSettingsFor(settings.usable, 'oracle'),
         settings.device,
         access.plain,

@@ -10,7 +10,7 @@ import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import type { Metrics } from '../../training/metrics.ts';
 import type { RunCard } from '../../workers/run-store/database.ts';
 import type { Calls, TrainerEvent } from '../../workers/training-session.ts';
-import { library } from './stored-runs.svelte.ts';
+import { storedRuns } from './stored-runs.svelte.ts';
 
 type Iteration = Extract<TrainerEvent, { phase: 'learning' }>;
 
@@ -55,7 +55,7 @@ export class RunRecord {
   }
 
   get title(): string {
-    return library.find(this.card.id)?.name ?? this.card.name;
+    return storedRuns.find(this.card.id)?.name ?? this.card.name;
   }
 
   /** A budget may end it long before `iterations`. */

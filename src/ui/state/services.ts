@@ -1,20 +1,20 @@
 import { wrap, type Remote } from 'comlink';
-import type { Desks } from '../../workers/services.worker.ts';
+import type { Services } from '../../workers/services.worker.ts';
 
-type RemoteDesks = { [Name in keyof Desks]: Remote<Desks[Name]> };
+type RemoteServices = { [Name in keyof Services]: Remote<Services[Name]> };
 
-let started: RemoteDesks | undefined;
+let started: RemoteServices | undefined;
 
 /** Their worker starts at first use. It is not the trainer's, which a run keeps busy. */
-export function desks(): RemoteDesks {
+export function services(): RemoteServices {
   started ??= wrap(
     new Worker(new URL('../../workers/services.worker.ts', import.meta.url), { type: 'module' }),
-  ) as unknown as RemoteDesks;
+  ) as unknown as RemoteServices;
   return started;
 }
 
 /** Frees the memory of any models that they hold. */
-export function restDesks(): void {
+export function releaseServices(): void {
   void started?.models.rest();
   void started?.adapters.rest();
 }

@@ -5,13 +5,13 @@ import { amendRun, CHANGES_CHANNEL, deleteRun, listExperiments, listRuns } from 
 import { lockedRuns } from '../../workers/run-store/locks.ts';
 import { fileName, saveFile } from '../save-file.ts';
 import { soon } from '../soon.ts';
-import { desks } from './services.ts';
+import { services } from './services.ts';
 
 /** A fast run saves several times a second. */
 const REFRESH_MILLISECONDS = 200;
 
 /** The stored runs, as this tab or any other has left them. */
-class Library {
+class StoredRuns {
   runs = $state.raw<StoredRun[]>([]);
   experiments = $state.raw<StoredExperiment[]>([]);
   /** Those that some tab is training. */
@@ -45,15 +45,15 @@ class Library {
   }
 
   copyBest(run: StoredRun): Promise<void> {
-    return this.work(() => desks().runs.copyBest(run));
+    return this.work(() => services().runs.copyBest(run));
   }
 
   export({ id, name }: StoredRun): Promise<void> {
-    return this.work(async () => saveFile(`${fileName(name)}.zip`, await desks().runs.pack(id), 'application/zip'));
+    return this.work(async () => saveFile(`${fileName(name)}.zip`, await services().runs.pack(id), 'application/zip'));
   }
 
   import(files: readonly File[]): Promise<void> {
-    return this.work(...files.map((file) => () => desks().runs.import(file)));
+    return this.work(...files.map((file) => () => services().runs.import(file)));
   }
 
   /** Every run under a folder of the command line's, such as a comparison's. Each is named by its path. */
@@ -64,7 +64,7 @@ class Library {
       .map(
         ([path, own]) =>
           () =>
-            desks().runs.importFolder(path.split('/').slice(-2).join(' '), own),
+            services().runs.importFolder(path.split('/').slice(-2).join(' '), own),
       );
     const none = new Error('This folder holds no checkpoint. Choose one that gymlet train or gymlet compare wrote.');
     return imports.length > 0 ? this.work(...imports) : this.work(() => Promise.reject(none));
@@ -81,4 +81,4 @@ class Library {
   }
 }
 
-export const library = new Library();
+export const storedRuns = new StoredRuns();

@@ -9,9 +9,9 @@ import { fileName, saveFile } from '../save-file.ts';
 import { access } from './access.svelte.ts';
 import { consent } from './consent.svelte.ts';
 import { RunRecord } from './run-record.svelte.ts';
-import { restDesks } from './services.ts';
+import { releaseServices } from './services.ts';
 import { settings } from './settings.svelte.ts';
-import { library } from './stored-runs.svelte.ts';
+import { storedRuns } from './stored-runs.svelte.ts';
 import { askTrainer } from './trainer.ts';
 
 /** The runs on the dashboard, and the controls of the one under way. */
@@ -39,7 +39,7 @@ class Training {
   get canResume(): boolean {
     const run = this.current;
     if (this.pace || !run || run.ending === 'finished') return false;
-    return run === this.agent?.run || library.find(run.card.id) !== undefined;
+    return run === this.agent?.run || storedRuns.find(run.card.id) !== undefined;
   }
 
   /** The agent, if it was trained in this environment. */
@@ -52,7 +52,7 @@ class Training {
     if (this.pace) return this.setPace(pace);
     const { config } = settings.checked;
     if (!config || (config.plugin && !(await consent.ask(config.plugin)))) return;
-    const names = [...library.runs.map(({ name }) => name), ...this.#all.map(({ title }) => title)];
+    const names = [...storedRuns.runs.map(({ name }) => name), ...this.#all.map(({ title }) => title)];
     const number = 1 + Math.max(0, ...names.map((name) => Number(/^(\d{1,9}) · /.exec(name)?.[1] ?? 0)));
     const card = {
       id: newId(),
@@ -95,7 +95,7 @@ class Training {
     const earlier = this.#all.find(({ card }) => card.id === id);
     const run = new RunRecord(earlier?.id ?? this.#nextId++, config, { id, name, detail, preset, experiment, trusted });
     run.restore(history);
-    run.ending ??= stored.state === 'running' && !library.busyIds.includes(id) ? 'interrupted' : 'stopped';
+    run.ending ??= stored.state === 'running' && !storedRuns.busyIds.includes(id) ? 'interrupted' : 'stopped';
     if (config.plugin && trusted) consent.trust(config.plugin);
     settings.load(config, preset);
     this.#all = [...this.#all.filter((other) => other !== earlier), run];
@@ -110,18 +110,18 @@ class Training {
   /** After a reload or a crash. */
   async openInterrupted(): Promise<void> {
     const { draft } = settings;
-    await library.loaded;
-    const interrupted = library.runs.find(({ state, experiment }) => state === 'running' && !experiment);
+    await storedRuns.loaded;
+    const interrupted = storedRuns.runs.find(({ state, experiment }) => state === 'running' && !experiment);
     if (!interrupted) return;
     const isFree = await withRunLock(interrupted.id, async () => true).catch(() => false);
     if (!isFree || this.#all.length > 0 || settings.draft !== draft) return;
-    await library.refresh();
+    await storedRuns.refresh();
     await this.open(interrupted).catch((error: unknown) => (this.fault = messageOf(error)));
     if (!this.agent) return;
     this.notice = `Run ${interrupted.name} was interrupted. Resume goes on from iteration ${this.agent.iteration}.`;
   }
 
-  /** It stays in the library. */
+  /** It stays in browser storage. */
   forget(run: RunRecord): void {
     this.#all = this.#all.filter((other) => other !== run);
   }
@@ -134,7 +134,7 @@ class Training {
   async #train(run: RunRecord, pace: Pace): Promise<void> {
     [this.pace, this.resting, this.fault, this.notice] = [pace, false, undefined, undefined];
     [run.ending, run.device] = [undefined, ''];
-    restDesks();
+    releaseServices();
     let isFinished = false;
     const report = (event: TrainerEvent): void => {
       isFinished ||= event.phase === 'after' || (event.phase === 'started' && event.history.after !== undefined);
@@ -158,7 +158,7 @@ class Training {
     } finally {
       run.draw();
       [this.pace, run.activity] = [undefined, undefined];
-      void library.refresh();
+      void storedRuns.refresh();
     }
   }
 

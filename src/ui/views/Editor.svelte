@@ -11,14 +11,14 @@
   import { tryPlugin, type Trial } from '../editor/trial.ts';
   import TrialResults from '../editor/TrialResults.svelte';
   import UsePlugin from '../editor/UsePlugin.svelte';
-  import { specimens } from '../microscope/sample-groups.svelte.ts';
+  import { sampleGroups } from '../microscope/sample-groups.svelte.ts';
   import { saveFile } from '../save-file.ts';
   import { route } from '../state/route.svelte.ts';
 
   const TYPING_MILLISECONDS = 350;
   const BY_KIND = groupBy(Object.entries(STARTERS), ([, { kind }]) => kind);
 
-  const { scope } = specimens;
+  const { scope } = sampleGroups;
   const source = $derived({ name: draft.source.name.trim() || 'plugin.ts', code: normalisedCode(draft.source.code) });
   let editor: CodeEditor;
   /** The last that worked stays in view while the code is broken. */
@@ -27,7 +27,7 @@
   let problem = $state.raw<{ line?: number; message: string }>();
   let logs = $state.raw<string[]>([]);
 
-  $effect(() => void (route.view === 'editor' && untrack(() => specimens.catchUp())));
+  $effect(() => void (route.view === 'editor' && untrack(() => sampleGroups.catchUp())));
 
   $effect(() => {
     const [tried, { group, weights }, stopper] = [source, scope, new AbortController()];

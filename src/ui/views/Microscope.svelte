@@ -4,17 +4,17 @@
   import FileButton from '../components/FileButton.svelte';
   import CreditBench from '../microscope/CreditBench.svelte';
   import OneUpdate from '../microscope/OneUpdate.svelte';
-  import { specimens } from '../microscope/sample-groups.svelte.ts';
-  import SpecimenPicker from '../microscope/SampleGroupPicker.svelte';
+  import { sampleGroups } from '../microscope/sample-groups.svelte.ts';
+  import SampleGroupPicker from '../microscope/SampleGroupPicker.svelte';
   import { saveFile } from '../save-file.ts';
   import { route } from '../state/route.svelte.ts';
 
-  const { scope } = specimens;
+  const { scope } = sampleGroups;
 
   $effect(() => {
     const [view, run, iteration] = [route.view, route.get('run'), route.get('iteration')];
     if (view === 'microscope') {
-      untrack(() => void (run ? specimens.choose(run, Number(iteration)) : specimens.catchUp()));
+      untrack(() => void (run ? sampleGroups.choose(run, Number(iteration)) : sampleGroups.catchUp()));
     }
   });
 </script>
@@ -22,9 +22,9 @@
 <div class="stack">
   <section class="card" aria-label="Choice of a group">
     <div class="fields">
-      <SpecimenPicker />
+      <SampleGroupPicker />
       <div class="row files">
-        <FileButton label="Import JSONL" accept=".jsonl,.json,.txt" take={([file]) => specimens.import(file)} />
+        <FileButton label="Import JSONL" accept=".jsonl,.json,.txt" take={([file]) => sampleGroups.import(file)} />
         <button
           disabled={!scope.group.length}
           onclick={() => saveFile('gymlet-group.jsonl', episodeLines(scope.group), 'application/jsonl')}
@@ -33,7 +33,7 @@
         </button>
       </div>
     </div>
-    {#if specimens.fault}<p class="alert" role="alert">{specimens.fault}</p>{/if}
+    {#if sampleGroups.fault}<p class="alert" role="alert">{sampleGroups.fault}</p>{/if}
   </section>
   {#if scope.group.length > 0}
     <section class="card" aria-label="Credit microscope">

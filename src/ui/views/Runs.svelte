@@ -6,16 +6,16 @@
   import RunRow from '../runs/RunRow.svelte';
   import { offline } from '../state/offline.svelte.ts';
   import { route } from '../state/route.svelte.ts';
-  import { library } from '../state/stored-runs.svelte.ts';
+  import { storedRuns } from '../state/stored-runs.svelte.ts';
 
   let chosenIds = $state.raw<string[]>([]);
   let space = $state.raw<{ usage?: number; quota?: number; isKept: boolean }>();
 
-  const chosen = $derived(chosenIds.flatMap((id) => library.find(id) ?? []));
-  const shelves = $derived(groupBy(library.runs, ({ experiment }) => experiment));
-  const bytes = $derived(sum(library.runs.flatMap((run) => Object.values(run.bytes))));
+  const chosen = $derived(chosenIds.flatMap((id) => storedRuns.find(id) ?? []));
+  const shelves = $derived(groupBy(storedRuns.runs, ({ experiment }) => experiment));
+  const bytes = $derived(sum(storedRuns.runs.flatMap((run) => Object.values(run.bytes))));
 
-  $effect(() => void (route.view === 'runs' && library.refresh()));
+  $effect(() => void (route.view === 'runs' && storedRuns.refresh()));
   $effect(() => {
     void bytes;
     if (route.view !== 'runs' || !navigator.storage) return;
@@ -26,7 +26,7 @@
   });
 
   async function compare(): Promise<void> {
-    await library.work(async () => {
+    await storedRuns.work(async () => {
       if (chosen.length < 2) throw new Error('Tick two finished runs or more to compare them.');
       if (groupBy(chosen, ({ env }) => env).size > 1) {
         throw new Error('These runs play different environments. Choose runs of one.');
@@ -49,10 +49,10 @@
   </ul>
 {/snippet}
 
-<section class="card" aria-labelledby="library-title" aria-busy={library.working}>
+<section class="card" aria-labelledby="runs-title" aria-busy={storedRuns.working}>
   <div class="row spread">
     <div>
-      <h2 id="library-title">Your runs</h2>
+      <h2 id="runs-title">Your runs</h2>
       <p class="note" data-testid="storage">
         They take {storageText(bytes)} before compression.
         {#if space?.quota}The site uses {storageText(space.usage ?? 0)} of the {storageText(space.quota)} that this browser
@@ -61,13 +61,13 @@
       </p>
     </div>
     <div class="row">
-      {#if library.runs.length > 1}<button onclick={compare}>Compare the ticked</button>{/if}
-      <FileButton label="Import runs" accept=".zip,.safetensors" multiple take={(files) => library.import(files)} />
-      <FileButton label="Import a folder" take={(files) => library.importFolder(files)} />
+      {#if storedRuns.runs.length > 1}<button onclick={compare}>Compare the ticked</button>{/if}
+      <FileButton label="Import runs" accept=".zip,.safetensors" multiple take={(files) => storedRuns.import(files)} />
+      <FileButton label="Import a folder" take={(files) => storedRuns.importFolder(files)} />
     </div>
   </div>
-  {#each library.faults as fault, i (i)}<p class="alert" role="alert">{fault}</p>{/each}
-  {#if library.runs.length === 0}
+  {#each storedRuns.faults as fault, i (i)}<p class="alert" role="alert">{fault}</p>{/each}
+  {#if storedRuns.runs.length === 0}
     <div class="empty">
       <h3>No runs yet.</h3>
       <p>
@@ -88,7 +88,7 @@
     {/each}
     <p class="note">
       The rates are on held-out tasks. The best was picked by that rate, so it flatters a little.
-      {#if !space?.isKept}The browser may clear this library when its disk runs short, and Safari after a week without a
+      {#if !space?.isKept}The browser may clear these runs when its disk runs short, and Safari after a week without a
         visit unless Gymlet is installed, so export what matters.{/if}
     </p>
   {/if}

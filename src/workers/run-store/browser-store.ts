@@ -1,4 +1,4 @@
-/** Writes one run to the library. A checkpoint, its parts and its entry change in one transaction, or not at all. */
+/** Writes one run to browser storage. A checkpoint, its parts and its entry change in one transaction, or not at all. */
 import { InputError } from '../../core/errors.ts';
 import { encodeCheckpoint, type Checkpoint, type History } from '../../training/files/checkpoint.ts';
 import { CONFIG_FILE, LOG_FILES, LOGS, newRows, partBytes } from '../../training/files/run-logs.ts';
@@ -17,7 +17,7 @@ interface Saving {
   best?: Checkpoint;
 }
 
-export class RunKeeper {
+export class BrowserStore {
   #groupBytes: number;
 
   constructor(

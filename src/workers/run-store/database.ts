@@ -1,4 +1,4 @@
-/** The layout of the browser's library of runs. Released layouts must keep opening. */
+/** The layout of the runs in browser storage. Released layouts must keep opening. */
 import { openDB, type DBSchema, type IDBPDatabase } from 'idb';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Config } from '../../training/config/config.ts';
@@ -46,7 +46,7 @@ export interface StoredExperiment {
   id: string;
   name: string;
   created: number;
-  /** Whether its runs were planned here. The others were chosen from the library, and cannot be queued. */
+  /** Whether its runs were planned here. The others were chosen from browser storage, and cannot be queued. */
   planned: boolean;
   runs: { id: string; label: string; config: Config }[];
 }
@@ -87,7 +87,7 @@ function explained(error: unknown): Error {
     return new InputError('The browser’s storage is full. Delete runs under Runs, or free some disk space.');
   }
   if (name === 'VersionError') {
-    return new InputError('A newer Gymlet has used this library. Reload the page to get it.');
+    return new InputError('A newer Gymlet has used this browser’s stored runs. Reload the page to get it.');
   }
   return new InputError(
     `The browser’s storage failed (${messageOf(error)}). Allow this site to store data, and try again.`,

@@ -1,4 +1,4 @@
-/** Reading and tidying the library. run-keeper.ts writes a run, and run-reader.ts reads one. */
+/** Lists, renames and deletes stored runs. browser-store.ts writes a run, and run-reader.ts reads one. */
 import { askToKeepStorage } from '../keep-storage.ts';
 import { keysOf, withDatabase, type StoredExperiment, type StoredRun } from './database.ts';
 import { withRunLock } from './locks.ts';

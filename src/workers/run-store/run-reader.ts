@@ -1,4 +1,4 @@
-/** Reads a run's checkpoints back from the library. */
+/** Reads a run's checkpoints back from browser storage. */
 import { InputError } from '../../core/errors.ts';
 import { joinBytes } from '../../core/streams.ts';
 import type { Checkpoint } from '../../training/files/checkpoint.ts';
@@ -21,7 +21,7 @@ async function storedFiles(id: string, slots: Slot[]): Promise<RunSource> {
     return new Map(entries);
   });
   if (!files.get(CHECKPOINT_FILE)) {
-    throw new InputError('That run is no longer in the library. Import it again, if you exported it.');
+    throw new InputError('That run is no longer in browser storage. Import it again, if you exported it.');
   }
   return { read: (name) => files.get(name), pathOf: (name) => `The stored run’s ${name}` };
 }
