@@ -46,11 +46,11 @@ function zeroModel(name: keyof typeof REAL_SHAPES): ModelFiles {
 }
 
 /** Sequences that fill the context, share nothing, and have a target at every token. */
-async function trainOnFullContexts({ trainee }: Run): Promise<void> {
+async function trainOnFullContexts({ actor }: Run): Promise<void> {
   const random = new Random('rows');
   const targets = range(CONTEXT - 1).map((i) => ({ position: i + 1, weight: 1 }));
   const rows = range(2).map(() => ({ tokens: range(CONTEXT).map(() => random.between(0, 999)), targets }));
-  await trainee!.learner.forwardBackward(rows, { kind: 'crossEntropy', temperature: 1 });
+  await actor!.learner.forwardBackward(rows, { kind: 'crossEntropy', temperature: 1 });
 }
 
 const rows: string[][] = [];

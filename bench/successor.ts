@@ -38,9 +38,9 @@ export async function successorGaps(device: Device, seed: number, iterations = C
   ];
   const run = new Run(resources, config);
   while (run.phase !== 'finished') await run.advance();
-  const [quiz, { successorModel }] = [quizOf(config.env as QuizSettings), nlacRoles(resources, config, run.trainee!)];
+  const [quiz, { successorModel }] = [quizOf(config.env as QuizSettings), nlacRoles(resources, config, run.actor!)];
   const chancesOf = async (rows: Row[]): Promise<number[]> =>
-    (await run.trainee!.learner.score(rows, 1)).map((logprobs) => Math.exp(sum(logprobs)));
+    (await run.actor!.learner.score(rows, 1)).map((logprobs) => Math.exp(sum(logprobs)));
   const gaps: number[] = [];
 
   /** The chance of each ending from this state on, under the model's own policy. */

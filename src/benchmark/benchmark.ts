@@ -104,7 +104,7 @@ async function preset({ resources, quick, say }: Contest): Promise<Row> {
     if (run.wantsCheckpoint(event)) await run.checkpoint();
   }
   const seconds = (performance.now() - start) / 1000;
-  run.trainee!.learner.close();
+  run.actor!.learner.close();
   say(`The preset took ${seconds.toFixed(0)} s, with its warm start and evaluations.`, true);
   return { name: 'preset', unit: 'iterations/s', ours: rounded(config.iterations / seconds), peers: {} };
 }

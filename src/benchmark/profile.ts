@@ -47,16 +47,16 @@ function around<T extends object>(
 
 async function timeStages(
   { device, envs }: Resources,
-  { trainee }: Run,
+  { actor }: Run,
   iterate: (begin: () => void) => Promise<void>,
 ): Promise<StageClock> {
   const clock = new StageClock();
   const enter = (stage: Stage) => (): void => clock.enter(stage);
   const undo = [
-    around(trainee!, 'play', enter('sampling'), enter('credit')),
+    around(actor!, 'play', enter('sampling'), enter('credit')),
     around(envs, 'reset', enter('environment'), enter('sampling')),
     around(envs, 'step', enter('environment'), enter('sampling')),
-    around(trainee!.learner, 'forwardBackward', enter('training')),
+    around(actor!.learner, 'forwardBackward', enter('training')),
     // The CPU has its results at once. On a GPU, a read waits for all that was asked for before it.
     ...(device.kind === 'gpu'
       ? [
@@ -93,7 +93,7 @@ export async function profileIterations(resources: Resources, config: Config, co
   const traffic = (Object.keys(before) as (keyof typeof before)[]).map((name) => device.traffic[name] - before[name]);
   const times = new KernelTimes();
   await device.timeKernels(times, iterate);
-  run.trainee!.learner.close();
+  run.actor!.learner.close();
 
   const each = (total: number, digits = 0): string =>
     (total / count).toLocaleString('en', { maximumFractionDigits: digits });

@@ -46,7 +46,7 @@ export class Run {
   readonly ledger?: CallLedger;
   agent: Agent;
   /** The agent, unless it is a chat model. */
-  readonly trainee?: LearningAgent;
+  readonly actor?: LearningAgent;
   private readonly resources: Resources;
   #memory: unknown;
   #roles?: Roles;
@@ -74,8 +74,8 @@ export class Run {
     }
     this.#outline = { vocabulary: policy.vocabulary, adapter: policy.adapter };
     this.agent = createAgent(this.resources, policy);
-    if (this.agent instanceof LearningAgent) this.trainee = this.agent;
-    if (checkpoint) this.trainee?.learner.load(checkpoint);
+    if (this.agent instanceof LearningAgent) this.actor = this.agent;
+    if (checkpoint) this.actor?.learner.load(checkpoint);
     this.history = structuredClone(checkpoint?.history) ?? { warmSteps: 0, metrics: [], seconds: 0 };
     for (const metrics of this.history.metrics) this.#charge(metrics);
     if (this.progress < 1) delete this.history.after;
@@ -128,7 +128,7 @@ export class Run {
     const start = performance.now();
     let event: RunEvent;
     if (phase === 'warmStart') {
-      event = { phase, ...(await warmUp(this.resources, this.config, this.trainee!, this.history)) };
+      event = { phase, ...(await warmUp(this.resources, this.config, this.actor!, this.history)) };
     } else if (phase === 'learning') event = await this.#iterate();
     else event = await this.#measure(phase);
     this.#beforeStep = undefined;
@@ -143,7 +143,7 @@ export class Run {
 
   async checkpoint(): Promise<Checkpoint> {
     const history = { ...this.history, metrics: [...this.history.metrics] };
-    const state = (await this.trainee?.learner.save()) ?? NO_WEIGHTS;
+    const state = (await this.actor?.learner.save()) ?? NO_WEIGHTS;
     const texts = this.agent instanceof ChatAgent && { policies: this.agent.policies, calls: this.ledger!.save() };
     return {
       config: this.config,
@@ -188,12 +188,12 @@ export class Run {
 
   async #measure(phase: 'before' | 'after'): Promise<RunEvent> {
     if (phase === 'before') {
-      this.trainee?.learner.copyWeights(KL_REFERENCE);
-      this.trainee?.learner.resetOptimizer();
+      this.actor?.learner.copyWeights(KL_REFERENCE);
+      this.actor?.learner.resetOptimizer();
     }
     const { before, metrics, revisions } = this.history;
     // A chat policy is slow to measure, and may not have changed.
-    const known = this.trainee || revisions?.some(({ kept }) => kept) ? metrics.at(-1)?.heldOut : before;
+    const known = this.actor || revisions?.some(({ kept }) => kept) ? metrics.at(-1)?.heldOut : before;
     const outcome = known ?? (await this.agent.evaluate());
     this.history[phase] = outcome;
     return { phase, outcome };
@@ -223,13 +223,13 @@ export class Run {
 
   /** Whatever the method plays is added to `log`. */
   #methodContext(iteration: number, log: Record<'played' | 'demonstrated' | 'validated', Episode[]>): MethodContext {
-    const { resources, config, progress, trainee } = this;
+    const { resources, config, progress, actor } = this;
     const { seed, rollout, loss, dynamics, optimizer } = config;
     const { tasks, groupSize, temperature } = rollout;
     const rateShare = optimizer.schedule === 'cosine' ? cosineDecay(progress) : 1;
     return {
-      // Only a method that plays by chat has no trainee, and it uses none of this.
-      ...updateContext(trainee ?? ({} as LearningAgent), config),
+      // Only a method that plays by chat has no actor, and it uses none of this.
+      ...updateContext(actor ?? ({} as LearningAgent), config),
       iteration,
       device: resources.device,
       random: new Random(seed, 'update', iteration),
@@ -248,11 +248,11 @@ export class Run {
         demonstrationsFor(
           resources,
           config,
-          trainee!,
+          actor!,
           trainingBatch(config, 'demonstration', iteration, { tasks: tasks * groupSize, groupSize: 1 }),
           log.demonstrated,
         ),
-      nlacRoles: () => (this.#roles ??= nlacRoles(resources, config, trainee!)),
+      nlacRoles: () => (this.#roles ??= nlacRoles(resources, config, actor!)),
       plugin: resources.plugin,
       team: () => this.#team(log.validated),
     };

@@ -138,7 +138,7 @@ describe('the CPU engine', () => {
 
   it('lets timers run between the passes of one long step', async () => {
     const device = await open('cpu');
-    const { learner } = startRun(device, minimalConfig()).trainee;
+    const { learner } = startRun(device, minimalConfig()).actor;
     const row = { tokens: Array(64).fill(5), targets: [{ position: 63 }] };
     // Each look at the clock finds two seconds gone.
     let now = performance.now();

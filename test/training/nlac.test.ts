@@ -111,7 +111,7 @@ it('learns true outcome probabilities from one-step transitions', async () => {
 });
 
 it('teaches the refiner replacements that are drawn evenly', () => {
-  const { prompter } = startRun(device, nlacConfig({}, { env: { name: 'bandit' } })).trainee;
+  const { prompter } = startRun(device, nlacConfig({}, { env: { name: 'bandit' } })).actor;
   const rows = roleExamples(new WordForms(prompter), Array(3000).fill(['a', 'b', 'c']), new Random(1));
   const texts = rows.map(({ tokens }) => prompter.tokenizer.decode(tokens)).filter((text) => /<refine> \w/.test(text));
   const shares = [...groupBy(texts, (text) => text.at(-1)).values()].map(({ length }) => length / texts.length);
@@ -203,7 +203,7 @@ it('refuses a tiny model that was not taught the roles', async () => {
 
 onEachDevice('the slow copy', (on) => {
   it('moves its share of the way to the weights', async () => {
-    const { learner } = startRun(on.device, minimalConfig()).trainee;
+    const { learner } = startRun(on.device, minimalConfig()).actor;
     const state = await learner.save();
     learner.load({ ...state, copies: { slow: state.weights.map(() => 1) } });
     learner.blendWeights('slow', 0.25);

@@ -39,7 +39,7 @@ onEachDevice('a run with LoRA', (on) => {
       const run = startRun(on.device, config, undefined, { base });
       await finish(run);
       const { weights, copies } = await run.checkpoint();
-      const updates = run.trainee.learner.layout.updates.flat();
+      const updates = run.actor.learner.layout.updates.flat();
       const isMoved = (flat) => updates.map(({ up }) => flat.subarray(up.offset, up.offset + up.length).some(Boolean));
       expect([isMoved(copies.reference), isMoved(weights)]).toEqual([Array(21).fill(false), Array(21).fill(true)]);
       expect(run.history.metrics[0].logprobGap).toBeLessThan(1e-4);

@@ -20,7 +20,7 @@ it.each(TEAMS.flatMap((env) => ['beacon', 'ppo', 'envrl'].map((algorithm) => [al
       minimalConfig({ algorithm: { name: algorithm }, env, iterations: 1, 'model.context': 256 }),
     );
     const { result, metrics } = (await finish(run)).find(({ phase }) => phase === 'learning');
-    const { view, tokenizer } = run.trainee.prompter;
+    const { view, tokenizer } = run.actor.prompter;
     expect(metrics.logprobGap).toBeLessThan(1e-4);
     for (const { episode, sequences } of result.rollouts) {
       expect(sequences.flatMap(({ replies }) => replies.map(({ step }) => step)).sort((a, b) => a - b)).toEqual(

@@ -142,7 +142,7 @@ onEachDevice('one update', (on) => {
     const run = startRun(on.device, config);
     const group = await groupToShow(run, (await finish(run)).find(({ result }) => result).result);
     const { before } = await oneUpdate(
-      run.trainee,
+      run.actor,
       config,
       group,
       group.map(({ advantages }) => advantages),

@@ -24,10 +24,10 @@ export async function groupToShow(run: Run, { rollouts, credit }: IterationResul
   const candidates = [credited, mixed, groups].find(({ length }) => length > 0)!;
   const members = candidates[run.history.metrics.length % candidates.length].slice(0, MAX_SHOWN);
   const shown = members.map((i) => rollouts[i]);
-  const { trainee, config } = run;
+  const { actor, config } = run;
   const predictions =
-    config.dynamics.stateWeight > 0 && trainee?.prompter instanceof WordPrompter
-      ? await predictObservations(trainee.learner, trainee.prompter.tokenizer, shown)
+    config.dynamics.stateWeight > 0 && actor?.prompter instanceof WordPrompter
+      ? await predictObservations(actor.learner, actor.prompter.tokenizer, shown)
       : [];
   return shown.map((rollout, i) => ({
     ...withLogprobs(rollout),
