@@ -16,7 +16,7 @@ import { presetConfig } from '../src/training/config/presets.ts';
 import { outcomeOf } from '../src/training/evaluation.ts';
 import type { Summary } from '../src/training/files/run-files.ts';
 import { LocalEnvBatch } from '../src/training/rollout/env-batch.ts';
-import { playScript } from '../src/training/rollout/rollouts.ts';
+import { playScript } from '../src/training/rollout/teacher.ts';
 import { gymlet, inParallel, printTable } from './cli.ts';
 
 const PRESET = 'alfworld-full';

@@ -9,7 +9,7 @@ import { rateWithInterval } from '../src/training/comparison/tables.ts';
 import { presetConfig } from '../src/training/config/presets.ts';
 import { outcomeOf, type Outcome } from '../src/training/evaluation.ts';
 import { LocalEnvBatch } from '../src/training/rollout/env-batch.ts';
-import { playScript } from '../src/training/rollout/rollouts.ts';
+import { playScript } from '../src/training/rollout/teacher.ts';
 import { compare, gymlet, inParallel, printTable } from './cli.ts';
 
 const PRESET = 'alfworld-small';

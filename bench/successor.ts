@@ -1,12 +1,14 @@
 /** NLAC's successor model against the truth, in a game of 20 Questions so small that every outcome can be counted. */
-import { nlacRoles } from '../src/algorithms/nlac/cast.ts';
 import type { ReplayEpisode } from '../src/algorithms/nlac/replay.ts';
 import { LONGEST_WIN } from '../src/algorithms/nlac/roles.ts';
+import { TokenSuccessorModel } from '../src/algorithms/nlac/successor-model.ts';
+import { WordForms } from '../src/algorithms/nlac/word-roles.ts';
 import { range, sum } from '../src/core/arrays.ts';
 import type { Row } from '../src/core/learner.ts';
 import { OPENING } from '../src/envs/twenty-questions/game.ts';
 import { quizOf, type QuizSettings } from '../src/envs/twenty-questions/index.ts';
 import type { Device } from '../src/kernels/device.ts';
+import { WordPrompter } from '../src/prompting/word-prompter.ts';
 import { parseConfig } from '../src/training/config/config.ts';
 import { LocalEnvBatch } from '../src/training/rollout/env-batch.ts';
 import { Run } from '../src/training/run.ts';
@@ -38,7 +40,9 @@ export async function successorGaps(device: Device, seed: number, iterations = C
   ];
   const run = new Run(resources, config);
   while (run.phase !== 'finished') await run.advance();
-  const [quiz, { successorModel }] = [quizOf(config.env as QuizSettings), nlacRoles(resources, config, run.actor!)];
+  const quiz = quizOf(config.env as QuizSettings);
+  const { format } = new WordForms(run.actor!.prompter as WordPrompter);
+  const successorModel = new TokenSuccessorModel(run.actor!, format, config.rollout.temperature);
   const chancesOf = async (rows: Row[]): Promise<number[]> =>
     (await run.actor!.learner.score(rows, 1)).map((logprobs) => Math.exp(sum(logprobs)));
   const gaps: number[] = [];

@@ -1,24 +1,18 @@
-/** Cross-entropy on a teacher's actions: the warm start, and the baseline that simply keeps doing that. */
+/** The baseline that goes on doing what the warm start does: cross-entropy on a teacher's actions. */
 import { z } from 'zod';
-import type { Rollout } from '../core/episode.ts';
-import type { Algorithm, DynamicsWeights, UpdateReport } from './method.ts';
-import { CROSS_ENTROPY, update, type UpdateContext } from './update/update.ts';
+import type { WeightMethod } from './method.ts';
+import { ENTROPY, LIKELIHOOD, update } from './update/update.ts';
 
-export function imitate(
-  context: UpdateContext,
-  demonstrations: readonly Rollout[],
-  dynamics: DynamicsWeights,
-): Promise<UpdateReport> {
-  return update(context, demonstrations, { loss: CROSS_ENTROPY, aggregation: 'token-mean', dynamics });
-}
-
-export const imitation: Algorithm<{ name: 'imitation' }> = {
+export const imitation: WeightMethod<{ name: 'imitation' }> = {
+  kind: 'weights',
   name: 'imitation',
   title: 'Imitation',
   settings: z.strictObject({ name: z.literal('imitation') }),
+  metrics: { entropy: ENTROPY },
+  cost: (_, { episodes }) => ({ demonstrations: episodes }),
   async iterate(context) {
     // Played only so that the success curve means the same as the other methods'.
     const rollouts = await context.rollout({ ...context.batch, groupSize: 1 });
-    return { rollouts, update: await imitate(context, await context.demonstrate(), context.dynamics) };
+    return { rollouts, metrics: await update(context, await context.demonstrate(), LIKELIHOOD) };
   },
 };

@@ -1,106 +1,91 @@
+/** The contract between the training loop and a method. The loop reads nothing of a method but what is declared here. */
 import type { z } from 'zod';
-import type { Role } from '../core/chat.ts';
-import type { Scoring } from '../core/env.ts';
-import type { Episode, Rollout, Sequence, Trajectory } from '../core/episode.ts';
-import type { Learner, LossReport, Row } from '../core/learner.ts';
+import type { ChatModel, Role } from '../core/chat.ts';
+import type { Observation, Scoring } from '../core/env.ts';
+import type { Episode, Prediction, Rollout, Sequence, Trajectory } from '../core/episode.ts';
+import type { Row } from '../core/learner.ts';
+import type { Watch } from '../core/progress.ts';
 import type { Random } from '../core/random.ts';
 import type { Device } from '../kernels/device.ts';
-import type { Tensor } from '../kernels/signatures.ts';
-import type { Diagnostics } from './credit/diagnostics.ts';
-import type { GpuSteps } from './credit/gpu-steps.ts';
-import type { Revision, Team } from './instructions/revision.ts';
-import type { ShownReview } from './nlac/review.ts';
-import type { Roles } from './nlac/roles.ts';
+import type { Actor } from '../prompting/prompter.ts';
+import type { Cell, Credit, Estimator, OwnCredit, PluginEstimator, Working } from './credit/estimator.ts';
+import type { Policies, Revision } from './instructions/revision.ts';
 import type { LossSettings, UpdateSettings } from './update/settings.ts';
 
-/** A number for each step of each trajectory. */
-export type PerStep = number[][];
-
-export interface Credit {
-  advantages: PerStep;
-  /** The weighted parts that add up to the advantages. */
-  terms: Record<string, PerStep>;
+/** How the page and `compare` show a number of metrics.jsonl. */
+export interface Metric {
+  title: string;
+  description: string;
+  format(value: number): string;
+  /** False keeps it out of a comparison's table. It is still in the CSV files. */
+  inTable?: false;
 }
 
-/** Assigns credit twice over: as a plain function of one group, and as kernels over a whole batch. */
-export interface Estimator<Params = unknown, Term extends string = string> {
-  /** Whether steps without a state key would be pooled wrongly. */
-  readsStateKeys?: boolean;
-  readsMilestones?: boolean;
-  /** It reads each reward function, and not their mean. */
-  readsEachReward?: boolean;
-  /** `terms` gets the whole batch as one group. */
-  ignoresGroups?: boolean;
-  /** The settings that follow from the rewards in use. Whatever trains, serves or prints credit applies them. */
-  resolve?(params: Params, scoring: Scoring): Partial<Params>;
-  termWeights(params: Params): Record<Term, number>;
-  terms(group: readonly Trajectory[], params: Params): Record<Term, PerStep>;
-  gpuTerms(steps: GpuSteps, params: Params): Record<Term, Tensor>;
+/** By name. What was not measured in an iteration is undefined or null. */
+export type MetricValues = Record<string, number | null | undefined>;
+
+export interface Batch {
+  tasks: number;
+  groupSize: number;
 }
 
-/** The weights of EnvRL's two losses. */
-export interface DynamicsWeights {
-  state: number;
-  inverse: number;
-}
-
-/** A person's own code, which runs apart. */
-export interface OwnCredit {
-  credit(episodes: readonly Episode[]): Promise<Credit>;
-  /** ROSA's, under their set function. */
-  setCredit(trajectories: readonly Trajectory[], weights: readonly number[]): Promise<Credit>;
-}
-
-/** What the training loop lends a method for one iteration. */
-export interface MethodContext {
+/** What the loop lends every method for one iteration. */
+export interface MethodContext extends Pick<Watch, 'report'> {
   /** From 1. */
   iteration: number;
-  learner: Learner;
-  device: Device;
   random: Random;
+  scoring: Scoring;
+  /** The names of those who play, and the rules that they are told. */
+  agents: readonly string[];
+  briefing: string;
+  batch: Batch;
+  /** The policy plays a group of episodes for each of this iteration's tasks. */
+  rollout(batch?: Batch): Promise<Rollout[]>;
+  /** For a role that the method's `chatRoles` named. */
+  chatFor(role: Role): ChatModel;
+  /** Tokens in which a chat model may reason before it answers. */
+  thinking: number;
+}
+
+export interface WeightContext extends MethodContext {
+  actor: Actor;
+  device: Device;
   loss: LossSettings;
   /** These two are as their schedules have them in this iteration. */
   optimizer: UpdateSettings;
-  dynamics: DynamicsWeights;
-  scoring: Scoring;
+  auxiliaryLosses: readonly WeightedLoss[];
   /** Rows must be scored at the temperature they were sampled at. */
   temperature: number;
   maxReplyTokens: number;
-  /** EnvRL's inverse task for the steps of this sequence, in the model's own format. */
-  inverseRows(sequence: Sequence, episode: Episode): Row[];
-  batch: { tasks: number; groupSize: number };
-  /** The policy plays a group of episodes for each of this iteration's tasks. */
-  rollout(batch?: MethodContext['batch']): Promise<Rollout[]>;
   /** The teacher plays as many episodes as `rollout` would, each on a task of its own. */
   demonstrate(): Promise<Rollout[]>;
-  nlacRoles(): Roles;
   plugin?: OwnCredit;
-  /** For a method that plays by chat. */
-  team(): Team;
 }
 
-export interface UpdateReport extends Omit<LossReport, 'kl' | 'predictionLoss'> {
-  /** Measured only where the loss has a KL term, since it costs a forward pass. */
-  kl?: number;
-  /** Mean cross-entropies of EnvRL's two tasks, while they have weight. */
-  stateLoss?: number;
-  inverseLoss?: number;
-  /** NLAC's: the critic's loss, and the share of reviewed actions that were changed. */
-  successorLoss?: number;
-  refinedShare?: number;
-  /** LangMARL's: the share of episodes whose credit could be read. */
-  creditsParsed?: number;
-  gradNorm: number;
-  /** In the rows that were trained on, prompts included. */
-  tokens: number;
+export interface PromptContext extends MethodContext {
+  policies: Policies;
+  /** The mean score on the first `episodes` validation tasks, which are the same all through a run. */
+  validate(policies: Policies, episodes: number): Promise<number>;
+}
+
+/** A critic's review of one decision, as people read it. */
+export interface ShownReview {
+  task: string;
+  past: { action: string; observation: string }[];
+  attempts: {
+    action: string;
+    futures: { won: boolean; ending: string; story: string }[];
+    critique: { text: string; grade: number };
+  }[];
+  refined: string;
 }
 
 export interface IterationResult<Memory = unknown> {
   /** The policy's own. */
   rollouts: Rollout[];
+  /** They go into the iteration's row of metrics.jsonl. */
+  metrics?: MetricValues;
   credit?: Credit;
-  diagnostics?: Diagnostics;
-  update: UpdateReport;
   /** Comes back in the next iteration. */
   memory?: Memory;
   /** The reasoning of a method that learns in language. A revision that is kept replaces the policies. */
@@ -108,23 +93,93 @@ export interface IterationResult<Memory = unknown> {
   revision?: Revision;
 }
 
-export interface Algorithm<Params extends { name: string } = { name: string }, Memory = unknown> {
+/** The size of an iteration. */
+export interface Workload {
+  episodes: number;
+  agents: number;
+  optimizerSteps: number;
+  /** Of a chat model, for one reasoned answer. */
+  callsPerVerdict: number;
+}
+
+interface MethodOf<Context, Params extends { name: string }, Memory> {
   name: Params['name'];
   title: string;
   settings: z.ZodObject & z.ZodType<Params>;
   /** Its defaults for settings outside its own, by path. */
   recipe?: Record<string, unknown>;
-  needsValueHead?: boolean;
-  /** The chat model is the policy. There are then no weights, and no learner. */
-  playsByChat?: boolean;
-  estimator?: Estimator<Params>;
+  /** Those of its metrics that people should see. */
+  metrics?: Record<string, Metric>;
+  /** Which kind of reasoning its results hold. */
+  reasoning?: 'reviews' | 'revisions';
   /** How a checkpoint holds its memory. */
   memory?: z.ZodType<Memory>;
   /** Those that it gives to a chat model, beside the policy. */
   chatRoles?(params: Params): Role[];
-  /** The most calls and further episodes that it needs to learn from so many episodes. */
-  cost?(params: Params, episodes: number, agents: number): { calls: number; episodes: number };
-  iterate(context: MethodContext, params: Params, memory?: Memory): Promise<IterationResult<Memory>>;
+  /** The most chat calls and further episodes that it needs in an iteration. */
+  cost?(params: Params, workload: Workload): Partial<Record<'calls' | 'validations' | 'demonstrations', number>>;
+  iterate(context: Context, params: Params, memory?: Memory): Promise<IterationResult<Memory>>;
+}
+
+/** It trains a model's weights. */
+export interface WeightMethod<Params extends { name: string } = { name: string }, Memory = unknown> extends MethodOf<
+  WeightContext,
+  Params,
+  Memory
+> {
+  kind: 'weights';
+  needsValueHead?: boolean;
+  /** Where its credit is a function of the episodes as they were played, which can then be served and printed. */
+  estimator?: Estimator<Params> | PluginEstimator<Params>;
+  /** One step's advantage in words and numbers. With it, the microscope offers the estimator. */
+  explain?(group: readonly Trajectory[], params: Params, cell: Cell): Working[];
+}
+
+/** A frozen chat model is the policy, and at most its instructions change. */
+export interface PromptMethod<Params extends { name: string } = { name: string }, Memory = unknown> extends MethodOf<
+  PromptContext,
+  Params,
+  Memory
+> {
+  kind: 'prompts';
+}
+
+export type Method = WeightMethod | PromptMethod;
+
+/** A cross-entropy on the rollouts' own tokens, which a config can add to any method that calls `update`. */
+export interface AuxiliaryLoss<Settings = never> {
+  /** Of its metric, which is the mean loss before its weight. */
+  name: string;
+  metric: Metric;
+  /** `progress` goes from 0 to 1 over the run. A loss with no weight at the start is never used. */
+  weight(settings: Settings, progress: number): number;
+  warmStartWeight(settings: Settings): number;
+  rows(actor: Actor, sequence: Sequence, episode: Episode): Row[];
+  /** Its one row has the sequence's own tokens, so it can share the policy's pass through the model. */
+  sharesPass?: boolean;
+  /** What the model now expects after each step, for the page to show. */
+  predict?(actor: Actor, rollouts: readonly Rollout[]): Promise<(Prediction | undefined)[][]>;
+}
+
+export interface WeightedLoss {
+  loss: AuxiliaryLoss;
+  weight: number;
+}
+
+/**
+ * Something that a tiny model must be taught before RL, beside imitation. The config asks for it and not the running
+ * method, so that compared methods share one vocabulary and one warm start.
+ */
+export interface WarmStartTask<Settings = never> {
+  /** It seeds the task's draws. */
+  name: string;
+  steps(settings: Settings): number;
+  /** They join the vocabulary. */
+  words: readonly string[];
+  /** Whether many rows of this model will start alike, so that looking for common prefixes pays. */
+  sharesPrefixes?: boolean;
+  /** One step's examples. `openings` gives the first observations of up to so many training tasks. */
+  rows(actor: Actor, openings: (tasks: number) => Promise<Observation[]>, random: Random): Promise<Row[]>;
 }
 
 /** The copy of the weights, taken after the warm start, that the KL term pulls towards. */

@@ -7,13 +7,16 @@
  * Departures from verl-agent: GAE runs over steps and not over one reply's tokens, and the critic is a head on the policy.
  */
 import { z } from 'zod';
-import type { Rollout, Trajectory } from '../core/episode.ts';
+import type { PerStep, Rollout, Trajectory } from '../core/episode.ts';
+import { figure } from '../core/format.ts';
 import type { Learner } from '../core/learner.ts';
 import { flag, real } from '../core/settings.ts';
 import { assignCredit } from './credit/assign.ts';
+import type { Cell, Estimator, Working } from './credit/estimator.ts';
+import { compared, operand, stepCount } from './credit/explain.ts';
 import { centre, shapedLike } from './credit/pools.ts';
-import type { Algorithm, Estimator, PerStep } from './method.ts';
-import { learnFrom } from './update/policy-gradient.ts';
+import type { WeightMethod } from './method.ts';
+import { learnFrom, POLICY_GRADIENT_METRICS } from './update/policy-gradient.ts';
 
 const settings = z.strictObject({
   name: z.literal('ppo'),
@@ -25,12 +28,9 @@ const settings = z.strictObject({
 });
 type Params = z.infer<typeof settings>;
 
-export const WHITENING = { scaling: 'whiten', epsilon: 1e-8 } as const;
+const WHITENING = { scaling: 'whiten', epsilon: 1e-8 } as const;
 
-export function generalisedAdvantages(
-  { steps }: Trajectory,
-  { gamma, lambda }: Pick<Params, 'gamma' | 'lambda'>,
-): number[] {
+function generalisedAdvantages({ steps }: Trajectory, { gamma, lambda }: Pick<Params, 'gamma' | 'lambda'>): number[] {
   let later = 0;
   return steps
     .map(({ reward, value = 0 }, t) => (reward ?? 0) + gamma * (steps[t + 1]?.value ?? 0) - value)
@@ -40,6 +40,7 @@ export function generalisedAdvantages(
 }
 
 const estimator: Estimator<Params> = {
+  title: 'GAE',
   ignoresGroups: true,
   termWeights: () => ({ gae: 1 }),
   terms(batch, params) {
@@ -65,20 +66,49 @@ async function estimateValues(learner: Learner, rollouts: readonly Rollout[]): P
   return values;
 }
 
-export const ppo: Algorithm<Params> = {
+function explain(group: readonly Trajectory[], params: Params, { i, t }: Cell): Working[] {
+  const { gamma, lambda } = params;
+  const all = group.map((episode) => generalisedAdvantages(episode, params));
+  const { reward, value = 0 } = group[i].steps[t];
+  const next = group[i].steps[t + 1]?.value ?? 0;
+  const later = all[i][t + 1] ?? 0;
+  const delta = (reward ?? 0) + gamma * next - value;
+  const own = delta + gamma * lambda * later;
+  const whitened = params.whiten ? compared(own, all.flat(), WHITENING) : { lines: [], value: own };
+  const lines = [
+    `δ = r + γ · V′ − V = ${figure(reward ?? 0)} + ${figure(gamma)} × ${operand(next)} − ${operand(value)} = ${figure(delta)}`,
+    `Â = δ + γλ · Â′ = ${figure(delta)} + ${figure(gamma * lambda)} × ${operand(later)} = ${figure(own)}`,
+    ...(params.whiten ? [`It is whitened among all ${stepCount(all.flat().length)} here.`] : []),
+    ...whitened.lines,
+  ];
+  return [{ title: 'GAE', lines, value: whitened.value, weight: 1 }];
+}
+
+export const ppo: WeightMethod<Params> = {
+  kind: 'weights',
   name: 'ppo',
   title: 'PPO',
   settings,
   needsValueHead: true,
   estimator,
+  explain,
+  metrics: {
+    ...POLICY_GRADIENT_METRICS,
+    valueLoss: {
+      title: 'Value loss',
+      description: 'Half the critic’s squared error.',
+      format: (value) => value.toPrecision(2),
+    },
+  },
   async iterate(context, params) {
     const rollouts = await context.rollout({ tasks: context.batch.tasks * context.batch.groupSize, groupSize: 1 });
-    const values = await estimateValues(context.learner, rollouts);
+    const values = await estimateValues(context.actor.learner, rollouts);
     const episodes = rollouts.map(({ episode }, i) => ({
       ...episode,
       steps: episode.steps.map((step, t) => ({ ...step, value: values[i][t] })),
     }));
-    const { advantages } = await assignCredit(context.device, estimator, { ...params, whiten: false }, episodes);
+    const unwhitened = { estimator, params: { ...params, whiten: false }, scoring: context.scoring };
+    const { advantages } = await assignCredit(unwhitened, episodes, context);
     const targets = advantages.map((row, i) => row.map((advantage, t) => advantage + values[i][t]));
     const critic = { values, targets, weight: params.valueWeight, clip: params.valueClip };
     return learnFrom(context, rollouts, { estimator, params, episodes, extend: () => ({ critic }) });

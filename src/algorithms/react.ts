@@ -5,14 +5,12 @@
  * Departures: there are no worked examples in the prompt, and the action is held to the admissible ones.
  */
 import { z } from 'zod';
-import type { Algorithm, UpdateReport } from './method.ts';
+import type { PromptMethod } from './method.ts';
 
-export const NO_UPDATE: UpdateReport = { loss: 0, entropy: 0, clipFraction: 0, logprobGap: 0, gradNorm: 0, tokens: 0 };
-
-export const react: Algorithm<{ name: 'react' }> = {
+export const react: PromptMethod<{ name: 'react' }> = {
+  kind: 'prompts',
   name: 'react',
   title: 'ReAct',
   settings: z.strictObject({ name: z.literal('react') }),
-  playsByChat: true,
-  iterate: async (context) => ({ rollouts: await context.rollout(), update: NO_UPDATE }),
+  iterate: async (context) => ({ rollouts: await context.rollout() }),
 };

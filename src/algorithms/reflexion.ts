@@ -6,20 +6,18 @@
  */
 import { z } from 'zod';
 import { firstThatFits } from '../core/chat.ts';
-import { turnsOf } from '../core/episode.ts';
+import { scoreOf, turnsOf } from '../core/episode.ts';
 import { integer } from '../core/settings.ts';
-import { scoreOf } from './credit/pools.ts';
 import { account, accountLengths } from './instructions/account.ts';
 import {
-  MAX_POLICY_LENGTH,
+  consult,
   keepIfNoWorse,
-  validationScoreSchema,
+  MAX_POLICY_LENGTH,
   validationField,
+  validationScoreSchema,
   type ValidationScore,
 } from './instructions/revision.ts';
-import { consult } from './langmarl/optimiser.ts';
-import type { Algorithm } from './method.ts';
-import { NO_UPDATE } from './react.ts';
+import type { PromptMethod } from './method.ts';
 
 const settings = z.strictObject({
   name: z.literal('reflexion'),
@@ -35,43 +33,46 @@ function withLessons(policy: string, fresh: readonly string[], most: number): st
   return [instructions, ...[...lessons, ...fresh].slice(-most)].join(LESSON).slice(0, MAX_POLICY_LENGTH);
 }
 
-export const reflexion: Algorithm<z.infer<typeof settings>, ValidationScore> = {
+export const reflexion: PromptMethod<z.infer<typeof settings>, ValidationScore> = {
+  kind: 'prompts',
   name: 'reflexion',
   title: 'Reflexion',
   settings,
-  playsByChat: true,
+  reasoning: 'revisions',
   memory: validationScoreSchema,
   chatRoles: () => ['critic'],
-  cost: ({ lessons, validation }, episodes, agents) => ({
+  cost: ({ lessons, validation }, { episodes, agents }) => ({
     calls: agents * Math.min(lessons, episodes),
-    episodes: validation,
+    validations: validation,
   }),
   async iterate(context, { lessons, validation }, known) {
-    const { batch, random, scoring } = context;
-    const team = context.team();
+    const { agents, batch, random, scoring } = context;
     const rollouts = await context.rollout({ tasks: batch.tasks * batch.groupSize, groupSize: 1 });
     const episodes = rollouts.map(({ episode }) => episode).sort((a, b) => scoreOf(a) - scoreOf(b));
     const best = scoreOf(episodes.at(-1)!);
     const failures = episodes.filter((episode) => scoreOf(episode) < best || best <= scoring.floor).slice(0, lessons);
 
-    const [advice, after] = [{} as Record<string, string>, { ...team.policies }];
-    for (const [i, agent] of team.agents.entries()) {
+    const advice: Record<string, string> = {};
+    const after = { ...context.policies };
+    for (const [i, agent] of agents.entries()) {
       const fresh: string[] = [];
       for (const episode of failures) {
-        const [turns, seed] = [turnsOf(episode, i), random.between(0, 2 ** 24)];
+        const turns = turnsOf(episode, i);
+        const seed = random.between(0, 2 ** 24);
         const lesson = await firstThatFits(accountLengths(turns), (count) =>
-          consult(team, 'critic', `${account(episode, team.agents, turns, count)}\n\nYou are ${agent}. ${QUESTION}`, {
+          consult(context, 'critic', `${account(episode, agents, turns, count)}\n\nYou are ${agent}. ${QUESTION}`, {
             seed,
           }),
         );
         if (lesson) fresh.push(lesson.replace(/\s+/g, ' '));
       }
-      if (fresh.length) [advice[agent], after[agent]] = [fresh.join(' '), withLessons(after[agent], fresh, lessons)];
+      if (fresh.length === 0) continue;
+      advice[agent] = fresh.join(' ');
+      after[agent] = withLessons(after[agent], fresh, lessons);
     }
     return {
       rollouts,
-      ...(await keepIfNoWorse(team, { credits: [], advice, after }, validation, known)),
-      update: NO_UPDATE,
+      ...(await keepIfNoWorse(context, { credits: [], advice, after }, validation, known)),
     };
   },
 };

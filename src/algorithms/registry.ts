@@ -1,12 +1,21 @@
 import { InputError, quote } from '../core/errors.ts';
 import { beacon } from './beacon/index.ts';
-import { envrl } from './envrl/index.ts';
+import type { Estimator } from './credit/estimator.ts';
+import {
+  dynamicsSection,
+  dynamicsWarmStart,
+  envrl,
+  inverseDynamics,
+  statePrediction,
+  type DynamicsSettings,
+} from './envrl/index.ts';
 import { gigpo } from './gigpo/index.ts';
 import { dapo, drgrpo, grpo } from './grpo/index.ts';
 import { imitation } from './imitation.ts';
 import { langmarl, langmarlGlobal } from './langmarl/index.ts';
-import type { Algorithm } from './method.ts';
+import type { AuxiliaryLoss, Method, WarmStartTask, WeightMethod } from './method.ts';
 import { nlac } from './nlac/index.ts';
+import { roleTraining, roleWarmStart, type RoleSettings } from './nlac/word-examples.ts';
 import { PLUGIN_ALGORITHMS } from './plugin.ts';
 import { ppo } from './ppo.ts';
 import { react } from './react.ts';
@@ -16,7 +25,7 @@ import { rloo } from './rloo.ts';
 import { pessimistic, pg, pgEntropy } from './rosa/baselines.ts';
 import { rosa } from './rosa/index.ts';
 
-export const ALGORITHMS: readonly Algorithm[] = [
+export const ALGORITHMS: readonly Method[] = [
   beacon,
   gigpo,
   grpo,
@@ -38,13 +47,32 @@ export const ALGORITHMS: readonly Algorithm[] = [
   react,
 ];
 
-/** With those that are offered only beside a plugin. */
-export const ALL_ALGORITHMS: readonly Algorithm[] = [...ALGORITHMS, ...PLUGIN_ALGORITHMS];
+/** Any method that trains weights can have these beside its own loss. */
+export const AUXILIARY_LOSSES: readonly AuxiliaryLoss<DynamicsSettings>[] = [statePrediction, inverseDynamics];
+export const WARM_START_TASKS: readonly WarmStartTask<RoleSettings>[] = [roleTraining];
 
-export function algorithmNamed(name: string, among = ALL_ALGORITHMS): Algorithm {
+/** What those two lists add to a config. */
+export const AUXILIARY_SECTIONS = { ...dynamicsSection };
+export const WARM_START_FIELDS = { ...dynamicsWarmStart, ...roleWarmStart };
+
+/** With those that are offered only beside a plugin. */
+export const ALL_ALGORITHMS: readonly Method[] = [...ALGORITHMS, ...PLUGIN_ALGORITHMS];
+
+export function algorithmNamed(name: string, among = ALL_ALGORITHMS): Method {
   const algorithm = among.find((candidate) => candidate.name === name.toLowerCase());
   if (algorithm) return algorithm;
   throw new InputError(
     `There is no algorithm ${quote(name)} here. Use one of: ${among.map((known) => known.name).join(', ')}.`,
   );
 }
+
+export const estimatorOf = (method: Method): WeightMethod['estimator'] =>
+  method.kind === 'weights' ? method.estimator : undefined;
+
+/** Not one that a plugin supplies. */
+export function builtInEstimatorOf(method: Method): Estimator<{ name: string }> | undefined {
+  const estimator = estimatorOf(method);
+  return estimator && 'part' in estimator ? undefined : estimator;
+}
+
+export const needsValueHead = (method: Method): boolean => method.kind === 'weights' && method.needsValueHead === true;

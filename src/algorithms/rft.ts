@@ -7,9 +7,11 @@
  * Departure: it learns online with the clipped loss, as RAFT++ does. At a ratio of 1 that is cross-entropy's gradient.
  */
 import { z } from 'zod';
-import { scoreOf } from './credit/pools.ts';
-import type { Algorithm, Estimator } from './method.ts';
-import { learnFrom } from './update/policy-gradient.ts';
+import { scoreOf, type Trajectory } from '../core/episode.ts';
+import { figure } from '../core/format.ts';
+import type { Cell, Estimator, Working } from './credit/estimator.ts';
+import type { WeightMethod } from './method.ts';
+import { learnFrom, policyGradient } from './update/policy-gradient.ts';
 
 const settings = z.strictObject({
   name: z.literal('rft'),
@@ -30,11 +32,25 @@ const estimator: Estimator<Params> = {
   gpuTerms: (steps, { threshold }) => ({ accepted: steps.accepted(threshold ?? 0) }),
 };
 
-export const rft: Algorithm<Params> = {
+function explain(group: readonly Trajectory[], { threshold }: Params, { i }: Cell): Working[] {
+  const [score, bar] = [scoreOf(group[i]), threshold ?? 0];
+  const verdict = score > bar ? `over ${figure(bar)}, so it is imitated` : `not over ${figure(bar)}, so it is left out`;
+  return [
+    {
+      title: 'Acceptance',
+      lines: [`This episode scored ${figure(score)}, which is ${verdict}.`],
+      value: Number(score > bar),
+      weight: 1,
+    },
+  ];
+}
+
+export const rft: WeightMethod<Params> = {
   name: 'rft',
   title: 'RFT',
   settings,
-  estimator,
+  ...policyGradient(estimator),
+  explain,
   iterate: async (context, params) =>
     learnFrom(context, await context.rollout(), {
       estimator,

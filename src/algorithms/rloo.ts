@@ -6,8 +6,10 @@
  * Departure: the loss is the clipped one, as in verl. With one minibatch that is plain REINFORCE.
  */
 import { z } from 'zod';
+import type { Estimator } from './credit/estimator.ts';
+import { episodeWorking } from './credit/explain.ts';
 import { episodeTerm } from './credit/pools.ts';
-import type { Algorithm, Estimator } from './method.ts';
+import type { WeightMethod } from './method.ts';
 import { policyGradient } from './update/policy-gradient.ts';
 import { poolingFields, type Pooling } from './update/settings.ts';
 
@@ -15,7 +17,7 @@ const { statsOver, invalidPenalty } = poolingFields({ statsOver: 'trajectories',
 export const leaveOneOutFields = { statsOver, invalidPenalty };
 type Params = Pick<Pooling, keyof typeof leaveOneOutFields> & { name: string };
 
-export const leaveOneOutPooling = (params: Params): Pooling => ({
+const leaveOneOutPooling = (params: Params): Pooling => ({
   ...params,
   normalizeByStd: false,
   epsilon: 0,
@@ -29,10 +31,13 @@ export const leaveOneOut: Estimator<Params> = {
 };
 
 /** RLOO under a name, with its own defaults. */
-export function rlooNamed(name: string, title: string, recipe: Algorithm['recipe']): Algorithm<Params> {
+export function rlooNamed(name: string, title: string, recipe: WeightMethod['recipe']): WeightMethod<Params> {
   const settings = z.strictObject({ name: z.literal(name), ...leaveOneOutFields });
   return { name, title, settings, recipe, ...policyGradient(leaveOneOut) };
 }
 
-// Its advantages are a few times smaller than GRPO's, so the usual entropy bonus would drown them.
-export const rloo = rlooNamed('rloo', 'RLOO', { 'loss.entropy': 0.001 });
+export const rloo: WeightMethod<Params> = {
+  // Its advantages are a few times smaller than GRPO's, so the usual entropy bonus would drown them.
+  ...rlooNamed('rloo', 'RLOO', { 'loss.entropy': 0.001 }),
+  explain: (group, params, cell) => [episodeWorking(group, leaveOneOutPooling(params), cell)],
+};

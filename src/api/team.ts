@@ -1,5 +1,4 @@
 /** LangMARL's steps, one by one, for a loop of one's own. */
-import { scoreOf } from '../algorithms/credit/pools.ts';
 import type { Coaching, Policies, WordCredit } from '../algorithms/instructions/revision.ts';
 import { creditEpisode } from '../algorithms/langmarl/critic.ts';
 import { langmarlFields } from '../algorithms/langmarl/index.ts';
@@ -7,7 +6,7 @@ import { gradientsOf, rewritePolicies } from '../algorithms/langmarl/optimiser.t
 import { mean } from '../core/arrays.ts';
 import { ROLES, type ChatModel, type Role } from '../core/chat.ts';
 import { agentsOf } from '../core/env.ts';
-import type { Episode } from '../core/episode.ts';
+import { scoreOf, type Episode } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
 import type { Fetch } from '../core/network.ts';
 import { validate } from '../core/parse.ts';

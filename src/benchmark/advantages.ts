@@ -1,7 +1,7 @@
 /** BEACON and ROSA on a made-up batch: the device's path, transfers included, beside the plain function. */
-import { assignCredit, plainCredit } from '../algorithms/credit/assign.ts';
-import type { Credit } from '../algorithms/method.ts';
-import { algorithmNamed } from '../algorithms/registry.ts';
+import { assignCredit } from '../algorithms/credit/assign.ts';
+import type { Credit } from '../algorithms/credit/estimator.ts';
+import { algorithmNamed, estimatorOf } from '../algorithms/registry.ts';
 import { range } from '../core/arrays.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { Random } from '../core/random.ts';
@@ -26,14 +26,16 @@ export function madeUpBatch(steps: number): Trajectory[] {
 
 /** Without a device, the plain function. */
 export function advantagesTrial(batch: Trajectory[], device?: Device): Trial {
-  async function creditOf(name: string, changes: object): Promise<Credit> {
-    const { estimator, settings } = algorithmNamed(name);
-    const params = settings.parse({ name, ...changes });
-    return device ? assignCredit(device, estimator!, params, batch) : plainCredit(estimator!, params, batch);
+  async function creditOf(name: string): Promise<Credit> {
+    const method = algorithmNamed(name);
+    const params = method.settings.parse({ name });
+    return assignCredit({ estimator: estimatorOf(method)!, params, scoring: { floor: 0, weights: WEIGHTS } }, batch, {
+      device,
+    });
   }
   return {
     async step() {
-      const credits = [await creditOf('beacon', {}), await creditOf('rosa', { weights: WEIGHTS })];
+      const credits = [await creditOf('beacon'), await creditOf('rosa')];
       return credits.flatMap(({ advantages }) => advantages.slice(-GROUP_SIZE).flat());
     },
   };

@@ -1,14 +1,12 @@
 import { z } from 'zod';
-import { assignCredit, resolvedParams } from '../algorithms/credit/assign.ts';
-import { scoreOf } from '../algorithms/credit/pools.ts';
-import type { Algorithm } from '../algorithms/method.ts';
-import { ppo } from '../algorithms/ppo.ts';
-import { algorithmNamed, ALGORITHMS } from '../algorithms/registry.ts';
+import { assignCredit } from '../algorithms/credit/assign.ts';
+import type { Method } from '../algorithms/method.ts';
+import { algorithmNamed, ALGORITHMS, estimatorOf, needsValueHead } from '../algorithms/registry.ts';
 import { rft } from '../algorithms/rft.ts';
 import { evenWeights, MAX_REWARD_FUNCTIONS, rosa, rosaSettings } from '../algorithms/rosa/index.ts';
 import { groupBy } from '../core/arrays.ts';
 import { scoringOf, type Scoring } from '../core/env.ts';
-import type { Trajectory } from '../core/episode.ts';
+import { scoreOf, type Trajectory } from '../core/episode.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { validate } from '../core/parse.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -68,29 +66,29 @@ function readRosa(json: unknown, given: object, path: string, scoring?: Scoring)
   return { params: settings, trajectories, scoring: scoring ?? { floor: 0, weights: evenWeights(functions) } };
 }
 
-function readRequest(
-  { name, settings, estimator, needsValueHead }: Algorithm,
-  json: unknown,
-  given: object,
-  path: string,
-  scoring?: Scoring,
-): Request {
+function readRequest(method: Method, json: unknown, given: object, path: string, scoring?: Scoring): Request {
+  const { name, settings } = method;
+  const estimator = estimatorOf(method)!;
   if (name === rosa.name) return readRosa(json, { ...given, name }, path, scoring);
   const params = validate(settings, { ...given, name }, `${path}, in params`);
-  const keyed = estimator!.readsStateKeys ? stepSchema.extend({ stateKey: key }) : stepSchema;
-  const step = needsValueHead ? keyed.extend({ value: bounded(' for the critic’s estimate') }) : keyed;
-  const trajectory = z.object({ group: estimator!.ignoresGroups ? key.default('') : key, steps: z.array(step) });
+  const keyed = estimator.readsStateKeys ? stepSchema.extend({ stateKey: key }) : stepSchema;
+  const step = needsValueHead(method) ? keyed.extend({ value: bounded(' for the critic’s estimate') }) : keyed;
+  const trajectory = z.object({ group: estimator.ignoresGroups ? key.default('') : key, steps: z.array(step) });
   const { trajectories } = validate(z.object({ trajectories: z.array(trajectory) }), json, path);
   return { params, trajectories, scoring: scoring ?? { floor: 0, weights: [1] } };
+}
+
+/** By its own name or by its estimator's. */
+function methodWithEstimator(name: string): Method {
+  const offered = ALGORITHMS.filter(estimatorOf);
+  const titled = offered.find((method) => estimatorOf(method)!.title?.toLowerCase() === name.toLowerCase());
+  return titled ?? algorithmNamed(name, offered);
 }
 
 export async function advantages(path: string, { device }: { device: DeviceChoice }): Promise<void> {
   const json = readJson(path, MAX_BYTES);
   const head = validate(headSchema, json, path);
-  const algorithm =
-    head.algorithm.toLowerCase() === 'gae'
-      ? ppo
-      : algorithmNamed(head.algorithm, [...ALGORITHMS.filter(({ estimator }) => estimator), { ...ppo, name: 'gae' }]);
+  const algorithm = methodWithEstimator(head.algorithm);
   const env = head.env === undefined ? undefined : parseConfig({ env: head.env }, path).env;
   const known = env && scoringOf(environmentNamed(env.name), env);
   const { params, trajectories, scoring } = readRequest(algorithm, json, head.params, path, known);
@@ -100,8 +98,7 @@ export async function advantages(path: string, { device }: { device: DeviceChoic
       'Some scores are negative, and RFT accepts only those above 0. For the threshold of training, add the run’s "env" to the file.',
     );
   }
-  const estimator = algorithm.estimator!;
-  const resolved = resolvedParams(estimator, params, scoring);
-  const credit = await withDevice(device, (opened) => assignCredit(opened, estimator, resolved, trajectories));
+  const rule = { estimator: estimatorOf(algorithm)!, params, scoring };
+  const credit = await withDevice(device, (opened) => assignCredit(rule, trajectories, { device: opened }));
   console.log(`[${credit.advantages.map((row) => `\n${JSON.stringify(row)}`).join(',')}\n]`);
 }

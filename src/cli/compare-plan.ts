@@ -30,13 +30,13 @@ export interface FolderRun extends PlannedRun {
   openSandbox?: OpenSandbox;
 }
 
-interface Method {
+interface ComparedMethod {
   label: string;
   algorithm: string;
   changes: Change[];
 }
 
-function readVariant(text: string): Method {
+function readVariant(text: string): ComparedMethod {
   const [label, algorithm, ...assignments] = text.trim().split(/\s+/);
   // A label names a folder, on any system.
   if (!/^[a-z0-9][\w.+-]{0,39}$/i.test(label) || !algorithm || algorithm.includes('=')) {
@@ -49,7 +49,7 @@ function readVariant(text: string): Method {
   return { label, algorithm, changes: assignments.map(readAssignment) };
 }
 
-function readMethods({ algorithms = [], variant = [] }: PlanOptions): Method[] {
+function readMethods({ algorithms = [], variant = [] }: PlanOptions): ComparedMethod[] {
   const methods = [
     ...algorithms.map((name) => ({ label: name.toLowerCase(), algorithm: name, changes: [] })),
     ...variant.map(readVariant),

@@ -5,7 +5,6 @@ import type { DeviceChoice } from '../kernels/adapter.ts';
 import { chatSettingsFor } from '../models/chat/settings.ts';
 import { contendersOf, scriptedOutcome, unitOf } from '../training/comparison/contenders.ts';
 import { reportOf } from '../training/comparison/report.ts';
-import type { BudgetUnit, Contender } from '../training/comparison/results.ts';
 import type { Config } from '../training/config/config.ts';
 import { chatRoles, policyKind } from '../training/config/roles.ts';
 import type { Outcome } from '../training/evaluation.ts';
@@ -30,13 +29,13 @@ function loadsLanguageModel(config: Config): boolean {
   return policyKind(config) === 'pretrained' || chatRoles(config).some(isLoaded);
 }
 
-async function readContenders(runs: readonly FolderRun[], unit: BudgetUnit): Promise<Contender[]> {
+async function readReport(runs: readonly FolderRun[]): Promise<ReturnType<typeof reportOf>> {
   const scripted = new Map<number, Outcome | undefined>();
   for (const { label, config, openSandbox } of runs) {
     if (label === runs[0].label) scripted.set(config.seed, await scriptedOutcome(config, openSandbox));
   }
   const finished = runs.map((run) => ({ ...run, history: run.folder.readCheckpoint(run.config)!.history }));
-  return contendersOf(finished, unit, scripted);
+  return reportOf(finished, contendersOf(finished, unitOf(runs[0].config), scripted));
 }
 
 async function queueFor(runs: readonly FolderRun[], options: CompareOptions): Promise<{ queue: Queue; where: string }> {
@@ -82,7 +81,7 @@ export async function compare(options: CompareOptions): Promise<void> {
     return;
   }
 
-  const report = reportOf(runs, await readContenders(runs, unitOf(runs[0].config)));
+  const report = await readReport(runs);
   // On a disk that takes no files, the table can still be read.
   console.log(report['results.md'].trimEnd());
   for (const [name, text] of Object.entries(report)) writeAtomically(join(options.out, name), Buffer.from(text));

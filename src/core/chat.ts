@@ -5,7 +5,7 @@ export interface Message {
   content: string;
 }
 
-/** What a chat model can be asked to do. The last six are LangMARL's and NLAC's. */
+/** What a chat model can be asked to do. Methods ask for the last six. */
 export const ROLES = [
   'policy',
   'oracle',

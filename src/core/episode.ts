@@ -1,3 +1,4 @@
+import { sum } from './arrays.ts';
 import type { Task } from './env.ts';
 import type { Target } from './learner.ts';
 
@@ -21,6 +22,9 @@ export interface Trajectory {
   /** Where there are several reward functions, what each paid for the whole episode. null is missing. */
   rewards?: (number | null)[];
 }
+
+/** A number for each step of each trajectory. */
+export type PerStep = number[][];
 
 export interface Step extends CreditStep {
   /** In a team: who acted. */
@@ -53,6 +57,8 @@ export interface Episode extends Trajectory {
   steps: Step[];
   rewards?: number[];
   success: boolean;
+  /** The step limit ended it, or the reply limit cut one of its replies. */
+  truncated?: boolean;
   mode?: string;
   verdicts?: Verdict[];
 }
@@ -77,6 +83,30 @@ export interface Rollout {
   sequences: Sequence[];
   /** The admissible actions before each step, where its tokens were recorded. */
   offered?: string[][];
+}
+
+/** What a model expected to see after a step, and what it saw. Both are in the compact view. */
+export interface Prediction {
+  predicted: string;
+  real: string;
+}
+
+export function scoreOf({ steps }: Trajectory): number {
+  return sum(steps.map(({ reward }) => reward ?? 0));
+}
+
+/** What each reward function paid. */
+export const rewardsOf = (trajectory: Trajectory): number[] =>
+  trajectory.rewards?.map((reward) => reward ?? 0) ?? [scoreOf(trajectory)];
+
+export const episodesOf = (rollouts: readonly Rollout[]): Episode[] => rollouts.map(({ episode }) => episode);
+
+export function withLogprobs({ episode, sequences }: Rollout): Episode {
+  const steps = [...episode.steps];
+  for (const { step, targets } of sequences.flatMap(({ replies }) => replies)) {
+    steps[step] = { ...steps[step], logprob: sum(targets.map(({ logprob = 0 }) => logprob)) };
+  }
+  return { ...episode, steps };
 }
 
 /** What the agent of step `t` read before it acted. After the last step, it is the closing reply. */

@@ -2,6 +2,8 @@ export function percent(share: number): string {
   return `${Math.round(100 * share)}%`;
 }
 
+export const decimal = (value: number): string => value.toFixed(2);
+
 export function duration(seconds: number): string {
   const whole = Math.round(seconds);
   if (whole < 60) return `${whole} s`;

@@ -1,6 +1,6 @@
 /** What a lesson shows of its experiment. A recording and a live run are made by the same code. */
 import type { Revision } from '../algorithms/instructions/revision.ts';
-import type { ShownReview } from '../algorithms/nlac/review.ts';
+import type { ShownReview } from '../algorithms/method.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
 import { contendersOf, unitOf, type FinishedRun } from '../training/comparison/contenders.ts';
 import { planRuns, type PlannedRun } from '../training/comparison/plan.ts';

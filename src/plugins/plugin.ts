@@ -1,10 +1,9 @@
 /** A person's code, seen from outside its sandbox. Nothing that it returns is trusted. */
 import { z } from 'zod';
 import { creditByGroups } from '../algorithms/credit/assign.ts';
-import type { Credit, OwnCredit } from '../algorithms/method.ts';
-import { rewardsOf } from '../algorithms/rosa/index.ts';
+import type { Credit, OwnCredit } from '../algorithms/credit/estimator.ts';
 import { dot } from '../core/arrays.ts';
-import type { Episode, Trajectory } from '../core/episode.ts';
+import { rewardsOf, type Episode, type Trajectory } from '../core/episode.ts';
 import { messageOf, quote, RunError } from '../core/errors.ts';
 import { validate } from '../core/parse.ts';
 import { partsOf, reviewExports, type Exported } from './exports.ts';

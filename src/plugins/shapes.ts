@@ -1,6 +1,6 @@
 /** Checks the numbers that a plugin returns. Each throws the words for what is wrong. */
-import type { Credit, PerStep } from '../algorithms/method.ts';
-import type { Trajectory } from '../core/episode.ts';
+import type { Credit } from '../algorithms/credit/estimator.ts';
+import type { PerStep, Trajectory } from '../core/episode.ts';
 import { quote } from '../core/errors.ts';
 import { isRecord } from '../core/parse.ts';
 

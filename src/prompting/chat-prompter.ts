@@ -1,15 +1,11 @@
 import type { Observation } from '../core/env.ts';
-import { seenAfter, seenBefore, turnsOf, type Episode, type Sequence } from '../core/episode.ts';
-import type { Row } from '../core/learner.ts';
 import type { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
-import type { Config } from '../training/config/config.ts';
 import { listActions, readDecision, systemPrompt, writeDecision } from './free-replies.ts';
-import { chosenReply, writtenReply, type Prompter, type Question } from './prompter.ts';
+import { chosenReply, writtenReply, type Prompter, type Question, type ReplySettings } from './prompter.ts';
 import { Transcript } from './transcript.ts';
 
 /** The template supplies every marker. */
 const FRAMING = { start: [], cue: [], contextSetting: 'pretrained.context' };
-const HINDSIGHT = 'You are told what happened next. Name the action that caused it.';
 const MAX_MENUS = 1024;
 
 /** An episode as a conversation in a pretrained model's chat template. Replies stay the very ids that were sampled. */
@@ -19,8 +15,7 @@ export class ChatPrompter implements Prompter {
   constructor(
     readonly tokenizer: ChatTokenizer,
     private readonly briefing: string,
-    private readonly settings: Pick<Config['rollout'], 'actions' | 'maxReplyTokens'> &
-      Pick<Config['pretrained'], 'listActions'>,
+    private readonly settings: ReplySettings & { listActions: boolean },
   ) {}
 
   begin(context: number): Transcript {
@@ -31,7 +26,7 @@ export class ChatPrompter implements Prompter {
     const { settings, tokenizer } = this;
     const writes = actions.length === 0;
     const system = writes ? this.briefing : systemPrompt(this.briefing, settings.actions);
-    const seen = this.#turn(
+    const seen = this.turnTokens(
       transcript,
       system,
       settings.listActions && !writes ? `${text}\n${listActions(actions)}` : text,
@@ -50,28 +45,12 @@ export class ChatPrompter implements Prompter {
         return writes ? { action: written } : readDecision(written, actions);
       },
       replyFor: (action, thought) => {
-        if (writes) return writtenReply(this.#closed(action).slice(0, maxTokens), start);
-        const reasoned = this.#closed(writeDecision({ action, thought }));
-        const tokens = reasoned.length <= maxTokens ? reasoned : this.#closed(writeDecision({ action }));
+        if (writes) return writtenReply(this.replyTokens(action).slice(0, maxTokens), start);
+        const reasoned = this.replyTokens(writeDecision({ action, thought }));
+        const tokens = reasoned.length <= maxTokens ? reasoned : this.replyTokens(writeDecision({ action }));
         return writtenReply(tokens.slice(0, maxTokens), start);
       },
     };
-  }
-
-  /** Another conversation, in which each observation comes before the action that caused it. */
-  inverseRows({ replies }: Sequence, episode: Episode, context: number): Row[] {
-    const transcript = this.begin(context);
-    replies.forEach(({ step }, i) => {
-      const { action, agent } = episode.steps[step];
-      const opening = i === 0 ? `${seenBefore(episode, turnsOf(episode, agent)[0])}\n` : '';
-      const seen = this.#turn(transcript, HINDSIGHT, `${opening}Next: ${seenAfter(episode, step)}`);
-      const tokens = this.#closed(action);
-      transcript.answer(writtenReply(tokens, transcript.prompt(seen, tokens.length).length));
-    });
-    return transcript.sequences.map(({ tokens, replies }) => ({
-      tokens,
-      targets: replies.flatMap(({ targets }) => targets),
-    }));
   }
 
   #askForChoice(transcript: Transcript, seen: number[], actions: readonly string[]): Question {
@@ -89,12 +68,13 @@ export class ChatPrompter implements Prompter {
     };
   }
 
-  #closed(text: string): number[] {
+  /** With the end marker. */
+  replyTokens(text: string): number[] {
     return [...this.tokenizer.encode(text), this.tokenizer.endOfTurn];
   }
 
   /** The tokens from the transcript's end up to the next reply. A reply that was cut short gets its end marker here. */
-  #turn({ lastToken }: Transcript, system: string, content: string): number[] {
+  turnTokens({ lastToken }: Transcript, system: string, content: string): number[] {
     const { tokenizer } = this;
     if (lastToken !== undefined) return tokenizer.afterReply(content).slice(Number(lastToken === tokenizer.endOfTurn));
     return tokenizer.encode(

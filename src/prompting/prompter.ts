@@ -1,6 +1,6 @@
 import type { Observation } from '../core/env.ts';
-import type { Decision, Episode, Sequence } from '../core/episode.ts';
-import type { Reply, Row, SampleRequest } from '../core/learner.ts';
+import type { Decision } from '../core/episode.ts';
+import type { Learner, Reply, SampleRequest } from '../core/learner.ts';
 import { TrieTable } from '../models/trie.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -16,8 +16,17 @@ export interface Question extends Pick<SampleRequest, 'prompt' | 'reply'> {
 export interface Prompter {
   begin(context: number): Transcript;
   ask(transcript: Transcript, observation: Pick<Observation, 'text' | 'actions'>): Question;
-  /** EnvRL's inverse task for the steps of this sequence. */
-  inverseRows(sequence: Sequence, episode: Episode, context: number): Row[];
+}
+
+export interface ReplySettings {
+  actions: 'constrained' | 'free';
+  maxReplyTokens: number;
+}
+
+/** A model that reads and writes tokens. */
+export interface Actor {
+  learner: Learner;
+  prompter: Prompter;
 }
 
 /** As the sampler would have given it, after a prompt of `start` tokens. */

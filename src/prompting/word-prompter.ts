@@ -1,10 +1,6 @@
-import { inverseRow } from '../algorithms/envrl/rows.ts';
 import type { CompactView, Observation } from '../core/env.ts';
-import type { Sequence } from '../core/episode.ts';
-import type { Row } from '../core/learner.ts';
 import { END, type WordTokenizer } from '../models/tokenizer.ts';
-import type { Config } from '../training/config/config.ts';
-import { chosenReply, writtenReply, type Prompter, type Question } from './prompter.ts';
+import { chosenReply, writtenReply, type Prompter, type Question, type ReplySettings } from './prompter.ts';
 import { Transcript } from './transcript.ts';
 
 /** Admissible commands as tokens. Choice i stands for command `owners[i]`. */
@@ -25,15 +21,11 @@ export class WordPrompter implements Prompter {
   constructor(
     readonly view: CompactView,
     readonly tokenizer: WordTokenizer,
-    private readonly settings: Pick<Config['rollout'], 'actions' | 'maxReplyTokens'>,
+    private readonly settings: ReplySettings,
   ) {}
 
   begin(context: number): Transcript {
     return new Transcript(context);
-  }
-
-  inverseRows(sequence: Sequence): Row[] {
-    return [inverseRow(sequence)];
   }
 
   ask(transcript: Transcript, { text, actions }: Pick<Observation, 'text' | 'actions'>): Question {

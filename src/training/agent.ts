@@ -10,17 +10,17 @@ import { DeviceLearner } from '../models/learner.ts';
 import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
 import { ChatPrompter } from '../prompting/chat-prompter.ts';
-import type { Prompter } from '../prompting/prompter.ts';
+import type { Actor, Prompter } from '../prompting/prompter.ts';
 import { WordPrompter } from '../prompting/word-prompter.ts';
 import type { Config } from './config/config.ts';
-import { policyKind, roleStepsOf } from './config/roles.ts';
+import { policyKind, warmStartTasksOf } from './config/roles.ts';
 import { detailedOutcome, type Outcome } from './evaluation.ts';
 import { startingPolicies } from './files/text-policies.ts';
 import { adapterLayoutOf, architectureOf, type Policy } from './policy.ts';
 import { chatClientOf, type Resources } from './resources.ts';
 import { heldOutBatch, heldOutCount, sampledFrom } from './rollout/batches.ts';
 import { briefingsOf, decideByChat, playChat } from './rollout/chat-player.ts';
-import { playPolicy, type Assignment, type Actor } from './rollout/rollouts.ts';
+import { playPolicy, type Assignment } from './rollout/rollouts.ts';
 
 /** A policy, wired to its environment. */
 export abstract class Agent {
@@ -62,9 +62,9 @@ export abstract class Agent {
 function tinyActor({ device }: Resources, policy: Policy): { learner: DeviceLearner; prompter: Prompter } {
   const { config, vocabulary, weights } = policy;
   const view = environmentNamed(config.env.name).view(config.env);
+  const sharesPrefixes = warmStartTasksOf(config).some((task) => task.sharesPrefixes);
   return {
-    // NLAC's rows start alike. Other methods' do not, and would only pay for the search.
-    learner: new DeviceLearner(device, tinyNetwork(architectureOf(policy), roleStepsOf(config) > 0), weights),
+    learner: new DeviceLearner(device, tinyNetwork(architectureOf(policy), sharesPrefixes), weights),
     prompter: new WordPrompter(view, new WordTokenizer(vocabulary), config.rollout),
   };
 }
@@ -102,10 +102,9 @@ export class LearningAgent extends Agent implements Actor {
   constructor(resources: Resources, policy: Policy) {
     super(resources, policy.config);
     resources.device.fuses = policy.config.fusedArithmetic;
-    ({ learner: this.learner, prompter: this.prompter } = (policy.adapter ? pretrainedActor : tinyActor)(
-      resources,
-      policy,
-    ));
+    const { learner, prompter } = (policy.adapter ? pretrainedActor : tinyActor)(resources, policy);
+    this.learner = learner;
+    this.prompter = prompter;
   }
 
   play(assignments: readonly Assignment[], temperature: number, settings = this.config.env): Promise<Rollout[]> {

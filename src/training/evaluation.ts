@@ -1,9 +1,8 @@
 /** What is measured on held-out tasks. */
 import { z } from 'zod';
-import { scoreOf } from '../algorithms/credit/pools.ts';
 import { groupBy, mean, range, sum } from '../core/arrays.ts';
 import { agentsOf, scoringOf, type EnvSettings } from '../core/env.ts';
-import type { Episode } from '../core/episode.ts';
+import { scoreOf, type Episode } from '../core/episode.ts';
 import { environmentNamed } from '../envs/registry.ts';
 
 const rates = z.record(z.string(), z.number());

@@ -1,7 +1,6 @@
 /** A policy as data: a tiny model's weights, a pretrained model's adapter, or for a chat model its instructions. */
 import type { Policies } from '../algorithms/instructions/revision.ts';
-import { ROLE_WORDS } from '../algorithms/nlac/word-roles.ts';
-import { algorithmNamed } from '../algorithms/registry.ts';
+import { algorithmNamed, ALGORITHMS, needsValueHead } from '../algorithms/registry.ts';
 import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -11,7 +10,7 @@ import { initialWeights } from '../models/initial-weights.ts';
 import { AdapterLayout, adapterShape, freshAdapter, type AdapterShape } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
 import type { Config } from './config/config.ts';
-import { policyKind, roleStepsOf } from './config/roles.ts';
+import { policyKind, warmStartTasksOf } from './config/roles.ts';
 import { startingPolicies } from './files/text-policies.ts';
 import type { Resources } from './resources.ts';
 
@@ -26,7 +25,7 @@ export interface Policy {
 
 type Outline = Omit<Policy, 'weights'>;
 
-const hasValueHead = ({ algorithm }: Config): boolean | undefined => algorithmNamed(algorithm.name).needsValueHead;
+const hasValueHead = ({ algorithm }: Config): boolean => needsValueHead(algorithmNamed(algorithm.name));
 
 export function architectureOf({ config, vocabulary }: Outline): Architecture {
   return { ...config.model, vocabulary: vocabulary.length, valueHead: hasValueHead(config) };
@@ -43,8 +42,9 @@ export function layoutOf(policy: Outline): FlatLayout {
 export function untrainedPolicy(config: Config, { base, startingAdapter }: Partial<Resources> = {}): Policy {
   const random = new Random(config.seed, 'weights');
   if (policyKind(config) !== 'chat' && Object.keys(config.policies).length > 0) {
+    const readers = ALGORITHMS.filter(({ kind }) => kind === 'prompts').map(({ name }) => name);
     throw new InputError(
-      `${config.algorithm.name} trains weights, and reads no policies. Leave them out, or use langmarl.`,
+      `${config.algorithm.name} trains weights, and reads no policies. Leave them out, or use one of: ${readers.join(', ')}.`,
     );
   }
   switch (policyKind(config)) {
@@ -58,7 +58,10 @@ export function untrainedPolicy(config: Config, { base, startingAdapter }: Parti
     }
     case 'tiny': {
       const { words } = environmentNamed(config.env.name).view(config.env);
-      const vocabulary = WordTokenizer.over([...words, ...(roleStepsOf(config) ? ROLE_WORDS : [])]).words;
+      const vocabulary = WordTokenizer.over([
+        ...words,
+        ...warmStartTasksOf(config).flatMap((task) => task.words),
+      ]).words;
       return { config, vocabulary, weights: initialWeights(architectureOf({ config, vocabulary }), random) };
     }
   }

@@ -1,35 +1,23 @@
-/** The training loop, which the page and the command line share. */
-import { scoreOf } from '../algorithms/credit/pools.ts';
-import type { Team } from '../algorithms/instructions/revision.ts';
-import { KL_REFERENCE, type IterationResult, type MethodContext } from '../algorithms/method.ts';
-import { nlacRoles } from '../algorithms/nlac/cast.ts';
-import type { Roles } from '../algorithms/nlac/roles.ts';
+/** The phases of a run, and its state between any two steps. */
+import { KL_REFERENCE, type IterationResult } from '../algorithms/method.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
-import { episodesOf } from '../algorithms/update/policy-gradient.ts';
-import { cosineDecay } from '../algorithms/update/settings.ts';
-import { mean } from '../core/arrays.ts';
-import { agentsOf, scoringOf, type Scoring } from '../core/env.ts';
-import type { Episode, Rollout } from '../core/episode.ts';
+import { episodesOf } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
-import { Random } from '../core/random.ts';
 import { isOpenEnv } from '../envs/openenv.ts';
-import { environmentNamed } from '../envs/registry.ts';
 import type { LearnerState } from '../models/learner.ts';
 import { ChatAgent, createAgent, LearningAgent, type Agent } from './agent.ts';
 import type { Config } from './config/config.ts';
 import { chatRoles, policyKind, warmStepsOf } from './config/roles.ts';
+import { promptContext, weightContext, type EpisodeLog } from './context.ts';
 import type { Outcome } from './evaluation.ts';
 import { MAX_TRAINED_PARAMETERS, type Checkpoint, type History } from './files/checkpoint.ts';
 import { progressOf } from './history.ts';
 import { metricsOf, type Metrics } from './metrics.ts';
 import { untrainedPolicy, type Policy } from './policy.ts';
-import { chatClientOf, type Resources } from './resources.ts';
-import { playInRounds, trainingBatch } from './rollout/batches.ts';
+import type { Resources } from './resources.ts';
 import { CallLedger } from './rollout/call-ledger.ts';
-import { judge, judgedScoring } from './rollout/judges.ts';
-import type { Assignment } from './rollout/rollouts.ts';
 import { testsOf } from './rollout/script-runner.ts';
-import { demonstrationsFor, updateContext, warmUp } from './warm-start.ts';
+import { warmUp } from './warm-start.ts';
 
 export type RunEvent =
   | { phase: 'warmStart'; step: number; loss: number }
@@ -49,7 +37,6 @@ export class Run {
   readonly actor?: LearningAgent;
   private readonly resources: Resources;
   #memory: unknown;
-  #roles?: Roles;
   readonly #outline: Pick<Policy, 'vocabulary' | 'adapter'>;
   readonly #spent = { episodes: 0, steps: 0 };
   /** Seconds for the whole run at the speed of the last iterations. */
@@ -156,34 +143,9 @@ export class Run {
     };
   }
 
-  get #scoring(): Scoring {
-    const { env, judges, plugin } = this.config;
-    const scoring = judges.criteria.length
-      ? judgedScoring(judges.criteria)
-      : scoringOf(environmentNamed(env.name), env);
-    return plugin?.reward ? { ...scoring, weights: [1] } : scoring;
-  }
-
   #charge({ episodes = 0, envSteps }: Metrics): void {
     this.#spent.episodes += episodes;
     this.#spent.steps += envSteps;
-  }
-
-  /** The policy plays, and any judges or a plugin replace its rewards. */
-  async #play(
-    assignments: readonly Assignment[],
-    log: Episode[],
-    agent = this.agent,
-    temperature = this.config.rollout.temperature,
-  ): Promise<Rollout[]> {
-    const { resources, config } = this;
-    const rollouts = await agent.play(assignments, temperature);
-    log.push(...episodesOf(rollouts));
-    const { criteria } = config.judges;
-    let judged = episodesOf(rollouts);
-    if (criteria.length > 0) judged = await judge(chatClientOf(resources, config, 'judge'), criteria, judged);
-    if (config.plugin?.reward) judged = await resources.plugin!.reward(judged);
-    return rollouts.map((rollout, i) => ({ ...rollout, episode: judged[i] }));
   }
 
   async #measure(phase: 'before' | 'after'): Promise<RunEvent> {
@@ -199,94 +161,33 @@ export class Run {
     return { phase, outcome };
   }
 
-  #team(log: Episode[]): Team {
-    const { resources, config } = this;
-    const environment = environmentNamed(config.env.name);
-    return {
-      agents: agentsOf(environment, config.env),
-      briefing: environment.briefing(config.env),
-      policies: (this.agent as ChatAgent).policies,
-      chatFor: (role) => chatClientOf(resources, config, role).chat,
-      report: resources.report,
-      validate: async (policies, tasks) => {
-        const assignments = trainingBatch(config, 'validation', 0, { tasks, groupSize: 1 });
-        const rollouts = await this.#play(
-          assignments,
-          log,
-          new ChatAgent(resources, config, policies),
-          config.evaluation.temperature,
-        );
-        return mean(episodesOf(rollouts).map(scoreOf));
-      },
-    };
-  }
-
-  /** Whatever the method plays is added to `log`. */
-  #methodContext(iteration: number, log: Record<'played' | 'demonstrated' | 'validated', Episode[]>): MethodContext {
-    const { resources, config, progress, actor } = this;
-    const { seed, rollout, loss, dynamics, optimizer } = config;
-    const { tasks, groupSize, temperature } = rollout;
-    const rateShare = optimizer.schedule === 'cosine' ? cosineDecay(progress) : 1;
-    return {
-      // Only a method that plays by chat has no actor, and it uses none of this.
-      ...updateContext(actor ?? ({} as LearningAgent), config),
-      iteration,
-      device: resources.device,
-      random: new Random(seed, 'update', iteration),
-      loss,
-      optimizer: { ...optimizer, learningRate: optimizer.learningRate * rateShare },
-      dynamics: {
-        state: dynamics.stateWeight * cosineDecay(progress, dynamics.stateDecay),
-        inverse: dynamics.inverseWeight * cosineDecay(progress, dynamics.inverseDecay),
-      },
-      scoring: this.#scoring,
-      temperature,
-      batch: { tasks, groupSize },
-      rollout: (batch = rollout) =>
-        playInRounds(config, iteration, batch, (assignments) => this.#play(assignments, log.played)),
-      demonstrate: () =>
-        demonstrationsFor(
-          resources,
-          config,
-          actor!,
-          trainingBatch(config, 'demonstration', iteration, { tasks: tasks * groupSize, groupSize: 1 }),
-          log.demonstrated,
-        ),
-      nlacRoles: () => (this.#roles ??= nlacRoles(resources, config, actor!)),
-      plugin: resources.plugin,
-      team: () => this.#team(log.validated),
-    };
-  }
-
   async #iterate(): Promise<RunEvent> {
-    const { algorithm, evaluation } = this.config;
+    const { resources, config, progress } = this;
+    const { algorithm, evaluation } = config;
     const iteration = this.history.metrics.length + 1;
     const start = performance.now();
     const callsBefore = this.ledger?.calls ?? 0;
-    const log = { played: [], demonstrated: [], validated: [] };
-    const result = await algorithmNamed(algorithm.name).iterate(
-      this.#methodContext(iteration, log),
-      algorithm,
-      this.#memory,
-    );
-    const tokensPerSecond = (1000 * result.update.tokens) / (performance.now() - start);
+    const log: EpisodeLog = { played: [], demonstrated: [], validated: [] };
+    const current = { resources, config, iteration, progress, log };
+    const method = algorithmNamed(algorithm.name);
+    const result = await (method.kind === 'weights'
+      ? method.iterate(weightContext(current, this.actor!), algorithm, this.#memory)
+      : method.iterate(promptContext(current, this.agent as ChatAgent), algorithm, this.#memory));
+    const seconds = (performance.now() - start) / 1000;
 
     // A method that learns from demonstrations plays only to be measured.
-    const metrics = metricsOf(
-      iteration,
-      result,
-      log.played,
-      log.demonstrated.length ? log.demonstrated : [...log.played, ...log.validated],
-    );
+    const spent = log.demonstrated.length ? log.demonstrated : [...episodesOf(log.played), ...log.validated];
+    const metrics = metricsOf(config, iteration, { played: log.played, spent }, result.metrics);
     if (this.ledger) metrics.calls = this.ledger.calls - callsBefore;
     const { revision, memory } = result;
-    const agent = revision?.kept ? new ChatAgent(this.resources, this.config, revision.after) : this.agent;
+    const agent = revision?.kept ? new ChatAgent(resources, config, revision.after) : this.agent;
     if (evaluation.every > 0 && iteration % evaluation.every === 0) metrics.heldOut = await agent.evaluate();
 
-    [this.agent, this.#memory] = [agent, memory];
+    this.agent = agent;
+    this.#memory = memory;
     if (revision) this.history.revisions = [...(this.history.revisions ?? []), revision];
     this.history.metrics.push(metrics);
     this.#charge(metrics);
-    return { phase: 'learning', metrics, result, tokensPerSecond };
+    return { phase: 'learning', metrics, result, tokensPerSecond: metrics.tokens / seconds };
   }
 }

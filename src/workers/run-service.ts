@@ -1,5 +1,5 @@
 /** The page's work on stored runs, apart from training them. */
-import type { PerStep } from '../algorithms/method.ts';
+import type { PerStep } from '../core/episode.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { loadPretrained } from '../models/pretrained/pretrained.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';

@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { plainCredit } from '../../src/algorithms/credit/assign.ts';
 import { silentShare } from '../../src/algorithms/credit/diagnostics.ts';
-import { EXPLANATIONS, totalLine } from '../../src/algorithms/credit/explain.ts';
-import { algorithmNamed } from '../../src/algorithms/registry.ts';
+import { totalLine } from '../../src/algorithms/credit/explain.ts';
+import { algorithmNamed, ALGORITHMS } from '../../src/algorithms/registry.ts';
 import { sum } from '../../src/core/arrays.ts';
-import { anyGroup } from '../support/credit.ts';
+import { anyGroup, ruleOf } from '../support/credit.ts';
 
 const anySettings = fc.record({
   gamma: fc.constantFrom(0, 0.9, 1),
@@ -17,18 +17,20 @@ const anySettings = fc.record({
   setFunction: fc.constantFrom('max', 'softmax', 'concave'),
 });
 
-it.each(Object.keys(EXPLANATIONS))('the arithmetic of %s comes to its estimator’s number', (name) => {
-  const { estimator, settings } = algorithmNamed(name);
-  fc.assert(
-    fc.property(anyGroup, anySettings, (group, changes) => {
-      const params = { ...settings.parse({ name }), ...changes };
-      const worked = group.map(({ steps }, i) => steps.map((_, t) => EXPLANATIONS[name](group, params, { i, t })));
-      const totals = worked.map((row) => row.map((terms) => sum(terms.map(({ value, weight }) => value * weight))));
-      expect(totals).toBeAllClose(plainCredit(estimator, params, group).advantages, 1e-9);
-      expect(JSON.stringify(worked)).not.toMatch(/NaN|undefined|Infinity/);
-    }),
-  );
-});
+it.each(ALGORITHMS.filter(({ explain }) => explain))(
+  'the arithmetic of $name comes to its estimator’s number',
+  ({ name, estimator, settings, explain }) => {
+    fc.assert(
+      fc.property(anyGroup, anySettings, (group, changes) => {
+        const params = { ...settings.parse({ name }), ...changes };
+        const worked = group.map(({ steps }, i) => steps.map((_, t) => explain(group, params, { i, t })));
+        const totals = worked.map((row) => row.map((terms) => sum(terms.map(({ value, weight }) => value * weight))));
+        expect(totals).toBeAllClose(plainCredit(ruleOf(estimator, params), group).advantages, 1e-9);
+        expect(JSON.stringify(worked)).not.toMatch(/NaN|undefined|Infinity/);
+      }),
+    );
+  },
+);
 
 it('works out a good move in a lost episode', () => {
   const episode = (...steps) => ({
@@ -37,7 +39,7 @@ it('works out a good move in a lost episode', () => {
   });
   const group = [episode([0], [0, 'took']), episode([1, 'took']), episode([0])];
   const params = algorithmNamed('beacon').settings.parse({ name: 'beacon', gamma: 0.5, stepWeight: 2 });
-  const workings = EXPLANATIONS.beacon(group, params, { i: 0, t: 0 });
+  const workings = algorithmNamed('beacon').explain(group, params, { i: 0, t: 0 });
   expect(workings[1].lines).toEqual([
     'A milestone comes 1 step later.',
     'X = 1 × 0.5^1 = 0.5',

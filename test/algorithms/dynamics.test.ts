@@ -1,6 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import { inverseRow, observationTargets } from '../../src/algorithms/envrl/rows.ts';
-import { predictObservations } from '../../src/algorithms/envrl/state-prediction.ts';
+import { inverseRow, observationTargets, predictObservations } from '../../src/algorithms/envrl/tasks.ts';
 import { sum } from '../../src/core/arrays.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
 import { START, WordTokenizer } from '../../src/models/tokenizer.ts';
@@ -8,7 +7,7 @@ import { Transcript } from '../../src/prompting/transcript.ts';
 import { WordPrompter } from '../../src/prompting/word-prompter.ts';
 import { trainingBatch } from '../../src/training/rollout/batches.ts';
 import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
-import { demonstrate } from '../../src/training/rollout/rollouts.ts';
+import { demonstrate } from '../../src/training/rollout/teacher.ts';
 import { open } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
 
@@ -88,9 +87,7 @@ it('learns to predict observations, and reports them beside the real ones', asyn
       run.agent,
       trainingBatch(run.config, 'test', 0, { tasks: 20, groupSize: 1 }),
     );
-    const picks = (await predictObservations(run.agent.learner, run.agent.prompter.tokenizer, rollouts))
-      .flat()
-      .filter((step) => step?.real === 'pick');
+    const picks = (await predictObservations(run.agent, rollouts)).flat().filter((step) => step?.real === 'pick');
     return picks.filter(({ predicted }) => predicted === 'pick').length / picks.length;
   }
   expect(await hitRate(0)).toBeLessThan(0.1);

@@ -1,8 +1,7 @@
 /** What `serve` and `advantages` give for a batch must be what the run itself learned from it. */
 import { expect, it } from 'vitest';
-import { withLogprobs } from '../../src/algorithms/plugin.ts';
 import { ALGORITHMS } from '../../src/algorithms/registry.ts';
-import { rewardsOf } from '../../src/algorithms/rosa/index.ts';
+import { rewardsOf, withLogprobs } from '../../src/core/episode.ts';
 import { deriveSeed } from '../../src/core/random.ts';
 import { parseConfig } from '../../src/training/config/config.ts';
 import { obstacleTo } from '../../src/training/inspect/served-credit.ts';

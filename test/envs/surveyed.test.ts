@@ -7,7 +7,7 @@ import { compactView, joinedView } from '../../src/envs/alfworld/compact-view.ts
 import { alfworld } from '../../src/envs/alfworld/index.ts';
 import { presetConfig } from '../../src/training/config/presets.ts';
 import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
-import { playScript } from '../../src/training/rollout/rollouts.ts';
+import { playScript } from '../../src/training/rollout/teacher.ts';
 import { available } from '../support/available.ts';
 import { gymletJson, readJson } from '../support/program.ts';
 

@@ -12,7 +12,8 @@ import { environmentNamed } from '../../src/envs/registry.ts';
 import { parseConfig } from '../../src/training/config/config.ts';
 import { heldOutBatch } from '../../src/training/rollout/batches.ts';
 import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
-import { playScript, playTogether } from '../../src/training/rollout/rollouts.ts';
+import { playTogether } from '../../src/training/rollout/rollouts.ts';
+import { playScript } from '../../src/training/rollout/teacher.ts';
 import { available } from '../support/available.ts';
 
 const settingsOf = (env) => parseConfig({ env }, 'test').env;

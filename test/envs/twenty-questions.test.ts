@@ -9,7 +9,7 @@ import { twentyQuestions } from '../../src/envs/twenty-questions/index.ts';
 import { readTable } from '../../src/envs/twenty-questions/table-file.ts';
 import { agreement, tableSchema } from '../../src/envs/twenty-questions/table.ts';
 import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
-import { playScript } from '../../src/training/rollout/rollouts.ts';
+import { playScript } from '../../src/training/rollout/teacher.ts';
 import { available } from '../support/available.ts';
 
 const settingsWith = (changes) => twentyQuestions.settings.parse({ name: 'twenty-questions', ...changes });

@@ -4,7 +4,7 @@ import { plainCredit } from '../../src/algorithms/credit/assign.ts';
 import { algorithmNamed } from '../../src/algorithms/registry.ts';
 import { STARTERS } from '../../src/plugins/starters.ts';
 import * as toolkit from '../../src/plugins/toolkit.ts';
-import { anyGroup } from '../support/credit.ts';
+import { anyGroup, ruleOf } from '../support/credit.ts';
 import { pluginOf, starter, tuned } from '../support/plugins.ts';
 
 const episode = (...rewards) => ({
@@ -27,7 +27,7 @@ describe('starters', () => {
     const plugin = await pluginOf(starter(name));
     await fc.assert(
       fc.asyncProperty(anyGroup, async (group) => {
-        const { advantages } = plainCredit(algorithmNamed(name).estimator, tuned(name), group);
+        const { advantages } = plainCredit(ruleOf(algorithmNamed(name).estimator, tuned(name)), group);
         expect((await plugin.credit(group)).advantages).toBeAllClose(advantages, 0);
       }),
     );
@@ -43,7 +43,7 @@ describe('starters', () => {
       fc.asyncProperty(rewards, rewards, async (...groups) => {
         const all = groups.flatMap((rows, g) => rows.map((row) => ({ ...episode(0, 0), group: `${g}`, rewards: row })));
         const params = { weights: [0.7, 0.3], setFunction: 'softmax', temperature: 1 };
-        const { advantages } = plainCredit(algorithmNamed('rosa').estimator, params, all);
+        const { advantages } = plainCredit(ruleOf(algorithmNamed('rosa').estimator, params), all);
         expect((await plugin.setCredit(all, params.weights)).advantages).toBeAllClose(advantages, 1e-9);
       }),
     );

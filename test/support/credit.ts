@@ -2,10 +2,17 @@ import fc from 'fast-check';
 import { assignCredit } from '../../src/algorithms/credit/assign.ts';
 import { algorithmNamed } from '../../src/algorithms/registry.ts';
 
+/** Under rewards of which a failure earns none. */
+export const ruleOf = (estimator, params) => ({
+  estimator,
+  params,
+  scoring: { floor: 0, weights: params.weights ?? [1] },
+});
+
 export async function advantages(device, name, params, trajectories) {
   const { estimator, settings } = algorithmNamed(name === 'gae' ? 'ppo' : name);
   const parsed = settings.parse({ name: name === 'gae' ? 'ppo' : name, ...params });
-  return (await assignCredit(device, estimator, parsed, trajectories)).advantages;
+  return (await assignCredit(ruleOf(estimator, parsed), trajectories, { device })).advantages;
 }
 
 const step = fc.record({

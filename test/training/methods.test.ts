@@ -1,8 +1,8 @@
 /** What each method does with a batch, seen through whole runs. */
 import { expect, it, vi } from 'vitest';
-import { scoreOf } from '../../src/algorithms/credit/pools.ts';
 import { optimalPolicy } from '../../src/algorithms/rosa/optimum.ts';
 import { groupBy, mean, shares, sum } from '../../src/core/arrays.ts';
+import { scoreOf } from '../../src/core/episode.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
 import { parseConfig } from '../../src/training/config/config.ts';
 import { withSettings } from '../../src/training/config/edits.ts';

@@ -52,7 +52,7 @@ describe('a tiny model', () => {
     ]);
   });
 
-  const methods = ALGORITHMS.filter(({ name, playsByChat }) => !playsByChat && name !== 'nlac').map(({ name }) => name);
+  const methods = ALGORITHMS.filter(({ name, kind }) => kind === 'weights' && name !== 'nlac').map(({ name }) => name);
   it.each(methods)('trains on written answers with two rewards under %s', async (algorithm) => {
     const run = startRun(
       device,

@@ -23,7 +23,7 @@ const loraConfig = (changes) =>
 const rolloutsOf = (events) => events.flatMap(({ result }) => result?.rollouts ?? []);
 
 onEachDevice('a run with LoRA', (on) => {
-  const methods = ALGORITHMS.filter(({ playsByChat }) => !playsByChat).map(({ name }) => name);
+  const methods = ALGORITHMS.filter(({ kind }) => kind === 'weights').map(({ name }) => name);
 
   // The other methods add no kernel on a GPU that these do not use with an adapter.
   it.each(on.kind === 'cpu' ? methods : ['beacon', 'ppo', 'envrl'])(

@@ -1,7 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
 import { ALGORITHMS } from '../../src/algorithms/registry.ts';
-import { episodesOf } from '../../src/algorithms/update/policy-gradient.ts';
 import { groupBy } from '../../src/core/arrays.ts';
+import { episodesOf } from '../../src/core/episode.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
 import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/files/checkpoint.ts';
 import { onEachDevice, open } from '../support/devices.ts';
@@ -96,7 +96,7 @@ describe('a run', async () => {
 
   it('starts every algorithm from one warm start, which each then changes in its own way', async () => {
     const ends = [];
-    const learning = ALGORITHMS.filter(({ playsByChat }) => !playsByChat);
+    const learning = ALGORITHMS.filter(({ kind }) => kind === 'weights');
     for (const { name } of learning) {
       const shared = {
         'rollout.groupSize': 16,

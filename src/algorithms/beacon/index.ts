@@ -1,16 +1,20 @@
 /**
- * BEACON (arXiv 2605.06078). plain/beacon.ts has the maths, and this file its settings and kernels.
+ * BEACON (arXiv 2605.06078). estimator.ts has the maths, as the editor offers it, and this file all the rest.
  *
  * This is what the released code computes: a segment that was never finished stays in its pool, with X = 0.
  * `finishersOnly` leaves it out, which rewards speed but no longer rewards getting there.
  * Departures: milestones are state predicates and not an expert's action list, and M is a setting.
  */
 import { z } from 'zod';
+import type { Trajectory } from '../../core/episode.ts';
+import { figure } from '../../core/format.ts';
 import { flag, real } from '../../core/settings.ts';
-import type { Algorithm } from '../method.ts';
+import type { Cell, Working } from '../credit/estimator.ts';
+import { episodeWorking, pooled, stepCount } from '../credit/explain.ts';
+import type { WeightMethod } from '../method.ts';
 import { policyGradient } from '../update/policy-gradient.ts';
 import { poolingFields, stepTermFields } from '../update/settings.ts';
-import { estimator, isMilestone, segmentKeys, termWeights } from './estimator.ts';
+import { estimator, isMilestone, segmentKeys, shapedRewards, termWeights } from './estimator.ts';
 
 const settings = z.strictObject({
   name: z.literal('beacon'),
@@ -21,10 +25,29 @@ const settings = z.strictObject({
 });
 type Params = z.infer<typeof settings>;
 
-export const beacon: Algorithm<Params> = {
+function explain(group: readonly Trajectory[], params: Params, cell: Cell): Working[] {
+  const { i, t } = cell;
+  const shaped = group.map((episode) => shapedRewards(episode, params));
+  const keys = group.map((episode) => segmentKeys(episode, params));
+  const wait = group[i].steps.slice(t).findIndex(isMilestone);
+  const formula = `X = ${figure(params.milestoneReward)} × ${figure(params.gamma)}^${wait} = ${figure(shaped[i][t])}`;
+  const opening =
+    wait < 0
+      ? ['No milestone follows, so X = 0.']
+      : [wait ? `A milestone comes ${stepCount(wait)} later.` : 'It reaches a milestone.', formula];
+  const behind = `with ${keys[i][t]} ${keys[i][t] === 1 ? 'milestone' : 'milestones'} behind them`;
+  const part = pooled(group, shaped, keys, params, cell, behind);
+  return [
+    episodeWorking(group, params, cell),
+    { ...part, title: 'Segment term', lines: [...opening, ...part.lines], weight: params.stepWeight },
+  ];
+}
+
+export const beacon: WeightMethod<Params> = {
   name: 'beacon',
   title: 'BEACON',
   settings,
+  explain,
   ...policyGradient<Params>({
     readsMilestones: true,
     termWeights,

@@ -1,10 +1,18 @@
+/** The one way to credit, for the trainer, `serve`, `advantages` and the microscope. */
 import { groupBy } from '../../core/arrays.ts';
 import type { Scoring } from '../../core/env.ts';
-import type { Trajectory } from '../../core/episode.ts';
+import type { Episode, PerStep, Trajectory } from '../../core/episode.ts';
 import { Arena, type Device } from '../../kernels/device.ts';
 import { GpuDevice } from '../../kernels/gpu/gpu-device.ts';
-import type { Credit, Estimator, PerStep } from '../method.ts';
+import type { Credit, Estimator, OwnCredit, PluginEstimator } from './estimator.ts';
 import { GpuSteps } from './gpu-steps.ts';
+
+/** All that credit depends on, beside the episodes. The rewards in use are part of it, since some settings follow from them. */
+export interface CreditRule<Params = unknown> {
+  estimator: Estimator<Params> | PluginEstimator<Params>;
+  params: Params;
+  scoring: Scoring;
+}
 
 /** A scored trajectory's unweighted term, by its name. */
 type Terms = (trajectory: Trajectory, name: string) => ArrayLike<number> | undefined;
@@ -66,15 +74,17 @@ function weighted(trajectories: readonly Trajectory[], found: Terms, weights: Re
   };
 }
 
-export function resolvedParams<Params>(estimator: Estimator<Params>, params: Params, scoring: Scoring): Params {
+export function resolvedParams<Params>({ estimator, params, scoring }: CreditRule<Params>): Params {
   return { ...params, ...estimator.resolve?.(params, scoring) };
 }
 
+/** `assignCredit` on the CPU, for a caller that cannot wait. */
 export function plainCredit<Params>(
-  estimator: Estimator<Params>,
-  params: Params,
+  rule: CreditRule<Params> & { estimator: Estimator<Params> },
   trajectories: readonly Trajectory[],
 ): Credit {
+  const { estimator } = rule;
+  const params = resolvedParams(rule);
   const groups = scoredGroups(trajectories, estimator.ignoresGroups);
   const found = groups.map((group) => estimator.terms(group, params));
   return weighted(trajectories, byTrajectory(groups, found), estimator.termWeights(params));
@@ -91,14 +101,16 @@ export async function creditByGroups<T extends Trajectory>(
   return weighted(trajectories, byTrajectory(groups, found), weights);
 }
 
-/** An advantage per step: from the WGSL kernels on a GPU, and from the plain function otherwise. */
+/** An advantage per step: from the plugin's code, from the WGSL kernels on a GPU, or else from the plain function. */
 export async function assignCredit<Params>(
-  device: Device,
-  estimator: Estimator<Params>,
-  params: Params,
+  rule: CreditRule<Params>,
   trajectories: readonly Trajectory[],
+  { device, plugin }: { device?: Device; plugin?: OwnCredit },
 ): Promise<Credit> {
-  if (!(device instanceof GpuDevice)) return plainCredit(estimator, params, trajectories);
+  const { estimator } = rule;
+  const params = resolvedParams(rule);
+  if ('part' in estimator) return estimator.credit(plugin!, trajectories as Episode[], params);
+  if (!(device instanceof GpuDevice)) return plainCredit({ ...rule, estimator }, trajectories);
   const found = await gpuTerms(device, estimator, params, trajectories.filter(isScored));
   return weighted(trajectories, found, estimator.termWeights(params));
 }

@@ -1,11 +1,22 @@
 /** BEACON's three signs of poor credit. The paper's formulas were not obtainable, so the definitions are our own. */
 import { groupBy, mean, sum } from '../../core/arrays.ts';
-import type { Episode } from '../../core/episode.ts';
-import type { Estimator, PerStep } from '../method.ts';
-import { scoreOf } from './pools.ts';
+import { scoreOf, type Episode, type PerStep } from '../../core/episode.ts';
+import { percent } from '../../core/format.ts';
+import type { Metric } from '../method.ts';
+import type { EstimatorTraits } from './estimator.ts';
 
 /** An advantage closer to 0 than this has no sign. */
 const NEGLIGIBLE = 1e-6;
+
+export const DIAGNOSTICS: Record<string, Metric> = {
+  zeroAdvantage: { title: 'Zero advantage', description: 'Share of steps that teach nothing.', format: percent },
+  contradictoryActions: {
+    title: 'Contradictory',
+    description: 'Repeated moves pushed both up and down.',
+    format: percent,
+  },
+  sampleUtilisation: { title: 'Utilisation', description: 'Episodes that earned any reward.', format: percent },
+};
 
 export interface Diagnostics {
   /** The share of steps with no advantage. */
@@ -51,7 +62,7 @@ export function diagnose(
     floor,
     readsMilestones,
     readsEachReward,
-  }: { floor: number } & Pick<Estimator, 'readsMilestones' | 'readsEachReward'>,
+  }: { floor: number } & Pick<EstimatorTraits, 'readsMilestones' | 'readsEachReward'>,
 ): Diagnostics {
   const { repeats, conflicts } = repeatedMoves(episodes, advantages);
   const count = (lists: readonly unknown[][]): number => sum(lists.map(({ length }) => length));

@@ -1,40 +1,17 @@
-/** One step's advantage, worked out in words and real numbers. A test holds each result to its estimator's. */
-import { dot, groupBy, mean, sum, variance } from '../../core/arrays.ts';
-import type { Trajectory } from '../../core/episode.ts';
+/** The sentences that methods' `explain` functions share. A test holds each result to its estimator's. */
+import { groupBy, mean, sum, variance } from '../../core/arrays.ts';
+import { scoreOf, type PerStep, type Trajectory } from '../../core/episode.ts';
 import { figure } from '../../core/format.ts';
-import { isMilestone, segmentKeys, shapedRewards } from '../beacon/estimator.ts';
-import { discountedReturns, stateKeys } from '../gigpo/estimator.ts';
-import type { PerStep } from '../method.ts';
-import { generalisedAdvantages, WHITENING } from '../ppo.ts';
-import { leaveOneOutPooling } from '../rloo.ts';
-import { rewardsOf } from '../rosa/index.ts';
-import { marginalGains, type SetFunction } from '../rosa/set-functions.ts';
 import type { Pooling } from '../update/settings.ts';
-import { centre, centringOf, divisor, penaltyOf, scoreOf, type Centring, type PoolKey } from './pools.ts';
-
-/** Step `t` of episode `i`. */
-export interface Cell {
-  i: number;
-  t: number;
-}
-
-export interface Working {
-  title: string;
-  lines: string[];
-  /** Before the weight. */
-  value: number;
-  weight: number;
-  /** The steps that it was compared with, where that is not the whole group. */
-  pool?: Cell[];
-}
+import type { Cell, Working } from './estimator.ts';
+import { centre, centringOf, divisor, penaltyOf, type Centring, type PoolKey } from './pools.ts';
 
 type Part = Pick<Working, 'lines' | 'value' | 'pool'>;
-type Explain<Params> = (group: readonly Trajectory[], params: Params, cell: Cell) => Working[];
 
-const LISTED = 12;
+export const LISTED = 12;
 
 /** A long list is tallied, from the largest value down. */
-function listed(values: readonly number[]): string {
+export function listed(values: readonly number[]): string {
   if (values.length <= LISTED) return values.map(figure).join(', ');
   const tallies = [
     ...groupBy(
@@ -47,9 +24,9 @@ function listed(values: readonly number[]): string {
   return shown.join(', ') + (more ? ` and ${more} more` : '');
 }
 
-const operand = (value: number): string => (value < 0 ? `(${figure(value)})` : figure(value));
+export const operand = (value: number): string => (value < 0 ? `(${figure(value)})` : figure(value));
 
-function compared(own: number, pool: readonly number[], centring: Centring): Part {
+export function compared(own: number, pool: readonly number[], centring: Centring): Part {
   if (centre(pool, centring).every((value) => value === 0)) {
     return {
       lines: [pool.length > 1 ? 'They are all equal, so the term is 0.' : 'It is alone there, so the term is 0.'],
@@ -68,7 +45,7 @@ function compared(own: number, pool: readonly number[], centring: Centring): Par
   return { lines: [`Their mean is ${figure(average)}${statistics}.`, `${formula} = ${figure(value)}`], value };
 }
 
-function episodeWorking(group: readonly Trajectory[], pooling: Pooling, { i, t }: Cell): Working {
+export function episodeWorking(group: readonly Trajectory[], pooling: Pooling, { i, t }: Cell): Working {
   const scores = group.map((episode) => episode.steps.map((step) => scoreOf(episode) - penaltyOf(step, pooling)));
   const bySteps = pooling.statsOver === 'steps';
   const [own, pool] = bySteps ? [scores[i][t], scores.flat()] : [mean(scores[i]), scores.map(mean)];
@@ -92,7 +69,7 @@ function episodeWorking(group: readonly Trajectory[], pooling: Pooling, { i, t }
   };
 }
 
-function pooled(
+export function pooled(
   group: readonly Trajectory[],
   values: PerStep,
   keys: PoolKey[][],
@@ -116,103 +93,7 @@ function pooled(
   };
 }
 
-const steps = (count: number): string => (count === 1 ? '1 step' : `${count} steps`);
-
-const beacon: Explain<Parameters<typeof shapedRewards>[1]> = (group, params, cell) => {
-  const { i, t } = cell;
-  const shaped = group.map((episode) => shapedRewards(episode, params));
-  const keys = group.map((episode) => segmentKeys(episode, params));
-  const wait = group[i].steps.slice(t).findIndex(isMilestone);
-  const formula = `X = ${figure(params.milestoneReward)} × ${figure(params.gamma)}^${wait} = ${figure(shaped[i][t])}`;
-  const opening =
-    wait < 0
-      ? ['No milestone follows, so X = 0.']
-      : [wait ? `A milestone comes ${steps(wait)} later.` : 'It reaches a milestone.', formula];
-  const behind = `with ${keys[i][t]} ${keys[i][t] === 1 ? 'milestone' : 'milestones'} behind them`;
-  const part = pooled(group, shaped, keys, params, cell, behind);
-  return [
-    episodeWorking(group, params, cell),
-    { ...part, title: 'Segment term', lines: [...opening, ...part.lines], weight: params.stepWeight },
-  ];
-};
-
-const gigpo: Explain<Pooling & { gamma: number; stepWeight: number }> = (group, params, cell) => {
-  const { i, t } = cell;
-  const returns = group.map((episode) => discountedReturns(episode, params.gamma));
-  const paid = group[i].steps
-    .slice(t)
-    .flatMap(({ reward }, wait) => (reward ? `${operand(reward)} × ${figure(params.gamma)}^${wait}` : []));
-  const formula = `X = ${paid.slice(0, 4).join(' + ')}${paid.length > 4 ? ' + …' : ''} = ${figure(returns[i][t])}`;
-  const opening = paid.length
-    ? ['The rewards from here on are discounted.', formula]
-    : ['No reward follows, so X = 0.'];
-  const part = pooled(group, returns, group.map(stateKeys), params, cell, 'taken from this state');
-  return [
-    episodeWorking(group, params, cell),
-    { ...part, title: 'State term', lines: [...opening, ...part.lines], weight: params.stepWeight },
-  ];
-};
-
-const grpo: Explain<Pooling> = (group, params, cell) => [episodeWorking(group, params, cell)];
-
-const rloo: Explain<Parameters<typeof leaveOneOutPooling>[0]> = (group, params, cell) =>
-  grpo(group, leaveOneOutPooling(params), cell);
-
-const rft: Explain<{ threshold: number | null }> = (group, { threshold }, { i }) => {
-  const [score, bar] = [scoreOf(group[i]), threshold ?? 0];
-  const verdict = score > bar ? `over ${figure(bar)}, so it is imitated` : `not over ${figure(bar)}, so it is left out`;
-  return [
-    {
-      title: 'Acceptance',
-      lines: [`This episode scored ${figure(score)}, which is ${verdict}.`],
-      value: Number(score > bar),
-      weight: 1,
-    },
-  ];
-};
-
-const rosa: Explain<SetFunction & { weights?: number[] }> = (group, { weights = [1], ...f }, { i }) => {
-  if (group.length < 2) {
-    return [{ title: 'Set term', lines: ['A set of one has nothing to lose.'], value: 0, weight: 1 }];
-  }
-  const columns = weights.map((_, k) => group.map((episode) => rewardsOf(episode)[k]));
-  const gains = columns.map((column) => marginalGains(column, f)[i]);
-  const lines = columns
-    .slice(0, LISTED)
-    .map(
-      (column, k) =>
-        `Reward function ${k + 1} paid ${listed(column)}. Without this episode’s ${figure(column[i])}, their ${f.setFunction} falls by ${figure(gains[k])}.`,
-    );
-  const value = dot(weights, gains);
-  const products = gains.slice(0, LISTED).map((gain, k) => `${figure(weights[k])} × ${operand(gain)}`);
-  return [
-    {
-      title: 'Set term',
-      lines: [...lines, `${products.join(' + ')}${gains.length > LISTED ? ' + …' : ''} = ${figure(value)}`],
-      value,
-      weight: 1,
-    },
-  ];
-};
-
-const ppo: Explain<{ gamma: number; lambda: number; whiten: boolean }> = (group, params, { i, t }) => {
-  const { gamma, lambda } = params;
-  const all = group.map((episode) => generalisedAdvantages(episode, params));
-  const [{ reward, value = 0 }, next = 0, later = 0] = [group[i].steps[t], group[i].steps[t + 1]?.value, all[i][t + 1]];
-  const delta = (reward ?? 0) + gamma * next - value;
-  const own = delta + gamma * lambda * later;
-  const whitened = params.whiten ? compared(own, all.flat(), WHITENING) : { lines: [], value: own };
-  const lines = [
-    `δ = r + γ · V′ − V = ${figure(reward ?? 0)} + ${figure(gamma)} × ${operand(next)} − ${operand(value)} = ${figure(delta)}`,
-    `Â = δ + γλ · Â′ = ${figure(delta)} + ${figure(gamma * lambda)} × ${operand(later)} = ${figure(own)}`,
-    ...(params.whiten ? [`It is whitened among all ${steps(all.flat().length)} here.`] : []),
-    ...whitened.lines,
-  ];
-  return [{ title: 'GAE', lines, value: whitened.value, weight: 1 }];
-};
-
-/** By algorithm, in the order to offer them. Every episode of the group must have all of its rewards. */
-export const EXPLANATIONS: Record<string, Explain<never>> = { grpo, gigpo, beacon, drgrpo: grpo, rloo, rft, rosa, ppo };
+export const stepCount = (count: number): string => (count === 1 ? '1 step' : `${count} steps`);
 
 /** `A = 0.5 + 10 × (−0.02) = 0.3`. */
 export function totalLine(workings: readonly Pick<Working, 'value' | 'weight'>[]): string {

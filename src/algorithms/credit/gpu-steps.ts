@@ -1,12 +1,12 @@
 import { flattenLists, groupBy, mean, range } from '../../core/arrays.ts';
-import type { CreditStep, Trajectory } from '../../core/episode.ts';
+import { scoreOf, type CreditStep, type Trajectory } from '../../core/episode.ts';
 import type { Arena } from '../../kernels/device.ts';
 import type { GpuDevice } from '../../kernels/gpu/gpu-device.ts';
 import { SCALINGS, SET_FUNCTIONS, type Tensor } from '../../kernels/signatures.ts';
 import { gatherRows } from '../../models/operations.ts';
 import { hitGains, type SetFunction } from '../rosa/set-functions.ts';
 import type { Pooling } from '../update/settings.ts';
-import { centringOf, penaltyOf, scoreOf, type Centring, type PoolKey } from './pools.ts';
+import { centringOf, penaltyOf, type Centring, type PoolKey } from './pools.ts';
 
 type Pools = ReturnType<typeof flattenLists>;
 

@@ -1,8 +1,7 @@
 /** The arithmetic that grouped estimators share, as plain functions. gpu-steps.ts does the same with kernels. */
-import { groupBy, mean, sum, variance } from '../../core/arrays.ts';
-import type { CreditStep, Trajectory } from '../../core/episode.ts';
+import { groupBy, mean, variance } from '../../core/arrays.ts';
+import { scoreOf, type CreditStep, type PerStep, type Trajectory } from '../../core/episode.ts';
 import type { SCALINGS } from '../../kernels/signatures.ts';
-import type { PerStep } from '../method.ts';
 import type { Pooling } from '../update/settings.ts';
 
 /** Steps with equal keys are compared with each other. A step without a key is compared with none, and gets 0. */
@@ -10,10 +9,6 @@ export type PoolKey = string | number | undefined;
 
 /** Values this close, relative to their size, differ by rounding alone. */
 const ROUNDING = 1e-12;
-
-export function scoreOf({ steps }: Trajectory): number {
-  return sum(steps.map(({ reward }) => reward ?? 0));
-}
 
 export function penaltyOf({ valid }: CreditStep, { invalidPenalty }: Pooling): number {
   return valid === false ? invalidPenalty : 0;

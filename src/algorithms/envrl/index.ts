@@ -3,13 +3,57 @@
  *
  *   L = L_RL + λ_SP(t) · −log p(s′ | s, a) + λ_ID(t) · −log p(a | s, s′),   each λ falling to 0 on a cosine
  *
- * This is the recipe on GRPO. The `dynamics` settings add the same losses to any method; dynamics.ts makes their rows.
+ * The `dynamics` settings add these two auxiliary losses to any method, and `envrl` is the paper's recipe on GRPO.
  * Departure: the warm start has both tasks too, since they harm a tiny model that meets them first during RL.
  */
+import { z } from 'zod';
+import { decimal } from '../../core/format.ts';
+import { real } from '../../core/settings.ts';
 import { grpoNamed } from '../grpo/index.ts';
-import type { Algorithm } from '../method.ts';
+import type { AuxiliaryLoss, WeightMethod } from '../method.ts';
+import { cosineDecay } from '../update/settings.ts';
+import { inverseRows, observationTargets, predictObservations } from './tasks.ts';
 
-export const envrl: Algorithm = {
+const DECAY = 'Share of the run over which that weight falls to 0 on a cosine. 0 keeps it constant.';
+
+const dynamicsSettings = z.strictObject({
+  stateWeight: real([0, 100], 0, 'State prediction', 'Weight of predicting the next observation.'),
+  stateDecay: real([0, 1], 1, 'Decay of state prediction', DECAY),
+  inverseWeight: real([0, 100], 0, 'Inverse dynamics', 'Weight of naming the action between two observations.'),
+  inverseDecay: real([0, 1], 1, 'Decay of inverse dynamics', DECAY),
+});
+
+export const dynamicsSection = { dynamics: dynamicsSettings.prefault({}).meta({ title: 'Dynamics (EnvRL)' }) };
+
+export const dynamicsWarmStart = {
+  observations: real([0, 100], 0, 'Observations', 'Weight of predicting them too. State prediction needs this first.'),
+  inverse: real([0, 100], 0, 'Inverse task', 'Weight of naming actions in hindsight too, for the same reason.'),
+};
+
+export interface DynamicsSettings {
+  dynamics: z.infer<typeof dynamicsSettings>;
+  warmStart: Record<keyof typeof dynamicsWarmStart, number>;
+}
+
+export const statePrediction: AuxiliaryLoss<DynamicsSettings> = {
+  name: 'stateLoss',
+  metric: { title: 'State prediction', description: 'Loss on the next observation.', format: decimal },
+  weight: ({ dynamics }, progress) => dynamics.stateWeight * cosineDecay(progress, dynamics.stateDecay),
+  warmStartWeight: ({ warmStart }) => warmStart.observations,
+  rows: (_, sequence) => [{ tokens: sequence.tokens, targets: observationTargets(sequence) }],
+  sharesPass: true,
+  predict: predictObservations,
+};
+
+export const inverseDynamics: AuxiliaryLoss<DynamicsSettings> = {
+  name: 'inverseLoss',
+  metric: { title: 'Inverse dynamics', description: 'Loss on the action taken.', format: decimal },
+  weight: ({ dynamics }, progress) => dynamics.inverseWeight * cosineDecay(progress, dynamics.inverseDecay),
+  warmStartWeight: ({ warmStart }) => warmStart.inverse,
+  rows: inverseRows,
+};
+
+export const envrl: WeightMethod = {
   ...grpoNamed('envrl', 'EnvRL'),
   recipe: {
     'dynamics.stateWeight': 0.2,

@@ -1,13 +1,17 @@
 /**
- * GiGPO (arXiv 2505.10978). plain/gigpo.ts has the maths, and this file its settings and kernels.
+ * GiGPO (arXiv 2505.10978). estimator.ts has the maths, as the editor offers it, and this file all the rest.
  *
  * Departures: states match exactly, never by similarity, and the environment says what a state is.
  */
 import { z } from 'zod';
-import type { Algorithm } from '../method.ts';
+import type { Trajectory } from '../../core/episode.ts';
+import { figure } from '../../core/format.ts';
+import type { Cell, Working } from '../credit/estimator.ts';
+import { episodeWorking, operand, pooled } from '../credit/explain.ts';
+import type { WeightMethod } from '../method.ts';
 import { policyGradient } from '../update/policy-gradient.ts';
 import { poolingFields, stepTermFields } from '../update/settings.ts';
-import { estimator, stateKeys, termWeights } from './estimator.ts';
+import { discountedReturns, estimator, stateKeys, termWeights } from './estimator.ts';
 
 const settings = z.strictObject({
   name: z.literal('gigpo'),
@@ -16,10 +20,28 @@ const settings = z.strictObject({
 });
 type Params = z.infer<typeof settings>;
 
-export const gigpo: Algorithm<Params> = {
+function explain(group: readonly Trajectory[], params: Params, cell: Cell): Working[] {
+  const { i, t } = cell;
+  const returns = group.map((episode) => discountedReturns(episode, params.gamma));
+  const paid = group[i].steps
+    .slice(t)
+    .flatMap(({ reward }, wait) => (reward ? `${operand(reward)} × ${figure(params.gamma)}^${wait}` : []));
+  const formula = `X = ${paid.slice(0, 4).join(' + ')}${paid.length > 4 ? ' + …' : ''} = ${figure(returns[i][t])}`;
+  const opening = paid.length
+    ? ['The rewards from here on are discounted.', formula]
+    : ['No reward follows, so X = 0.'];
+  const part = pooled(group, returns, group.map(stateKeys), params, cell, 'taken from this state');
+  return [
+    episodeWorking(group, params, cell),
+    { ...part, title: 'State term', lines: [...opening, ...part.lines], weight: params.stepWeight },
+  ];
+}
+
+export const gigpo: WeightMethod<Params> = {
   name: 'gigpo',
   title: 'GiGPO',
   settings,
+  explain,
   ...policyGradient<Params>({
     readsStateKeys: true,
     termWeights,

@@ -1,13 +1,17 @@
 /**
- * GRPO (DeepSeekMath, arXiv 2402.03300). plain/grpo.ts has the maths.
+ * GRPO (DeepSeekMath, arXiv 2402.03300). estimator.ts has the maths, as the editor offers it.
  *
  * By default an episode counts once in μ and sd. verl-agent counts it once per step, which is `statsOver: 'steps'`.
  */
 import { z } from 'zod';
-import type { Algorithm, Estimator } from '../method.ts';
+import type { Estimator } from '../credit/estimator.ts';
+import { episodeWorking } from '../credit/explain.ts';
+import type { WeightMethod } from '../method.ts';
 import { policyGradient } from '../update/policy-gradient.ts';
 import { poolingFields, type Pooling } from '../update/settings.ts';
 import { estimator } from './estimator.ts';
+
+type Params = Pooling & { name: string };
 
 /** Credit from the episode's score alone. */
 const groupRelative: Estimator<Pooling> = {
@@ -17,17 +21,19 @@ const groupRelative: Estimator<Pooling> = {
 };
 
 /** GRPO under a name, with its own defaults. */
-export function grpoNamed(name: string, title: string, normalizeByStd = true): Algorithm<Pooling & { name: string }> {
+export function grpoNamed(name: string, title: string, normalizeByStd = true): WeightMethod<Params> {
   const fields = poolingFields({ statsOver: 'trajectories', normalizeByStd });
   return {
     name,
     title,
     settings: z.strictObject({ name: z.literal(name), ...fields }),
-    ...policyGradient<Pooling & { name: string }>(groupRelative),
+    ...policyGradient<Params>(groupRelative),
   };
 }
 
-export const grpo = grpoNamed('grpo', 'GRPO');
+const explain: WeightMethod<Params>['explain'] = (group, params, cell) => [episodeWorking(group, params, cell)];
+
+export const grpo: WeightMethod<Params> = { ...grpoNamed('grpo', 'GRPO'), explain };
 
 /**
  * DAPO (arXiv 2503.14476): GRPO with a higher upper clip, and dynamic sampling, which replaces the groups whose scores
@@ -35,8 +41,7 @@ export const grpo = grpoNamed('grpo', 'GRPO');
  *
  * Departures: a further round plays only as many groups as are missing, and there is no length penalty.
  */
-
-export const dapo: Algorithm = {
+export const dapo: WeightMethod<Params> = {
   ...grpoNamed('dapo', 'DAPO'),
   recipe: { 'loss.clipHigh': 0.28, 'rollout.rounds': 10 },
 };
@@ -46,9 +51,9 @@ export const dapo: Algorithm = {
  *
  *   A_it = R_i − μ,   and token losses are summed over a constant
  */
-
-export const drgrpo: Algorithm = {
+export const drgrpo: WeightMethod<Params> = {
   ...grpoNamed('drgrpo', 'Dr.GRPO', false),
+  explain,
   // Its advantages are a few times smaller than GRPO's, so the usual entropy bonus would drown them.
   recipe: { 'loss.aggregation': 'seq-mean-token-sum-norm', 'loss.entropy': 0.001 },
 };

@@ -1,8 +1,7 @@
 /** An episode as a critic reads it: only what the agents saw and did, and what the team earned. */
 import { groupBy } from '../../core/arrays.ts';
 import { halvings } from '../../core/chat.ts';
-import { seenBefore, type Episode } from '../../core/episode.ts';
-import { scoreOf } from '../credit/pools.ts';
+import { scoreOf, seenBefore, type Episode } from '../../core/episode.ts';
 
 const MOST_STEPS = 48;
 const MOST_CHARACTERS = 600;

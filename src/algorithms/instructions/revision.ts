@@ -32,7 +32,7 @@ export const revisionSchema = z.object({
   advice: z.record(z.string(), z.string()),
   before: policiesSchema,
   after: policiesSchema,
-  /** Mean scores, if the rewrite was put to the test. */
+  /** Mean scores, if the rewrite was validated. */
   validation: z.object({ before: z.number(), after: z.number() }).optional(),
   kept: z.boolean(),
 });
@@ -45,10 +45,28 @@ export interface Coaching extends Pick<Watch, 'report'> {
   chatFor(role: Role): ChatModel;
 }
 
-export interface Team extends Coaching {
-  policies: Policies;
-  /** The mean score on the first `episodes` validation tasks, which are the same all through a run. */
-  validate(policies: Policies, episodes: number): Promise<number>;
+export const COACH_TEMPERATURE = 0.7;
+const ADVICE_TOKENS = 64;
+
+/** Without the quotation marks around it, or a last sentence that the token limit cut off. */
+function tidied(reply: string): string {
+  const text = reply.trim().replace(/^"([^"]*)"?$/, '$1');
+  return (/^.*\p{L}.*[.!?]["')]?(?=\s|$)/su.exec(text)?.[0] ?? text).slice(0, MAX_POLICY_LENGTH);
+}
+
+export async function consult(
+  { briefing, chatFor, report }: Coaching,
+  role: Role,
+  content: string,
+  { maxTokens = ADVICE_TOKENS, seed }: { maxTokens?: number; seed: number },
+): Promise<string> {
+  const messages = [
+    { role: 'system', content: `You coach the players of this game: ${briefing}` },
+    { role: 'user', content },
+  ] as const;
+  const reply = tidied(await chatFor(role).reply({ messages, maxTokens, temperature: COACH_TEMPERATURE, seed }));
+  report?.({ text: reply });
+  return reply;
 }
 
 export const validationField = integer(
@@ -64,7 +82,10 @@ export type ValidationScore = z.infer<typeof validationScoreSchema>;
 
 /** All agents' rewrites stand or fall together. */
 export async function keepIfNoWorse(
-  { policies: before, validate }: Team,
+  {
+    policies: before,
+    validate,
+  }: { policies: Policies; validate(policies: Policies, episodes: number): Promise<number> },
   proposal: Pick<Revision, 'credits' | 'advice' | 'after'>,
   episodes: number,
   known: ValidationScore = {},

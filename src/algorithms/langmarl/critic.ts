@@ -1,15 +1,13 @@
 /** The central critic: one call reads a whole episode, and gives each agent a note and a verdict. */
 import { firstThatFits, type Field } from '../../core/chat.ts';
-import type { Episode } from '../../core/episode.ts';
+import { scoreOf, type Episode } from '../../core/episode.ts';
 import { isRecord } from '../../core/parse.ts';
 import { deriveSeed } from '../../core/random.ts';
-import { scoreOf } from '../credit/pools.ts';
 import { account, accountLengths } from '../instructions/account.ts';
-import { VERDICTS, type Coaching, type WordCredit } from '../instructions/revision.ts';
+import { COACH_TEMPERATURE, VERDICTS, type Coaching, type WordCredit } from '../instructions/revision.ts';
 
 /** Who is credited under one global critique. */
 export const WHOLE_TEAM = 'Team';
-export const TEMPERATURE = 0.7;
 
 const NOTE_TOKENS = 64;
 const ALL_NOTES_TOKENS = 640;
@@ -62,7 +60,7 @@ export async function creditEpisode(
         ],
         fields,
         maxTokens: Math.min(NOTE_TOKENS, Math.floor(ALL_NOTES_TOKENS / credited.length)),
-        temperature: TEMPERATURE,
+        temperature: COACH_TEMPERATURE,
         seed: deriveSeed(seed, attempt),
       }),
     );

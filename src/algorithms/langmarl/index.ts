@@ -8,16 +8,16 @@
  */
 import { z } from 'zod';
 import { mean } from '../../core/arrays.ts';
+import { percent } from '../../core/format.ts';
 import { integer } from '../../core/settings.ts';
 import {
   keepIfNoWorse,
-  validationScoreSchema,
   validationField,
+  validationScoreSchema,
   type ValidationScore,
   type WordCredit,
 } from '../instructions/revision.ts';
-import type { Algorithm } from '../method.ts';
-import { NO_UPDATE } from '../react.ts';
+import type { PromptMethod } from '../method.ts';
 import { creditEpisode, WHOLE_TEAM } from './critic.ts';
 import { gradientsOf, rewritePolicies } from './optimiser.ts';
 
@@ -33,36 +33,39 @@ export const langmarlFields = z.strictObject({
 });
 type Params = z.infer<typeof langmarlFields> & { name: string };
 
-function variant(name: string, title: string, isGlobal: boolean): Algorithm<Params, ValidationScore> {
+function variant(name: string, title: string, isGlobal: boolean): PromptMethod<Params, ValidationScore> {
   return {
+    kind: 'prompts',
     name,
     title,
     settings: z.strictObject({ name: z.literal(name), ...langmarlFields.shape }),
-    playsByChat: true,
+    metrics: {
+      creditsParsed: { title: 'Credits parsed', description: 'Episodes whose credit could be read.', format: percent },
+    },
+    reasoning: 'revisions',
     memory: validationScoreSchema,
     chatRoles: () => ['critic', 'gradient', 'optimizer'],
-    cost: ({ validation }, episodes, agents) => ({
+    cost: ({ validation }, { episodes, agents }) => ({
       calls: episodes + (isGlobal ? 1 : agents) * (episodes + 1) + agents,
-      episodes: validation,
+      validations: validation,
     }),
     async iterate(context, { validation, retries, policyTokens }, known) {
-      const { batch, random } = context;
-      const team = context.team();
+      const { agents, policies, batch, random } = context;
       const seed = random.between(0, 2 ** 24);
       const rollouts = await context.rollout({ tasks: batch.tasks * batch.groupSize, groupSize: 1 });
 
-      const credited = isGlobal ? [WHOLE_TEAM] : team.agents;
+      const credited = isGlobal ? [WHOLE_TEAM] : agents;
       const credits: WordCredit[] = [];
       for (const [i, { episode }] of rollouts.entries()) {
-        team.report?.({ text: `The critic reads episode ${i + 1} of ${rollouts.length}` });
-        credits.push(await creditEpisode(team, episode, { credited, retries, seed: seed + i }));
+        context.report?.({ text: `The critic reads episode ${i + 1} of ${rollouts.length}` });
+        credits.push(await creditEpisode(context, episode, { credited, retries, seed: seed + i }));
       }
-      const gradients = await gradientsOf(team, team.policies, credits, seed);
-      const rewritten = await rewritePolicies(team, team.policies, gradients, { policyTokens, seed });
+      const gradients = await gradientsOf(context, policies, credits, seed);
+      const rewritten = await rewritePolicies(context, policies, gradients, { policyTokens, seed });
 
       const creditsParsed = mean(credits.map(({ failure }) => Number(failure === undefined)));
-      const tested = await keepIfNoWorse(team, { credits, ...rewritten }, validation, known);
-      return { rollouts, ...tested, update: { ...NO_UPDATE, creditsParsed } };
+      const tested = await keepIfNoWorse(context, { credits, ...rewritten }, validation, known);
+      return { rollouts, ...tested, metrics: { creditsParsed } };
     },
   };
 }

@@ -1,34 +1,11 @@
 /** Language gradients, and the optimiser that merges them and rewrites each policy. */
-import { firstThatFits, halvings, type Role } from '../../core/chat.ts';
+import { firstThatFits, halvings } from '../../core/chat.ts';
 import { deriveSeed } from '../../core/random.ts';
-import { MAX_POLICY_LENGTH, type Coaching, type Policies, type WordCredit } from '../instructions/revision.ts';
-import { TEMPERATURE, WHOLE_TEAM } from './critic.ts';
-
-const ADVICE_TOKENS = 64;
+import { consult, type Coaching, type Policies, type WordCredit } from '../instructions/revision.ts';
+import { WHOLE_TEAM } from './critic.ts';
 
 /** By agent, or for the whole team: a piece of advice from each episode. */
 type Gradients = Record<string, string[]>;
-
-/** Without the quotation marks around it, or a last sentence that the token limit cut off. */
-function tidied(reply: string): string {
-  const text = reply.trim().replace(/^"([^"]*)"?$/, '$1');
-  return (/^.*\p{L}.*[.!?]["')]?(?=\s|$)/su.exec(text)?.[0] ?? text).slice(0, MAX_POLICY_LENGTH);
-}
-
-export async function consult(
-  { briefing, chatFor, report }: Coaching,
-  role: Role,
-  content: string,
-  { maxTokens = ADVICE_TOKENS, seed }: { maxTokens?: number; seed: number },
-): Promise<string> {
-  const messages = [
-    { role: 'system', content: `You coach the players of this game: ${briefing}` },
-    { role: 'user', content },
-  ] as const;
-  const reply = tidied(await chatFor(role).reply({ messages, maxTokens, temperature: TEMPERATURE, seed }));
-  report?.({ text: reply });
-  return reply;
-}
 
 /** An agent that helped gets none from that episode. */
 export async function gradientsOf(

@@ -1,46 +1,46 @@
 /** Gives each of NLAC's roles to the model that the config names. */
 import { InputError } from '../../core/errors.ts';
-import { environmentNamed } from '../../envs/registry.ts';
 import type { ChatPrompter } from '../../prompting/chat-prompter.ts';
+import type { Actor } from '../../prompting/prompter.ts';
 import { WordPrompter } from '../../prompting/word-prompter.ts';
-import type { Config } from '../../training/config/config.ts';
-import { chatClientOf, type Resources } from '../../training/resources.ts';
-import type { Actor } from '../../training/rollout/rollouts.ts';
-import type { NlacSettings } from './index.ts';
-import { promptedFormat, promptedEvaluator, promptedRefiner, promptedWording } from './prompted-roles.ts';
+import type { WeightContext } from '../method.ts';
+import { promptedEvaluator, promptedFormat, promptedRefiner, promptedWording } from './prompted-roles.ts';
 import { chatResponder, ownResponder, type Responder } from './responders.ts';
 import type { Roles } from './roles.ts';
+import type { NlacSettings } from './settings.ts';
 import { TokenSuccessorModel, type FutureFormat } from './successor-model.ts';
 import { roleExamples } from './word-examples.ts';
-import { wordEvaluator, WordForms, wordRefiner, wordWording } from './word-roles.ts';
+import { ROLE_WORDS, wordEvaluator, WordForms, wordRefiner, wordWording } from './word-roles.ts';
 
 const REHEARSED = 24;
 
 type Critic = Pick<Roles, 'wording' | 'evaluator' | 'refiner'>;
 type OwnRoles = Omit<Roles, 'successorModel'> & { format: FutureFormat };
 
-function prompted(respond: Responder, { env, chat }: Config): Critic {
-  const briefing = environmentNamed(env.name).briefing(env);
+type RoleContext = Pick<WeightContext, 'actor' | 'briefing' | 'thinking' | 'temperature' | 'chatFor' | 'report'>;
+
+function prompted(respond: Responder, { briefing, thinking }: RoleContext): Critic {
   return {
     wording: promptedWording(respond),
-    evaluator: promptedEvaluator(respond, briefing, chat.thinking),
+    evaluator: promptedEvaluator(respond, briefing, thinking),
     refiner: promptedRefiner(respond, briefing),
   };
 }
 
-function ownRoles(config: Config, { learner, prompter }: Actor): OwnRoles {
+function ownRoles(context: RoleContext, { futures }: NlacSettings): OwnRoles {
+  const { learner, prompter } = context.actor;
   if (!(prompter instanceof WordPrompter)) {
     const { tokenizer } = prompter as ChatPrompter;
     return {
-      ...prompted(ownResponder(learner, tokenizer), config),
+      ...prompted(ownResponder(learner, tokenizer), context),
       format: promptedFormat(tokenizer),
       rehearsal: () => [],
     };
   }
-  if (config.warmStart.roles === 0) {
+  if (!ROLE_WORDS.every((word) => prompter.tokenizer.words.includes(word))) {
     throw new InputError('A tiny model cannot play NLAC’s roles untaught. Set warmStart.roles to about 300.');
   }
-  const [forms, { futures }] = [new WordForms(prompter), config.algorithm as NlacSettings];
+  const forms = new WordForms(prompter);
   return {
     format: forms.format,
     wording: wordWording(forms),
@@ -56,17 +56,24 @@ function ownRoles(config: Config, { learner, prompter }: Actor): OwnRoles {
   };
 }
 
-export function nlacRoles(resources: Resources, config: Config, actor: Actor): Roles {
-  const own = ownRoles(config, actor);
+function castRoles(context: RoleContext, params: NlacSettings): Roles {
+  const { actor, chatFor, report, temperature } = context;
+  const own = ownRoles(context, params);
   const playerOf = (role: 'evaluator' | 'refiner' | 'backup'): Critic =>
-    (config.algorithm as NlacSettings)[role] === 'chat'
-      ? prompted(chatResponder(chatClientOf(resources, config, role)), config)
-      : own;
+    params[role] === 'chat' ? prompted(chatResponder({ chat: chatFor(role), report }), context) : own;
   return {
-    successorModel: new TokenSuccessorModel(actor, own.format, config.rollout.temperature),
+    successorModel: new TokenSuccessorModel(actor, own.format, temperature),
     wording: playerOf('backup').wording,
     evaluator: playerOf('evaluator').evaluator,
     refiner: playerOf('refiner').refiner,
     rehearsal: own.rehearsal,
   };
+}
+
+/** A successor model caches the replay's prompts, so an actor keeps its roles from one iteration to the next. */
+const rolesByActor = new WeakMap<Actor, Roles>();
+
+export function nlacRoles(context: RoleContext, params: NlacSettings): Roles {
+  if (!rolesByActor.has(context.actor)) rolesByActor.set(context.actor, castRoles(context, params));
+  return rolesByActor.get(context.actor)!;
 }

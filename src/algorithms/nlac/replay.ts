@@ -1,10 +1,9 @@
 /** NLAC's replay buffer. Each transition is learned alone. They lie in episodes only because a state is its whole history. */
 import { z } from 'zod';
 import { groupBy, range, sum } from '../../core/arrays.ts';
-import { seenAfter, seenBefore, type Rollout } from '../../core/episode.ts';
+import { scoreOf, seenAfter, seenBefore, type Rollout } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Random } from '../../core/random.ts';
-import { scoreOf } from '../credit/pools.ts';
 
 const decisionSchema = z.object({ action: z.string(), thought: z.string().optional() });
 

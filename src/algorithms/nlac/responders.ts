@@ -16,7 +16,7 @@ export interface RolePrompt extends Pick<ChatRequest, 'choices' | 'maxTokens'> {
 
 export type Responder = (prompts: readonly RolePrompt[], random: Random) => Promise<string[]>;
 
-export function chatResponder({ chat, report }: ChatClient): Responder {
+export function chatResponder({ chat, report }: Pick<ChatClient, 'chat' | 'report'>): Responder {
   return async (prompts, random) => {
     const replies: string[] = [];
     for (const { steps, messages, ...rest } of prompts) {

@@ -1,8 +1,9 @@
 /** NLAC's policy improvement: act, imagine, critique, refine. */
 import type { Decision } from '../../core/episode.ts';
 import type { Random } from '../../core/random.ts';
+import type { ShownReview } from '../method.ts';
 import type { Situation } from './replay.ts';
-import { endingText, type Attempt, type Critique, type Query, type Roles } from './roles.ts';
+import { endingText, type Attempt, type Query, type Roles } from './roles.ts';
 
 export const REFINEMENTS = ['rewrite', 'check', 'choose'] as const;
 
@@ -10,14 +11,6 @@ export interface Review {
   /** The policy's action, and any other that was critiqued. Empty if there was nothing to choose between. */
   attempts: Attempt[];
   refined: Decision;
-}
-
-/** A review as people read it. */
-export interface ShownReview {
-  task: string;
-  past: { action: string; observation: string }[];
-  attempts: { action: string; futures: { won: boolean; ending: string; story: string }[]; critique: Critique }[];
-  refined: string;
 }
 
 interface Manner {

@@ -4,10 +4,9 @@ import { InputError } from '../../core/errors.ts';
 import type { Sampler } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
 import { TrieTable } from '../../models/trie.ts';
-import { writtenReply, type Question } from '../../prompting/prompter.ts';
-import type { Actor } from '../../training/rollout/rollouts.ts';
-import type { Situation, ReplayEpisode } from './replay.ts';
-import type { Future, SuccessorModel, Prospect, Query } from './roles.ts';
+import { writtenReply, type Actor, type Question } from '../../prompting/prompter.ts';
+import type { ReplayEpisode, Situation } from './replay.ts';
+import type { Future, Prospect, Query, SuccessorModel } from './roles.ts';
 import { fitted, fork, inWaves, sampleEach } from './sampling.ts';
 
 /** How one kind of model writes a description. */

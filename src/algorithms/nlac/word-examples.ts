@@ -5,9 +5,13 @@
 import { mean, range } from '../../core/arrays.ts';
 import type { Row } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
+import { integer } from '../../core/settings.ts';
 import { chosenReply } from '../../prompting/prompter.ts';
+import { WordPrompter } from '../../prompting/word-prompter.ts';
+import type { WarmStartTask } from '../method.ts';
+import { checkListed } from './replay.ts';
 import { LONGEST_WIN, TOP_GRADE } from './roles.ts';
-import type { Choice, WordForms } from './word-roles.ts';
+import { ROLE_WORDS, WordForms, type Choice } from './word-roles.ts';
 
 /** What a win is worth for each step that it takes. */
 const PATIENCE = 0.85;
@@ -46,3 +50,33 @@ export function roleExamples(
     ];
   });
 }
+
+export const roleWarmStart = {
+  roles: integer(
+    [0, 1e6],
+    0,
+    'Role steps',
+    'Of teaching a tiny model the form of NLAC’s roles. Imitation joins the last ones.',
+  ),
+};
+
+export interface RoleSettings {
+  warmStart: Record<keyof typeof roleWarmStart, number>;
+}
+
+const MENUS_PER_STEP = 64;
+const TASKS_PER_STEP = 4;
+
+/** The menus are those that tasks open with, so that not even they come from the scripted player. */
+export const roleTraining: WarmStartTask<RoleSettings> = {
+  name: 'roles',
+  steps: ({ warmStart }) => warmStart.roles,
+  words: ROLE_WORDS,
+  sharesPrefixes: true,
+  async rows({ prompter }, openings, random) {
+    const listed = (await openings(TASKS_PER_STEP)).map(({ actions }) => actions);
+    checkListed(listed);
+    const menus = range(MENUS_PER_STEP).map((i) => listed[i % listed.length]);
+    return roleExamples(new WordForms(prompter as WordPrompter), menus, random);
+  },
+};

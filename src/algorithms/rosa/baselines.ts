@@ -6,11 +6,11 @@
  */
 import { z } from 'zod';
 import { dot } from '../../core/arrays.ts';
-import type { Episode } from '../../core/episode.ts';
+import { episodesOf, type Episode } from '../../core/episode.ts';
 import { real } from '../../core/settings.ts';
-import type { Algorithm } from '../method.ts';
+import type { WeightMethod } from '../method.ts';
 import { leaveOneOut, leaveOneOutFields, rlooNamed } from '../rloo.ts';
-import { episodesOf, learnFrom } from '../update/policy-gradient.ts';
+import { learnFrom, POLICY_GRADIENT_METRICS } from '../update/policy-gradient.ts';
 import { rosa } from './index.ts';
 
 export const pg = rlooNamed('pg', 'Plain PG', rosa.recipe);
@@ -39,11 +39,13 @@ export function pessimisticView(episode: Episode, weights: number[], caution: nu
   return { ...episode, steps: steps.map((step, t) => ({ ...step, reward: t === steps.length - 1 ? score : 0 })) };
 }
 
-export const pessimistic: Algorithm<z.infer<typeof settings>> = {
+export const pessimistic: WeightMethod<z.infer<typeof settings>> = {
+  kind: 'weights',
   name: 'pessimistic',
   title: 'Pessimistic ensemble',
   settings,
   recipe: rosa.recipe,
+  metrics: POLICY_GRADIENT_METRICS,
   async iterate(context, params) {
     const rollouts = await context.rollout();
     const { weights } = context.scoring;

@@ -10,14 +10,17 @@
 import { z } from 'zod';
 import { dot, groupBy, range } from '../../core/arrays.ts';
 import type { Scoring } from '../../core/env.ts';
-import type { Episode, Rollout, Trajectory } from '../../core/episode.ts';
+import { episodesOf, rewardsOf, type Episode, type Trajectory } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
+import { figure } from '../../core/format.ts';
 import type { Random } from '../../core/random.ts';
 import { integer, real, weightList, word } from '../../core/settings.ts';
 import { SET_FUNCTIONS } from '../../kernels/signatures.ts';
-import { scoreOf } from '../credit/pools.ts';
-import type { Algorithm, Estimator, MethodContext } from '../method.ts';
-import { episodesOf, learnFrom } from '../update/policy-gradient.ts';
+import type { CreditRule } from '../credit/assign.ts';
+import type { Cell, Estimator, EstimatorTraits, Working } from '../credit/estimator.ts';
+import { LISTED, listed, operand } from '../credit/explain.ts';
+import type { WeightMethod } from '../method.ts';
+import { learnFrom, policyGradient } from '../update/policy-gradient.ts';
 import { hitGains, marginalGains } from './set-functions.ts';
 
 export const MAX_REWARD_FUNCTIONS = 1024;
@@ -53,24 +56,26 @@ export const rosaSettings = z.strictObject({
 });
 type Params = z.infer<typeof rosaSettings>;
 
-export const rewardsOf = (trajectory: Trajectory): number[] =>
-  trajectory.rewards?.map((reward) => reward ?? 0) ?? [scoreOf(trajectory)];
-
 export const evenWeights = (count: number): number[] => Array(count).fill(1 / count);
 
 /** The method's own weights of the reward functions, or else the environment's. */
-export function weightsFor({ weights }: Pick<Params, 'weights'>, scoring: Scoring): number[] {
+function weightsFor({ weights }: Pick<Params, 'weights'>, scoring: Scoring): number[] {
   const functions = scoring.weights.length;
   if (!weights || weights.length === functions) return weights ?? scoring.weights;
   throw new InputError(`algorithm.weights has ${weights.length} entries. Give ${functions}, or leave it out.`);
 }
 
-const estimator: Estimator<Params> = {
+type Sampling = Pick<Params, 'sampled' | 'weights'>;
+
+/** What holds under any set function, a plugin's too. */
+export const setTraits: EstimatorTraits<Sampling> = {
   readsEachReward: true,
-  // Functions that were drawn by their weights count equally.
-  resolve: (params, scoring) => ({
-    weights: params.sampled ? evenWeights(params.sampled) : weightsFor(params, scoring),
-  }),
+  resolve: (params, scoring) => ({ weights: weightsFor(params, scoring) }),
+  unservable: ({ sampled }) => (sampled ? 'it samples its reward functions' : undefined),
+};
+
+const estimator: Estimator<Params> = {
+  ...setTraits,
   termWeights: () => ({ set: 1 }),
   terms(group, { weights = [1], ...f }) {
     if (group.length < 2) return { set: group.map(({ steps }) => steps.map(() => 0)) };
@@ -93,29 +98,57 @@ export function withSampledRewards(episodes: Episode[], weights: number[], count
   });
 }
 
-/** `episodes` have the reward functions that `weights` are for. */
-export async function playForSets(
-  context: MethodContext,
-  params: Pick<Params, 'sampled' | 'weights'>,
-): Promise<{ rollouts: Rollout[]; episodes: Episode[]; weights: number[] }> {
-  const { sampled } = params;
-  const weights = weightsFor(params, context.scoring);
-  const rollouts = await context.rollout();
-  const played = episodesOf(rollouts);
-  if (!sampled) return { rollouts, episodes: played, weights };
-  const episodes = withSampledRewards(played, weights, sampled, context.random);
-  return { rollouts, episodes, weights: evenWeights(sampled) };
+/** Policy gradient on set gains, under all the reward functions or a draw of them. */
+export function setPolicyGradient<Own extends Sampling & { name: string }>(
+  estimator: CreditRule<Own>['estimator'],
+): Omit<WeightMethod<Own>, 'name' | 'title' | 'settings'> {
+  return {
+    ...policyGradient(estimator),
+    // The gradient is a sum over an episode's tokens, and diversity is meant to come from the objective alone.
+    recipe: { 'loss.aggregation': 'seq-mean-token-sum', 'loss.entropy': 0 },
+    async iterate(context, params) {
+      const weights = weightsFor(params, context.scoring);
+      const rollouts = await context.rollout();
+      if (!params.sampled) return learnFrom(context, rollouts, { estimator, params });
+      return learnFrom(context, rollouts, {
+        estimator,
+        episodes: withSampledRewards(episodesOf(rollouts), weights, params.sampled, context.random),
+        // Functions that were drawn by their weights count equally.
+        params: { ...params, weights: undefined },
+        scoring: { ...context.scoring, weights: evenWeights(params.sampled) },
+      });
+    },
+  };
 }
 
-export const rosa: Algorithm<Params> = {
+function explain(group: readonly Trajectory[], { weights = [1], ...f }: Params, { i }: Cell): Working[] {
+  if (group.length < 2) {
+    return [{ title: 'Set term', lines: ['A set of one has nothing to lose.'], value: 0, weight: 1 }];
+  }
+  const columns = weights.map((_, k) => group.map((episode) => rewardsOf(episode)[k]));
+  const gains = columns.map((column) => marginalGains(column, f)[i]);
+  const lines = columns
+    .slice(0, LISTED)
+    .map(
+      (column, k) =>
+        `Reward function ${k + 1} paid ${listed(column)}. Without this episode’s ${figure(column[i])}, their ${f.setFunction} falls by ${figure(gains[k])}.`,
+    );
+  const value = dot(weights, gains);
+  const products = gains.slice(0, LISTED).map((gain, k) => `${figure(weights[k])} × ${operand(gain)}`);
+  return [
+    {
+      title: 'Set term',
+      lines: [...lines, `${products.join(' + ')}${gains.length > LISTED ? ' + …' : ''} = ${figure(value)}`],
+      value,
+      weight: 1,
+    },
+  ];
+}
+
+export const rosa: WeightMethod<Params> = {
   name: 'rosa',
   title: 'ROSA',
   settings: rosaSettings,
-  // The gradient is a sum over an episode's tokens, and diversity is meant to come from the objective alone.
-  recipe: { 'loss.aggregation': 'seq-mean-token-sum', 'loss.entropy': 0 },
-  estimator,
-  async iterate(context, params) {
-    const { rollouts, episodes } = await playForSets(context, params);
-    return learnFrom(context, rollouts, { estimator, params, episodes });
-  },
+  ...setPolicyGradient(estimator),
+  explain,
 };

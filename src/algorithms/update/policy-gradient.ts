@@ -1,62 +1,62 @@
-import type { Episode, Rollout } from '../../core/episode.ts';
-import { assignCredit, resolvedParams } from '../credit/assign.ts';
-import { diagnose } from '../credit/diagnostics.ts';
-import type { Algorithm, Credit, Estimator, IterationResult, MethodContext } from '../method.ts';
-import { update, type Objective } from './update.ts';
+/** Rollouts, then credit, then the clipped loss: all that most methods do. */
+import type { Scoring } from '../../core/env.ts';
+import { episodesOf, type Episode, type Rollout } from '../../core/episode.ts';
+import { assignCredit, type CreditRule } from '../credit/assign.ts';
+import { diagnose, DIAGNOSTICS } from '../credit/diagnostics.ts';
+import type { Credit } from '../credit/estimator.ts';
+import type { IterationResult, Metric, WeightContext, WeightMethod } from '../method.ts';
+import { ENTROPY, update, type Objective } from './update.ts';
 
-export const episodesOf = (rollouts: readonly Rollout[]): Episode[] => rollouts.map(({ episode }) => episode);
+export const POLICY_GRADIENT_METRICS: Record<string, Metric> = {
+  ...DIAGNOSTICS,
+  entropy: ENTROPY,
+  logprobGap: {
+    title: 'Log-probability gap',
+    description: 'Sampler against trainer. Near 0 is right.',
+    format: (value) => (value ? value.toExponential(0) : '0'),
+    inTable: false,
+  },
+};
 
-interface Judgement {
+interface Assessment<Params> extends Pick<CreditRule<Params>, 'estimator' | 'params'> {
   /** As the estimator should see them, if that is not as they were played. */
   episodes?: Episode[];
+  scoring?: Scoring;
   /** Further parts of the loss. */
   extend?(credit: Credit): Partial<Objective>;
 }
-
-type Assessor = Pick<Estimator, 'readsMilestones' | 'readsEachReward'> & {
-  assign(episodes: Episode[]): Promise<Credit>;
-};
 
 function withoutPenalty(episode: Episode): Episode {
   return { ...episode, steps: episode.steps.map((step) => ({ ...step, valid: true })) };
 }
 
 /** Assigns credit, and descends the clipped loss. */
-export async function learnBy(
-  context: MethodContext,
+export async function learnFrom<Params>(
+  context: WeightContext,
   rollouts: Rollout[],
-  { assign, ...reads }: Assessor,
-  { episodes = episodesOf(rollouts), extend }: Judgement = {},
+  { estimator, params, episodes = episodesOf(rollouts), scoring = context.scoring, extend }: Assessment<Params>,
 ): Promise<IterationResult> {
-  const { dynamics, scoring, temperature } = context;
-  const credit = await assign(episodes);
+  const rule = { estimator, params, scoring };
+  const credit = await assignCredit(rule, episodes, context);
   // The invalid-action penalty would make a group that teaches nothing look alive.
   const allValid = episodes.every(({ steps }) => steps.every(({ valid }) => valid));
-  const unpenalised = allValid ? credit : await assign(episodes.map(withoutPenalty));
-  const diagnostics = diagnose(episodes, unpenalised.advantages, { ...scoring, ...reads });
+  const unpenalised = allValid ? credit : await assignCredit(rule, episodes.map(withoutPenalty), context);
+  const diagnostics = diagnose(episodes, unpenalised.advantages, { ...scoring, ...estimator });
 
   const { aggregation, ...terms } = context.loss;
-  const loss = { kind: 'clipped', temperature, ...terms } as const;
-  const objective = { loss, aggregation, advantages: credit.advantages, dynamics, ...extend?.(credit) };
-  return { rollouts, credit, diagnostics, update: await update(context, rollouts, objective) };
-}
-
-export function learnFrom<Params>(
-  context: MethodContext,
-  rollouts: Rollout[],
-  { estimator, params, ...judgement }: Judgement & { estimator: Estimator<Params>; params: Params },
-): Promise<IterationResult> {
-  const resolved = resolvedParams(estimator, params, context.scoring);
-  const assign: Assessor['assign'] = (episodes) => assignCredit(context.device, estimator, resolved, episodes);
-  return learnBy(context, rollouts, { ...estimator, assign }, judgement);
+  const loss = { kind: 'clipped', temperature: context.temperature, ...terms } as const;
+  const objective = { loss, aggregation, advantages: credit.advantages, ...extend?.(credit) };
+  return { rollouts, credit, metrics: { ...diagnostics, ...(await update(context, rollouts, objective)) } };
 }
 
 /** The method that most estimators plug into as they are. */
 export function policyGradient<Params extends { name: string }>(
-  estimator: Estimator<Params>,
-): Pick<Algorithm<Params>, 'estimator' | 'iterate'> {
+  estimator: CreditRule<Params>['estimator'],
+): Pick<WeightMethod<Params>, 'kind' | 'estimator' | 'metrics' | 'iterate'> {
   return {
+    kind: 'weights',
     estimator,
+    metrics: POLICY_GRADIENT_METRICS,
     iterate: async (context, params) => learnFrom(context, await context.rollout(), { estimator, params }),
   };
 }

@@ -29,15 +29,6 @@ export const updateSettings = z.strictObject({
 });
 export type UpdateSettings = z.infer<typeof updateSettings>;
 
-const DECAY = 'Share of the run over which that weight falls to 0 on a cosine. 0 keeps it constant.';
-
-export const dynamicsSettings = z.strictObject({
-  stateWeight: real([0, 100], 0, 'State prediction', 'Weight of predicting the next observation.'),
-  stateDecay: real([0, 1], 1, 'Decay of state prediction', DECAY),
-  inverseWeight: real([0, 100], 0, 'Inverse dynamics', 'Weight of naming the action between two observations.'),
-  inverseDecay: real([0, 1], 1, 'Decay of inverse dynamics', DECAY),
-});
-
 /** The settings that all grouped estimators have. */
 export function poolingFields(defaults: { statsOver: 'steps' | 'trajectories'; normalizeByStd: boolean }) {
   return {

@@ -1,18 +1,27 @@
 /** From rollouts to weighted tokens to optimiser steps. */
 import { chunk, mean, sum } from '../../core/arrays.ts';
-import type { Rollout, Sequence } from '../../core/episode.ts';
+import type { PerStep, Rollout, Sequence } from '../../core/episode.ts';
+import { decimal } from '../../core/format.ts';
 import type { Learner, Loss, Row, Target, TrainingRow, WeightedTarget } from '../../core/learner.ts';
-import { observationTargets } from '../envrl/rows.ts';
-import { KL_REFERENCE, type DynamicsWeights, type MethodContext, type PerStep, type UpdateReport } from '../method.ts';
+import { KL_REFERENCE, type Metric, type MetricValues, type WeightContext, type WeightedLoss } from '../method.ts';
 import type { LossSettings } from './settings.ts';
 
-export type UpdateContext = Pick<MethodContext, 'learner' | 'random' | 'optimizer' | 'maxReplyTokens' | 'inverseRows'>;
+export type UpdateContext = Pick<
+  WeightContext,
+  'actor' | 'random' | 'optimizer' | 'maxReplyTokens' | 'auxiliaryLosses'
+>;
+
+export const ENTROPY: Metric = {
+  title: 'Entropy',
+  description: 'How unsure it is, in nats a choice.',
+  format: decimal,
+  inTable: false,
+};
 
 /** What to learn from a batch of rollouts. */
 export interface Objective {
   loss: Loss;
   aggregation: LossSettings['aggregation'];
-  dynamics: DynamicsWeights;
   advantages?: PerStep;
   /** For each episode, whether its actions stay out of the loss. */
   rejected?: boolean[];
@@ -32,6 +41,9 @@ function shareOut<T extends Target>(lists: readonly (readonly T[])[], weight: nu
 }
 
 export const CROSS_ENTROPY: Loss = { kind: 'crossEntropy', temperature: 1 };
+
+/** Makes every action of the rollouts likelier. */
+export const LIKELIHOOD: Objective = { loss: CROSS_ENTROPY, aggregation: 'token-mean' };
 
 /** Gives `weight` to the mean over all the rows' targets. */
 export function evenlyWeighted(rows: readonly Row[], weight: number): TrainingRow[] {
@@ -55,10 +67,14 @@ function policyTargets(examples: readonly Example[], objective: Objective, maxRe
   );
 }
 
-function trainingRows(examples: readonly Example[], objective: Objective, maxReplyTokens: number): TrainingRow[] {
-  const { dynamics, critic } = objective;
+function trainingRows(
+  examples: readonly Example[],
+  objective: Objective,
+  maxReplyTokens: number,
+  predictions?: readonly TrainingRow[],
+): TrainingRow[] {
+  const { critic } = objective;
   const targets = policyTargets(examples, objective, maxReplyTokens);
-  const predictions = dynamics.state > 0 ? shareOut(examples.map(observationTargets), dynamics.state) : undefined;
   const values =
     critic &&
     shareOut(
@@ -75,7 +91,7 @@ function trainingRows(examples: readonly Example[], objective: Objective, maxRep
   return examples.map(({ tokens }, i) => ({
     tokens,
     targets: targets[i],
-    predictions: predictions?.[i],
+    predictions: predictions?.[i].targets,
     values: values?.[i],
   }));
 }
@@ -89,67 +105,65 @@ async function addReferenceLogprobs(
   rows.forEach(({ targets }, i) => targets.forEach((target, j) => (target.referenceLogprob = logprobs[i][j])));
 }
 
-/** Its rows are reordered, so it needs a pass of its own. Returns the weighted loss. */
-async function addInverseGradient(learner: Learner, rows: readonly Row[], weight: number): Promise<number> {
-  return (await learner.forwardBackward(evenlyWeighted(rows, weight), CROSS_ENTROPY)).loss;
-}
-
 async function step(
-  { learner, optimizer, maxReplyTokens, inverseRows }: UpdateContext,
+  { actor, optimizer, maxReplyTokens, auxiliaryLosses }: UpdateContext,
   rollouts: readonly Rollout[],
   examples: readonly Example[],
   objective: Objective,
-): Promise<Omit<UpdateReport, 'tokens'>> {
-  const { loss, dynamics } = objective;
-  const rows = trainingRows(examples, objective, maxReplyTokens);
-  if (hasKl(loss)) await addReferenceLogprobs(learner, rows, loss.temperature);
-  const { predictionLoss, kl, ...report } = await learner.forwardBackward(rows, loss);
-  const inHindsight = (example: Example): Row[] => inverseRows(example, rollouts[example.episode].episode);
-  const inverse =
-    dynamics.inverse > 0
-      ? await addInverseGradient(learner, examples.flatMap(inHindsight), dynamics.inverse)
-      : undefined;
+): Promise<MetricValues> {
+  const { learner } = actor;
+  const rowsOf = ({ loss, weight }: WeightedLoss): TrainingRow[] =>
+    evenlyWeighted(
+      examples.flatMap((example) => loss.rows(actor, example, rollouts[example.episode].episode)),
+      weight,
+    );
+  // A row has room for the predictions of one loss. Any other takes a pass of its own.
+  const shared = auxiliaryLosses.find(({ loss }) => loss.sharesPass);
+  const rows = trainingRows(examples, objective, maxReplyTokens, shared && rowsOf(shared));
+  if (hasKl(objective.loss)) await addReferenceLogprobs(learner, rows, objective.loss.temperature);
+  const { predictionLoss, kl, ...report } = await learner.forwardBackward(rows, objective.loss);
+
+  const auxiliary: MetricValues = shared ? { [shared.loss.name]: predictionLoss } : {};
+  for (const other of auxiliaryLosses.filter((weighted) => weighted !== shared)) {
+    const { loss } = await learner.forwardBackward(rowsOf(other), CROSS_ENTROPY);
+    report.loss += loss;
+    auxiliary[other.loss.name] = loss / other.weight;
+  }
+  // Without a KL term there is no pass through the reference to measure it by.
   return {
     ...report,
-    loss: report.loss + (inverse ?? 0),
-    kl: hasKl(loss) ? kl : undefined,
-    stateLoss: predictionLoss,
-    inverseLoss: inverse && inverse / dynamics.inverse,
+    ...(hasKl(objective.loss) && { kl }),
+    ...auxiliary,
     gradNorm: await learner.optimStep(optimizer),
   };
 }
 
+/** Returns each measure's mean over the optimiser steps. `tokens` counts the rows that were trained on, prompts included. */
 export async function update(
   context: UpdateContext,
   rollouts: readonly Rollout[],
   objective: Objective,
-): Promise<UpdateReport> {
-  const { random, optimizer } = context;
-  const learnsDynamics = objective.dynamics.state > 0 || objective.dynamics.inverse > 0;
+): Promise<MetricValues> {
+  const { random, optimizer, auxiliaryLosses } = context;
   const examples = rollouts.flatMap(({ sequences }, episode) =>
-    objective.rejected?.[episode] && !learnsDynamics ? [] : sequences.map((sequence) => ({ ...sequence, episode })),
+    objective.rejected?.[episode] && auxiliaryLosses.length === 0
+      ? []
+      : sequences.map((sequence) => ({ ...sequence, episode })),
   );
 
-  const reports: Omit<UpdateReport, 'tokens'>[] = [];
+  const reports: MetricValues[] = [];
   for (let epoch = 0; epoch < optimizer.epochs; epoch++) {
     for (const minibatch of chunk(random.shuffled(examples), Math.ceil(examples.length / optimizer.minibatches))) {
       reports.push(await step(context, rollouts, minibatch, objective));
     }
   }
 
-  function average(name: keyof (typeof reports)[number]): number | undefined {
+  const means = [...new Set(reports.flatMap(Object.keys))].flatMap((name) => {
     const measured = reports.flatMap((report) => report[name] ?? []);
-    return measured.length ? mean(measured) : undefined;
-  }
+    return measured.length ? [[name, mean(measured)]] : [];
+  });
   return {
-    loss: average('loss') ?? 0,
-    entropy: average('entropy') ?? 0,
-    kl: average('kl'),
-    valueLoss: average('valueLoss'),
-    stateLoss: average('stateLoss'),
-    inverseLoss: average('inverseLoss'),
-    clipFraction: average('clipFraction') ?? 0,
-    gradNorm: average('gradNorm') ?? 0,
+    ...Object.fromEntries(means),
     // Only the first minibatch meets the weights that sampled it.
     logprobGap: reports[0]?.logprobGap ?? 0,
     tokens: sum(examples.map(({ tokens }) => tokens.length)),

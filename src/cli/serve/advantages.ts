@@ -1,7 +1,6 @@
 /** `POST /advantages`: the credit that a run would give to episodes which another trainer has played. */
 import { z } from 'zod';
-import type { PerStep } from '../../algorithms/method.ts';
-import type { Episode } from '../../core/episode.ts';
+import type { Episode, PerStep } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
 import { word } from '../../core/settings.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';

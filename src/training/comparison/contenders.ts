@@ -12,7 +12,8 @@ import type { History } from '../files/checkpoint.ts';
 import { heldOutBatch } from '../rollout/batches.ts';
 import { LocalEnvBatch, type EnvBatch } from '../rollout/env-batch.ts';
 import { PluginEnvBatch } from '../rollout/plugin-env.ts';
-import { playScript, playTogether, type Assignment, type EnvSetup } from '../rollout/rollouts.ts';
+import { playTogether, type Assignment, type EnvSetup } from '../rollout/rollouts.ts';
+import { playScript } from '../rollout/teacher.ts';
 import { rowLabel, type PlannedRun } from './plan.ts';
 import { learningCurve, outcomeMeasures, runMeasures, type BudgetUnit, type Contender } from './results.ts';
 
@@ -85,7 +86,7 @@ export function contendersOf(
       label,
       runs: own.map(({ config, history }) => ({
         seed: config.seed,
-        measures: runMeasures(history),
+        measures: runMeasures(config, history),
         curve: learningCurve(history, unit),
       })),
     })),

@@ -1,12 +1,12 @@
 /** What makes a comparison fair: one warm start, and one budget. */
-import { algorithmNamed } from '../../algorithms/registry.ts';
+import { algorithmNamed, builtInEstimatorOf } from '../../algorithms/registry.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import type { PluginSettings } from '../../plugins/settings.ts';
 import type { Config } from '../config/config.ts';
 import { recipeOf, valueAt, type Change } from '../config/edits.ts';
 import { partsUsed, withoutIdlePlugin } from '../config/plugin-use.ts';
 
-export interface Method {
+export interface ComparedMethod {
   label: string;
   base: Config;
   changes: Change[];
@@ -28,7 +28,7 @@ export const tooMany = (): InputError => new InputError(`That is over ${MAX_RUNS
 /** As many as a config allows, so that the budget ends every run. */
 const OPEN_ENDED = 1e6;
 
-/** A method that discards episodes, as DAPO does, gets fewer iterations. */
+/** A method that discards episodes gets fewer iterations. */
 function equalBudget({ iterations, rollout, budget }: Config, wanted: Budget): Change[] {
   const episodes = (wanted.iterations ?? iterations) * rollout.tasks * rollout.groupSize;
   const keepsOwn = !wanted.iterations && (budget.steps > 0 || budget.episodes > 0);
@@ -41,7 +41,10 @@ function equalBudget({ iterations, rollout, budget }: Config, wanted: Budget): C
  * A preset tunes each built-in method, and cannot tune a plugin's. So that only the estimators differ, the built-in ones
  * beside it take its loss and optimiser, except what defines them. They pool as its `settings` say, or else by default.
  */
-export function matchedToPlugin(methods: readonly Method[], defaults: PluginSettings['settings']): Method[] {
+export function matchedToPlugin(
+  methods: readonly ComparedMethod[],
+  defaults: PluginSettings['settings'],
+): ComparedMethod[] {
   const own = methods.find(({ base }) =>
     partsUsed(base).some((part) => part === 'estimator' || part === 'setFunction'),
   );
@@ -53,7 +56,7 @@ export function matchedToPlugin(methods: readonly Method[], defaults: PluginSett
   const pooling = statsOver === 'steps' || statsOver === 'trajectories' ? statsOver : undefined;
   return methods.map((method) => {
     const { base, changes } = method;
-    if (!algorithmNamed(base.algorithm.name).estimator) return method;
+    if (!builtInEstimatorOf(algorithmNamed(base.algorithm.name))) return method;
     const defining = [...recipeOf(base), ...recipeOf(own.base)].map(([path]) => path);
     const matched = shared.filter(([path]) => !defining.includes(path));
     if ('statsOver' in base.algorithm) matched.push(['algorithm.statsOver', pooling]);
@@ -68,7 +71,7 @@ export function rowLabel({ label, config }: PlannedRun): string {
 
 /** Seed by seed, so that an interrupted comparison has every method on the first ones. */
 export function planRuns(
-  methods: readonly Method[],
+  methods: readonly ComparedMethod[],
   seeds: readonly number[],
   budget: Budget,
   apply: (base: Config, changes: Change[]) => Config,

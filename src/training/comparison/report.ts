@@ -1,13 +1,13 @@
 /** The files that a finished comparison leaves. */
 import { markdownTable } from '../../core/format.ts';
 import { curvesSvg } from './chart.ts';
-import { unitOf } from './contenders.ts';
+import { unitOf, type FinishedRun } from './contenders.ts';
 import { configDifferences } from './differences.ts';
 import type { PlannedRun } from './plan.ts';
 import type { Contender } from './results.ts';
-import { curvesCsv, resultsCsv, resultsTable } from './tables.ts';
+import { curvesCsv, metricsCsv, resultsCsv, resultsTable } from './tables.ts';
 
-export const REPORT_FILES = ['results.md', 'results.csv', 'curves.csv', 'curves.svg'] as const;
+export const REPORT_FILES = ['results.md', 'results.csv', 'curves.csv', 'curves.svg', 'metrics.csv'] as const;
 
 /** A setting may hold any text. */
 const asCell = (text: string): string => text.replace(/\p{Cc}+/gu, ' ').replace(/[\\|<`[]/g, '\\$&');
@@ -20,7 +20,7 @@ function differencesTable(runs: readonly PlannedRun[]): string {
 }
 
 export function reportOf(
-  runs: readonly PlannedRun[],
+  runs: readonly FinishedRun[],
   contenders: readonly Contender[],
 ): Record<(typeof REPORT_FILES)[number], string> {
   const [{ config }] = runs;
@@ -31,5 +31,6 @@ export function reportOf(
     'results.csv': resultsCsv(contenders),
     'curves.csv': curvesCsv(contenders, unit),
     'curves.svg': curvesSvg(contenders, unit),
+    'metrics.csv': metricsCsv(runs),
   };
 }

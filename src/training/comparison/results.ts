@@ -1,9 +1,10 @@
 /** What a comparison reads from its finished runs. */
 import { mean, sum } from '../../core/arrays.ts';
+import type { Config } from '../config/config.ts';
 import type { Outcome } from '../evaluation.ts';
 import type { History } from '../files/checkpoint.ts';
 import { latestOutcome } from '../history.ts';
-import type { Metrics } from '../metrics.ts';
+import { methodMetrics, rolloutMetrics, seriesOf, type Metrics } from '../metrics.ts';
 import type { Point } from './statistics.ts';
 
 export type BudgetUnit = 'steps' | 'episodes';
@@ -16,8 +17,6 @@ export interface Contender {
   label: string;
   runs: { seed: number; measures: Measures; curve?: (Point & { iteration: number })[] }[];
 }
-
-const DIAGNOSTICS = ['zeroAdvantage', 'contradictoryActions', 'sampleUtilisation', 'creditsParsed'] as const;
 
 function measured(measures: Record<string, number | undefined>): Measures {
   return Object.fromEntries(
@@ -47,21 +46,27 @@ export function outcomeMeasures({
 const spentOn = (metrics: Metrics, unit: BudgetUnit): number =>
   unit === 'steps' ? metrics.envSteps : metrics.episodes!;
 
-/** The diagnostics are means over the whole run. One that is under way counts with its latest evaluation. */
-export function runMeasures(history: History): Measures {
+/** Metrics are means over the whole run. One that is under way counts with its latest evaluation. */
+export function runMeasures(config: Config, history: History): Measures {
   const { metrics, seconds, revisions } = history;
-  const diagnostics = DIAGNOSTICS.map((name) => {
-    const values = metrics.flatMap((row) => row[name] ?? []);
-    return [name, values.length ? mean(values) : undefined];
-  });
+  const meansOf = (names: string[]): Measures =>
+    Object.fromEntries(
+      names.flatMap((name) => {
+        const values = seriesOf(metrics, name);
+        return values.length ? [[name, mean(values)]] : [];
+      }),
+    );
+  const declared = methodMetrics(config);
+  const tabled = Object.keys(declared).filter((name) => declared[name].inTable !== false);
   return measured({
     ...outcomeMeasures(latestOutcome(history)!),
-    ...Object.fromEntries(diagnostics),
+    ...meansOf(tabled),
     rewritesKept: revisions?.filter(({ kept }) => kept).length,
     iterations: metrics.length,
     episodes: sum(metrics.map((row) => spentOn(row, 'episodes'))),
     steps: sum(metrics.map((row) => spentOn(row, 'steps'))),
     seconds,
+    ...meansOf(Object.keys({ ...declared, ...rolloutMetrics(config) })),
   });
 }
 

@@ -5,7 +5,15 @@ import type { PluginSettings } from '../../plugins/settings.ts';
 import { parseConfig, type Config } from '../config/config.ts';
 import { valueAt, withSettings, type Change } from '../config/edits.ts';
 import { withoutIdlePlugin } from '../config/plugin-use.ts';
-import { matchedToPlugin, MAX_RUNS, planRuns, tooMany, type Budget, type Method, type PlannedRun } from './plan.ts';
+import {
+  matchedToPlugin,
+  MAX_RUNS,
+  planRuns,
+  tooMany,
+  type Budget,
+  type ComparedMethod,
+  type PlannedRun,
+} from './plan.ts';
 
 export interface Sweep {
   path: string;
@@ -45,7 +53,7 @@ function readValues({ path, values }: Sweep): unknown[] {
 }
 
 /** A method that lacks the setting is run once, and not for each value. */
-function varied(method: Method, sweep: Sweep): Method[] {
+function varied(method: ComparedMethod, sweep: Sweep): ComparedMethod[] {
   const { path } = sweep;
   const applies = path.startsWith('plugin.')
     ? withoutIdlePlugin(method.base).plugin
@@ -62,13 +70,13 @@ export const changedConfig = (base: Config, changes: Change[]): Config =>
   parseConfig(withSettings(base, changes), 'The experiment');
 
 export function planSweep(
-  bases: Omit<Method, 'changes'>[],
+  bases: Omit<ComparedMethod, 'changes'>[],
   sweeps: readonly Sweep[],
   seeds: number[],
   budget: Budget,
   pluginDefaults: PluginSettings['settings'] = {},
 ): PlannedRun[] {
-  const given = bases.map((method): Method => ({ ...method, changes: [] }));
+  const given = bases.map((method): ComparedMethod => ({ ...method, changes: [] }));
   let methods = matchedToPlugin(given, pluginDefaults);
   for (const [i, sweep] of sweeps.entries()) {
     if (sweeps.findIndex(({ path }) => path === sweep.path) < i) {

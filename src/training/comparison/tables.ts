@@ -1,5 +1,9 @@
 import Papa from 'papaparse';
+import { mean } from '../../core/arrays.ts';
 import { markdownTable, percent } from '../../core/format.ts';
+import { ALL_METHOD_METRICS } from '../metrics.ts';
+import type { FinishedRun } from './contenders.ts';
+import { rowLabel } from './plan.ts';
 import type { BudgetUnit, Contender } from './results.ts';
 import { estimate } from './statistics.ts';
 
@@ -17,18 +21,19 @@ function withInterval(format: (value: number) => string): Column['cell'] {
 
 export const rateWithInterval = withInterval(percent);
 const numberWithInterval = withInterval((value) => value.toFixed(2));
-const meanRate: Column['cell'] = (values) => percent(estimate(values).mean);
 const meanCount: Column['cell'] = (values) => Math.round(estimate(values).mean).toLocaleString('en');
 
 const COLUMNS: Record<string, Column> = {
   score: { title: 'Score', cell: numberWithInterval },
   longestThird: { title: 'Longest third', cell: rateWithInterval },
+  'pass@k': { title: 'pass@k', cell: rateWithInterval },
   modesCovered: { title: 'Modes covered', cell: numberWithInterval },
   answerEntropy: { title: 'Entropy', cell: numberWithInterval },
-  zeroAdvantage: { title: 'Zero advantage', cell: meanRate },
-  contradictoryActions: { title: 'Contradictory', cell: meanRate },
-  sampleUtilisation: { title: 'Utilisation', cell: meanRate },
-  creditsParsed: { title: 'Credits parsed', cell: meanRate },
+  ...Object.fromEntries(
+    Object.entries(ALL_METHOD_METRICS)
+      .filter(([, { inTable }]) => inTable !== false)
+      .map(([name, { title, format }]) => [name, { title, cell: (values: number[]) => format(mean(values)) }]),
+  ),
   rewritesKept: { title: 'Rewrites kept', cell: (values) => estimate(values).mean.toFixed(1) },
   iterations: { title: 'Iterations', cell: meanCount },
 };
@@ -42,8 +47,10 @@ function measureNames(contenders: readonly Contender[]): string[] {
 export function resultRows(contenders: readonly Contender[]): { header: string[]; rows: string[][] } {
   const names = measureNames(contenders);
   const lastPass = names.findLast((name) => name.startsWith('pass@'));
-  const shown = names.filter((name) => name === lastPass || name in COLUMNS);
-  const columnOf = (name: string): Column => COLUMNS[name] ?? { title: name, cell: rateWithInterval };
+  const shown = Object.keys(COLUMNS)
+    .map((name) => (name === 'pass@k' ? (lastPass ?? name) : name))
+    .filter((name) => names.includes(name));
+  const columnOf = (name: string): Column => COLUMNS[name] ?? { ...COLUMNS['pass@k'], title: name };
   return {
     header: ['', 'Success', 'By seed', ...shown.map((name) => columnOf(name).title)],
     rows: contenders.map(({ label, runs }) => {
@@ -79,6 +86,20 @@ export function curvesCsv(contenders: readonly Contender[], unit: BudgetUnit): s
     ['method', 'seed', 'iteration', unit, 'success'],
     contenders.flatMap(({ label, runs }) =>
       runs.flatMap(({ seed, curve = [] }) => curve.map(({ iteration, x, y }) => [label, seed, iteration, x, y])),
+    ),
+  );
+}
+
+/** A row per number of each run's metrics.jsonl. */
+export function metricsCsv(runs: readonly FinishedRun[]): string {
+  return csv(
+    ['method', 'seed', 'iteration', 'metric', 'value'],
+    runs.flatMap((run) =>
+      run.history.metrics.flatMap(({ iteration, ...row }) =>
+        Object.entries(row)
+          .filter(([, value]) => Number.isFinite(value))
+          .map(([name, value]) => [rowLabel(run), run.config.seed, iteration, name, value]),
+      ),
     ),
   );
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { policiesSchema } from '../../algorithms/instructions/revision.ts';
-import { ALL_ALGORITHMS } from '../../algorithms/registry.ts';
-import { dynamicsSettings, lossSettings, updateSettings } from '../../algorithms/update/settings.ts';
+import { ALL_ALGORITHMS, AUXILIARY_SECTIONS, WARM_START_FIELDS } from '../../algorithms/registry.ts';
+import { lossSettings, updateSettings } from '../../algorithms/update/settings.ts';
 import type { EnvSettings } from '../../core/env.ts';
 import { checkFormat, isRecord, validate } from '../../core/parse.ts';
 import { flag, integer, real, text, word } from '../../core/settings.ts';
@@ -54,14 +54,7 @@ const warmStartSettings = z.strictObject({
   schedule: word(['constant', 'cosine'])
     .default('constant')
     .meta({ title: 'Schedule', description: 'Cosine lowers that rate to 0 by the end of the warm start.' }),
-  observations: real([0, 100], 0, 'Observations', 'Weight of predicting them too. State prediction needs this first.'),
-  inverse: real([0, 100], 0, 'Inverse task', 'Weight of naming actions in hindsight too, for the same reason.'),
-  roles: integer(
-    [0, 1e6],
-    0,
-    'Role steps',
-    'Of teaching a tiny model the form of NLAC’s roles. Imitation joins the last ones.',
-  ),
+  ...WARM_START_FIELDS,
 });
 
 const rolloutSettings = z
@@ -77,7 +70,7 @@ const rolloutSettings = z
       [1, 100],
       1,
       'Sampling rounds',
-      'Above 1, groups whose scores are all equal are replaced, as in DAPO.',
+      'Above 1, groups whose scores are all equal are replaced. This is dynamic sampling.',
     ),
     temperature: real([0, 100], 1, 'Temperature', 'For sampling and training alike. Only a chat policy can do with 0.'),
     actions: word(['constrained', 'free'])
@@ -165,7 +158,7 @@ const sections = z.strictObject({
   env: oneOf<EnvSettings>(ALL_ENVIRONMENTS, 'Environment'),
   rollout: rolloutSettings.prefault({}).meta({ title: 'Rollouts' }),
   loss: lossSettings.prefault({}).meta({ title: 'Loss' }),
-  dynamics: dynamicsSettings.prefault({}).meta({ title: 'Dynamics (EnvRL)' }),
+  ...AUXILIARY_SECTIONS,
   optimizer: updateSettings.prefault({}).meta({ title: 'Optimiser' }),
   warmStart: warmStartSettings.prefault({}).meta({ title: 'Warm start' }),
   model: modelSettings.prefault({}).meta({ title: 'Model' }),
@@ -182,7 +175,7 @@ const sections = z.strictObject({
 export const configSchema = sections.refine(
   ({ algorithm, rollout }) =>
     rollout.temperature >= MIN_TRAINING_TEMPERATURE ||
-    ALL_ALGORITHMS.some(({ name, playsByChat }) => playsByChat && name === algorithm.name),
+    ALL_ALGORITHMS.some(({ name, kind }) => kind === 'prompts' && name === algorithm.name),
   {
     path: ['rollout', 'temperature'],
     error:

@@ -1,5 +1,7 @@
 /** Which parts of its plugin a config uses. */
-import { pluginEstimator, pluginSetFunction } from '../../algorithms/plugin.ts';
+import type { Method } from '../../algorithms/method.ts';
+import { PLUGIN_ALGORITHMS } from '../../algorithms/plugin.ts';
+import { algorithmNamed, estimatorOf } from '../../algorithms/registry.ts';
 import { InputError } from '../../core/errors.ts';
 import { isOpenEnv } from '../../envs/openenv.ts';
 import { isPluginEnv, pluginEnvironment } from '../../envs/plugin.ts';
@@ -13,11 +15,17 @@ import type { Config } from './config.ts';
 import type { Change } from './edits.ts';
 import type { Purpose } from './roles.ts';
 
+function partCalledBy(method: Method): Part | undefined {
+  const estimator = estimatorOf(method);
+  return estimator && 'part' in estimator ? estimator.part : undefined;
+}
+
 /** A trained agent plays without its estimator and its reward. */
 export function partsUsed({ algorithm, env, plugin }: Config, purpose: Purpose = 'train'): Part[] {
+  const called = partCalledBy(algorithmNamed(algorithm.name));
   const used = {
-    estimator: algorithm.name === pluginEstimator.name,
-    setFunction: algorithm.name === pluginSetFunction.name,
+    estimator: called === 'estimator',
+    setFunction: called === 'setFunction',
     reward: plugin?.reward,
     environment: isPluginEnv(env),
   };
@@ -26,10 +34,7 @@ export function partsUsed({ algorithm, env, plugin }: Config, purpose: Purpose =
 
 /** The algorithms that these parts add. */
 export function algorithmsFor(parts: readonly Part[]): string[] {
-  return [
-    ...(parts.includes('estimator') ? [pluginEstimator.name] : []),
-    ...(parts.includes('setFunction') ? [pluginSetFunction.name] : []),
-  ];
+  return PLUGIN_ALGORITHMS.filter((method) => parts.includes(partCalledBy(method)!)).map(({ name }) => name);
 }
 
 export interface PluginFile {

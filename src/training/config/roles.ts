@@ -1,11 +1,12 @@
-/** Which models a config calls for. */
-import { algorithmNamed } from '../../algorithms/registry.ts';
+/** Which models, losses and warm-start tasks a config calls for. */
+import type { AuxiliaryLoss, WeightedLoss } from '../../algorithms/method.ts';
+import { algorithmNamed, AUXILIARY_LOSSES, WARM_START_TASKS } from '../../algorithms/registry.ts';
 import type { Role } from '../../core/chat.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { Config } from './config.ts';
 
 export function policyKind({ algorithm, pretrained }: Config): 'tiny' | 'pretrained' | 'chat' {
-  if (algorithmNamed(algorithm.name).playsByChat) return 'chat';
+  if (algorithmNamed(algorithm.name).kind === 'prompts') return 'chat';
   return pretrained.model ? 'pretrained' : 'tiny';
 }
 
@@ -18,13 +19,26 @@ export function imitationStepsOf(config: Config): number {
   return teacher === 'chat' || hasScript(config) ? steps : 0;
 }
 
-/** A chat policy has nothing to warm up. */
-export function warmStepsOf(config: Config): number {
-  return policyKind(config) === 'chat' ? 0 : Math.max(imitationStepsOf(config), roleStepsOf(config));
+/** Only a tiny model has any. A pretrained one needs no more than a prompt. */
+export function warmStartTasksOf(config: Config): typeof WARM_START_TASKS {
+  return policyKind(config) === 'tiny' ? WARM_START_TASKS.filter((task) => task.steps(config) > 0) : [];
 }
 
-/** A pretrained model needs only a prompt. */
-export const roleStepsOf = (config: Config): number => (policyKind(config) === 'tiny' ? config.warmStart.roles : 0);
+/** A chat policy has nothing to warm up. */
+export function warmStepsOf(config: Config): number {
+  if (policyKind(config) === 'chat') return 0;
+  return Math.max(imitationStepsOf(config), ...warmStartTasksOf(config).map((task) => task.steps(config)));
+}
+
+/** Those that RL starts with. */
+export function auxiliaryLossesOf(config: Config): typeof AUXILIARY_LOSSES {
+  return policyKind(config) === 'chat' ? [] : AUXILIARY_LOSSES.filter((loss) => loss.weight(config, 0) > 0);
+}
+
+/** Without those that have no weight. */
+export function weightedLosses(weightOf: (loss: AuxiliaryLoss<Config>) => number): WeightedLoss[] {
+  return AUXILIARY_LOSSES.map((loss) => ({ loss, weight: weightOf(loss) })).filter(({ weight }) => weight > 0);
+}
 
 export type Purpose = 'train' | 'play';
 

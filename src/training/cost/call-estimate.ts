@@ -1,5 +1,4 @@
 /** How many calls a run will make of its chat models, in every role, before it makes any. */
-import { nlac, nlacCalls, type NlacSettings } from '../../algorithms/nlac/index.ts';
 import { algorithmNamed } from '../../algorithms/registry.ts';
 import { mean, sum } from '../../core/arrays.ts';
 import { agentsOf } from '../../core/env.ts';
@@ -37,16 +36,17 @@ export async function estimateCalls(config: Config): Promise<{ perIteration: num
 
   const played = rollout.tasks * rollout.groupSize;
   const agents = agentsOf(environmentNamed(env.name), env).length;
-  const cost = algorithmNamed(algorithm.name).cost?.(algorithm, played, agents);
-  const validated = cost?.episodes ?? 0;
+  const workload = {
+    episodes: played,
+    agents,
+    optimizerSteps: optimizer.epochs * optimizer.minibatches,
+    callsPerVerdict: perVerdict,
+  };
+  const cost = algorithmNamed(algorithm.name).cost?.(algorithm, workload);
+  const { calls = 0, validations: validated = 0, demonstrations = 0 } = cost ?? {};
   const episodes = played * rollout.rounds + validated;
   const perJudgedEpisode = perEpisode + perVerdict * judges.criteria.length;
-  const perUpdate = algorithm.name === nlac.name ? nlacCalls(algorithm as NlacSettings, perVerdict) : 0;
-  const perIteration =
-    episodes * perJudgedEpisode +
-    (algorithm.name === 'imitation' ? played * perDemonstration : 0) +
-    (cost?.calls ?? 0) +
-    optimizer.epochs * optimizer.minibatches * perUpdate;
+  const perIteration = episodes * perJudgedEpisode + demonstrations * perDemonstration + calls;
 
   const iterations = Math.min(config.iterations, budget.episodes ? Math.ceil(budget.episodes / episodes) : Infinity);
   // A policy that never changes is measured once.

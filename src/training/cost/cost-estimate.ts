@@ -14,6 +14,7 @@ import { readOptionalJson, type ModelFiles } from '../../models/pretrained/model
 import { parametersOf } from '../../models/pretrained/tensor-names.ts';
 import { listActions } from '../../prompting/free-replies.ts';
 import type { Config } from '../config/config.ts';
+import { auxiliaryLossesOf } from '../config/roles.ts';
 import { heldOutCount } from '../rollout/batches.ts';
 import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
 
@@ -89,11 +90,12 @@ async function episodeTokens(config: Config): Promise<{ opening: number; rest: n
 export async function estimateCost(device: Device, files: ModelFiles, config: Config): Promise<CostEstimate> {
   const base = await readBaseConfig(files);
   const use = trainingUse(config, base);
-  const { rollout, optimizer, loss, dynamics } = config;
+  const { rollout, optimizer, loss } = config;
   const { opening, rest } = await episodeTokens(config);
   const tokens = rollout.tasks * (opening + rollout.groupSize * rest);
+  const trainingPasses = 1 + auxiliaryLossesOf(config).filter(({ sharesPass }) => !sharesPass).length;
   // A training pass goes forward, forward again where activations were not kept, and back.
-  const passes = 1 + optimizer.epochs * (2.5 * (dynamics.inverseWeight > 0 ? 2 : 1) + Number(loss.kl > 0));
+  const passes = 1 + optimizer.epochs * (2.5 * trainingPasses + Number(loss.kl > 0));
   return {
     misfit: await misfitOf(device, files.name, base, use),
     parameters: parametersOf(base),

@@ -1,10 +1,9 @@
 /** What one update on one group would do to the probability of each of its actions. */
-import type { PerStep } from '../../algorithms/method.ts';
 import { updateSettings } from '../../algorithms/update/settings.ts';
 import { update } from '../../algorithms/update/update.ts';
 import { sum } from '../../core/arrays.ts';
 import type { CompactView } from '../../core/env.ts';
-import { seenBefore, type Rollout } from '../../core/episode.ts';
+import { seenBefore, type PerStep, type Rollout } from '../../core/episode.ts';
 import type { Target } from '../../core/learner.ts';
 import { Random } from '../../core/random.ts';
 import type { Device } from '../../kernels/device.ts';
@@ -12,12 +11,11 @@ import { tinyNetwork } from '../../models/architecture.ts';
 import { initialWeights } from '../../models/initial-weights.ts';
 import { DeviceLearner } from '../../models/learner.ts';
 import { WordTokenizer } from '../../models/tokenizer.ts';
+import type { Actor } from '../../prompting/prompter.ts';
 import type { Transcript } from '../../prompting/transcript.ts';
 import { WordPrompter } from '../../prompting/word-prompter.ts';
 import { parseConfig, type Config } from '../config/config.ts';
 import { architectureOf } from '../policy.ts';
-import type { Actor } from '../rollout/rollouts.ts';
-import { updateContext } from '../warm-start.ts';
 import type { CreditedEpisode } from './sample-group.ts';
 
 export type Shift = Record<'before' | 'after', PerStep>;
@@ -96,15 +94,15 @@ export async function oneUpdate(
   group: readonly CreditedEpisode[],
   advantages: PerStep,
 ): Promise<Shift> {
-  const { temperature } = config.rollout;
+  const { temperature, maxReplyTokens } = config.rollout;
   const { aggregation, ...terms } = config.loss;
   const rollouts = replayed(actor, group);
   const before = await probabilities(actor, rollouts, temperature);
   const optimizer = updateSettings.parse({ learningRate: config.optimizer.learningRate, minibatches: 1 });
-  await update({ ...updateContext(actor, config), random: new Random('one update'), optimizer }, rollouts, {
+  const context = { actor, random: new Random('one update'), optimizer, maxReplyTokens, auxiliaryLosses: [] };
+  await update(context, rollouts, {
     loss: { kind: 'clipped', temperature, ...terms, entropy: 0, kl: 0 },
     aggregation,
-    dynamics: { state: 0, inverse: 0 },
     advantages,
   });
   return { before, after: await probabilities(actor, rollouts, temperature) };

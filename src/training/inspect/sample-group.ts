@@ -1,9 +1,7 @@
-import { predictObservations, type Prediction } from '../../algorithms/envrl/state-prediction.ts';
 import type { IterationResult } from '../../algorithms/method.ts';
-import { withLogprobs } from '../../algorithms/plugin.ts';
 import { groupBy } from '../../core/arrays.ts';
-import type { Episode } from '../../core/episode.ts';
-import { WordPrompter } from '../../prompting/word-prompter.ts';
+import { withLogprobs, type Episode, type Prediction } from '../../core/episode.ts';
+import { auxiliaryLossesOf } from '../config/roles.ts';
 import type { Run } from '../run.ts';
 
 const MAX_SHOWN = 32;
@@ -24,11 +22,8 @@ export async function groupToShow(run: Run, { rollouts, credit }: IterationResul
   const candidates = [credited, mixed, groups].find(({ length }) => length > 0)!;
   const members = candidates[run.history.metrics.length % candidates.length].slice(0, MAX_SHOWN);
   const shown = members.map((i) => rollouts[i]);
-  const { actor, config } = run;
-  const predictions =
-    config.dynamics.stateWeight > 0 && actor?.prompter instanceof WordPrompter
-      ? await predictObservations(actor.learner, actor.prompter.tokenizer, shown)
-      : [];
+  const predictor = auxiliaryLossesOf(run.config).find((loss) => loss.predict);
+  const predictions = (await predictor?.predict?.(run.actor!, shown)) ?? [];
   return shown.map((rollout, i) => ({
     ...withLogprobs(rollout),
     offered: rollout.offered,

@@ -1,11 +1,8 @@
 /** A run's own credit assignment, for episodes that another trainer has played. */
-import { plainCredit, resolvedParams } from '../../algorithms/credit/assign.ts';
-import type { PerStep } from '../../algorithms/method.ts';
-import { pluginEstimator, pluginSetFunction } from '../../algorithms/plugin.ts';
-import { algorithmNamed } from '../../algorithms/registry.ts';
-import { rewardsOf, weightsFor } from '../../algorithms/rosa/index.ts';
+import { assignCredit } from '../../algorithms/credit/assign.ts';
+import { algorithmNamed, estimatorOf, needsValueHead } from '../../algorithms/registry.ts';
 import { agentsOf, type Scoring } from '../../core/env.ts';
-import type { Episode } from '../../core/episode.ts';
+import { rewardsOf, type Episode, type PerStep } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { Plugin } from '../../plugins/plugin.ts';
@@ -14,10 +11,11 @@ import { runScoring } from '../rollout/judges.ts';
 
 /** Why the run's learning is more than advantages on one agent's episodes, if it is. */
 export function obstacleTo({ algorithm, env, judges }: Config): string | undefined {
-  const { estimator, needsValueHead, title } = algorithmNamed(algorithm.name);
-  const isPlugin = [pluginEstimator.name, pluginSetFunction.name].includes(algorithm.name);
-  if (needsValueHead || !(estimator || isPlugin)) return `${title} is more than an advantage for each step`;
-  if ('sampled' in algorithm && algorithm.sampled) return 'it samples its reward functions';
+  const method = algorithmNamed(algorithm.name);
+  const estimator = estimatorOf(method);
+  if (!estimator || needsValueHead(method)) return `${method.title} is more than an advantage for each step`;
+  const own = estimator.unservable?.(algorithm);
+  if (own) return own;
   if (agentsOf(environmentNamed(env.name), env).length > 1) return 'it trains a team';
   if (judges.criteria.length > 0) return 'a chat model judges its episodes';
 }
@@ -29,13 +27,14 @@ function checkRewardCounts(episodes: readonly Episode[], { weights }: Scoring): 
 
 export async function servedAdvantages(config: Config, played: Episode[], plugin?: Plugin): Promise<PerStep> {
   const obstacle = obstacleTo(config);
-  if (obstacle) throw new InputError(`This run lends no advantages: ${obstacle}. Use one with BEACON or GRPO, say.`);
-  const { algorithm } = config;
+  if (obstacle) {
+    throw new InputError(
+      `This run lends no advantages: ${obstacle}. Use a run of another kind, such as the default preset's.`,
+    );
+  }
+  const { algorithm: params } = config;
+  const rule = { estimator: estimatorOf(algorithmNamed(params.name))!, params, scoring: runScoring(config) };
   const episodes = config.plugin?.reward ? await plugin!.reward(played) : played;
-  if (algorithm.name === pluginEstimator.name) return (await plugin!.credit(episodes)).advantages;
-  const scoring = runScoring(config);
-  const { estimator } = algorithmNamed(algorithm.name);
-  if (!estimator || estimator.readsEachReward) checkRewardCounts(episodes, scoring);
-  if (!estimator) return (await plugin!.setCredit(episodes, weightsFor(algorithm as object, scoring))).advantages;
-  return plainCredit(estimator, resolvedParams(estimator, algorithm, scoring), episodes).advantages;
+  if (rule.estimator.readsEachReward) checkRewardCounts(episodes, rule.scoring);
+  return (await assignCredit(rule, episodes, { plugin })).advantages;
 }

@@ -1,9 +1,8 @@
 /** Which episodes a run plays. A batch depends on its seed and index alone, and on nothing that happened before. */
-import { scoreOf } from '../../algorithms/credit/pools.ts';
-import type { MethodContext } from '../../algorithms/method.ts';
+import type { Batch } from '../../algorithms/method.ts';
 import { groupBy, range } from '../../core/arrays.ts';
 import type { EnvSettings, Task } from '../../core/env.ts';
-import type { Rollout } from '../../core/episode.ts';
+import { scoreOf, type Rollout } from '../../core/episode.ts';
 import { deriveSeed, Random } from '../../core/random.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { Config } from '../config/config.ts';
@@ -13,7 +12,7 @@ export function trainingBatch(
   { seed, env }: Config,
   stream: string,
   index: number,
-  { tasks, groupSize }: MethodContext['batch'],
+  { tasks, groupSize }: Batch,
 ): Assignment[] {
   const first = deriveSeed(seed, stream) + index * tasks;
   return range(tasks).flatMap((i) => {
@@ -69,11 +68,11 @@ function teaches(group: readonly Rollout[]): boolean {
   return group.length === 1 || scores.some((score) => score !== scores[0]);
 }
 
-/** DAPO's dynamic sampling: groups whose scores are all equal give way to new tasks, except in the last round. */
+/** Dynamic sampling: groups whose scores are all equal give way to new tasks, except in the last round. */
 export async function playInRounds(
   config: Config,
   iteration: number,
-  batch: MethodContext['batch'],
+  batch: Batch,
   play: (assignments: Assignment[]) => Promise<Rollout[]>,
 ): Promise<Rollout[]> {
   const kept: Rollout[] = [];

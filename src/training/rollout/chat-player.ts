@@ -1,4 +1,4 @@
-/** A chat model as the player of any environment: `react`'s policy, and a teacher. */
+/** A chat model as the player of any environment: a policy, or a teacher. */
 import type { Policies } from '../../algorithms/instructions/revision.ts';
 import { firstThatFits, halvings, type Message } from '../../core/chat.ts';
 import { agentsOf, type EnvSettings, type Observation } from '../../core/env.ts';

@@ -10,7 +10,7 @@ import type { Config } from '../config/config.ts';
 const TOP_SCORE = 10;
 const SCORES = range(TOP_SCORE + 1).map(String);
 
-export const judgedScoring = (criteria: readonly string[]): Scoring => ({
+const judgedScoring = (criteria: readonly string[]): Scoring => ({
   floor: 0,
   weights: criteria.map(() => 1 / criteria.length),
 });

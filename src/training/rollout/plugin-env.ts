@@ -7,7 +7,8 @@ import { descriptionSchema, MAX_WORDS, pluginEnvironment, type PluginEnvSettings
 import { surveyedWords, withSpelling } from '../../envs/spelling.ts';
 import type { Plugin } from '../../plugins/plugin.ts';
 import type { EnvBatch, Move } from './env-batch.ts';
-import { playScript, playTogether } from './rollouts.ts';
+import { playTogether } from './rollouts.ts';
+import { playScript } from './teacher.ts';
 
 /** Played by the script, and as many again at random, to find the words of a tiny model. */
 const SURVEY_EPISODES = 200;

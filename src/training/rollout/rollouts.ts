@@ -1,10 +1,10 @@
 import { chunk, groupBy, range } from '../../core/arrays.ts';
 import { agentsOf, type EnvSettings, type Observation, type Task } from '../../core/env.ts';
 import type { Decision, Episode, Rollout, Step } from '../../core/episode.ts';
-import type { Learner } from '../../core/learner.ts';
+import type { Reply } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import type { Prompter } from '../../prompting/prompter.ts';
+import type { Actor, Question } from '../../prompting/prompter.ts';
 import type { Transcript } from '../../prompting/transcript.ts';
 import type { EnvBatch } from './env-batch.ts';
 
@@ -20,12 +20,6 @@ export interface EnvSetup {
   settings: EnvSettings;
 }
 
-/** A model that reads and writes tokens. */
-export interface Actor {
-  learner: Learner;
-  prompter: Prompter;
-}
-
 export interface Turn {
   slot: number;
   step: number;
@@ -37,12 +31,17 @@ export interface Turn {
 const teamSize = ({ settings }: EnvSetup): number => agentsOf(environmentNamed(settings.name), settings).length;
 
 /** One for each agent of each episode, so that no agent reads what another saw. */
-function perAgent<T>(setup: EnvSetup, assignments: readonly Assignment[], make: (assignment: Assignment) => T): T[][] {
+export function perAgent<T>(
+  setup: EnvSetup,
+  assignments: readonly Assignment[],
+  make: (assignment: Assignment) => T,
+): T[][] {
   const agents = range(teamSize(setup));
   return assignments.map((assignment) => agents.map(() => make(assignment)));
 }
 
-const sequencesOf = (team: readonly Transcript[]): Rollout['sequences'] => team.flatMap(({ sequences }) => sequences);
+export const sequencesOf = (team: readonly Transcript[]): Rollout['sequences'] =>
+  team.flatMap(({ sequences }) => sequences);
 
 /** Steps all the episodes at once, until each has ended. */
 export async function playTogether(
@@ -95,6 +94,7 @@ export async function playTogether(
       episode.success = success;
       if (rewards) episode.rewards = rewards.map((paid, k) => paid + (episode.rewards?.[k] ?? 0));
       if (mode) episode.mode = mode;
+      if (truncated && !done) episode.truncated = true;
       return done || truncated ? [] : [turnAt(observation, slot)];
     });
   }
@@ -106,6 +106,9 @@ function wavesOf(assignments: readonly Assignment[], maxSlots: number): Assignme
   const parts = [...groupBy(assignments, ({ group }) => group).values()].flatMap((group) => chunk(group, maxSlots));
   return chunk(parts, maxSlots, ({ length }) => length).map((wave) => wave.flat());
 }
+
+const wasCut = ({ reply }: Question, { tokens }: Reply): boolean =>
+  'stop' in reply && !reply.stop.includes(tokens.at(-1)!);
 
 /** The model plays. A group's assignments must be side by side. */
 export async function playPolicy(
@@ -124,6 +127,7 @@ export async function playPolicy(
     for (const wave of waves) {
       const transcripts = perAgent(setup, wave, () => prompter.begin(learner.context));
       const offered = wave.map((): string[][] => []);
+      const cutSlots = new Set<number>();
       const episodes = await playTogether(setup, wave, async (turns) => {
         const questions = turns.map(({ slot, agent, observation }) =>
           prompter.ask(transcripts[slot][agent], observation),
@@ -139,12 +143,13 @@ export async function playPolicy(
           const { slot, agent, step, observation } = turns[i];
           transcripts[slot][agent].answer(reply, step);
           offered[slot].push(observation.actions);
+          if (wasCut(questions[i], reply)) cutSlots.add(slot);
           return questions[i].decisionOf(reply);
         });
       });
       rollouts.push(
         ...episodes.map((episode, slot) => ({
-          episode,
+          episode: cutSlots.has(slot) ? { ...episode, truncated: true } : episode,
           sequences: sequencesOf(transcripts[slot]),
           offered: offered[slot],
         })),
@@ -157,53 +162,3 @@ export async function playPolicy(
 }
 
 export type OnDecision = (turn: Turn, decision: Decision) => void;
-
-/** Plays the assignments without the model, and tells `onDecision` of each choice. */
-type Teacher = (setup: EnvSetup, assignments: readonly Assignment[], onDecision?: OnDecision) => Promise<Episode[]>;
-
-function scriptOf(
-  setup: EnvSetup,
-  assignments: readonly Assignment[],
-): (turns: Turn[]) => string[] | Promise<string[]> {
-  const { envs, settings } = setup;
-  if (envs.script) {
-    const seeds = assignments.map(({ random }) => random.between(0, 2 ** 23));
-    return (turns) => envs.script!(turns.map(({ slot, observation }) => ({ slot, seed: seeds[slot], observation })));
-  }
-  const players = perAgent(setup, assignments, ({ random }) =>
-    environmentNamed(settings.name).scriptedPlayer(random, settings),
-  );
-  return (turns) =>
-    turns.map(({ slot, agent, observation: { text, actions } }) => players[slot][agent]({ text, actions }));
-}
-
-export const playScript: Teacher = (setup, assignments, onDecision) => {
-  const script = scriptOf(setup, assignments);
-  return playTogether(setup, assignments, async (turns) =>
-    (await script(turns)).map((action, i) => {
-      onDecision?.(turns[i], { action });
-      return { action };
-    }),
-  );
-};
-
-/** The teacher plays, and its actions are recorded as if the model had chosen them. */
-export async function demonstrate(
-  setup: EnvSetup,
-  { learner, prompter }: Actor,
-  assignments: readonly Assignment[],
-  teacher = playScript,
-): Promise<Rollout[]> {
-  const transcripts = perAgent(setup, assignments, () => prompter.begin(learner.context));
-  const offered = assignments.map((): string[][] => []);
-  const episodes = await teacher(setup, assignments, ({ slot, agent, step, observation }, { action, thought }) => {
-    const own = transcripts[slot][agent];
-    offered[slot].push(observation.actions);
-    own.answer(prompter.ask(own, observation).replyFor(action, thought), step);
-  });
-  return episodes.map((episode, slot) => ({
-    episode,
-    sequences: sequencesOf(transcripts[slot]),
-    offered: offered[slot],
-  }));
-}

@@ -8,7 +8,7 @@
   import { warmStepsOf } from '../../training/config/roles.ts';
   import { heldOutBatch } from '../../training/rollout/batches.ts';
   import { LocalEnvBatch } from '../../training/rollout/env-batch.ts';
-  import { playScript } from '../../training/rollout/rollouts.ts';
+  import { playScript } from '../../training/rollout/teacher.ts';
   import { sceneOf } from '../scenes.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';

@@ -11,8 +11,11 @@
 
   const points = $derived.by(() => {
     const kept = values.filter((_, i) => i % Math.ceil(values.length / MAX_POINTS) === 0);
-    const top = Math.max(...kept) || 1;
-    return kept.map((value, i) => `${(100 * i) / Math.max(1, kept.length - 1)},${19 - (18 * value) / top}`).join(' ');
+    const bottom = Math.min(0, ...kept);
+    const span = Math.max(0, ...kept) - bottom || 1;
+    return kept
+      .map((value, i) => `${(100 * i) / Math.max(1, kept.length - 1)},${19 - (18 * (value - bottom)) / span}`)
+      .join(' ');
   });
 </script>
 

@@ -1,6 +1,5 @@
 <script lang="ts">
-  import type { Prediction } from '../../algorithms/envrl/state-prediction.ts';
-  import type { Step } from '../../core/episode.ts';
+  import type { Prediction, Step } from '../../core/episode.ts';
   import { signed } from '../../core/format.ts';
   import { tint } from '../tint.ts';
 

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { scoreOf } from '../../algorithms/credit/pools.ts';
+  import { scoreOf } from '../../core/episode.ts';
   import { figure } from '../../core/format.ts';
   import EpisodePlayer from '../components/EpisodePlayer.svelte';
   import CreditBench from '../microscope/CreditBench.svelte';

@@ -1,7 +1,7 @@
 /** Tries each part of a plugin once: on the frozen group, or for an environment on a few episodes. */
-import { plainCredit } from '../../algorithms/credit/assign.ts';
+import { assignCredit } from '../../algorithms/credit/assign.ts';
+import type { Credit } from '../../algorithms/credit/estimator.ts';
 import { grpo } from '../../algorithms/grpo/index.ts';
-import type { Credit } from '../../algorithms/method.ts';
 import { range } from '../../core/arrays.ts';
 import type { Episode } from '../../core/episode.ts';
 import { checkSize } from '../../core/parse.ts';
@@ -12,7 +12,7 @@ import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import { MAX_PLUGIN_BYTES } from '../../plugins/settings.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import { describedEnv, PluginEnvBatch } from '../../training/rollout/plugin-env.ts';
-import { playScript } from '../../training/rollout/rollouts.ts';
+import { playScript } from '../../training/rollout/teacher.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
 import type { Source } from './draft.svelte.ts';
 
@@ -24,6 +24,12 @@ export interface Trial extends Pick<Plugin, 'parts' | 'defaults'> {
 }
 
 const SAMPLE_EPISODES = 20;
+/** It shows what a plugin's reward would teach. */
+const PLAIN_GRPO = {
+  estimator: grpo.estimator!,
+  params: grpo.settings.parse({ name: grpo.name }),
+  scoring: { floor: 0, weights: [1] },
+};
 
 async function play(plugin: Plugin): Promise<Trial['played']> {
   const env = await describedEnv(plugin, pluginEnvironment.settings.parse({ name: pluginEnvironment.name }));
@@ -61,7 +67,7 @@ export async function tryPlugin(
       : undefined;
     const credit = parts.includes('estimator')
       ? await plugin.credit(rewarded ?? group)
-      : (bySets ?? (rewarded && plainCredit(grpo.estimator!, grpo.settings.parse({ name: grpo.name }), rewarded)));
+      : (bySets ?? (rewarded && (await assignCredit(PLAIN_GRPO, rewarded, {}))));
     return { parts, defaults, credit, rewarded, played };
   });
 }

@@ -14,9 +14,7 @@
   ]);
   const isChat = $derived(policyKind(settings.draft) === 'chat');
   const offered = $derived(
-    settings.algorithms.filter(
-      ({ name, playsByChat = false }) => playsByChat === isChat || design.methods.includes(name),
-    ),
+    settings.algorithms.filter(({ name, kind }) => (kind === 'prompts') === isChat || design.methods.includes(name)),
   );
   const edits = $derived(settings.summary.slice(settings.preset.length + 2));
   const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,6 +1,6 @@
 <!-- The chosen step, and its advantage worked out under each estimator. -->
 <script lang="ts">
-  import type { Cell } from '../../algorithms/credit/explain.ts';
+  import type { Cell } from '../../algorithms/credit/estimator.ts';
   import { seenBefore } from '../../core/episode.ts';
   import { figure } from '../../core/format.ts';
   import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';

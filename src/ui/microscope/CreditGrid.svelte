@@ -1,7 +1,7 @@
 <!-- A group under one estimator: an episode is a row, and a step a cell. -->
 <script lang="ts">
   import { repeatedMoves, signOf } from '../../algorithms/credit/diagnostics.ts';
-  import type { Cell } from '../../algorithms/credit/explain.ts';
+  import type { Cell } from '../../algorithms/credit/estimator.ts';
   import { signed } from '../../core/format.ts';
   import { tint } from '../tint.ts';
   import type { Panel, Scope } from './scope.svelte.ts';

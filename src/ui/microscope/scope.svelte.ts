@@ -1,13 +1,15 @@
-import { isScored, plainCredit } from '../../algorithms/credit/assign.ts';
-import { EXPLANATIONS, totalLine, type Cell, type Working } from '../../algorithms/credit/explain.ts';
-import type { Credit, PerStep } from '../../algorithms/method.ts';
-import { algorithmNamed } from '../../algorithms/registry.ts';
-import { scoringOf } from '../../core/env.ts';
+import { isScored, plainCredit, resolvedParams } from '../../algorithms/credit/assign.ts';
+import type { Cell, Credit, Working } from '../../algorithms/credit/estimator.ts';
+import { totalLine } from '../../algorithms/credit/explain.ts';
+import type { WeightMethod } from '../../algorithms/method.ts';
+import { ALGORITHMS, builtInEstimatorOf } from '../../algorithms/registry.ts';
+import type { Scoring } from '../../core/env.ts';
+import type { PerStep } from '../../core/episode.ts';
 import { figure } from '../../core/format.ts';
-import { environmentNamed } from '../../envs/registry.ts';
 import type { Config } from '../../training/config/config.ts';
 import { DEFAULT_PRESET, presetConfig } from '../../training/config/presets.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
+import { runScoring } from '../../training/rollout/judges.ts';
 
 /** Where groups come from. */
 export interface Origin {
@@ -29,6 +31,12 @@ type Params = { name: string; gamma?: number; stepWeight?: number; lambda?: numb
 
 export const [TRAINED, OWN] = ['trained', 'own'];
 
+const USUAL = ['grpo', 'gigpo', 'beacon'];
+const rank = ({ name }: WeightMethod): number => (USUAL.includes(name) ? USUAL.indexOf(name) : USUAL.length);
+const EXPLAINED = ALGORITHMS.flatMap((method) => (method.kind === 'weights' && method.explain ? method : [])).toSorted(
+  (a, b) => rank(a) - rank(b),
+);
+
 const worked = (workings: Working[]): ReturnType<Panel['explain']> => ({ workings, total: totalLine(workings) });
 
 /** One frozen group, and the estimators that it is shown under. */
@@ -45,16 +53,17 @@ export class Scope {
   lambda = $derived(this.#dials.stepWeight!);
   readonly #hasSeveralRewards = $derived((this.group[0]?.rewards?.length ?? 1) > 1);
   chosen: string[] = $derived.by(() => {
-    const usual = this.#hasSeveralRewards ? ['grpo', 'rloo', 'rosa'] : ['grpo', 'gigpo', 'beacon'];
+    const usual = this.#hasSeveralRewards ? ['grpo', 'rloo', 'rosa'] : USUAL;
     return [...usual, OWN, ...(this.#method && !usual.includes(this.#method) ? [TRAINED] : [])];
   });
 
   readonly offered: Pick<Panel, 'name' | 'title'>[] = $derived.by(() => {
     const hasValues = this.group.every(({ steps }) => steps.every(({ value }) => value !== undefined));
     return [
-      ...Object.keys(EXPLANATIONS)
-        .filter((name) => name !== 'ppo' || hasValues)
-        .map((name) => ({ name, title: name === 'ppo' ? 'GAE' : algorithmNamed(name).title })),
+      ...EXPLAINED.filter(({ needsValueHead }) => !needsValueHead || hasValues).map(({ name, title, estimator }) => ({
+        name,
+        title: estimator?.title ?? title,
+      })),
       ...(this.group.every(({ advantages }) => advantages) ? [{ name: TRAINED, title: 'As trained' }] : []),
       ...(this.own?.group === this.group ? [{ name: OWN, title: this.own.title }] : []),
     ];
@@ -64,12 +73,16 @@ export class Scope {
     return this.origin.config?.algorithm.name;
   }
 
+  /** The run's own, where the group has its reward functions. */
+  get #scoring(): Scoring {
+    const count = this.group[0]?.rewards?.length ?? 1;
+    const { floor = 0, weights } = this.origin.config ? runScoring(this.origin.config) : {};
+    return { floor, weights: weights?.length === count ? weights : Array(count).fill(1 / count) };
+  }
+
   /** Of each reward function. */
   get weights(): number[] {
-    const count = this.group[0]?.rewards?.length ?? 1;
-    const env = this.origin.config?.env;
-    const weights = env && scoringOf(environmentNamed(env.name), env).weights;
-    return weights?.length === count ? weights : Array(count).fill(1 / count);
+    return this.#scoring.weights;
   }
 
   panels(names = this.chosen): Panel[] {
@@ -105,16 +118,20 @@ export class Scope {
       return { advantages, explain: (cell) => worked(Object.entries(terms).map((term) => working(cell, term))) };
     }
 
-    const params = { weights: this.weights, ...this.#base(name), gamma: this.gamma, stepWeight: this.lambda };
+    const method = EXPLAINED.find((candidate) => candidate.name === name)!;
+    const base = this.#base(name);
+    // The dials are those of the step term. Another estimator's discount stays its own.
+    const params = 'stepWeight' in base ? { ...base, gamma: this.gamma, stepWeight: this.lambda } : base;
+    const rule = { estimator: builtInEstimatorOf(method)!, params, scoring: this.#scoring };
     const scored = group.filter(isScored);
     function explain({ i, t }: Cell): ReturnType<Panel['explain']> {
       if (!isScored(group[i])) {
         return worked([{ title: 'Left out', lines: ['A reward of this episode is missing.'], value: 0, weight: 1 }]);
       }
-      const workings = EXPLANATIONS[name](scored, params as never, { i: scored.indexOf(group[i]), t });
+      const workings = method.explain!(scored, resolvedParams(rule), { i: scored.indexOf(group[i]), t });
       const inGroup = (cell: Cell): Cell => ({ ...cell, i: group.indexOf(scored[cell.i]) });
       return worked(workings.map((working) => ({ ...working, pool: working.pool?.map(inGroup) })));
     }
-    return { advantages: plainCredit(algorithmNamed(name).estimator!, params, group).advantages, explain };
+    return { advantages: plainCredit(rule, group).advantages, explain };
   }
 }

@@ -1,5 +1,5 @@
 import type { Revision } from '../../algorithms/instructions/revision.ts';
-import type { ShownReview } from '../../algorithms/nlac/review.ts';
+import type { ShownReview } from '../../algorithms/method.ts';
 import type { Activity } from '../../core/progress.ts';
 import type { Config } from '../../training/config/config.ts';
 import { policyKind } from '../../training/config/roles.ts';

@@ -1,5 +1,5 @@
 import type { Policies } from '../../algorithms/instructions/revision.ts';
-import type { Algorithm } from '../../algorithms/method.ts';
+import type { Method } from '../../algorithms/method.ts';
 import { algorithmNamed, ALGORITHMS } from '../../algorithms/registry.ts';
 import { agentsOf } from '../../core/env.ts';
 import { messageOf } from '../../core/errors.ts';
@@ -83,7 +83,7 @@ class Settings {
       .join(', ');
   }
 
-  get algorithms(): Algorithm[] {
+  get algorithms(): Method[] {
     return [...algorithmsFor(this.ownCode?.parts ?? []).map((name) => algorithmNamed(name)), ...ALGORITHMS];
   }
 

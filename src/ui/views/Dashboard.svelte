@@ -1,5 +1,4 @@
 <script lang="ts">
-  import { nlac } from '../../algorithms/nlac/index.ts';
   import { algorithmNamed } from '../../algorithms/registry.ts';
   import { bandit } from '../../envs/bandit/index.ts';
   import { isOpenEnv } from '../../envs/openenv.ts';
@@ -42,7 +41,7 @@
       {#if policyKind(settings.draft) === 'chat'}<PoliciesCard />{/if}
       <div class="pair">
         {#if !isOneStep && !teamOf(settings.usable.env)}<BreakdownCard {run} />{/if}
-        {#if policyKind(run?.config ?? settings.draft) !== 'chat'}<HealthCard {run} />{/if}
+        <HealthCard {run} config={run?.config ?? settings.usable} />
       </div>
     </div>
     <div class="stack">
@@ -57,8 +56,8 @@
     </div>
   </div>
   {#key run}
-    {#if run && method === nlac}<ReviewsCard {run} />
-    {:else if run && method?.playsByChat && method.memory}<RevisionsCard {run} />{/if}
+    {#if run && method?.reasoning === 'reviews'}<ReviewsCard {run} />
+    {:else if run && method?.reasoning === 'revisions'}<RevisionsCard {run} />{/if}
   {/key}
 </div>
 

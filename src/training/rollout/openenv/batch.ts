@@ -1,8 +1,7 @@
 /** Someone's OpenEnv server, as the training loop uses any other environment. */
-import { scoreOf } from '../../../algorithms/credit/pools.ts';
 import { range, sum } from '../../../core/arrays.ts';
 import type { EnvSettings, Observation, StepResult, Task } from '../../../core/env.ts';
-import type { Episode } from '../../../core/episode.ts';
+import { scoreOf, type Episode } from '../../../core/episode.ts';
 import { Random } from '../../../core/random.ts';
 import { openEnv, SURVEY_EPISODES, unrewardedNote, type OpenEnvSettings } from '../../../envs/openenv.ts';
 import type { TaskTicket } from '../../../envs/plugin.ts';

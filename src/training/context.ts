@@ -1,0 +1,108 @@
+/** What a method is lent for one iteration, built from a run's config and resources. */
+import type { MethodContext, PromptContext, WeightContext } from '../algorithms/method.ts';
+import { cosineDecay } from '../algorithms/update/settings.ts';
+import { mean } from '../core/arrays.ts';
+import { agentsOf } from '../core/env.ts';
+import { episodesOf, scoreOf, type Episode, type Rollout } from '../core/episode.ts';
+import { Random } from '../core/random.ts';
+import { environmentNamed } from '../envs/registry.ts';
+import { Agent, ChatAgent, LearningAgent } from './agent.ts';
+import type { Config } from './config/config.ts';
+import { weightedLosses } from './config/roles.ts';
+import { chatClientOf, type Resources } from './resources.ts';
+import { playInRounds, trainingBatch } from './rollout/batches.ts';
+import { judge, runScoring } from './rollout/judges.ts';
+import type { Assignment } from './rollout/rollouts.ts';
+import { demonstrationsFor } from './rollout/teacher.ts';
+
+/** All that a method had played in an iteration, whether it learned from it or not. */
+export interface EpisodeLog {
+  played: Rollout[];
+  demonstrated: Episode[];
+  validated: Episode[];
+}
+
+export interface Iteration {
+  resources: Resources;
+  config: Config;
+  /** From 1. */
+  iteration: number;
+  /** From 0 to 1 over the run. */
+  progress: number;
+  log: EpisodeLog;
+}
+
+/** The agent plays, and any judges or a plugin replace its rewards. */
+async function playJudged(
+  { resources, config }: Iteration,
+  agent: Agent,
+  assignments: readonly Assignment[],
+  temperature: number,
+): Promise<Rollout[]> {
+  const rollouts = await agent.play(assignments, temperature);
+  const { criteria } = config.judges;
+  let judged = episodesOf(rollouts);
+  if (criteria.length > 0) judged = await judge(chatClientOf(resources, config, 'judge'), criteria, judged);
+  if (config.plugin?.reward) judged = await resources.plugin!.reward(judged);
+  return rollouts.map((rollout, i) => ({ ...rollout, episode: judged[i] }));
+}
+
+function sharedContext(current: Iteration, agent: Agent): MethodContext {
+  const { resources, config, iteration, log } = current;
+  const { tasks, groupSize, temperature } = config.rollout;
+  const environment = environmentNamed(config.env.name);
+  async function play(assignments: readonly Assignment[]): Promise<Rollout[]> {
+    const rollouts = await playJudged(current, agent, assignments, temperature);
+    log.played.push(...rollouts);
+    return rollouts;
+  }
+  return {
+    iteration,
+    random: new Random(config.seed, 'update', iteration),
+    scoring: runScoring(config),
+    agents: agentsOf(environment, config.env),
+    briefing: environment.briefing(config.env),
+    batch: { tasks, groupSize },
+    rollout: (batch = config.rollout) => playInRounds(config, iteration, batch, play),
+    chatFor: (role) => chatClientOf(resources, config, role).chat,
+    thinking: config.chat.thinking,
+    report: resources.report,
+  };
+}
+
+export function weightContext(current: Iteration, actor: LearningAgent): WeightContext {
+  const { resources, config, iteration, progress, log } = current;
+  const { rollout, optimizer } = config;
+  const rateShare = optimizer.schedule === 'cosine' ? cosineDecay(progress) : 1;
+  const demonstrations = { tasks: rollout.tasks * rollout.groupSize, groupSize: 1 };
+  return {
+    ...sharedContext(current, actor),
+    actor,
+    device: resources.device,
+    loss: config.loss,
+    optimizer: { ...optimizer, learningRate: optimizer.learningRate * rateShare },
+    auxiliaryLosses: weightedLosses((loss) => loss.weight(config, progress)),
+    temperature: rollout.temperature,
+    maxReplyTokens: rollout.maxReplyTokens,
+    demonstrate() {
+      const assignments = trainingBatch(config, 'demonstration', iteration, demonstrations);
+      return demonstrationsFor(resources, config, actor, assignments, log.demonstrated);
+    },
+    plugin: resources.plugin,
+  };
+}
+
+export function promptContext(current: Iteration, agent: ChatAgent): PromptContext {
+  const { resources, config, log } = current;
+  return {
+    ...sharedContext(current, agent),
+    policies: agent.policies,
+    async validate(policies, tasks) {
+      const assignments = trainingBatch(config, 'validation', 0, { tasks, groupSize: 1 });
+      const candidate = new ChatAgent(resources, config, policies);
+      const episodes = episodesOf(await playJudged(current, candidate, assignments, config.evaluation.temperature));
+      log.validated.push(...episodes);
+      return mean(episodes.map(scoreOf));
+    },
+  };
+}
