@@ -2,15 +2,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
-import { isOpenEnv, type OpenEnvSettings } from '../envs/openenv.ts';
-import { isPluginEnv, type PluginEnvSettings } from '../envs/plugin.ts';
+import { isExternal } from '../envs/registry.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { matchedToPlugin, planRuns, type PlannedRun } from '../training/comparison/plan.ts';
 import { REPORT_FILES } from '../training/comparison/report.ts';
 import type { Config } from '../training/config/config.ts';
 import type { Change } from '../training/config/edits.ts';
 import { withPinnedModels } from '../training/config/pinned-models.ts';
-import { algorithmsFor, withDescribedEnv } from '../training/config/plugin-use.ts';
+import { algorithmsFor, partsUsed } from '../training/config/plugin-use.ts';
+import { withDescribedEnv } from '../training/rollout/external-envs.ts';
 import { configFromFlags, readAssignment, withChanges, withPlainChanges, type ConfigFlags } from './config-flags.ts';
 import { isFolder } from './disk-models.ts';
 import { nodePlatform } from './platform.ts';
@@ -90,9 +90,6 @@ function checkUnchanged({ folder, config }: FolderRun): void {
   }
 }
 
-const isSurveyed = (env: Config['env']): env is OpenEnvSettings | PluginEnvSettings =>
-  isOpenEnv(env) || isPluginEnv(env);
-
 /** Writes nothing. */
 export async function planComparison(options: PlanOptions): Promise<FolderRun[]> {
   const plugin = await readPluginFile(options.plugin);
@@ -120,12 +117,12 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
     const folder = new RunFolder(join(options.out, label, `seed-${config.seed}`));
     // Surveyed once, since a server that ignores seeds would give each run other words. A stored run keeps its own.
     const key = JSON.stringify(
-      isSurveyed(config.env) && [config.env, isPluginEnv(config.env) && config.plugin?.settings],
+      isExternal(config.env) && [config.env, partsUsed(config).includes('environment') && config.plugin?.settings],
     );
-    const stored = isSurveyed(config.env) && folder.hasConfig ? folder.readConfig().env : undefined;
-    const known = stored && isSurveyed(stored) ? { ...config.env, described: stored.described } : surveyed.get(key);
+    const stored = isExternal(config.env) && folder.hasConfig ? folder.readConfig().env : undefined;
+    const known = stored && isExternal(stored) ? { ...config.env, described: stored.described } : surveyed.get(key);
     const env = known ?? (await withDescribedEnv(config, openSandbox, platform)).env;
-    if (isSurveyed(env)) surveyed.set(key, env);
+    if (isExternal(env)) surveyed.set(key, env);
     // Runs that were begun earlier keep their commit of a hub model, and those added later share it.
     const earlier = folder.hasConfig ? folder.readConfig() : runs.at(-1)?.config;
     runs.push({ label, folder, openSandbox, config: await withPinnedModels({ ...config, env }, platform, earlier) });

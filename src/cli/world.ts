@@ -1,17 +1,13 @@
 /** An environment by itself, for `play` and `serve`. */
 import type { Env } from '../core/env.ts';
 import { InputError, quote } from '../core/errors.ts';
-import { isOpenEnv } from '../envs/openenv.ts';
-import { isPluginEnv } from '../envs/plugin.ts';
-import { environmentNamed } from '../envs/registry.ts';
+import { createEnv, environmentNamed, isExternal } from '../envs/registry.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import type { Config } from '../training/config/config.ts';
 import type { Change } from '../training/config/edits.ts';
-import { openPlugin } from '../training/config/plugin-use.ts';
 import { openRole } from '../training/resources.ts';
 import { singleEnv } from '../training/rollout/env-batch.ts';
-import { RemoteEnvBatch } from '../training/rollout/openenv/batch.ts';
-import { PluginEnvBatch } from '../training/rollout/plugin-env.ts';
+import { connectEnv } from '../training/rollout/external-envs.ts';
 import { runnerFor } from '../training/rollout/script-runner.ts';
 import { readAssignment } from './config-flags.ts';
 import { nodePlatform } from './platform.ts';
@@ -33,22 +29,16 @@ export function withWorlds<T>(
   work: (open: OpenWorld) => Promise<T>,
 ): Promise<T> {
   const { env } = config;
-  if (isPluginEnv(env)) {
+  if (isExternal(env)) {
     return work(async () => {
-      const plugin = await openPlugin(config, ['environment'], openSandbox);
-      return { ...singleEnv(new PluginEnvBatch(plugin), env), close: () => plugin.close() };
+      const { envs, close } = (await connectEnv(config, { openSandbox, remote: nodePlatform(), episodes: 1 }))!;
+      return { ...singleEnv(envs, env), close };
     });
   }
-  if (isOpenEnv(env)) {
-    return work(async () => {
-      const batch = await RemoteEnvBatch.open({ ...env, sessions: 1 }, nodePlatform());
-      return { ...singleEnv(batch, env), close: () => batch.close() };
-    });
-  }
-  const [environment, runScript] = [environmentNamed(env.name), runnerFor(config, openSandbox)];
-  if (!environment.needsChat?.(env)) return work(async () => environment.create(env, undefined, runScript));
+  const runScript = runnerFor(config, openSandbox);
+  if (!environmentNamed(env.name).needsChat?.(env)) return work(async () => createEnv(env, undefined, runScript));
   return withDevice('auto', async (device) => {
     const chat = await openRole(device, config, 'oracle', nodePlatform());
-    return work(async () => environment.create(env, chat, runScript));
+    return work(async () => createEnv(env, chat, runScript));
   });
 }

@@ -92,6 +92,12 @@ export interface EnvSettings {
   name: string;
 }
 
+/** Of an environment whose rules run elsewhere. `described` is what a survey found when the run began. */
+export interface ExternalEnvSettings extends EnvSettings {
+  maxSteps: number;
+  described: object;
+}
+
 /** What methods and metrics need to know of an environment's rewards. */
 export interface Scoring {
   /** The score of an episode that achieved nothing. */
@@ -109,28 +115,32 @@ export interface Rules<Settings, T extends Task = Task> {
   create(settings: Settings, chat?: ChatModel, runScript?: RunScript): Env<T>;
   /** The rules, for a model that reads language. It is the same for every task. */
   briefing(settings: Settings): string;
-  scriptedPlayer(random: Random, settings: Settings): Player;
+  /** A teacher for the warm start, and a row of every comparison. Without one, a model starts untrained. */
+  scriptedPlayer?(random: Random, settings: Settings): Player;
   /** If absent, there is one reward function, and a failure scores 0. */
   scoring?(settings: Settings): Scoring;
 }
 
-export interface Environment<Settings extends EnvSettings = EnvSettings, T extends Task = Task> extends Rules<
-  Settings,
-  T
+/** An environment is its rules, its settings and its compact view. All else is optional. */
+export interface Environment<Settings extends EnvSettings = EnvSettings, T extends Task = Task> extends Omit<
+  Rules<Settings, T>,
+  'create'
 > {
   name: Settings['name'];
   settings: z.ZodObject & z.ZodType<Settings>;
+  view(settings: Settings): CompactView;
+  /** Absent where the rules run in a sandbox or on a server. training/rollout/external-envs.ts connects to those. */
+  create?(settings: Settings, chat?: ChatModel, runScript?: RunScript): Env<T>;
   needsChat?(settings: Settings): boolean;
   code?(settings: Settings): Code | undefined;
   /** It cannot be played at all without its chat model or its sandbox. */
   scoredOutside?(settings: Settings): boolean;
-  /** False where a warm start has nothing to imitate. */
+  /** Whether a warm start has anything to imitate, where that depends on the settings. */
   hasTeacher?(settings: Settings): boolean;
   /** One of a person's own, which a warm start prefers to the scripted player. */
   demonstration?(settings: Settings, random: Random): DemonstratedStep[] | undefined;
   /** The names of a team. Its agents act one at a time, and share every reward. */
   agents?(settings: Settings): string[];
-  view(settings: Settings): CompactView;
   /** The steps that a player who saw everything would need. It only sorts results. */
   horizon?(task: T): number;
   /** Every episode is one choice from the same observation, so a policy is a list of probabilities. */

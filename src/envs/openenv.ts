@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Environment, EnvSettings } from '../core/env.ts';
 import { setSecretsAside } from '../core/secrets.ts';
 import { integer, real, text } from '../core/settings.ts';
-import { elsewhere, MAX_WORDS, ticketFor, type TaskTicket } from './plugin.ts';
+import { MAX_WORDS, ticketFor, type TaskTicket } from './plugin.ts';
 import { pieceView } from './questions/word-pieces.ts';
 import { spelledView } from './spelling.ts';
 
@@ -65,10 +65,7 @@ export const openEnv: Environment<OpenEnvSettings, TaskTicket> = {
   name: 'openenv',
   settings,
   task: (_, split, seed) => ticketFor(split, seed),
-  create: elsewhere,
-  scriptedPlayer: elsewhere,
   scoredOutside: () => true,
-  hasTeacher: () => false,
   briefing: ({ described }) => described.briefing,
   view: ({ described }) => spelledView({ ...pieceView([], []), words: described.words }),
   describe({ described: { repeats, unrewarded } }) {

@@ -37,16 +37,10 @@ export interface TaskTicket extends Task {
 
 export const ticketFor = (split: Split, seed: number): TaskTicket => ({ kind: 'task', split, seed });
 
-export function elsewhere(): never {
-  throw new Error('This environment runs only in its sandbox, or on its server.');
-}
-
 export const pluginEnvironment: Environment<PluginEnvSettings, TaskTicket> = {
   name: 'plugin',
   settings,
   task: (_, split, seed) => ticketFor(split, seed),
-  create: elsewhere,
-  scriptedPlayer: elsewhere,
   briefing: ({ described }) => described.briefing,
   hasTeacher: ({ described }) => described.hasPlayer,
   describe: ({ described }) =>

@@ -1,4 +1,15 @@
-import type { Environment, Task, TaskFiles } from '../core/env.ts';
+import type {
+  Env,
+  Environment,
+  EnvSettings,
+  ExternalEnvSettings,
+  Player,
+  RunScript,
+  Task,
+  TaskFiles,
+} from '../core/env.ts';
+import type { ChatModel } from '../core/chat.ts';
+import type { Random } from '../core/random.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { alfworld } from './alfworld/index.ts';
 import { bandit } from './bandit/index.ts';
@@ -42,4 +53,17 @@ export function taskFilesOf(name: string): TaskFiles<Task> {
   const { files } = environmentNamed(name);
   if (files) return files;
   throw new InputError(`The environment ${name} has no game files. Use its generated tasks.`);
+}
+
+export const isExternal = (env: EnvSettings): env is ExternalEnvSettings => !environmentNamed(env.name).create;
+
+export function createEnv(env: EnvSettings, chat?: ChatModel, runScript?: RunScript): Env {
+  const created = environmentNamed(env.name).create?.(env, chat, runScript);
+  if (!created) throw new Error(`The environment ${env.name} runs only in its sandbox, or on its server.`);
+  return created;
+}
+
+/** It picks at random where the environment has no script. */
+export function scriptedPlayerOf(env: EnvSettings, random: Random): Player {
+  return environmentNamed(env.name).scriptedPlayer?.(random, env) ?? (({ actions }) => random.pick(actions));
 }

@@ -3,7 +3,6 @@ import type { ChatModel, Role } from '../core/chat.ts';
 import { InputError } from '../core/errors.ts';
 import type { Fetch } from '../core/network.ts';
 import type { Watch } from '../core/progress.ts';
-import { isOpenEnv } from '../envs/openenv.ts';
 import type { Device } from '../kernels/device.ts';
 import type { Credentials } from '../models/chat/chat-server.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
@@ -30,9 +29,8 @@ import { checkAdaptable, checkFit, trainingUse } from './cost/cost-estimate.ts';
 import { checkRows } from './cost/row-checks.ts';
 import { CallLedger } from './rollout/call-ledger.ts';
 import { LocalEnvBatch, type EnvBatch } from './rollout/env-batch.ts';
-import { RemoteEnvBatch } from './rollout/openenv/batch.ts';
+import { connectEnv, type Connection } from './rollout/external-envs.ts';
 import type { RemoteAccess } from './rollout/openenv/socket.ts';
-import { PluginEnvBatch } from './rollout/plugin-env.ts';
 import { runnerFor } from './rollout/script-runner.ts';
 
 /** Where an agent thinks and where it acts. */
@@ -140,14 +138,14 @@ export async function withModels<T>(
     resources.chats = { ...resources.chats, [role]: opened.get(identity) };
   }
   const { pretrained } = config;
-  let remote: RemoteEnvBatch | undefined;
+  let connection: Connection | undefined;
   try {
     // These may fail at once, which should be before a long download.
     const runScript = runnerFor(config, platform.openSandbox);
     const parts = partsUsed(config, purpose === 'play' ? 'play' : 'train');
     if (parts.length > 0) resources.plugin = await openPlugin(config, parts, platform.openSandbox);
-    if (parts.includes('environment')) resources.envs = new PluginEnvBatch(resources.plugin!);
-    if (isOpenEnv(config.env)) resources.envs = remote = await RemoteEnvBatch.open(config.env, platform);
+    connection = await connectEnv(config, { remote: platform, plugin: resources.plugin });
+    if (connection) resources.envs = connection.envs;
     for (const role of roles) if (chatSettingsFor(config, role).provider !== 'engine') await cast(role);
     if (policyKind(config) === 'pretrained') {
       const files = platform.locate(pretrained.model);
@@ -173,6 +171,6 @@ export async function withModels<T>(
     for (const chat of opened.values()) chat.close();
     resources.base?.close();
     resources.plugin?.close();
-    await remote?.close();
+    await connection?.close();
   }
 }

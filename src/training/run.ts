@@ -3,7 +3,7 @@ import { KL_REFERENCE, type IterationResult } from '../algorithms/method.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
 import { episodesOf } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
-import { isOpenEnv } from '../envs/openenv.ts';
+import { isExternal } from '../envs/registry.ts';
 import type { LearnerState } from '../models/learner.ts';
 import { ChatAgent, createAgent, LearningAgent, type Agent } from './agent.ts';
 import type { Config } from './config/config.ts';
@@ -98,7 +98,7 @@ export class Run {
    */
   get canDropStep(): boolean {
     const { config } = this;
-    const usesOthers = chatRoles(config).length > 0 || isOpenEnv(config.env) || config.plugin || testsOf(config);
+    const usesOthers = chatRoles(config).length > 0 || isExternal(config.env) || config.plugin || testsOf(config);
     return Boolean(usesOthers) || policyKind(config) === 'pretrained';
   }
 

@@ -48,6 +48,13 @@ interface Scene {
   stepMilliseconds?: number;
 }
 
+/** For an environment with no scene of its own. */
+const PLAIN_TEXT: Scene = {
+  invitation: 'Teach a small transformer this game.',
+  headline: ({ intro }) => intro.slice(0, 200),
+  Picture: TextScene,
+};
+
 const SCENES: Record<string, Scene> = {
   alfworld: {
     invitation: 'Teach a small transformer to do housework.',
@@ -125,16 +132,8 @@ const SCENES: Record<string, Scene> = {
     headline: ({ intro }) => intro,
     rewardNames: (env) => (env as OwnTaskSettings).rewards,
   },
-  openenv: {
-    invitation: 'Teach a small transformer a server’s game.',
-    headline: ({ intro }) => intro.slice(0, 200),
-    Picture: TextScene,
-  },
-  plugin: {
-    invitation: 'Teach a small transformer your own game.',
-    headline: ({ intro }) => intro,
-    Picture: TextScene,
-  },
+  openenv: { ...PLAIN_TEXT, invitation: 'Teach a small transformer a server’s game.' },
+  plugin: { ...PLAIN_TEXT, invitation: 'Teach a small transformer your own game.' },
 };
 
 const MATHS_TEAM: Scene = {
@@ -151,4 +150,4 @@ export function teamOf(env: EnvSettings): string[] | undefined {
 }
 
 export const sceneOf = (env: EnvSettings): Scene =>
-  env.name === 'maths' && teamOf(env) ? MATHS_TEAM : SCENES[env.name];
+  env.name === 'maths' && teamOf(env) ? MATHS_TEAM : (SCENES[env.name] ?? PLAIN_TEXT);

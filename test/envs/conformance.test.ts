@@ -41,8 +41,8 @@ async function play({ environment, settings }, task, decide, env = environment.c
 }
 
 function script({ environment, settings }, seed) {
-  const players = agentsOf(environment, settings).map((_, i) =>
-    environment.scriptedPlayer(new Random(seed, i), settings),
+  const players = agentsOf(environment, settings).map(
+    (_, i) => environment.scriptedPlayer?.(new Random(seed, i), settings) ?? chance(seed),
   );
   return ({ text, actions, agent }) => players[agent ?? 0]({ text, actions });
 }
@@ -91,14 +91,18 @@ describe.each(WORLDS)('$label', (world) => {
     }
   });
 
-  it('is won by its scripted player, with valid actions', async () => {
-    const episodes = [];
-    for (const seed of range(8)) episodes.push(await play(world, taskOf(world, seed, 'heldOut'), script(world, seed)));
-    expect(episodes.flat().filter(({ valid }) => !valid)).toEqual([]);
-    const wins = episodes.filter((steps) => steps.at(-1).success).length;
-    // A bandit hides which arm pays, and a small step limit can cut a search short.
-    expect(wins).toBeGreaterThanOrEqual(environment.stateless ? 1 : 6);
-  });
+  if (environment.scriptedPlayer) {
+    it('is won by its scripted player, with valid actions', async () => {
+      const episodes = [];
+      for (const seed of range(8)) {
+        episodes.push(await play(world, taskOf(world, seed, 'heldOut'), script(world, seed)));
+      }
+      expect(episodes.flat().filter(({ valid }) => !valid)).toEqual([]);
+      const wins = episodes.filter((steps) => steps.at(-1).success).length;
+      // A bandit hides which arm pays, and a small step limit can cut a search short.
+      expect(wins).toBeGreaterThanOrEqual(environment.stateless ? 1 : 6);
+    });
+  }
 
   it('ends, pays what its reward functions say, and reads in words that a tiny model has', async () => {
     const view = environment.view(settings);

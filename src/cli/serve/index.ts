@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage } from 'node:http';
 import { InputError, quote } from '../../core/errors.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { Config } from '../../training/config/config.ts';
-import { withDescribedEnv } from '../../training/config/plugin-use.ts';
+import { withDescribedEnv } from '../../training/rollout/external-envs.ts';
 import { configFromFlags, withChanges } from '../config-flags.ts';
 import { isLoopback, serveUntilStopped, type ListenOptions } from '../listen.ts';
 import { nodePlatform } from '../platform.ts';

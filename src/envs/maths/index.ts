@@ -141,7 +141,7 @@ export const maths: Environment<Settings> = {
     return chosen.agents > 1 ? new MathsTeam(alone, chosen.agents) : alone;
   },
   agents: ({ agents }) => (agents > 1 ? SPEAKERS.slice(0, agents) : [LONE_AGENT]),
-  scriptedPlayer: (random, chosen) => rulesOf(chosen).scriptedPlayer(random, chosen),
+  scriptedPlayer: (random, chosen) => rulesOf(chosen).scriptedPlayer!(random, chosen),
   view(chosen) {
     const lone = rulesOf(chosen).view(chosen);
     return chosen.agents > 1 ? teamView(lone) : lone;

@@ -2,16 +2,14 @@
 import { groupBy } from '../../core/arrays.ts';
 import type { Episode } from '../../core/episode.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import { withPlugin } from '../../plugins/plugin.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import type { Config } from '../config/config.ts';
-import { openPlugin, partsUsed } from '../config/plugin-use.ts';
 import { hasScript, policyKind, warmStepsOf } from '../config/roles.ts';
 import { detailedOutcome, type Outcome } from '../evaluation.ts';
 import type { History } from '../files/checkpoint.ts';
 import { heldOutBatch } from '../rollout/batches.ts';
-import { LocalEnvBatch, type EnvBatch } from '../rollout/env-batch.ts';
-import { PluginEnvBatch } from '../rollout/plugin-env.ts';
+import { LocalEnvBatch } from '../rollout/env-batch.ts';
+import { connectEnv } from '../rollout/external-envs.ts';
 import { playTogether, type Assignment, type EnvSetup } from '../rollout/rollouts.ts';
 import { playScript } from '../rollout/teacher.ts';
 import { rowLabel, type PlannedRun } from './plan.ts';
@@ -38,14 +36,15 @@ async function playAtRandom(setup: EnvSetup, assignments: readonly Assignment[])
 /** Of the scripted player, or without one of random play. Undefined where a judge or tests would have to score it. */
 export async function scriptedOutcome(config: Config, openSandbox?: OpenSandbox): Promise<Outcome | undefined> {
   if (environmentNamed(config.env.name).scoredOutside?.(config.env)) return;
-  async function play(envs: EnvBatch): Promise<Outcome | undefined> {
+  const connection = await connectEnv(config, { openSandbox });
+  try {
     const player = hasScript(config) ? playScript : playAtRandom;
+    const envs = connection?.envs ?? new LocalEnvBatch();
     const episodes = await player({ envs, settings: config.env }, heldOutBatch(config));
     return episodes && detailedOutcome(episodes, config.env);
+  } finally {
+    await connection?.close();
   }
-  const parts = partsUsed(config, 'play');
-  if (parts.length === 0) return play(new LocalEnvBatch());
-  return withPlugin(openPlugin(config, parts, openSandbox), (plugin) => play(new PluginEnvBatch(plugin)));
 }
 
 /** The finished runs, and for a method that has none yet, its first. A mean over half-done runs would mislead. */

@@ -3,14 +3,11 @@ import type { Method } from '../../algorithms/method.ts';
 import { PLUGIN_ALGORITHMS } from '../../algorithms/plugin.ts';
 import { algorithmNamed, estimatorOf } from '../../algorithms/registry.ts';
 import { InputError } from '../../core/errors.ts';
-import { isOpenEnv } from '../../envs/openenv.ts';
 import { isPluginEnv, pluginEnvironment } from '../../envs/plugin.ts';
 import { withoutOtherColumns } from '../../envs/questions/set.ts';
 import { Plugin, withPlugin } from '../../plugins/plugin.ts';
 import { PluginError, type OpenSandbox } from '../../plugins/sandbox.ts';
 import { PARTS, type Part } from '../../plugins/settings.ts';
-import type { RemoteAccess } from '../rollout/openenv/socket.ts';
-import { describedEnv } from '../rollout/plugin-env.ts';
 import type { Config } from './config.ts';
 import type { Change } from './edits.ts';
 import type { Purpose } from './roles.ts';
@@ -79,20 +76,4 @@ export async function openPlugin({ plugin }: Config, parts: Part[], openSandbox?
   if (!missing) return opened;
   opened.close();
   throw new PluginError(plugin.name, `It exports no ${missing}, which these settings need. Add one.`);
-}
-
-/** What a new run needs of a plugin's or a server's environment goes into its config, so that nothing else has to ask. */
-export async function withDescribedEnv(
-  config: Config,
-  openSandbox?: OpenSandbox,
-  access?: RemoteAccess,
-): Promise<Config> {
-  const { env } = config;
-  if (isOpenEnv(env))
-    return { ...config, env: await (await import('../rollout/openenv/batch.ts')).describedRemote(env, access) };
-  if (!isPluginEnv(env)) return config;
-  return withPlugin(openPlugin(config, ['environment'], openSandbox), async (plugin) => ({
-    ...config,
-    env: await describedEnv(plugin, env),
-  }));
 }

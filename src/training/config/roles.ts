@@ -11,8 +11,10 @@ export function policyKind({ algorithm, pretrained }: Config): 'tiny' | 'pretrai
 }
 
 /** Whether the environment has a scripted player, or demonstrations, for these tasks. */
-export const hasScript = ({ env }: Pick<Config, 'env'>): boolean =>
-  environmentNamed(env.name).hasTeacher?.(env) !== false;
+export function hasScript({ env }: Pick<Config, 'env'>): boolean {
+  const environment = environmentNamed(env.name);
+  return environment.hasTeacher?.(env) ?? environment.scriptedPlayer !== undefined;
+}
 
 export function imitationStepsOf(config: Config): number {
   const { teacher, steps } = config.warmStart;

@@ -1,9 +1,7 @@
 /** Episodes for estimates, by a player who acts at random, as an untrained one nearly does. */
 import { range } from '../../core/arrays.ts';
 import type { Observation } from '../../core/env.ts';
-import { isOpenEnv } from '../../envs/openenv.ts';
-import { isPluginEnv } from '../../envs/plugin.ts';
-import { environmentNamed } from '../../envs/registry.ts';
+import { environmentNamed, isExternal } from '../../envs/registry.ts';
 import type { Config } from '../config/config.ts';
 import { trainingBatch } from '../rollout/batches.ts';
 import { LocalEnvBatch } from '../rollout/env-batch.ts';
@@ -22,7 +20,7 @@ const USUAL_TURN: SampleTurn = {
 /** It runs nobody's code, and calls no server or model. Where it would have to, it takes the step limit in usual turns. */
 export async function sampleEpisodes(config: Config, count: number): Promise<SampleTurn[][]> {
   const { env } = config;
-  if (isPluginEnv(env) || isOpenEnv(env)) return [range(env.maxSteps).map(() => USUAL_TURN)];
+  if (isExternal(env)) return [range(env.maxSteps).map(() => USUAL_TURN)];
   const assignments = trainingBatch(config, 'forecast', 0, { tasks: count, groupSize: 1 });
   const envs = new LocalEnvBatch();
   if (environmentNamed(env.name).scoredOutside?.(env)) {

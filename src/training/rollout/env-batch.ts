@@ -1,6 +1,6 @@
 import type { ChatModel } from '../../core/chat.ts';
 import type { Env, EnvSettings, Observation, RunScript, StepResult, Task } from '../../core/env.ts';
-import { environmentNamed } from '../../envs/registry.ts';
+import { createEnv } from '../../envs/registry.ts';
 
 export interface Move {
   /** The task's index in the last reset. */
@@ -39,7 +39,7 @@ export class LocalEnvBatch implements EnvBatch {
   /** Without settings, the last ones hold. */
   async reset(given: EnvSettings | undefined, tasks: readonly Task[]): Promise<Observation[]> {
     const settings = (this.#settings = given ?? this.#settings!);
-    this.#envs = tasks.map(() => environmentNamed(settings.name).create(settings, this.chat, this.runScript));
+    this.#envs = tasks.map(() => createEnv(settings, this.chat, this.runScript));
     return Promise.all(tasks.map((task, slot) => this.#envs[slot].reset(task)));
   }
 

@@ -1,7 +1,7 @@
 /** Episodes to imitate: a person's own, the scripted player's or a chat model's. */
 import { episodesOf, type Episode, type Rollout } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
-import { environmentNamed } from '../../envs/registry.ts';
+import { environmentNamed, scriptedPlayerOf } from '../../envs/registry.ts';
 import type { Actor } from '../../prompting/prompter.ts';
 import type { Config } from '../config/config.ts';
 import { hasScript } from '../config/roles.ts';
@@ -29,9 +29,7 @@ function scriptOf(
     const seeds = assignments.map(({ random }) => random.between(0, 2 ** 23));
     return (turns) => envs.script!(turns.map(({ slot, observation }) => ({ slot, seed: seeds[slot], observation })));
   }
-  const players = perAgent(setup, assignments, ({ random }) =>
-    environmentNamed(settings.name).scriptedPlayer(random, settings),
-  );
+  const players = perAgent(setup, assignments, ({ random }) => scriptedPlayerOf(settings, random));
   return (turns) =>
     turns.map(({ slot, agent, observation: { text, actions } }) => players[slot][agent]({ text, actions }));
 }

@@ -2,7 +2,6 @@
   import { untrack } from 'svelte';
   import type { EnvSettings } from '../../core/env.ts';
   import type { Episode } from '../../core/episode.ts';
-  import { isPluginEnv } from '../../envs/plugin.ts';
   import { environmentNamed } from '../../envs/registry.ts';
   import type { Config } from '../../training/config/config.ts';
   import { warmStepsOf } from '../../training/config/roles.ts';
@@ -39,7 +38,8 @@
   }
 
   async function playExample({ env, evaluation, ...config }: Config): Promise<void> {
-    if (isPluginEnv(env) || environmentNamed(env.name).scoredOutside?.(env)) return void (example = undefined);
+    const environment = environmentNamed(env.name);
+    if (!environment.scriptedPlayer || environment.scoredOutside?.(env)) return void (example = undefined);
     const batch = heldOutBatch({ ...config, env, evaluation: { ...evaluation, episodes: 4, samples: 1 } });
     example = { env, group: await playScript({ envs: new LocalEnvBatch(), settings: env }, batch.slice(-1)) };
   }

@@ -5,7 +5,7 @@
   import type { Step } from '../../core/episode.ts';
   import { messageOf } from '../../core/errors.ts';
   import { Random } from '../../core/random.ts';
-  import { environmentNamed } from '../../envs/registry.ts';
+  import { environmentNamed, scriptedPlayerOf } from '../../envs/registry.ts';
   import { sceneOf, teamOf } from '../scenes.ts';
   import { handEnv } from '../state/hand-env.ts';
   import { HandOracle } from '../state/oracle.svelte.ts';
@@ -43,7 +43,7 @@
     const world = create?.() ?? handEnv(env, oracle);
     const started = task;
     const opening = await world.reset(started);
-    const partners = range(team?.length ?? 0).map((i) => environmentNamed(env.name).scriptedPlayer(new Random(i), env));
+    const partners = range(team?.length ?? 0).map((i) => scriptedPlayerOf(env, new Random(i)));
     const [steps, waiting] = [[] as Pick<Step, 'agent' | 'action' | 'observation' | 'milestone'>[], [...taken]];
     let last: StepResult | undefined;
     while (!last?.done && !last?.truncated) {

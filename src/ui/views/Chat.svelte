@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { environmentNamed } from '../../envs/registry.ts';
+  import { createEnv, environmentNamed } from '../../envs/registry.ts';
   import { systemPrompt } from '../../prompting/free-replies.ts';
   import AdapterCard from '../models/AdapterCard.svelte';
   import Downloads from '../models/Downloads.svelte';
@@ -16,7 +16,7 @@
   async function useTask(): Promise<void> {
     const { env, rollout } = conversation.agent!.run.config;
     const environment = environmentNamed(env.name);
-    const { text, actions } = await environment.create(env).reset(environment.task(env, 'heldOut', example++));
+    const { text, actions } = await createEnv(env).reset(environment.task(env, 'heldOut', example++));
     conversation.exchanges = [];
     conversation.system = systemPrompt(environment.briefing(env), rollout.actions);
     conversation.choices = rollout.actions === 'constrained' ? actions : undefined;
