@@ -71,6 +71,6 @@ it('has no circle of imports, types included', () => {
         .map(({ fileName }) => join(dirname(path), fileName)),
     ]),
   );
-  expect(importsOf.get('src/ui/App.svelte')).toContain('src/ui/views/Dashboard.svelte');
+  expect(importsOf.get('src/ui/App.svelte')).toContain('src/ui/views.ts');
   expect(circlesIn(importsOf)).toEqual([]);
 });
