@@ -13,7 +13,7 @@ export interface Lesson {
   /** What to look for in the exhibit, and in the curves. */
   look: string;
   experiment: { task: string; preset: string; algorithms: string[]; changes?: Record<string, unknown> };
-  exhibit: 'credit' | 'foresight' | 'policies' | 'reviews' | 'revisions';
+  exhibit: 'credit' | 'predictions' | 'policies' | 'reviews' | 'revisions';
   /** The group with the highest is shown. It only illustrates, and no figure rests on it. */
   interest?(group: readonly CreditedEpisode[], iteration: number): number;
 }
@@ -95,7 +95,7 @@ export const LESSONS: Lesson[] = [
       preset: 'alfworld-quick',
       algorithms: ['envrl', 'grpo'],
     },
-    exhibit: 'foresight',
+    exhibit: 'predictions',
     interest: (_, iteration) => -Math.abs(iteration - 60),
   },
   {

@@ -11,9 +11,9 @@ import type { Config } from './config/config.ts';
 import { weightedLosses } from './config/roles.ts';
 import { chatClientOf, type Resources } from './resources.ts';
 import { playInRounds, trainingBatch } from './rollout/batches.ts';
+import { demonstrationsFor } from './rollout/demonstrations.ts';
 import { judge, runScoring } from './rollout/judges.ts';
 import type { Assignment } from './rollout/rollouts.ts';
-import { demonstrationsFor } from './rollout/teacher.ts';
 
 /** All that a method had played in an iteration, whether it learned from it or not. */
 export interface EpisodeLog {

@@ -11,7 +11,7 @@ import { imitationStepsOf, warmStartTasksOf, warmStepsOf, weightedLosses } from 
 import type { History } from './files/checkpoint.ts';
 import type { Resources } from './resources.ts';
 import { trainingBatch } from './rollout/batches.ts';
-import { demonstrationsFor } from './rollout/teacher.ts';
+import { demonstrationsFor } from './rollout/demonstrations.ts';
 
 /** Returns the loss. */
 async function addTaskGradient(

@@ -1,7 +1,7 @@
 /** How the page shows each environment. */
 import type { Component } from 'svelte';
-import { agentsOf, type EnvSettings, type Task } from '../core/env.ts';
-import type { Episode, Step } from '../core/episode.ts';
+import { agentsOf, type EnvSettings } from '../core/env.ts';
+import type { Episode } from '../core/episode.ts';
 import type { Game } from '../envs/alfworld/game.ts';
 import type { OvercookedSettings } from '../envs/overcooked/index.ts';
 import type { OwnTaskSettings } from '../envs/own-task/settings.ts';
@@ -10,24 +10,12 @@ import type { Secret } from '../envs/twenty-questions/game.ts';
 import { quizOf, type QuizSettings } from '../envs/twenty-questions/index.ts';
 import { readPage } from '../envs/webshop/pages.ts';
 import RoomScene from './alfworld/RoomScene.svelte';
-import LazyPicture from './components/LazyPicture.svelte';
 import TextScene from './components/TextScene.svelte';
+import type { PictureProps } from './picture-props.ts';
 import KitchenScene from './teams/KitchenScene.svelte';
 import PistonScene from './teams/PistonScene.svelte';
 import SpeakersScene from './teams/SpeakersScene.svelte';
 import QuizScene from './twenty-questions/QuizScene.svelte';
-
-export interface PictureProps {
-  env: EnvSettings;
-  task: Task;
-  intro: string;
-  /** Taken so far. */
-  steps: Pick<Step, 'action' | 'observation'>[];
-  /** Whether to show what the player cannot see. */
-  revealed?: boolean;
-  /** Where a person plays. */
-  act?(action: string): void;
-}
 
 interface Scene {
   invitation: string;
@@ -38,7 +26,7 @@ interface Scene {
   Picture?: Component<PictureProps>;
   /** For that table's columns. */
   rewardNames?(env: EnvSettings): string[];
-  /** What LazyPicture shows. */
+  /** In place of `Picture`, where its code is large. */
   load?(): Promise<{ default: Component<PictureProps> }>;
   /** An observation without what every one repeats, for a replay's list. */
   gist?(observation: string): string;
@@ -100,7 +88,6 @@ const SCENES: Record<string, Scene> = {
     invitation: 'Teach a small transformer to shop.',
     success: 'Success is a purchase with every attribute and option, within the price.',
     headline: ({ intro }) => `“${readPage(intro).instruction}”`,
-    Picture: LazyPicture,
     load: () => import('./worlds/WebShopScene.svelte'),
     gist(observation) {
       const { item, strings } = readPage(observation);
@@ -113,7 +100,6 @@ const SCENES: Record<string, Scene> = {
     invitation: 'Teach a small transformer to do experiments.',
     success: 'Success is a score of 100.',
     headline: ({ intro }) => intro.split('\n')[0],
-    Picture: LazyPicture,
     load: () => import('./worlds/ScienceWorldScene.svelte'),
     isOpen: true,
   },
@@ -121,7 +107,6 @@ const SCENES: Record<string, Scene> = {
     invitation: 'Teach a small transformer to serve customers.',
     success: 'Success is leaving the database as the customer and the policy want it.',
     headline: () => 'Serve the customer',
-    Picture: LazyPicture,
     load: () => import('./worlds/TauBenchScene.svelte'),
     isOpen: true,
     stepMilliseconds: 700,
@@ -151,3 +136,5 @@ export function teamOf(env: EnvSettings): string[] | undefined {
 
 export const sceneOf = (env: EnvSettings): Scene =>
   env.name === 'maths' && teamOf(env) ? MATHS_TEAM : (SCENES[env.name] ?? PLAIN_TEXT);
+
+export const hasPicture = (env: EnvSettings): boolean => Boolean(sceneOf(env).Picture ?? sceneOf(env).load);

@@ -32,7 +32,7 @@ const replayed = (actions, won = false) => ({
   won,
 });
 
-it('backs up one step on the slow copy’s future, and nothing at the end of an episode', async () => {
+it('backs up one step on the target network’s future, and nothing at the end of an episode', async () => {
   const imagine = vi.fn(async (queries) =>
     queries.map(() => ({ futures: [0, 2, 20].map((wonIn) => ({ wonIn, story: 'later' })) })),
   );
@@ -140,7 +140,7 @@ it.each([
   ['alone', {}],
   ['in a team', { env: { name: 'maths', agents: 2 } }],
   ['with free actions', { 'rollout.actions': 'free' }],
-])('resumes %s to the same weights, with its replay and its slow copy', async (_, changes) => {
+])('resumes %s to the same weights, with its replay and its target network', async (_, changes) => {
   const config = nlacConfig({ refinement: 'check' }, changes);
   const [whole, first] = [startRun(device, config), startRun(device, config)];
   await finish(whole);
@@ -201,7 +201,7 @@ it('refuses a tiny model that was not taught the roles', async () => {
   );
 });
 
-onEachDevice('the slow copy', (on) => {
+onEachDevice('the target network', (on) => {
   it('moves its share of the way to the weights', async () => {
     const { learner } = startRun(on.device, minimalConfig()).actor;
     const state = await learner.save();

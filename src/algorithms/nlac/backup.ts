@@ -1,4 +1,4 @@
-/** The language Bellman backup: what follows an action is what was seen next, and then what the slow copy imagines. */
+/** The language Bellman backup: what follows an action is what was seen next, and then what the target network imagines. */
 import { groupBy } from '../../core/arrays.ts';
 import type { Row, TrainingRow } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';

@@ -1,9 +1,8 @@
 /** Rooms as large and as cluttered as the real ones, drawn from the survey's statistics. */
 import type { Random } from '../../core/random.ts';
-import { isTreatment, type Game, type Receptacle, type TaskKind } from './game.ts';
-import type { GeneratorSettings } from './generator.ts';
+import { isTreatment, type Dialect, type Game, type Receptacle, type TaskKind } from './game.ts';
 import { LAMP_PLACES, LAMPS, OPENABLE, ROOMS, type RoomPlan } from './household.ts';
-import { allowedTypes, askableTypes, placedItem } from './items.ts';
+import { allowedTypes, askableTypes, placedItem, type ItemSet } from './items.ts';
 import { numbered, sentences } from './naming.ts';
 import { placeWeight, SURVEY } from './survey.ts';
 
@@ -60,7 +59,11 @@ function furnish(room: Room, random: Random): Receptacle[] {
 }
 
 /** Undefined when the draw has no sensible task. */
-export function drawSurveyedGame(kind: TaskKind, settings: GeneratorSettings, random: Random): Game | undefined {
+export function drawSurveyedGame(
+  kind: TaskKind,
+  settings: { items?: ItemSet; dialect: Dialect },
+  random: Random,
+): Game | undefined {
   const room = random.pick(ROOMS_FOR[kind]);
   const receptacles = furnish(room, random);
   const types = [...new Set(receptacles.map(({ type }) => type))];

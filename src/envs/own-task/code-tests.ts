@@ -3,7 +3,7 @@ import { parse } from 'acorn';
 import type { RunScript } from '../../core/env.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Question } from '../questions/set.ts';
-import type { Mark } from './rewards.ts';
+import type { Mark } from './settings.ts';
 
 const PASSED = 'passed';
 

@@ -13,15 +13,7 @@ import { isMathsAnswer, sameValue } from '../answers/same-value.ts';
 import { containsText, overlap, readingsOf, sameText } from '../answers/words.ts';
 import { spreadOver, textOf, type Question, type QuestionSet } from '../questions/set.ts';
 import { labelAmong, labelsOf } from './labels.ts';
-import { comparesAnswers, parsed, tasksOf, type OwnTaskSettings, type RewardName } from './settings.ts';
-
-export interface Mark {
-  paid: number;
-  /** Whether it counts towards success, where the pass mark does not decide that. */
-  isMet?: boolean;
-  /** Why, where the number does not say. */
-  remark?: string;
-}
+import { comparesAnswers, parsed, tasksOf, type Mark, type OwnTaskSettings, type RewardName } from './settings.ts';
 
 interface Case {
   reply: string;

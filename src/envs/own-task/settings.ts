@@ -121,3 +121,12 @@ export const settings = fields.superRefine(
   },
   { when: ({ issues }) => issues.length === 0 },
 );
+
+/** What one reward pays for one reply. */
+export interface Mark {
+  paid: number;
+  /** Whether it counts towards success, where the pass mark does not decide that. */
+  isMet?: boolean;
+  /** Why, where the number does not say. */
+  remark?: string;
+}

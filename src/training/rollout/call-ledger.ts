@@ -6,7 +6,6 @@ import type { ChatModel, Role } from '../../core/chat.ts';
 import { deriveSeed } from '../../core/random.ts';
 import { chatIdentity, chatSettingsFor } from '../../models/chat/settings.ts';
 import type { Config } from '../config/config.ts';
-import type { Resources } from '../resources.ts';
 
 const MAX_REPLIES = 10_000;
 
@@ -25,7 +24,7 @@ export class CallLedger {
     this.#replies = new Map(stored);
   }
 
-  wrapEach(chats: Resources['chats'] = {}, config: Config): Resources['chats'] {
+  wrapEach(chats: Partial<Record<Role, ChatModel>> = {}, config: Config): Partial<Record<Role, ChatModel>> {
     const roles = Object.keys(chats) as Role[];
     return Object.fromEntries(
       roles.map((role) => [role, this.wrap(chats[role]!, chatIdentity(chatSettingsFor(config, role)))]),

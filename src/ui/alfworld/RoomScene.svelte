@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Game } from '../../envs/alfworld/game.ts';
-  import type { PictureProps } from '../scenes.ts';
+  import type { PictureProps } from '../picture-props.ts';
   import RoomPicture from './RoomPicture.svelte';
 
   const { task, steps, revealed }: PictureProps = $props();

@@ -8,7 +8,7 @@
   import { heldOutBatch } from '../../training/rollout/batches.ts';
   import { LocalEnvBatch } from '../../training/rollout/env-batch.ts';
   import { playScript } from '../../training/rollout/teacher.ts';
-  import { sceneOf } from '../scenes.ts';
+  import { hasPicture, sceneOf } from '../scenes.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
@@ -26,7 +26,7 @@
   let example = $state.raw<{ env: EnvSettings; group: Episode[] }>();
 
   const display = $derived(shown && run ? { env: run.config.env, group: shown.group } : example);
-  const isReplay = $derived(display && sceneOf(display.env).Picture !== undefined);
+  const isReplay = $derived(display && hasPicture(display.env));
   const rewardNames = $derived(display && sceneOf(display.env).rewardNames?.(display.env));
   const scale = $derived(
     Math.max(0, ...(shown?.group.flatMap(({ advantages = [] }) => advantages.map(Math.abs)) ?? [])),

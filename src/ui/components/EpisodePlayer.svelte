@@ -2,6 +2,7 @@
   import type { EnvSettings } from '../../core/env.ts';
   import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
   import { sceneOf, teamOf } from '../scenes.ts';
+  import ScenePicture from './ScenePicture.svelte';
   import StepList from './StepList.svelte';
 
   interface Props {
@@ -23,7 +24,7 @@
   let at = $derived(episode && 0);
   let playing = $derived(episode && animates);
 
-  const { headline, Picture, gist, stepMilliseconds = STEP_MILLISECONDS } = $derived(sceneOf(env));
+  const { headline, gist, stepMilliseconds = STEP_MILLISECONDS } = $derived(sceneOf(env));
   const finished = $derived(at === episode.steps.length);
 
   $effect(() => {
@@ -52,7 +53,7 @@
   {headline(episode, env)}
   <span class="note">{episode.success ? 'won in' : 'not won after'} {episode.steps.length} steps</span>
 </p>
-<Picture {env} task={episode.task} intro={episode.intro} steps={episode.steps.slice(0, at)} revealed />
+<ScenePicture {env} task={episode.task} intro={episode.intro} steps={episode.steps.slice(0, at)} revealed />
 <div class="row transport">
   <button class="small" onclick={toggle}>{playing && !finished ? 'Hold' : 'Replay'}</button>
   <input

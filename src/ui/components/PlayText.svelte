@@ -7,6 +7,7 @@
   import { Random } from '../../core/random.ts';
   import { environmentNamed, scriptedPlayerOf } from '../../envs/registry.ts';
   import { sceneOf, teamOf } from '../scenes.ts';
+  import ScenePicture from './ScenePicture.svelte';
   import { handEnv } from '../state/hand-env.ts';
   import { HandOracle } from '../state/oracle.svelte.ts';
   import { route } from '../state/route.svelte.ts';
@@ -37,7 +38,7 @@
   let seat = $derived(team ? 0 : -1);
   const round = $derived({ task, seat });
   let actions: string[] = $derived(round && []);
-  const { Picture, headline, isOpen } = $derived(sceneOf(env));
+  const { headline, isOpen } = $derived(sceneOf(env));
 
   async function replay(taken: string[]) {
     const world = create?.() ?? handEnv(env, oracle);
@@ -101,7 +102,7 @@
         {/if}
         <button class="small" onclick={() => (seed = Math.floor(Math.random() * 1e6))}>New task</button>
       </div>
-      {#if Picture}<Picture {env} {task} intro={game.opening.text} steps={game.steps} revealed={over} {act} />{/if}
+      <ScenePicture {env} {task} intro={game.opening.text} steps={game.steps} revealed={over} {act} />
       <p aria-live="polite" class={{ note: isOpen }}>
         {#if over}<strong>{game.last?.success ? 'You won.' : 'You lost.'}</strong>{/if}
         {game.last?.observation.text ?? (team || isOpen ? game.opening.text : '')}

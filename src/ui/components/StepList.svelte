@@ -56,7 +56,7 @@
           </span>{/if}
         {#if predictions?.[t]}
           {const { predicted, real } = $derived(predictions[t])}
-          <span class="reply foresight">
+          <span class="reply prediction">
             <span>{predicted === real ? '✓' : '✕'} Predicted: <code>{predicted || '(nothing)'}</code></span>
             <span>Real: <code>{real}</code></span>
           </span>
@@ -118,7 +118,7 @@
     line-clamp: 2;
     overflow: hidden;
   }
-  .foresight {
+  .prediction {
     display: grid;
     grid-template-columns: 1fr 1fr;
     gap: 0.5rem;

@@ -1,6 +1,6 @@
 <!-- For a plugin's environment, of which the page knows only the text. -->
 <script lang="ts">
-  import type { PictureProps } from '../scenes.ts';
+  import type { PictureProps } from '../picture-props.ts';
 
   const { steps }: PictureProps = $props();
 </script>

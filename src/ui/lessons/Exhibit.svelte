@@ -43,7 +43,7 @@
     <CreditBench {scope} {only} />
   </section>
   <OneUpdate {scope} {only} />
-{:else if lesson.exhibit === 'foresight'}
+{:else if lesson.exhibit === 'predictions'}
   <section class="card" aria-label="Close-up">
     {@render guide(`An episode from iteration ${sample.iteration}`)}
     {const predictions = $derived(sample.group.flatMap((episode) => episode.predictions ?? []).filter(Boolean))}

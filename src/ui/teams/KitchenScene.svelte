@@ -2,7 +2,7 @@
   import { createOvercooked, type OvercookedSettings } from '../../envs/overcooked/index.ts';
   import type { Item } from '../../envs/overcooked/rules.ts';
   import { CHEFS } from '../../envs/overcooked/wording.ts';
-  import type { PictureProps } from '../scenes.ts';
+  import type { PictureProps } from '../picture-props.ts';
 
   const { env, steps }: PictureProps = $props();
 

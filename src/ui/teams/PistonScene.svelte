@@ -9,7 +9,7 @@
     pistonMiddle,
     type Layout,
   } from '../../envs/pistonball/table.ts';
-  import type { PictureProps } from '../scenes.ts';
+  import type { PictureProps } from '../picture-props.ts';
 
   const { task, steps }: PictureProps = $props();
 

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { agentsOf } from '../../core/env.ts';
   import { maths } from '../../envs/maths/index.ts';
-  import type { PictureProps } from '../scenes.ts';
+  import type { PictureProps } from '../picture-props.ts';
 
   const { env, steps }: PictureProps = $props();
   const speakers = $derived(agentsOf(maths, env));

@@ -17,7 +17,7 @@
   import ReviewsCard from '../language/ReviewsCard.svelte';
   import RevisionsCard from '../language/RevisionsCard.svelte';
   import ModelsCard from '../models/ModelsCard.svelte';
-  import { sceneOf, teamOf } from '../scenes.ts';
+  import { hasPicture, teamOf } from '../scenes.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { training } from '../state/training.svelte.ts';
 
@@ -25,7 +25,7 @@
   const method = $derived(run && algorithmNamed(run.config.algorithm.name));
   const env = $derived(settings.draft.env.name);
   /** Its group is a short table, which leaves room below it. */
-  const isOneStep = $derived(!sceneOf(settings.usable.env).Picture);
+  const isOneStep = $derived(!hasPicture(settings.usable.env));
 </script>
 
 <div class="stack">

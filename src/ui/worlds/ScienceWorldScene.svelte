@@ -5,7 +5,7 @@
   import type { Experiment } from '../../envs/scienceworld/tasks.ts';
   import { HALLWAY, INVENTORY, SIDE_ROOMS, type Thing } from '../../envs/scienceworld/things.ts';
   import { nameOf, stateOf } from '../../envs/scienceworld/wording.ts';
-  import type { PictureProps } from '../scenes.ts';
+  import type { PictureProps } from '../picture-props.ts';
   import { replayed } from './replay.svelte.ts';
 
   const { env, task, steps, revealed }: PictureProps = $props();

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { readAction } from '../../envs/tau-bench/calls.ts';
   import { STOP } from '../../envs/tau-bench/customer.ts';
-  import type { PictureProps } from '../scenes.ts';
+  import type { PictureProps } from '../picture-props.ts';
 
   const { intro, steps }: PictureProps = $props();
 

@@ -3,7 +3,7 @@
   import type { Goal } from '../../envs/webshop/goals.ts';
   import { catalogueOf, type ShopSettings } from '../../envs/webshop/index.ts';
   import { BUTTONS, click, linksOf, shownResults, TABS, tabText } from '../../envs/webshop/pages.ts';
-  import type { PictureProps } from '../scenes.ts';
+  import type { PictureProps } from '../picture-props.ts';
   import { replayed } from './replay.svelte.ts';
 
   const { env, task, steps, act }: PictureProps = $props();
