@@ -15,7 +15,7 @@ import { imitation } from './imitation.ts';
 import { langmarl, langmarlGlobal } from './langmarl/index.ts';
 import type { AuxiliaryLoss, Method, WarmStartTask, WeightMethod } from './method.ts';
 import { nlac } from './nlac/index.ts';
-import { roleTraining, roleWarmStart, type RoleSettings } from './nlac/word-examples.ts';
+import { roleTraining, roleWarmStart, type RoleSettings } from './nlac/word-roles.ts';
 import { PLUGIN_ALGORITHMS } from './plugin.ts';
 import { ppo } from './ppo.ts';
 import { react } from './react.ts';

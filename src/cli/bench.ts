@@ -1,16 +1,38 @@
+import script from '../../python/benchmark_peer.py?raw';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { benchmarkConfig, leastSecondsFor, measureRow } from '../benchmark/benchmark.ts';
 import type { Peer } from '../benchmark/measure.ts';
 import { profileIterations } from '../benchmark/profile.ts';
 import { ROW_HEADER, ROW_NAMES, rowCells, type Row, type RowName } from '../benchmark/rows.ts';
 import { webPeers } from '../benchmark/web-peers.ts';
-import { worksFor } from '../benchmark/work.ts';
+import { CHECKED, OPTIMIZER, worksFor } from '../benchmark/work.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { markdownTable } from '../core/format.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { GpuDevice } from '../kernels/gpu/gpu-device.ts';
 import { findDawn } from './dawn.ts';
-import { pytorchPeer } from './pytorch-peer.ts';
 import { withResources } from './resources.ts';
+
+/** Isolated, so that no file of the working folder can stand in for a module. */
+const runPython = (...args: string[]) =>
+  promisify(execFile)(process.env.GYMLET_PYTHON ?? 'python3', ['-I', '-c', ...args]);
+
+/** Undefined where it is not installed. */
+export async function pytorchPeer(device: 'gpu' | 'cpu', leastSeconds: number): Promise<Peer | undefined> {
+  const probe = "import importlib.util, sys; sys.exit(importlib.util.find_spec('torch') is None)";
+  if (!(await runPython(probe).catch(() => undefined))) return;
+  return {
+    name: 'PyTorch',
+    async measure(work) {
+      const request = JSON.stringify({ work, device, leastSeconds, optimizer: OPTIMIZER, checked: CHECKED });
+      const { stdout } = await runPython(script, request).catch(({ stderr }: { stderr: string }) => {
+        throw new Error(stderr.trim().split('\n').at(-1) || 'it was killed');
+      });
+      return JSON.parse(stdout.trim().split('\n').at(-1)!);
+    },
+  };
+}
 
 interface BenchOptions {
   only?: string[];

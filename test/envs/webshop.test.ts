@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { catalogueOf, webshop } from '../../src/envs/webshop/index.ts';
-import { rewardFor } from '../../src/envs/webshop/reward.ts';
+import { rewardFor } from '../../src/envs/webshop/shop.ts';
 import { listedSearches } from '../../src/envs/webshop/words.ts';
 import { available } from '../support/available.ts';
 import { ITEMS, SHOP_FILES } from '../support/shop.ts';

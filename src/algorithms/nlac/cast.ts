@@ -4,13 +4,19 @@ import type { ChatPrompter } from '../../prompting/chat-prompter.ts';
 import type { Actor } from '../../prompting/prompter.ts';
 import { WordPrompter } from '../../prompting/word-prompter.ts';
 import type { WeightContext } from '../method.ts';
-import { promptedEvaluator, promptedFormat, promptedRefiner, promptedWording } from './prompted-roles.ts';
-import { chatResponder, ownResponder, type Responder } from './responders.ts';
+import {
+  chatResponder,
+  ownResponder,
+  promptedEvaluator,
+  promptedFormat,
+  promptedRefiner,
+  promptedWording,
+  type Responder,
+} from './prompted-roles.ts';
 import type { Roles } from './roles.ts';
 import type { NlacSettings } from './settings.ts';
 import { TokenSuccessorModel, type FutureFormat } from './successor-model.ts';
-import { roleExamples } from './word-examples.ts';
-import { ROLE_WORDS, wordEvaluator, WordForms, wordRefiner, wordWording } from './word-roles.ts';
+import { ROLE_WORDS, roleExamples, wordEvaluator, WordForms, wordRefiner, wordWording } from './word-roles.ts';
 
 const REHEARSED = 24;
 

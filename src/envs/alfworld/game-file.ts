@@ -3,9 +3,92 @@ import { z } from 'zod';
 import { groupBy } from '../../core/arrays.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import { parseJson } from '../../core/parse.ts';
-import { CONDITIONS, TRAITS, type Game } from './game.ts';
-import { readGoal, typeName } from './goal-reader.ts';
-import { GameFileFault, isFact, parsePddl, section } from './pddl.ts';
+import { CONDITIONS, TRAITS, type Game, type TaskKind } from './game.ts';
+
+export type Expression = string | Expression[];
+
+const MAX_DEPTH = 64;
+
+/** A fault in a game file, worded to follow "FILE cannot be played:". */
+export class GameFileFault extends Error {}
+
+/** Reads PDDL as nested lists of lower-case words. */
+export function parsePddl(text: string): Expression[] {
+  const open: Expression[][] = [[]];
+  for (const [token] of text.toLowerCase().matchAll(/;[^\n]*|[()]|[^\s();]+/g)) {
+    if (token === '(') {
+      const list: Expression[] = [];
+      open[open.length - 1].push(list);
+      if (open.push(list) > MAX_DEPTH) throw new GameFileFault(`its PDDL nests deeper than the limit of ${MAX_DEPTH}`);
+    } else if (token === ')') {
+      if (open.length === 1) throw new GameFileFault('its PDDL closes a bracket that was never opened');
+      open.pop();
+    } else if (token[0] !== ';') {
+      open[open.length - 1].push(token);
+    }
+  }
+  if (open.length > 1) throw new GameFileFault('its PDDL ends with a bracket still open');
+  return open[0];
+}
+
+export function isFact(expression: Expression): expression is string[] {
+  return Array.isArray(expression) && expression.every((part) => typeof part === 'string');
+}
+
+/** The body of `(define … (NAME …))`. */
+export function section(problem: readonly Expression[], name: string): Expression[] {
+  const found = problem.flat().find((part) => Array.isArray(part) && part[0] === name);
+  if (!Array.isArray(found)) throw new GameFileFault(`its PDDL problem has no ${name} section`);
+  return found.slice(1);
+}
+
+export const typeName = (constant: string): string => constant.replace(/type$/, '');
+
+/** The facts that a goal made of `and` and `exists` asks for. "(not (= a b))" becomes "differs a b". */
+function requirements(goal: Expression): string[][] {
+  if (isFact(goal)) return [goal];
+  const [operator, ...parts] = goal;
+  if (operator === 'and') return parts.flatMap(requirements);
+  if (operator === 'exists') return parts.slice(1).flatMap(requirements);
+  if (operator === 'not' && isFact(parts[0]) && parts[0][0] === '=') return [['differs', ...parts[0].slice(1)]];
+  throw new GameFileFault(`its goal uses ${quote(String(operator))}, which none of the six task types does`);
+}
+
+/** The facts of each kind of goal. ITEM and TARGET stand for the two types. */
+const PLACED = ['objecttype ?o ITEM', 'receptacletype ?r TARGET', 'inreceptacle ?o ?r'];
+const SHAPES: Record<TaskKind, string[]> = {
+  pick: PLACED,
+  clean: [...PLACED, 'cleanable ?o', 'isclean ?o'],
+  heat: [...PLACED, 'heatable ?o', 'ishot ?o'],
+  cool: [...PLACED, 'coolable ?o', 'iscool ?o'],
+  'pick-two': [
+    ...['objecttype ?o1 ITEM', 'objecttype ?o2 ITEM', 'differs ?o1 ?o2'],
+    ...['receptacletype ?r TARGET', 'inreceptacle ?o1 ?r', 'inreceptacle ?o2 ?r'],
+  ],
+  look: [
+    ...['objecttype ?o ITEM', 'holds ?a ?o', 'objecttype ?ot TARGET', 'toggleable ?ot', 'istoggled ?ot'],
+    ...['inreceptacle ?ot ?r', 'receptacleatlocation ?r ?l', 'atlocation ?a ?l'],
+  ],
+};
+
+/** Matches the whole goal, so that one which asks for more than a known kind is refused, and not won too early. */
+export function readGoal(goal: readonly Expression[]): Pick<Game, 'kind' | 'goal'> {
+  const facts = goal.flatMap(requirements);
+  const typeOf = (...variables: string[]): string | undefined =>
+    facts.find(([predicate, variable]) => /^\w+type$/.test(predicate) && variables.includes(variable))?.[2];
+  const [item, target] = [typeOf('?o', '?o1'), typeOf('?r', '?ot')];
+  const asked = new Set(facts.map((fact) => fact.join(' ')));
+
+  for (const [kind, shape] of Object.entries(SHAPES) as [TaskKind, string[]][]) {
+    if (!item || !target || shape.length !== asked.size) continue;
+    if (shape.every((fact) => asked.has(fact.replace(/ITEM|TARGET/, (slot) => (slot === 'ITEM' ? item : target))))) {
+      return { kind, goal: { item: typeName(item), target: typeName(target) } };
+    }
+  }
+  throw new GameFileFault(
+    'its goal is not one of the six task types (ALFWorld itself skips sliced and movable-receptacle tasks)',
+  );
+}
 
 /** The largest real game has 54 receptacles and under 100 objects. */
 const MAX_THINGS = 1000;

@@ -1,10 +1,9 @@
 import { range } from '../../core/arrays.ts';
 import type { Split } from '../../core/env.ts';
 import { deriveSeed, Random } from '../../core/random.ts';
-import { type Dialect, type Game, type Receptacle, type TaskKind } from './game.ts';
+import type { Dialect, Game, Receptacle, TaskKind } from './game.ts';
 import { LAMP_PLACES, LAMPS, likelihood, OPENABLE, ROOMS, SURFACES, type RoomPlan } from './household.ts';
-import { allowedTypes, askableTypes, placedItem, type ItemSet } from './items.ts';
-import { numbered, sentences } from './naming.ts';
+import { allowedTypes, askableTypes, numbered, placedItem, sentences, type ItemSet } from './items.ts';
 import { drawSurveyedGame } from './surveyed-rooms.ts';
 
 /** `shared` is the chance that a receptacle stands at the location of another, as many do in real games. */

@@ -2,8 +2,7 @@
 import type { Random } from '../../core/random.ts';
 import { isTreatment, type Dialect, type Game, type Receptacle, type TaskKind } from './game.ts';
 import { LAMP_PLACES, LAMPS, OPENABLE, ROOMS, type RoomPlan } from './household.ts';
-import { allowedTypes, askableTypes, placedItem, type ItemSet } from './items.ts';
-import { numbered, sentences } from './naming.ts';
+import { allowedTypes, askableTypes, numbered, placedItem, sentences, type ItemSet } from './items.ts';
 import { placeWeight, SURVEY } from './survey.ts';
 
 type Room = keyof typeof ROOMS;

@@ -1,8 +1,24 @@
 /** LMRL-Gym's rules, with a table as the oracle. A language model may answer what the table cannot. */
 import { range } from '../../core/arrays.ts';
+import type { ChatModel } from '../../core/chat.ts';
 import type { Env, Observation, StepResult, Task } from '../../core/env.ts';
-import type { Oracle } from './oracle.ts';
 import { keyOf, type Table } from './table.ts';
+
+/** Whether the answer to `question` is yes, for `object`. */
+export type Oracle = (object: string, question: string) => Promise<boolean>;
+
+const MAX_QUESTION_LENGTH = 300;
+
+/** It is told nothing of earlier questions, and does not sample, so a question always has the same answer. */
+export function chatOracle(chat: ChatModel): Oracle {
+  return async (object, question) => {
+    const messages = [
+      { role: 'system', content: 'You answer questions about an object truthfully, with yes or no.' },
+      { role: 'user', content: `The object is: ${object}.\nQuestion: ${question.slice(0, MAX_QUESTION_LENGTH)}` },
+    ] as const;
+    return (await chat.reply({ messages, choices: ['Yes', 'No'], maxTokens: 4, temperature: 0, seed: 0 })) === 'Yes';
+  };
+}
 
 export interface Secret extends Task {
   /** A row of the table. */

@@ -4,8 +4,7 @@ import type { CompactView, Environment, Player, Split } from '../../core/env.ts'
 import { deriveSeed, type Random } from '../../core/random.ts';
 import { integer, word } from '../../core/settings.ts';
 import { BUILT_IN } from './built-in.ts';
-import { Quiz, readReply, TwentyQuestionsEnv, type Secret } from './game.ts';
-import { chatOracle } from './oracle.ts';
+import { chatOracle, Quiz, readReply, TwentyQuestionsEnv, type Secret } from './game.ts';
 import { keyOf, LIMITS, tableSchema } from './table.ts';
 
 const settings = z.strictObject({
