@@ -1,8 +1,13 @@
 /** All that `import … from 'gymlet'` offers. See docs/library.md. */
 
 export interface TrainOptions {
-  /** `gymlet list` names them. */
-  preset: string;
+  /** `gymlet list` names them. A new run needs one. */
+  preset?: string;
+  /**
+   * The zip of a run to go on with, in place of a preset. `set` may then change only `iterations`, and where a model or
+   * a server is. A run with a plugin needs that plugin's text again.
+   */
+  resume?: Uint8Array;
   /** By default the plugin's, or else the preset's. */
   algorithm?: string;
   /** Changes by path, such as `{ iterations: 50, 'loss.kl': 0.01 }`. */
@@ -10,8 +15,12 @@ export interface TrainOptions {
   /** The text of a plugin's TypeScript file. */
   plugin?: string;
   device?: 'auto' | 'gpu' | 'cpu';
+  /** Stops the run. `train` then rejects with its reason. */
   signal?: AbortSignal;
-  onIteration?(metrics: Iteration): void;
+  /** If it returns a promise, the run pauses until that settles. */
+  onIteration?(metrics: Iteration): unknown;
+  /** Gets the run as of its last checkpoint, if it has one, before `train` rejects after a stop or a failure. */
+  onUnfinished?(run: Unfinished): unknown;
 }
 
 /** On held-out tasks. */
@@ -28,12 +37,15 @@ export interface Iteration {
   heldOut?: Outcome;
 }
 
-export interface Trained {
-  before: Outcome;
-  after: Outcome;
+export interface Unfinished {
   metrics: Iteration[];
   /** The run's folder, with its model, as `gymlet export` writes it. */
   zip: Uint8Array<ArrayBuffer>;
+}
+
+export interface Trained extends Unfinished {
+  before: Outcome;
+  after: Outcome;
 }
 
 export function train(options: TrainOptions): Promise<Trained>;

@@ -9,8 +9,10 @@ export function checkedOptions(options: TrainOptions): TrainOptions {
   if (options.signal && !(options.signal instanceof AbortSignal)) {
     throw new InputError('train takes signal as an AbortSignal. Pass the signal of an AbortController.');
   }
-  if (options.onIteration && typeof options.onIteration !== 'function') {
-    throw new InputError('train takes onIteration as a function. Pass one, or leave it out.');
+  for (const name of ['onIteration', 'onUnfinished'] as const) {
+    if (options[name] && typeof options[name] !== 'function') {
+      throw new InputError(`train takes ${name} as a function. Pass one, or leave it out.`);
+    }
   }
   return options;
 }

@@ -1,29 +1,102 @@
 /** The library's `train`, apart from what Node and a browser each supply. */
-import { InputError } from '../core/errors.ts';
+import { InputError, quote } from '../core/errors.ts';
 import { isRecord } from '../core/parse.ts';
+import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { normalisedCode } from '../plugins/settings.ts';
 import { parseConfig, type Config } from '../training/config/config.ts';
 import { withSettings } from '../training/config/edits.ts';
-import { withPinnedModels } from '../training/config/pinned-models.ts';
-import { algorithmsFor, examinePlugin, withDescribedEnv, withoutIdlePlugin } from '../training/config/plugin-use.ts';
+import { algorithmsFor, examinePlugin, withoutIdlePlugin } from '../training/config/plugin-use.ts';
 import { presetConfig } from '../training/config/presets.ts';
-import type { Checkpoint } from '../training/files/checkpoint.ts';
-import { packRun } from '../training/files/run-archive.ts';
-import { beats, heldOutSuccess } from '../training/files/saved-run.ts';
-import { withModels, type Resources, type Platform } from '../training/resources.ts';
+import { policyKind } from '../training/config/roles.ts';
+import { Driver, type Job, type RunStore } from '../training/drive.ts';
+import { iterationsOf, type Checkpoint } from '../training/files/checkpoint.ts';
+import { packRun, unpackRun } from '../training/files/run-archive.ts';
+import { beats, heldOutSuccess, isLocation } from '../training/files/saved-run.ts';
 import { testsOf } from '../training/rollout/script-runner.ts';
-import { Run } from '../training/run.ts';
 import type * as Api from './gymlet.d.ts';
 
-/** What can cross to a worker as it is. */
-export type PlainOptions = Omit<Api.TrainOptions, 'signal' | 'onIteration'>;
+export type Callbacks = Pick<Api.TrainOptions, 'onIteration' | 'onUnfinished'>;
 
-export async function configOf(options: PlainOptions, openSandbox: OpenSandbox, platform?: Platform): Promise<Config> {
-  const { preset, algorithm: named, set = {}, plugin: code, device = 'auto', ...unknown } = options;
-  const [stray] = Object.keys(unknown);
-  if (stray) throw new InputError(`train has no option ${stray}. Give a setting as set: { '${stray}': … }.`);
+/** What can cross to a worker as it is. */
+export type PlainOptions = Omit<Api.TrainOptions, 'signal' | keyof Callbacks>;
+
+interface Plan {
+  config: Config;
+  device: DeviceChoice;
+  checkpoint?: Checkpoint;
+  best?: Checkpoint;
+}
+
+/** What Node and a browser each supply. */
+interface Host extends Pick<Job, 'platform' | 'withResources' | 'insistsOnGpu'> {
+  /** Lets timers, sockets and messages in between two steps. */
+  nextTurn(): Promise<unknown>;
+}
+
+class MemoryStore implements RunStore {
+  constructor(
+    public last?: Checkpoint,
+    private best?: Checkpoint,
+  ) {}
+
+  isBest({ history }: Pick<Checkpoint, 'history'>): boolean {
+    return beats(history, this.best && heldOutSuccess(this.best.history));
+  }
+
+  save(checkpoint: Checkpoint): void {
+    this.last = checkpoint;
+    if (this.isBest(checkpoint)) this.best = checkpoint;
+  }
+
+  async pack(): Promise<Api.Unfinished> {
+    const zip = await packRun(this.last!, this.best);
+    return { metrics: this.last!.history.metrics, zip: new Uint8Array(await zip.arrayBuffer()) };
+  }
+}
+
+async function newConfig(
+  { preset, algorithm, set = {}, plugin: code }: PlainOptions,
+  openSandbox: OpenSandbox,
+): Promise<Config> {
   if (typeof preset !== 'string') throw new InputError('train needs a preset. Name one, such as alfworld-quick.');
+  const plugin = code === undefined ? undefined : await examinePlugin('plugin.ts', normalisedCode(code), openSandbox);
+  const base = presetConfig(preset, algorithm ?? algorithmsFor(plugin?.parts ?? [])[0]);
+  const changes = [...(plugin?.changes ?? []), ...Object.entries(set)];
+  return withoutIdlePlugin(parseConfig(withSettings(base, changes), 'train'));
+}
+
+async function resumedRun({ resume, preset, algorithm, set = {} }: PlainOptions): Promise<Omit<Plan, 'device'>> {
+  if (!(resume instanceof Uint8Array)) {
+    throw new InputError('train takes resume as the bytes of a run’s zip. Pass a Uint8Array.');
+  }
+  if (preset !== undefined || algorithm !== undefined) {
+    throw new InputError('A run that is resumed has its own settings. Leave out preset and algorithm.');
+  }
+  const fixed = Object.keys(set).find((path) => path !== 'iterations' && !isLocation(path));
+  if (fixed) {
+    throw new InputError(
+      `${quote(fixed)} is fixed once a run has begun. With resume, set only changes the iterations, or where a model or a server is.`,
+    );
+  }
+
+  const { best, ...checkpoint } = await unpackRun(new Blob([resume as Uint8Array<ArrayBuffer>]), 'The run to resume');
+  const config = parseConfig(withSettings(checkpoint.config, Object.entries(set)), 'train');
+  if (policyKind(config) !== policyKind(checkpoint.config)) {
+    throw new InputError('pretrained.model can only say where a LoRA run’s base model is now. Leave it out.');
+  }
+  const done = iterationsOf(checkpoint);
+  if (config.iterations < done) {
+    throw new InputError(`The run to resume has already run ${done} iterations. Ask for that many or more.`);
+  }
+  return { config, checkpoint, best };
+}
+
+export async function planOf(options: PlainOptions, openSandbox: OpenSandbox): Promise<Plan> {
+  const { set = {}, plugin: code, device = 'auto', resume } = options;
+  const known = ['preset', 'algorithm', 'set', 'plugin', 'device', 'resume'];
+  const stray = Object.keys(options).find((name) => !known.includes(name));
+  if (stray) throw new InputError(`train has no option ${stray}. Give a setting as set: { '${stray}': … }.`);
   if (!isRecord(set)) throw new InputError('train takes set as an object. Write it like { iterations: 50 }.');
   if (!['auto', 'gpu', 'cpu'].includes(device)) {
     throw new InputError('train takes the device auto, gpu or cpu. Choose one.');
@@ -32,38 +105,56 @@ export async function configOf(options: PlainOptions, openSandbox: OpenSandbox, 
     throw new InputError('train takes a plugin as the text of its file. Read it as UTF-8.');
   }
 
-  const plugin = code === undefined ? undefined : await examinePlugin('plugin.ts', normalisedCode(code), openSandbox);
-  const base = presetConfig(preset, named ?? algorithmsFor(plugin?.parts ?? [])[0]);
-  const config = withoutIdlePlugin(
-    parseConfig(withSettings(base, [...(plugin?.changes ?? []), ...Object.entries(set)]), 'train'),
-  );
-  // Settings may come from someone else, and the caller has named only this code.
-  if (testsOf(config) || (config.plugin && config.plugin.code !== normalisedCode(code ?? ''))) {
+  const plan = resume === undefined ? { config: await newConfig(options, openSandbox) } : await resumedRun(options);
+  // Settings and runs may come from someone else, and the caller has named only this code.
+  const { config } = plan;
+  if (testsOf(config)) {
     throw new InputError(
       'train runs no code but its plugin option. Use the page or the command line for a task’s tests.',
     );
   }
-  return withDescribedEnv(config, openSandbox, platform);
+  if (config.plugin && normalisedCode(config.plugin.code) !== normalisedCode(code ?? '')) {
+    throw new InputError('train runs no code but its plugin option. Pass the text of the run’s plugin there.');
+  }
+  return { ...plan, device };
 }
 
-export async function trainOn(
-  bare: Pick<Resources, 'device' | 'envs'>,
-  given: Config,
-  platform: Platform,
-  onIteration: (metrics: Api.Iteration) => unknown,
-): Promise<Api.Trained> {
-  const config = await withPinnedModels(given, platform);
-  return withModels(bare, config, 'start', platform, async (resources) => {
-    const run = new Run(resources, config);
-    let best: Checkpoint | undefined;
-    while (run.phase !== 'finished') {
-      const event = await run.advance();
-      if (beats(run.history, best && heldOutSuccess(best.history))) best = await run.checkpoint();
-      if (event.phase === 'learning') await onIteration(event.metrics);
-      platform.signal?.throwIfAborted();
-    }
-    const { before, after, metrics } = run.history;
-    const zip = await packRun(await run.checkpoint(), best);
-    return { before: before!, after: after!, metrics, zip: new Uint8Array(await zip.arrayBuffer()) };
+/** Settles with `work`, or resolves as soon as the signal aborts. */
+function untilAborted(work: unknown, signal?: AbortSignal): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    if (signal?.aborted) resolve(undefined);
+    signal?.addEventListener('abort', resolve);
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal?.removeEventListener('abort', resolve));
   });
+}
+
+/** The platform's signal stops the run, and its reason is then thrown. */
+export async function trainOn(
+  { best, ...plan }: Plan,
+  { nextTurn, ...host }: Host,
+  { onIteration, onUnfinished }: Callbacks,
+): Promise<Api.Trained> {
+  const { signal } = host.platform;
+  const store = new MemoryStore(plan.checkpoint, best);
+  const driver = new Driver({
+    ...plan,
+    ...host,
+    store,
+    listener: {
+      async onStep(_, event) {
+        if (event.phase === 'learning') await untilAborted(onIteration?.(event.metrics), signal);
+        await nextTurn();
+      },
+    },
+  });
+  try {
+    const { before, after } = (await driver.complete())?.history ?? {};
+    if (!before || !after) throw signal!.reason;
+    return { before, after, ...(await store.pack()) };
+  } catch (error) {
+    if (store.last && onUnfinished) await onUnfinished(await store.pack());
+    throw error;
+  }
 }

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type * as Api from '../api/gymlet.d.ts';
 import { checkedOptions } from '../api/options.ts';
 import { serverChatThrough } from '../api/team.ts';
-import { configOf, trainOn } from '../api/train.ts';
+import { planOf, trainOn } from '../api/train.ts';
 import { nodeFetch } from './network.ts';
 import { nodePlatform } from './platform.ts';
 import { withResources } from './resources.ts';
@@ -15,13 +15,10 @@ export { createTeam } from '../api/team.ts';
 export const serverChat = serverChatThrough(nodeFetch);
 
 export const train: typeof Api.train = async (given) => {
-  const { signal, onIteration, ...options } = checkedOptions(given);
+  const { signal, onIteration, onUnfinished, ...options } = checkedOptions(given);
   signal?.throwIfAborted();
-  const config = await configOf(options, openVmSandbox, nodePlatform(signal));
-  const namedUrl = options.set?.['chat.url'] === undefined ? undefined : config.chat.url;
+  const plan = await planOf(options, openVmSandbox);
+  const namedUrl = options.set?.['chat.url'] === undefined ? undefined : plan.config.chat.url;
   const platform = { ...nodePlatform(signal, namedUrl), openSandbox: openVmSandbox };
-  // The caller's timers and sockets get a turn after each iteration.
-  return withResources(options.device ?? 'auto', (resources) =>
-    trainOn(resources, config, platform, (metrics) => (onIteration?.(metrics), nextTurn())),
-  );
+  return trainOn(plan, { platform, withResources, insistsOnGpu: true, nextTurn }, { onIteration, onUnfinished });
 };

@@ -8,10 +8,10 @@ import type { OpenSandbox } from '../plugins/sandbox.ts';
 import type { Config } from '../training/config/config.ts';
 import { algorithmsFor, withoutIdlePlugin } from '../training/config/plugin-use.ts';
 import { policyKind } from '../training/config/roles.ts';
-import type { Checkpoint } from '../training/files/checkpoint.ts';
+import { iterationsOf, type Checkpoint } from '../training/files/checkpoint.ts';
 import { isZip, unpackRun } from '../training/files/run-archive.ts';
 import { PLUGIN_FILE } from '../training/files/run-files.ts';
-import { readBest, readCheckpointIn, type SavedRun } from '../training/files/saved-run.ts';
+import { isLocation, readBest, readCheckpointIn, type SavedRun } from '../training/files/saved-run.ts';
 import { configFromFlags, readAssignment, withFlags, type ConfigFlags } from './config-flags.ts';
 import { isFolder } from './disk-models.ts';
 import { accessing, withOpenFile } from './files.ts';
@@ -33,11 +33,6 @@ export interface Plan {
   /** Such a folder is made and locked only when the run is ready to start. */
   isNewFolder?: boolean;
 }
-
-/** The settings that say where a model or a server is. A run is the same run wherever they are. */
-const WHEREABOUTS = /^(pretrained\.model|chat\.(url|model|timeout)|cast\.\w+\.(url|model)|env\.url)$/;
-
-export const iterationsOf = (checkpoint?: Checkpoint): number => checkpoint?.history.metrics.length ?? 0;
 
 export async function newConfig(options: TrainOptions): Promise<Pick<Plan, 'config' | 'openSandbox'>> {
   const plugin = await readPluginFile(options.plugin);
@@ -61,7 +56,7 @@ async function planNew(options: TrainOptions): Promise<Plan> {
 }
 
 async function resumedConfig(stored: Config, options: TrainOptions): Promise<Config> {
-  const fixed = options.set?.map(readAssignment).find(([path]) => !WHEREABOUTS.test(path));
+  const fixed = options.set?.map(readAssignment).find(([path]) => !isLocation(path));
   if (fixed) {
     throw new InputError(
       `${quote(fixed[0])} is fixed once a run has begun. With --resume, --set only says where a model or a server is now.`,

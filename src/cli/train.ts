@@ -1,17 +1,16 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { RunError } from '../core/errors.ts';
 import { environmentNamed } from '../envs/registry.ts';
-import { GpuRecovery } from '../kernels/recovery.ts';
+import type { Device } from '../kernels/device.ts';
 import type { Config } from '../training/config/config.ts';
-import { withPinnedModels } from '../training/config/pinned-models.ts';
-import { withDescribedEnv } from '../training/config/plugin-use.ts';
 import { chatRoles, policyKind } from '../training/config/roles.ts';
 import { describeCalls } from '../training/cost/call-estimate.ts';
 import { describeCost, estimateCost } from '../training/cost/cost-estimate.ts';
-import type { Checkpoint } from '../training/files/checkpoint.ts';
+import { Driver, type Listener, type RunStore } from '../training/drive.ts';
+import { iterationsOf, type Checkpoint } from '../training/files/checkpoint.ts';
 import { summaryOf } from '../training/files/run-files.ts';
-import { withModels, type Resources } from '../training/resources.ts';
-import { Run } from '../training/run.ts';
+import type { Platform, Resources } from '../training/resources.ts';
+import type { Run, RunEvent } from '../training/run.ts';
 import { dryRun } from './dry-run.ts';
 import { onInterrupt } from './interrupts.ts';
 import { credentialsFor } from './key-addresses.ts';
@@ -19,160 +18,135 @@ import { shellWord } from './output.ts';
 import { nodePlatform } from './platform.ts';
 import { Progress } from './progress.ts';
 import { withResources } from './resources.ts';
-import { iterationsOf, newConfig, planTraining, type Plan, type TrainOptions } from './train-plan.ts';
+import { newConfig, planTraining, type Plan, type TrainOptions } from './train-plan.ts';
 
-/** What an interrupted wait gets to end by itself. */
-const GRACE_MILLISECONDS = 500;
+/** After an interrupt, for the output to be written. A wait that was given up may keep the program alive for ever. */
+const EXIT_MILLISECONDS = 100;
 
-/** Takes a planned run to its end, and saves it before any other end that can be foreseen. */
-class Training {
-  /** Set once the run is in its folder. */
-  #run?: Run;
-  /** What was saved when a step failed. */
-  #rescued?: Checkpoint;
-  /** Set by an interrupt. */
-  #exitCode?: number;
-  readonly #waits = new AbortController();
-  readonly #recovery: GpuRecovery;
+/** Keeps a run in its planned folder. */
+class FolderStore implements RunStore {
+  /** Whether the run has got as far as its folder. */
+  hasBegun = false;
+  /** The last checkpoint, if it holds every finished step. */
+  closing?: Checkpoint;
+
+  constructor(private readonly plan: Plan) {}
+
+  async begin(run: Run, isResumed: boolean): Promise<void> {
+    const { folder, isNewFolder } = this.plan;
+    if (isNewFolder && !this.hasBegun) {
+      await folder.lock();
+      folder.checkUnused(run.config);
+    }
+    if (!isResumed) folder.begin(run.config);
+    else if (run.phase !== 'finished') this.save(await run.checkpoint(), false);
+    this.hasBegun = true;
+  }
+
+  log(run: Run): void {
+    this.plan.folder.log(run);
+  }
+
+  isBest(run: Pick<Checkpoint, 'history'>): boolean {
+    return this.plan.folder.isBest(run);
+  }
+
+  save(checkpoint: Checkpoint, isClosing: boolean): void {
+    this.plan.folder.save(checkpoint, isClosing);
+    this.closing = isClosing ? checkpoint : undefined;
+  }
+}
+
+/** Tells of a run on standard error. */
+class Printer implements Listener {
+  #progress?: Progress;
 
   constructor(
-    private plan: Plan,
-    private readonly options: TrainOptions,
-  ) {
-    this.#recovery = new GpuRecovery(options.device);
+    private readonly platform: Platform,
+    private readonly isResumed: boolean,
+  ) {}
+
+  async onDevice(device: Device, config: Config): Promise<void> {
+    if (policyKind(config) !== 'pretrained') return;
+    const files = this.platform.locate(config.pretrained.model, this.isResumed);
+    const expected = await estimateCost(device, files, config);
+    if (!expected.misfit) console.error(describeCost(files.name, expected));
   }
 
-  async complete(): Promise<void> {
-    onInterrupt((exitCode) => this.#interrupt(exitCode));
-    const last = await this.#runToEnd().catch((error: unknown) => {
-      if (error !== this.#waits.signal.reason) throw error;
-    });
-    this.#conclude(last);
-  }
-
-  /** Loading, and a step that can be dropped, end at once. Any other step is short, and is finished first. */
-  #interrupt(exitCode: number): void {
-    this.#exitCode ??= exitCode;
-    if (this.#run && !this.#run.canDropStep) return;
-    this.#waits.abort();
-    // Some waits cannot be cancelled, such as one for a plugin.
-    setTimeout(() => {
-      const last = this.#run?.withoutStep;
-      if (this.#run && !last) return;
-      if (last) this.plan.folder.save(last);
-      this.#conclude(last);
-      process.exit();
-    }, GRACE_MILLISECONDS).unref();
-  }
-
-  /** After a GPU's failure the run goes on from its last checkpoint, on a new device. */
-  async #runToEnd(): Promise<Checkpoint> {
-    try {
-      return await this.#loadAndRun();
-    } catch (error) {
-      if (this.#exitCode !== undefined || !this.#recovery.accepts(error)) {
-        if (this.#rescued) console.error(this.#hint(this.#rescued));
-        throw error;
-      }
-      const { folder, checkpoint: earlier } = this.plan;
-      if (this.#run) {
-        const checkpoint = folder.readCheckpoint(folder.readConfig());
-        if (iterationsOf(checkpoint) !== iterationsOf(earlier)) this.#recovery.noteProgress();
-        this.plan = { ...this.plan, config: this.#run.config, checkpoint };
-        this.#run = undefined;
-      }
-      console.error(`${error.summary} Going on from iteration ${iterationsOf(this.plan.checkpoint)}.`);
-      return this.#runToEnd();
-    }
-  }
-
-  async #loadAndRun(): Promise<Checkpoint> {
-    const { checkpoint, openSandbox } = this.plan;
-    const { device } = this.options;
-    const platform = { ...nodePlatform(this.#waits.signal), openSandbox };
-    const config = checkpoint
-      ? this.plan.config
-      : await withPinnedModels(await withDescribedEnv(this.plan.config, openSandbox, platform), platform);
-    // Devices round differently, so a run stays on its own unless told otherwise.
-    const choice = device === 'auto' ? (checkpoint?.device ?? 'auto') : device;
-    return withResources(this.#recovery.plan(choice), async (resources) => {
-      if (policyKind(config) === 'pretrained') {
-        const files = platform.locate(config.pretrained.model, checkpoint !== undefined);
-        const expected = await estimateCost(resources.device, files, config);
-        if (!expected.misfit) console.error(describeCost(files.name, expected));
-      }
-      return withModels(resources, config, checkpoint ? 'train' : 'start', platform, (all) => this.#runOn(all, config));
-    });
-  }
-
-  async #runOn(resources: Resources, config: Config): Promise<Checkpoint> {
-    const { folder, checkpoint, isNewFolder } = this.plan;
-    const run = new Run(resources, config, checkpoint);
-    if (isNewFolder) {
-      await folder.lock();
-      folder.checkUnused(config);
-      this.plan = { ...this.plan, isNewFolder: false };
-    }
-    if (!checkpoint) folder.begin(config);
-    else if (run.phase !== 'finished') folder.save(await run.checkpoint(), false);
-    this.#run = run;
-    console.error(`Training ${config.algorithm.name} on ${config.env.name}, on ${resources.device.description}`);
+  async onStart(run: Run, { device, notes = [] }: Resources): Promise<void> {
+    const { config } = run;
+    console.error(`Training ${config.algorithm.name} on ${config.env.name}, on ${device.description}`);
     const content = environmentNamed(config.env.name).describe?.(config.env);
     if (content) console.error(content);
-    for (const note of resources.notes ?? []) console.error(note);
+    for (const note of notes) console.error(note);
     if (chatRoles(config).length > 0) console.error(await describeCalls(config));
-    return this.#drive(run);
+    this.#progress = new Progress(run);
   }
 
-  /** Returns the last checkpoint, which is also on disk. */
-  async #drive(run: Run): Promise<Checkpoint> {
-    const { folder } = this.plan;
-    const progress = new Progress(run);
-    const goesOn = (): boolean => run.phase !== 'finished' && this.#exitCode === undefined;
-    try {
-      while (goesOn()) {
-        const event = await run.advance();
-        folder.log(run);
-        if (goesOn() && (run.wantsCheckpoint(event) || folder.isBest(run))) folder.save(await run.checkpoint(), false);
-        progress.show(event);
-        await nextTurn();
-      }
-      const last = await run.checkpoint();
-      folder.save(last);
-      return last;
-    } catch (error) {
-      const last = run.withoutStep;
-      if (last) folder.save(last);
-      this.#rescued = last;
-      if (last && this.#exitCode !== undefined) return last;
-      if (error instanceof RunError && folder.hasCheckpoint) {
-        error.message += ` The last checkpoint in ${folder.path} is intact.`;
-      }
-      throw error;
-    } finally {
-      progress.close();
+  async onStep(_: Run, event: RunEvent): Promise<void> {
+    this.#progress!.show(event);
+    await nextTurn();
+  }
+
+  /** Ends the bar's line, so that a message starts on its own. */
+  close(): void {
+    this.#progress?.close();
+  }
+}
+
+function resumeHint(checkpoint: Checkpoint, path: string, { plugin, allowTests }: TrainOptions): string {
+  const { config } = checkpoint;
+  const words = ['gymlet', 'train', '--resume', path];
+  if (config.plugin && plugin) words.push('--plugin', plugin);
+  if (allowTests) words.push('--allow-tests');
+  // The key goes only to an address that the command names.
+  if (credentialsFor(config.chat.url).key) words.push('--set', `chat.url=${config.chat.url}`);
+  return `Saved at iteration ${iterationsOf(checkpoint)}. Go on with: ${words.map((word) => shellWord(word)).join(' ')}`;
+}
+
+/** Resolves to the last checkpoint, or to nothing if the signal came while loading. */
+async function trainInFolder(plan: Plan, options: TrainOptions, signal: AbortSignal): Promise<Checkpoint | undefined> {
+  const { folder, config, checkpoint, openSandbox } = plan;
+  const platform = { ...nodePlatform(signal), openSandbox };
+  const store = new FolderStore(plan);
+  const printer = new Printer(platform, checkpoint !== undefined);
+  const driver = new Driver({
+    config,
+    checkpoint,
+    device: options.device,
+    insistsOnGpu: true,
+    platform,
+    withResources: (devices, work) => withResources(devices, work).finally(() => printer.close()),
+    store,
+    listener: printer,
+  });
+  try {
+    return await driver.complete().finally(() => printer.close());
+  } catch (error) {
+    if (store.closing) console.error(resumeHint(store.closing, folder.path, options));
+    if (error instanceof RunError && store.hasBegun && folder.hasCheckpoint) {
+      error.message += ` The last checkpoint in ${folder.path} is intact.`;
     }
-  }
-
-  #conclude(last: Checkpoint | void): void {
-    const summary = last && summaryOf(last);
-    if (summary) return console.log(JSON.stringify(summary));
-    console.error(last ? this.#hint(last) : 'Stopped while loading. The same command goes on from there.');
-    process.exitCode = this.#exitCode;
-  }
-
-  #hint({ config, history }: Checkpoint): string {
-    const { plugin, allowTests } = this.options;
-    const words = ['gymlet', 'train', '--resume', this.plan.folder.path];
-    if (config.plugin && plugin) words.push('--plugin', plugin);
-    if (allowTests) words.push('--allow-tests');
-    // The key goes only to an address that the command names.
-    if (credentialsFor(config.chat.url).key) words.push('--set', `chat.url=${config.chat.url}`);
-    return `Saved at iteration ${history.metrics.length}. Go on with: ${words.map((word) => shellWord(word)).join(' ')}`;
+    throw error;
   }
 }
 
 export async function train(options: TrainOptions): Promise<void> {
   if (options.dryRun) return dryRun((await newConfig(options)).config, options.device);
-  await new Training(await planTraining(options), options).complete();
+  const plan = await planTraining(options);
+  const interrupt = new AbortController();
+  let exitCode: number | undefined;
+  onInterrupt((code) => {
+    exitCode ??= code;
+    interrupt.abort();
+  });
+
+  const last = await trainInFolder(plan, options, interrupt.signal);
+  const summary = last && summaryOf(last);
+  if (summary) return console.log(JSON.stringify(summary));
+  console.error(
+    last ? resumeHint(last, plan.folder.path, options) : 'Stopped while loading. The same command goes on from there.',
+  );
+  process.exitCode = exitCode;
+  setTimeout(() => process.exit(), EXIT_MILLISECONDS).unref();
 }

@@ -65,6 +65,8 @@ export interface Checkpoint extends Policy, LearnerState {
   calls?: StoredCall[];
 }
 
+export const iterationsOf = (checkpoint?: Checkpoint): number => checkpoint?.history.metrics.length ?? 0;
+
 /** The checkpoint came without the files beside it. */
 export class PartsMissing extends InputError {}
 

@@ -12,6 +12,10 @@ import { PART_FILES, readParts, type RunSource } from './run-logs.ts';
 /** A run's last checkpoint, with the one that did best on held-out tasks if that was kept. */
 export type SavedRun = Checkpoint & { best?: Checkpoint };
 
+/** Whether a setting says where a model or a server is. A run is the same run wherever they are. */
+export const isLocation = (path: string): boolean =>
+  /^(pretrained\.model|chat\.(url|model|timeout)|cast\.\w+\.(url|model)|env\.url)$/.test(path);
+
 /** Undefined unless the latest weights are the very ones that were measured. */
 export function heldOutSuccess({ before, metrics, after }: History): number | undefined {
   return (after ?? (metrics.length ? metrics.at(-1)!.heldOut : before))?.success;
@@ -65,11 +69,9 @@ export async function loadRun(
   return { ...last, best: readBest(source, last) };
 }
 
-/** A tiny model, from the files of a run's `model` folder. */
-
 const tokenizerSchema = z.object({ model: z.object({ vocab: z.record(z.string(), z.int()) }) });
 
-/** Each file comes with its path, for messages. */
+/** A tiny model, from the files of a run's `model` folder. Each file comes with its path, for messages. */
 export function tinyPolicy(config: Config, tokenizer: [unknown, string], weights: [Uint8Array, string]): Policy {
   const { vocab } = validate(tokenizerSchema, ...tokenizer).model;
   const vocabulary = Object.keys(vocab).sort((a, b) => vocab[a] - vocab[b]);

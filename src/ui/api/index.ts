@@ -5,29 +5,42 @@ import { checkedOptions } from '../../api/options.ts';
 import { RunError } from '../../core/errors.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
-import type { WorkerTrain } from './train.worker.ts';
+import type { WorkerTrainer } from './train.worker.ts';
 
 export { createTeam, serverChat } from '../../api/team.ts';
 
+/** What the callback returns is awaited but not sent, since not every value can be. */
+function forWorker<T>(callback?: (value: T) => unknown): ((value: T) => Promise<void>) | undefined {
+  return callback ? proxy(async (value: T) => void (await callback(value))) : undefined;
+}
+
 export const train: typeof Api.train = async (given) => {
-  const { signal, onIteration, ...options } = checkedOptions(given);
+  const { signal, onIteration, onUnfinished, ...options } = checkedOptions(given);
   const { default: TrainWorker } = await import('./train.worker.ts?worker&inline');
   signal?.throwIfAborted();
-  const [worker, ended] = [new TrainWorker(), new AbortController()];
+  const worker = new TrainWorker();
+  const trainer = wrap<WorkerTrainer>(worker);
+  const ended = new AbortController();
   const openSandbox: OpenSandbox = async (script) => {
     const sandbox = await openFrameSandbox(script);
     ended.signal.addEventListener('abort', () => sandbox.close());
     return proxy(sandbox);
   };
-  return new Promise<Api.Trained>((resolve, reject) => {
-    signal?.addEventListener('abort', () => reject(signal.reason), { signal: ended.signal });
-    worker.onerror = ({ message }) =>
-      reject(
-        new RunError(
-          `The training worker stopped (${message ?? 'it could not start'}). Allow workers from blob: addresses.`,
-        ),
-      );
-    const hear = proxy((metrics: Api.Iteration) => void onIteration?.(metrics));
-    wrap<WorkerTrain>(worker)(options, proxy(openSandbox), hear).then(resolve, reject);
-  }).finally(() => (worker.terminate(), ended.abort()));
+  signal?.addEventListener('abort', () => void trainer.stop(), { signal: ended.signal });
+  try {
+    const trained = await new Promise<Api.Trained | undefined>((resolve, reject) => {
+      worker.onerror = ({ message }) =>
+        reject(
+          new RunError(
+            `The training worker stopped (${message ?? 'it could not start'}). Allow workers from blob: addresses.`,
+          ),
+        );
+      trainer.train(options, proxy(openSandbox), forWorker(onIteration), forWorker(onUnfinished)).then(resolve, reject);
+    });
+    if (!trained) throw signal!.reason;
+    return trained;
+  } finally {
+    worker.terminate();
+    ended.abort();
+  }
 };

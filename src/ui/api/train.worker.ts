@@ -1,30 +1,56 @@
 import { expose } from 'comlink';
 import type * as Api from '../../api/gymlet.d.ts';
-import { configOf, trainOn, type PlainOptions } from '../../api/train.ts';
+import { planOf, trainOn, type Callbacks, type PlainOptions } from '../../api/train.ts';
 import { openDevice } from '../../kernels/open-device.ts';
 import { HUGGING_FACE } from '../../models/pretrained/hub-requests.ts';
 import { hubFiles } from '../../models/pretrained/hub.ts';
-import type { ModelFiles } from '../../models/pretrained/model-files.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
+import type { WithResources } from '../../training/drive.ts';
+import type { Platform } from '../../training/resources.ts';
 import { LocalEnvBatch } from '../../training/rollout/env-batch.ts';
 import { browserCache } from '../../workers/browser-cache.ts';
 import { helpersFrom } from '../../workers/kernel-helpers.ts';
 import KernelWorker from '../../workers/kernel.worker.ts?worker&inline';
 
-async function train(
-  options: PlainOptions,
-  openSandbox: OpenSandbox,
-  onIteration: (metrics: Api.Iteration) => unknown,
-): Promise<Api.Trained> {
-  const config = await configOf(options, openSandbox);
-  const threads = { count: navigator.hardwareConcurrency, spawn: helpersFrom(() => new KernelWorker()) };
-  const device = await openDevice(options.device ?? 'auto', async () => navigator.gpu, threads);
-  const hub = { storage: browserCache, endpoint: HUGGING_FACE };
-  const locate = (id: string): ModelFiles => hubFiles(id, hub);
-  return trainOn({ device, envs: new LocalEnvBatch() }, config, { locate, openSandbox }, onIteration).finally(() =>
-    device.close(),
-  );
-}
-export type WorkerTrain = typeof train;
+const stopping = new AbortController();
+const turns = new MessageChannel();
 
-expose(train);
+/** A timer would add 4 ms to every step. */
+function nextTurn(): Promise<unknown> {
+  return new Promise((resolve) => {
+    turns.port1.onmessage = resolve;
+    turns.port2.postMessage(null);
+  });
+}
+
+const withResources: WithResources = async (plan, work) => {
+  const threads = { count: navigator.hardwareConcurrency, spawn: helpersFrom(() => new KernelWorker()) };
+  const device = await openDevice(plan, async () => navigator.gpu, threads);
+  return work({ device, envs: new LocalEnvBatch() }).finally(() => device.close());
+};
+
+/** A worker trains one run. */
+const trainer = {
+  /** Undefined if it was stopped. The reason for that stays with the caller, since not every value can be sent. */
+  async train(
+    options: PlainOptions,
+    openSandbox: OpenSandbox,
+    onIteration?: Callbacks['onIteration'],
+    onUnfinished?: Callbacks['onUnfinished'],
+  ): Promise<Api.Trained | undefined> {
+    const { signal } = stopping;
+    const hub = { storage: browserCache, endpoint: HUGGING_FACE, signal };
+    const platform: Platform = { locate: (id, isStored) => hubFiles(id, hub, isStored), openSandbox, signal };
+    const plan = await planOf(options, openSandbox);
+    try {
+      return await trainOn(plan, { platform, withResources, nextTurn }, { onIteration, onUnfinished });
+    } catch (error) {
+      if (!signal.aborted || error !== signal.reason) throw error;
+    }
+  },
+
+  stop: (): void => stopping.abort(),
+};
+export type WorkerTrainer = typeof trainer;
+
+expose(trainer);
