@@ -79,6 +79,7 @@ export class Driver {
   #last?: Checkpoint;
   /** Whether the run has taken no step since `#last` was taken from it. */
   #isSaved = false;
+  #isSaveRequested = false;
   readonly #recovery: GpuRecovery;
   /** Ends a pause or a rest. */
   #wake?: () => void;
@@ -93,6 +94,11 @@ export class Driver {
   setPace(pace: Pace): void {
     this.#pace = pace;
     this.#wake?.();
+  }
+
+  /** For an exit that may come without notice. The run is saved after the step that is under way. */
+  requestSave(): void {
+    this.#isSaveRequested = true;
   }
 
   /**
@@ -222,8 +228,9 @@ export class Driver {
       await this.#save(run, true);
       throw error;
     }
+    const isDue = this.#isSaveRequested || run.wantsCheckpoint(event) || store.isBest(run);
     // A run that ends here is saved as it closes.
-    if (this.#goesOn(run) && (run.wantsCheckpoint(event) || store.isBest(run))) await this.#save(run, false);
+    if (isDue && this.#goesOn(run)) await this.#save(run, false);
   }
 
   async #pause(run: Run): Promise<void> {
@@ -244,6 +251,7 @@ export class Driver {
   }
 
   async #save(run: Run, isClosing: boolean): Promise<Checkpoint> {
+    this.#isSaveRequested = false;
     const checkpoint = this.#isSaved ? this.#last! : await run.checkpoint();
     await this.#store(checkpoint, isClosing);
     this.#isSaved = true;

@@ -25,7 +25,7 @@ async function keepImported(name: string, { best, ...last }: SavedRun): Promise<
   const { algorithm, seed } = last.config;
   const card = { id: newId(), name, detail: `imported, ${algorithm.name}, seed ${seed}`, trusted: false };
   // The page knows a model's folder by its name alone.
-  await new BrowserStore(card).save(portable(last), { state: 'stopped', best: best && portable(best) });
+  await new BrowserStore(card, undefined, best && portable(best)).save(portable(last), { state: 'stopped' });
 }
 
 export class RunService {

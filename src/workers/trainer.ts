@@ -46,7 +46,7 @@ export class Trainer {
       const held = this.#saved?.id === card.id ? this.#saved : undefined;
       const isCurrent = held && (!stored || stored.revision === held.store?.stored?.revision);
       const checkpoint = isCurrent ? held.checkpoint : stored && (await readCheckpoint(card.id));
-      const store = new BrowserStore(card, stored);
+      const store = new BrowserStore(card, stored, isCurrent ? held.store?.unstoredBest : undefined);
       try {
         await this.#train({ ...job, report, openSandbox, store }, card.id, checkpoint);
       } finally {
@@ -59,6 +59,10 @@ export class Trainer {
   setPace(pace: Pace): void {
     this.#pace = pace;
     this.#session?.setPace(pace);
+  }
+
+  requestSave(): void {
+    this.#session?.requestSave();
   }
 
   /** Makes a stored run's agent the one that plays. */
@@ -116,10 +120,11 @@ export class Trainer {
     return shape && { shape, weights };
   }
 
-  /** It must work when storage does not, so the best checkpoint comes along only if it can be read. */
+  /** It must work when storage does not, so the best checkpoint comes along only if it is in memory or can be read. */
   async zipRun(): Promise<Blob> {
     const last = this.#lastCheckpoint();
-    const { id } = this.#saved!;
+    const { id, store } = this.#saved!;
+    if (store?.unstoredBest) return packRun(last, store.unstoredBest);
     const [, best] = id === undefined ? [] : await readLastAndBest(id).catch(() => []);
     // Another tab may have gone on with the run.
     return packRun(last, best && best.history.metrics.length <= last.history.metrics.length ? best : undefined);

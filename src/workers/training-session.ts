@@ -104,6 +104,10 @@ export class TrainingSession {
     else this.#driver.setPace(pace);
   }
 
+  requestSave(): void {
+    this.#driver.requestSave();
+  }
+
   /** Settles when the run has ended, and the page has taken its last event. */
   async complete(): Promise<void> {
     await this.#driver.complete();

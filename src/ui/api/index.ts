@@ -9,11 +9,6 @@ import type { WorkerTrainer } from './train.worker.ts';
 
 export { createTeam, serverChat } from '../../api/team.ts';
 
-/** What the callback returns is awaited but not sent, since not every value can be. */
-function forWorker<T>(callback?: (value: T) => unknown): ((value: T) => Promise<void>) | undefined {
-  return callback ? proxy(async (value: T) => void (await callback(value))) : undefined;
-}
-
 export const train: typeof Api.train = async (given) => {
   const { signal, onIteration, onUnfinished, ...options } = checkedOptions(given);
   const { default: TrainWorker } = await import('./train.worker.ts?worker&inline');
@@ -26,9 +21,21 @@ export const train: typeof Api.train = async (given) => {
     ended.signal.addEventListener('abort', () => sandbox.close());
     return proxy(sandbox);
   };
-  signal?.addEventListener('abort', () => void trainer.stop(), { signal: ended.signal });
+  let stopping: Promise<void> | undefined;
+  /** What a callback returns is awaited but not sent, since not every value can be. */
+  function forWorker<T>(callback?: (value: T) => unknown): ((value: T) => Promise<void>) | undefined {
+    if (!callback) return;
+    return proxy(async (value: T) => {
+      await callback(value);
+      // A callback that aborts must stop the run before its next step.
+      await stopping;
+    });
+  }
   try {
     const trained = await new Promise<Api.Trained | undefined>((resolve, reject) => {
+      // Only a caller who wants the unfinished run has to wait for the worker to pack it.
+      const stop = (): void => (onUnfinished ? void (stopping = trainer.stop()) : reject(signal!.reason));
+      signal?.addEventListener('abort', stop, { signal: ended.signal });
       worker.onerror = ({ message }) =>
         reject(
           new RunError(

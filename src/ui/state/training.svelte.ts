@@ -140,6 +140,11 @@ class Training {
       isFinished ||= event.phase === 'after' || (event.phase === 'started' && event.history.after !== undefined);
       this.#take(run, event);
     };
+    // A browser may close or discard a hidden tab without notice.
+    const saveIfHidden = (): void => {
+      if (document.hidden) void askTrainer((trainer) => trainer.requestSave());
+    };
+    document.addEventListener('visibilitychange', saveIfHidden);
     try {
       const job = {
         card: run.card,
@@ -156,6 +161,7 @@ class Training {
       const kept = this.agent?.run === run ? ` The checkpoint of iteration ${this.agent.iteration} is kept.` : '';
       this.fault = messageOf(error) + kept;
     } finally {
+      document.removeEventListener('visibilitychange', saveIfHidden);
       run.draw();
       [this.pace, run.activity] = [undefined, undefined];
       void storedRuns.refresh();

@@ -13,8 +13,6 @@ interface Saving {
   state: StoredRun['state'];
   /** From 0 to 1. Working it out takes the whole history, and a run that is training knows it. */
   progress?: number;
-  /** For a run that brings its own. */
-  best?: Checkpoint;
 }
 
 export class BrowserStore {
@@ -23,12 +21,14 @@ export class BrowserStore {
   constructor(
     private readonly card: RunCard,
     public stored?: StoredRun,
+    /** The best checkpoint, while storage has not taken it. The next save brings it along. */
+    public unstoredBest?: Checkpoint,
   ) {
     this.#groupBytes = stored?.bytes.groups ?? 0;
   }
 
   isBest(history: History): boolean {
-    return beats(history, this.stored?.best?.success);
+    return beats(history, this.unstoredBest ? heldOutSuccess(this.unstoredBest.history) : this.stored?.best?.success);
   }
 
   /** A group is not worth stopping for. If storage is full, the next checkpoint says so. */
@@ -42,6 +42,7 @@ export class BrowserStore {
   }
 
   async save(checkpoint: Checkpoint, saving: Saving): Promise<void> {
+    if (this.isBest(checkpoint.history)) this.unstoredBest = checkpoint;
     const { id } = this.card;
     this.stored = await withDatabase(async (database) => {
       const transaction = database.transaction(['runs', 'checkpoints', 'parts'], 'readwrite', { durability: 'strict' });
@@ -63,6 +64,7 @@ export class BrowserStore {
       };
       return (await Promise.all([transaction.done, write()]))[1];
     });
+    this.unstoredBest = undefined;
     announceChange();
   }
 
@@ -70,7 +72,7 @@ export class BrowserStore {
   #changes(
     found: StoredRun | undefined,
     checkpoint: Checkpoint,
-    { state, progress, best: brought }: Saving,
+    { state, progress }: Saving,
   ): {
     entry: StoredRun;
     last: Uint8Array;
@@ -89,9 +91,10 @@ export class BrowserStore {
     }
 
     const last = encodeCheckpoint(checkpoint, extents);
-    const isBest = beats(history, brought ? heldOutSuccess(brought.history) : found?.best?.success);
-    const best = isBest ? last : brought && encodeCheckpoint(brought, newRows(brought).extents);
-    const bestHistory = isBest ? history : brought?.history;
+    // The run may have been deleted meanwhile, and its best with it.
+    const newBest = this.unstoredBest ?? (beats(history, found?.best?.success) ? checkpoint : undefined);
+    const best = newBest === checkpoint ? last : newBest && encodeCheckpoint(newBest, newRows(newBest).extents);
+    const bestHistory = newBest?.history;
     const entry: StoredRun = {
       ...this.card,
       created: Date.now(),
