@@ -10,6 +10,7 @@ import {
   fileWith,
   gymlet,
   gymletJson,
+  INTERRUPTED,
   launch,
   POLITE_STOPS,
   readJson,
@@ -69,6 +70,16 @@ describe('gymlet train', () => {
     writeFileSync(join(folder, 'metrics.jsonl'), '{"iter', { flag: 'a' });
     await gymletJson(['train', '--resume', folder, '--iterations', 60]);
     expect(resultOf(folder)).toEqual(resultOf(whole));
+  });
+
+  it('is saved when it is stopped in the warm start', async () => {
+    const folder = scratchFolder();
+    const { stop, ended } = launch(trainArgs(folder, '--set', 'warmStart.steps=100000'));
+    await until(() => existsSync(join(folder, 'config.json')));
+    stop();
+    expect(await ended).toMatchObject({ code: INTERRUPTED, stderr: expect.stringContaining('Saved at iteration 0') });
+    const { history } = checkpointOf(folder);
+    expect([history.warmSteps > 0, history.before]).toEqual([true, undefined]);
   });
 
   it('starts again when it was killed before its first checkpoint', async () => {

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { RunFolder } from '../../src/cli/run-folder.ts';
+import { readCheckpointIn } from '../../src/training/files/saved-run.ts';
 import { available, scratchFolder } from '../support/available.ts';
 import { changeSettings, newTab, press, progressReads, statusReads } from '../support/browser.ts';
 import {
@@ -16,6 +18,8 @@ import { fileWith, gymlet, gymletJson, readJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
 
 const weightsIn = (folder) => readFileSync(join(folder, 'model/model.safetensors'), 'base64');
+
+const checkpointIn = (folder) => readCheckpointIn(new RunFolder(folder));
 
 async function expectAsIfUninterrupted(page) {
   await progressReads(page, 'Finished');
@@ -59,6 +63,53 @@ describe.runIf(available.chromium)('runs that last', () => {
     expect(Number(iteration) >= 3 && Number(iteration) < 60).toBe(true);
     await press(tab, 'Resume');
     await expectAsIfUninterrupted(tab);
+  });
+
+  it('are saved in the warm start at a stop, and go on after a reload to identical weights', async () => {
+    await setUp(page, { 'Run/Iterations': 2, 'Run/Effort': '25%' });
+    await press(page, 'Train');
+    await statusReads(page, /^Warm start/);
+    await press(page, 'Stop');
+    await progressReads(page, 'Stopped');
+    await page.reload();
+    await openView(page, 'Runs');
+    const { history } = checkpointIn(await downloadFolder(page, 'Export'));
+    expect([history.warmSteps > 0, history.before]).toEqual([true, undefined]);
+    await press(page, 'Open');
+    await press(page, 'Resume');
+    await expectAsIfUninterrupted(page);
+  });
+
+  it('are saved when their tab is hidden', async () => {
+    await setUp(page, { 'Run/Iterations': 1000, 'Run/Checkpoint every': 1000, 'Evaluation/Every': 0 });
+    await press(page, 'Train');
+    await statusReads(page, /^Iteration [2-9]/);
+    await page.evaluate(() => {
+      Object.defineProperty(document, 'hidden', { value: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    });
+    await openView(page, 'Runs');
+    await row('1 · BEACON')
+      .getByText(/at iteration [1-9]/)
+      .waitFor();
+    expect(await row('1 · BEACON').innerText()).toContain('Training');
+  });
+
+  it('keep a best checkpoint that a full disk refused', async () => {
+    const session = await page.context().newCDPSession(page);
+    const { origin } = new URL(page.url());
+    await session.send('Storage.overrideQuotaForOrigin', { origin, quotaSize: 1 });
+    // So high a rate spoils the model, and the warm start stays the best.
+    await setUp(page, { 'Run/Iterations': 2, 'Evaluation/Episodes': 50, 'Optimiser/Learning rate': 0.3 });
+    await press(page, 'Train');
+    await alertReads(page, /storage is full/);
+    await progressReads(page, 'Paused');
+    await session.send('Storage.overrideQuotaForOrigin', { origin });
+    await press(page, 'Resume');
+    await progressReads(page, 'Finished');
+    await openView(page, 'Runs');
+    const folder = await downloadFolder(page, 'Export');
+    expect(new RunFolder(folder).requireBest(checkpointIn(folder)).history.metrics).toEqual([]);
   });
 
   it('pause on a full disk with the last checkpoint intact, and go on when there is room', async () => {

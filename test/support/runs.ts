@@ -17,6 +17,9 @@ export const MINIMAL = {
   evaluation: { episodes: 6, every: 3 },
 };
 
+/** The same run, as options of the package's `train`. */
+export const MINIMAL_OPTIONS = { preset: 'alfworld-quick', device: 'cpu', set: MINIMAL };
+
 export function minimalConfig(changes = {}) {
   return parseConfig(withSettings(MINIMAL, Object.entries(changes)), 'test');
 }
