@@ -128,6 +128,21 @@ describe('a run that does not finish', () => {
     await expect(train({ resume: resume.slice(0, 500) })).rejects.toMatchObject({ name: 'InputError' });
   });
 
+  it.runIf(available.gpu)('is handed over without a long step on the GPU, which ends quietly', async () => {
+    const plugin = 'export const estimator = (group) => group.map((_, i) => i);';
+    const stop = new AbortController();
+    const { reason, metrics } = await cutShort({
+      ...minimal({ 'rollout.tasks': 64, 'optimizer.minibatches': 16, 'optimizer.epochs': 4 }),
+      plugin,
+      device: 'gpu',
+      signal: stop.signal,
+      onIteration: () => void setTimeout(() => stop.abort('Enough'), 50),
+    });
+    // Vitest fails the run if the dropped step leaves a rejection unhandled.
+    await pause(500);
+    expect([reason, metrics.length < MINIMAL.iterations]).toEqual(['Enough', true]);
+  });
+
   it.runIf(available.gpu)('goes on after its GPU is lost, to the same weights', async () => {
     const options = { ...MINIMAL_OPTIONS, device: 'gpu' };
     const whole = await runIn(await train(options));
