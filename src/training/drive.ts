@@ -7,10 +7,10 @@ import type { Device } from '../kernels/device.ts';
 import { GpuRecovery, type DevicePlan } from '../kernels/recovery.ts';
 import type { Config } from './config/config.ts';
 import { withPinnedModels } from './config/pinned-models.ts';
-import { withDescribedEnv } from './config/plugin-use.ts';
 import { iterationsOf, type Checkpoint, type History } from './files/checkpoint.ts';
 import { withModels, type Platform, type Resources } from './resources.ts';
 import type { StoredCall } from './rollout/call-ledger.ts';
+import { withDescribedEnv } from './rollout/external-envs.ts';
 import { Run, type RunEvent } from './run.ts';
 
 /** What a wait gets to end by itself after a stop. Some cannot be cancelled, such as one for a plugin. */
