@@ -5,7 +5,7 @@ import { nodePlatform } from '../../src/cli/platform.ts';
 import { ChatTokenizer } from '../../src/models/pretrained/chat-tokenizer.ts';
 import { ChatPrompter } from '../../src/prompting/chat-prompter.ts';
 import { available, scratchFolder } from '../support/available.ts';
-import { FAMILIES, modelFolder, REAL_SHAPES, writeRandomModel } from '../support/pretrained.ts';
+import { FAMILIES, modelFolder } from '../support/pretrained.ts';
 import { fileWith, gymlet, gymletJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
 import { withTransformers } from '../support/transformers.ts';
@@ -64,13 +64,13 @@ describe(REAL_MODEL, () => {
     user('A desk.'),
   ];
   const CONVERSATIONS = [EPISODE, [user(' Without a system message,\nand {{ braces }} ')]];
-  let model, expected;
+  const model = REAL_MODEL;
+  let expected;
 
   beforeAll(async () => {
-    const { code, stderr } = await gymlet(['score', '--model', REAL_MODEL, '--text', 'a']);
-    const isOutOfReach = code !== 0 && /Cannot download|The hub did not give/.test(stderr);
-    if (isOutOfReach) console.warn(`${stderr}A RANDOM MODEL OF ITS SHAPE IS USED INSTEAD.`);
-    model = isOutOfReach ? writeRandomModel(REAL_SHAPES['SmolLM2-135M']) : REAL_MODEL;
+    // This downloads the model. If that fails, so does the suite: no other model can stand in for the real one.
+    const { code, stderr } = await gymlet(['score', '--model', model, '--text', 'a']);
+    expect(code, stderr).toBe(0);
     expected = await theirs({ model, text: TEXT, conversations: CONVERSATIONS });
   }, 900_000);
 
