@@ -3,11 +3,15 @@ import { defineConfig } from 'vitest/config';
 import { sandboxRuntime } from './scripts/sandbox-plugin.ts';
 import { wasmKernels } from './scripts/wasm-plugin.ts';
 
-export default defineConfig({
+/** `npm run test:quick` takes every test but these, which need a build, a browser, Python or the network. */
+const SLOW = ['test/{cli,online,package,page,python}/**'];
+
+export default defineConfig(({ mode }) => ({
   plugins: [wasmKernels(), sandboxRuntime()],
   test: {
     include: ['test/**/*.test.ts'],
-    globalSetup: 'test/support/global-setup.ts',
+    exclude: mode === 'quick' ? SLOW : [],
+    globalSetup: mode === 'quick' ? 'test/support/quick-setup.ts' : 'test/support/global-setup.ts',
     setupFiles: 'test/support/setup.ts',
     // The default would leave one of two cores idle.
     maxWorkers: Math.max(2, availableParallelism() - 1),
@@ -15,4 +19,4 @@ export default defineConfig({
     testTimeout: 240_000,
     hookTimeout: 240_000,
   },
-});
+}));

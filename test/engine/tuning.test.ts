@@ -9,7 +9,7 @@ import { ThreadTuner } from '../../src/kernels/wasm/thread-tuner.ts';
 import { narrow } from '../../src/models/halves.ts';
 import { multiply } from '../../src/models/linear.ts';
 import { available } from '../support/available.ts';
-import { open, openThreaded } from '../support/devices.ts';
+import { hasThreads, open, openThreaded } from '../support/devices.ts';
 import { ADAM, CLIPPED, randomLearner, randomTokens } from '../support/models.ts';
 
 const WIDE = { vocabulary: 1100, width: 72, layers: 2, heads: 3, kvHeads: 1, hidden: 90, context: 128 };
@@ -65,7 +65,7 @@ it.each([
   expect(ways.filter((shares) => shares === wanted).length / ways.length).toBeAllClose(0.96, 0.03);
 });
 
-describe('threads', () => {
+describe.runIf(hasThreads)('threads', () => {
   let alone, shared;
   beforeAll(async () => void ([alone, shared] = [await open('cpu'), await openThreaded(3)]));
   afterAll(() => shared?.close());

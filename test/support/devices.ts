@@ -7,6 +7,9 @@ import { available } from './available.ts';
 
 const KERNEL_THREAD = new URL('../../dist/cli/kernel-thread.js', import.meta.url);
 
+/** The threads' script comes from a build, which the quick tests do without. */
+export const hasThreads = !available.isQuick;
+
 /** Resolves once every helper has had a part, since the main thread does the work of those that are still starting. */
 export async function openThreaded(count) {
   const device = await openDevice('cpu', findDawn, nodeThreads(KERNEL_THREAD, count));
@@ -39,7 +42,8 @@ export const onEachPath = (title, suite) => onEachDevice(title, suite, Object.ke
 export function onEachDevice(title, suite, paths = ['cpu', 'gpu']) {
   for (const path of paths) {
     const kind = path.slice(0, 3);
-    describe.runIf(kind === 'cpu' || available.gpu)(`${title} (${path})`, () => {
+    const canOpen = kind === 'gpu' ? available.gpu : path === 'cpu' || hasThreads;
+    describe.runIf(canOpen)(`${title} (${path})`, () => {
       const on = { kind, device: undefined };
       beforeAll(async () => void (on.device = await open(path)));
       afterAll(() => on.device?.close());
