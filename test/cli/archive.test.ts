@@ -1,25 +1,24 @@
 import { cpSync, existsSync, readdirSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { expectRefusal, fileWith, gymlet, gymletJson } from '../support/program.ts';
+import { zipped } from '../support/zip.ts';
 
 const RUN = fixture('run-format-1');
 const CHECKPOINT = readFileSync(join(RUN, 'checkpoint.safetensors'));
-const zipped = (files, level = 0) => Buffer.from(zipSync(files, { level }));
-const GOOD = zipped({ 'checkpoint.safetensors': CHECKPOINT });
+const GOOD = await zipped({ 'checkpoint.safetensors': CHECKPOINT });
 const edited = (bytes, from, to) => Buffer.from(bytes.toString('latin1').replace(from, to), 'latin1');
 
-describe('a run as one file', () => {
+describe('a run as one file', async () => {
   it('is exported, and resumes to the weights that its folder gives', async () => {
     const [folder, file] = ['folder', 'run.zip'].map((name) => join(scratchFolder(), name));
     cpSync(RUN, folder, { recursive: true });
     expect((await gymlet(['export', folder, '--out', file])).code).toBe(0);
     await expectRefusal(['export', folder, '--out', file], /exists already/);
     const byHand = fileWith(
-      zipped(
-        { 'my run/checkpoint.safetensors': CHECKPOINT, '__MACOSX/._checkpoint.safetensors': [new Uint8Array(1), {}] },
+      await zipped(
+        { 'my run/checkpoint.safetensors': CHECKPOINT, '__MACOSX/._checkpoint.safetensors': new Uint8Array(1) },
         6,
       ),
       'RUN.ZIP',
@@ -49,16 +48,16 @@ describe('a run as one file', () => {
     ['cut short', GOOD.subarray(0, -200), /is damaged/],
     ['one bit off', flipped, /is damaged/],
     ['empty', Buffer.alloc(0), /is damaged/],
-    ['of other files', zipped({ 'a.txt': new Uint8Array(3) }), /holds no checkpoint.safetensors/],
+    ['of other files', await zipped({ 'a.txt': new Uint8Array(3) }), /holds no checkpoint.safetensors/],
     [
       'of two runs',
-      zipped({ 'a/checkpoint.safetensors': CHECKPOINT, 'b/checkpoint.safetensors': CHECKPOINT }),
+      await zipped({ 'a/checkpoint.safetensors': CHECKPOINT, 'b/checkpoint.safetensors': CHECKPOINT }),
       /holds 2 runs/,
     ],
     ['huge inside', bomb, /larger than the limit of 1024 MB/],
     [
       'newer',
-      zipped({ 'checkpoint.safetensors': edited(CHECKPOINT, 'format\\":1', 'format\\":9') }),
+      await zipped({ 'checkpoint.safetensors': edited(CHECKPOINT, 'format\\":1', 'format\\":9') }),
       /has format 9.*Update Gymlet/,
     ],
   ])('is refused when it is %s, and nothing is written', async (_, bytes, message) => {

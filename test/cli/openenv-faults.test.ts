@@ -1,7 +1,6 @@
 /** Training on OpenEnv servers that misbehave, or that want a token. */
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { unzipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
@@ -13,6 +12,7 @@ import { playTogether } from '../../src/training/rollout/rollouts.ts';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { openEnvDouble, send } from '../support/openenv-double.ts';
 import { expectRefusal, gymlet, INTERRUPTED, launch, readJson } from '../support/program.ts';
+import { unzipped } from '../support/zip.ts';
 import '../../src/cli/websocket.ts';
 
 const envAt = (url, settings) => parseConfig({ env: { name: 'openenv', url, sessions: 4, ...settings } }, 'test').env;
@@ -152,12 +152,17 @@ it.each([
 
 describe('a token in the address', () => {
   const token = 'sesame-1234';
-  const textsUnder = (folder) =>
-    readdirSync(folder, { recursive: true })
+  async function textsUnder(folder) {
+    const paths = readdirSync(folder, { recursive: true })
       .map((name) => join(folder, name))
-      .filter((path) => statSync(path).isFile())
-      .flatMap((path) => (path.endsWith('.zip') ? Object.values(unzipSync(readFileSync(path))) : readFileSync(path)))
-      .map((bytes) => Buffer.from(bytes).toString('latin1'));
+      .filter((path) => statSync(path).isFile());
+    const contents = [];
+    for (const path of paths) {
+      const bytes = readFileSync(path);
+      contents.push(...(path.endsWith('.zip') ? Object.values(await unzipped(bytes)) : [bytes]));
+    }
+    return contents.map((bytes) => Buffer.from(bytes).toString('latin1'));
+  }
 
   it('reaches the server and no file or message, and is given again to resume', async () => {
     const { url } = await openEnvDouble({ token });
@@ -182,7 +187,7 @@ describe('a token in the address', () => {
 
     expect(readJson(run, 'config.json').env.url).toBe(`${url}/?token=***`);
     expect(readJson(run, 'summary.json').iterations).toBe(3);
-    expect([...said, ...textsUnder(folder)].filter((text) => text.includes(token))).toEqual([]);
+    expect([...said, ...(await textsUnder(folder))].filter((text) => text.includes(token))).toEqual([]);
   });
 
   it('stays out of a link, and of what a server says', async () => {
@@ -200,8 +205,8 @@ describe('a token in the address', () => {
 
   it('is dropped from a run that the first release stored with it', async () => {
     const out = join(scratchFolder(), 'run.zip');
-    expect(textsUnder(fixture('openenv-token-format-1')).join()).toContain(token);
+    expect((await textsUnder(fixture('openenv-token-format-1'))).join()).toContain(token);
     expect((await gymlet(['export', fixture('openenv-token-format-1'), '--out', out])).code).toBe(0);
-    expect(textsUnder(join(out, '..')).join()).not.toContain(token);
+    expect((await textsUnder(join(out, '..'))).join()).not.toContain(token);
   });
 });

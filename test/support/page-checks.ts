@@ -1,10 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import axe from 'axe-core';
-import { unzipSync } from 'fflate';
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest';
 import { fixture, scratchFolder } from './available.ts';
 import { openSite, press } from './browser.ts';
+import { unzipped } from './zip.ts';
 
 /** Gives `take` a fresh page before each test, and fails a test whose page logged an error other than `expected`. */
 export function withEachPage(take, { expected = /^$/, ...options } = {}) {
@@ -41,7 +41,7 @@ export async function downloadFile(page, button) {
 export async function downloadFolder(page, button) {
   const path = await downloadFile(page, button);
   const folder = scratchFolder();
-  for (const [name, bytes] of Object.entries(unzipSync(readFileSync(path)))) {
+  for (const [name, bytes] of Object.entries(await unzipped(readFileSync(path)))) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), bytes);
   }

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { unzipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../src/core/errors.ts';
 import { readSafetensors, writeSafetensors } from '../../src/models/safetensors.ts';
@@ -11,6 +10,7 @@ import { newRows, readParts } from '../../src/training/files/run-logs.ts';
 import { fixture } from '../support/available.ts';
 import { open } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
+import { unzipped } from '../support/zip.ts';
 
 const device = await open('cpu');
 const stored = (name) => readFileSync(fixture(`${name}/checkpoint.safetensors`));
@@ -72,7 +72,7 @@ describe('an exported run', () => {
     const last = { ...OLD, history: { ...OLD.history, metrics } };
     const best = { ...OLD, weights: OLD.moment2, history: { ...OLD.history, metrics: metrics.slice(0, 7) } };
     const zip = await packRun(last, best);
-    const files = unzipSync(new Uint8Array(await zip.arrayBuffer()));
+    const files = await unzipped(await zip.arrayBuffer());
     expect(files['checkpoint.safetensors'].length).toBeLessThan(files['metrics.jsonl'].length / 4);
     expect(await unpackRun(zip, 'run.zip')).toEqual({ ...last, best });
   });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { deflateRawSync } from 'node:zlib';
 import fc from 'fast-check';
-import { deflateSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { LESSONS } from '../../src/lessons/lessons.ts';
 import { lessonRuns } from '../../src/lessons/recording.ts';
@@ -18,7 +18,7 @@ import { onEachDevice } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
 
 describe('a link', () => {
-  const packed = (json) => Buffer.from(deflateSync(Buffer.from(json))).toString('base64url');
+  const packed = (json) => deflateRawSync(json).toString('base64url');
 
   it('carries every preset whole, and any text', async () => {
     await fc.assert(
