@@ -1,7 +1,7 @@
 <!-- Mean curves and held-out results, with their exports. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
-  import type { Band } from '../../training/comparison/curves.ts';
+  import type { Band } from '../../training/comparison/chart.ts';
   import type { BudgetUnit, Contender } from '../../training/comparison/results.ts';
   import { resultRows } from '../../training/comparison/tables.ts';
   import TextTable from '../components/TextTable.svelte';

@@ -1,7 +1,5 @@
 <script lang="ts">
-  import { ticks } from 'd3-array';
-  import { percent } from '../../core/format.ts';
-  import { AXIS_TITLES, compactCount, meanCurves, type Band } from '../../training/comparison/curves.ts';
+  import { meanCurves, plotCurves, type Band } from '../../training/comparison/chart.ts';
   import type { BudgetUnit, Contender } from '../../training/comparison/results.ts';
   import { runColour } from '../state/theme.svelte.ts';
 
@@ -12,17 +10,20 @@
     /** The budget, if the curves may not have reached it. */
     end?: number;
   }
-  const { contenders, unit, band, end: budget = 1 }: Props = $props();
+  const { contenders, unit, band, end }: Props = $props();
 
-  const MARGIN = { left: 44, right: 16, top: 10, bottom: 44 };
-
-  let [width, height] = $state([0, 0]);
+  let width = $state(0);
+  let height = $state(0);
   const curves = $derived(meanCurves(contenders, band));
-  const end = $derived(Math.max(1, budget, ...curves.map(({ points }) => points.at(-1)!.x)));
-  const xOf = (spent: number): number => MARGIN.left + (spent / end) * (width - MARGIN.left - MARGIN.right);
-  const yOf = (rate: number): number => MARGIN.top + (1 - rate) * (height - MARGIN.top - MARGIN.bottom);
   /** Past the palette, dashes tell the lines apart. */
-  const dashes = (i: number): string => ['none', '8 4', '2 4'][Math.floor(i / 7) % 3];
+  const lineOf = (i: number) => ({ colour: runColour(i + 1), dashes: ['none', '8 4', '2 4'][Math.floor(i / 7) % 3] });
+  const style = $derived({
+    frame: { left: 44, right: width - 16, top: 10, bottom: height - 44 },
+    gridColour: 'var(--line)',
+    textColour: 'var(--muted)',
+    lineWidth: 3,
+    lineOf,
+  });
 </script>
 
 <div bind:clientWidth={width} bind:clientHeight={height}>
@@ -33,23 +34,8 @@
       role="img"
       aria-label="Held-out success against the budget spent. The table has the final figures."
     >
-      {#each [0, 0.25, 0.5, 0.75, 1] as rate (rate)}
-        <path d="M{MARGIN.left} {yOf(rate)}H{width - MARGIN.right}" stroke="var(--line)" />
-        <text x={MARGIN.left - 7} y={yOf(rate) + 4} text-anchor="end">{percent(rate)}</text>
-      {/each}
-      {#each ticks(0, end, Math.min(end, width / 110)) as spent (spent)}
-        <text x={xOf(spent)} y={yOf(0) + 19} text-anchor="middle">{compactCount(spent)}</text>
-      {/each}
-      <text x={xOf(end / 2)} y={height - 5} text-anchor="middle">{AXIS_TITLES[unit]}</text>
-      {#each curves as { label, points }, i (label)}
-        {const line = (edge: 'low' | 'mean' | 'high') => points.map((point) => `${xOf(point.x)},${yOf(point[edge])}`)}
-        <polygon
-          points={[...line('low'), ...line('high').reverse()].join(' ')}
-          fill={runColour(i + 1)}
-          opacity="0.14"
-        />
-        <polyline points={line('mean').join(' ')} stroke={runColour(i + 1)} stroke-dasharray={dashes(i)} />
-      {/each}
+      <!-- eslint-disable-next-line svelte/no-at-html-tags -- The plot holds numbers and fixed words, and no method's label. -->
+      {@html plotCurves(curves, unit, style, end)}
     </svg>
   {/if}
 </div>
@@ -57,7 +43,7 @@
   {#each curves as { label }, i (label)}
     <li>
       <svg width="22" height="8" aria-hidden="true">
-        <polyline points="0,4 22,4" stroke={runColour(i + 1)} stroke-dasharray={dashes(i)} />
+        <polyline points="0,4 22,4" stroke={lineOf(i).colour} stroke-dasharray={lineOf(i).dashes} />
       </svg>
       {label}
     </li>
@@ -71,15 +57,10 @@
   }
   div svg {
     position: absolute;
-  }
-  text {
-    fill: var(--muted);
     font-size: 0.8rem;
   }
   polyline {
-    fill: none;
     stroke-width: 3;
-    stroke-linejoin: round;
   }
   ul {
     justify-content: center;

@@ -1,6 +1,5 @@
-import { curvesSvg } from '../../training/comparison/chart.ts';
+import { curvesSvg, type Band } from '../../training/comparison/chart.ts';
 import type { FinishedRun } from '../../training/comparison/contenders.ts';
-import type { Band } from '../../training/comparison/curves.ts';
 import type { BudgetUnit, Contender } from '../../training/comparison/results.ts';
 import { curvesCsv, resultsCsv } from '../../training/comparison/tables.ts';
 import { saveFile } from '../save-file.ts';
