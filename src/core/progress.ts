@@ -1,3 +1,5 @@
+import { InputError } from './errors.ts';
+
 /** What a long wait is spent on, for people. */
 export interface Activity {
   text: string;
@@ -60,5 +62,40 @@ export class Watchdog {
   stop(): void {
     clearTimeout(this.#timer);
     this.outer?.removeEventListener('abort', this.#follow);
+  }
+}
+
+/** Runs `work` under a watchdog that lasts as long as the work does. */
+export async function withWatchdog<T>(
+  seconds: number,
+  signal: AbortSignal | undefined,
+  work: (watchdog: Watchdog) => Promise<T>,
+): Promise<T> {
+  const watchdog = new Watchdog(seconds, signal);
+  try {
+    return await work(watchdog);
+  } finally {
+    watchdog.stop();
+  }
+}
+
+/**
+ * Runs `work` until it succeeds. After a failure, `backoff` returns the milliseconds to wait, or throws to give up. Attempts count
+ * from 0. Cancelled work is never tried again, and neither is work that failed on the person's input.
+ */
+export async function retry<T>(
+  work: (attempt: number) => Promise<T>,
+  backoff: (error: unknown, attempt: number) => number | Promise<number>,
+  signal?: AbortSignal,
+): Promise<T> {
+  for (let attempt = 0; ; attempt++) {
+    signal?.throwIfAborted();
+    try {
+      return await work(attempt);
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (error instanceof InputError) throw error;
+      await pause(await backoff(error, attempt), signal);
+    }
   }
 }

@@ -2,7 +2,7 @@
 import pLimit from 'p-limit';
 import { causeOf, InputError, RunError } from '../../core/errors.ts';
 import { browserAdvice, type Fetch } from '../../core/network.ts';
-import { pause, Watchdog } from '../../core/progress.ts';
+import { retry, Watchdog } from '../../core/progress.ts';
 import { hidingSecret } from '../../core/secrets.ts';
 import { serverAddress, type ChatSettings } from './settings.ts';
 
@@ -81,7 +81,7 @@ export class ChatServer {
 
   /** Runs `exchange` when its turn comes, and again after a failure. No timeout runs while it waits for its turn. */
   call<T>(exchange: (send: Send, attempt: number) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.#limit(() => this.#persist(exchange, AbortSignal.any([this.#closing.signal, signal ?? []].flat())));
+    return this.#limit(() => this.#withRetries(exchange, AbortSignal.any([this.#closing.signal, signal ?? []].flat())));
   }
 
   /** Cancels the calls that are under way or waiting, so that none is paid for after a run has ended. */
@@ -104,20 +104,15 @@ export class ChatServer {
     return new InputError(`${this.address} ${fault} (status ${status}). ${this.options.remedy ?? 'Give it its key.'}`);
   }
 
-  async #persist<T>(exchange: (send: Send, attempt: number) => Promise<T>, signal: AbortSignal): Promise<T> {
+  #withRetries<T>(exchange: (send: Send, attempt: number) => Promise<T>, signal: AbortSignal): Promise<T> {
     const { retryMilliseconds = 1000 } = this.options;
-    for (let attempt = 0; ; attempt++) {
-      let wait = retryMilliseconds * 2 ** attempt;
-      try {
-        return await exchange((path, body) => this.#send(path, body, signal), attempt);
-      } catch (error) {
-        signal.throwIfAborted();
-        if (error instanceof InputError) throw error;
-        if (attempt === this.settings.retries) throw this.#failure(error, attempt + 1);
-        if (error instanceof TransientFailure) wait = Math.max(wait, error.waitMilliseconds);
-      }
-      await pause(Math.min(wait, MAX_WAIT_MILLISECONDS), signal);
-    }
+    const send: Send = (path, body) => this.#send(path, body, signal);
+    const backoff = (error: unknown, attempt: number): number => {
+      if (attempt === this.settings.retries) throw this.#failure(error, attempt + 1);
+      const requested = error instanceof TransientFailure ? error.waitMilliseconds : 0;
+      return Math.min(Math.max(retryMilliseconds * 2 ** attempt, requested), MAX_WAIT_MILLISECONDS);
+    };
+    return retry((attempt) => exchange(send, attempt), backoff, signal);
   }
 
   async #send(path: string, body: object | undefined, signal: AbortSignal): Promise<Answer> {

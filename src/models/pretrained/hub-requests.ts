@@ -2,7 +2,7 @@
 import { causeOf, InputError, RunError } from '../../core/errors.ts';
 import { duration } from '../../core/format.ts';
 import type { Fetch } from '../../core/network.ts';
-import { pause, Watchdog, type Watch } from '../../core/progress.ts';
+import { retry, withWatchdog, type Watch, type Watchdog } from '../../core/progress.ts';
 import type { CacheStorage } from './model-cache.ts';
 
 export const HUGGING_FACE = 'https://huggingface.co';
@@ -67,22 +67,13 @@ export function hubRefusal(file: string, id: string, status: number): InputError
   );
 }
 
-async function watched<T>(seconds: number, hub: Hub, attempt: (watchdog: Watchdog) => Promise<T>): Promise<T> {
-  const watchdog = new Watchdog(seconds, hub.signal);
-  try {
-    return await attempt(watchdog);
-  } finally {
-    watchdog.stop();
-  }
-}
-
 /** One short try, where the cache has an answer to fall back on. */
 export function tryBriefly<T>(hub: Hub, attempt: (watchdog: Watchdog) => Promise<T>): Promise<T> {
-  return watched(Math.min(BRIEF_SECONDS, hub.stallSeconds ?? Infinity), hub, attempt);
+  return withWatchdog(Math.min(BRIEF_SECONDS, hub.stallSeconds ?? Infinity), hub.signal, attempt);
 }
 
 /** Tries for as long as `bytesSoFar` grows, and waits out a limit on the rate of requests. */
-export async function keepTrying<T>(
+export function keepTrying<T>(
   hub: Hub,
   path: string,
   attempt: (watchdog: Watchdog) => Promise<T>,
@@ -92,30 +83,25 @@ export async function keepTrying<T>(
   let failures = 0;
   let mostBytes = 0;
   let limitedSeconds = 0;
-  for (;;) {
+
+  async function backoff(error: unknown): Promise<number> {
     let seconds: number;
-    try {
-      return await watched(stallSeconds, hub, attempt);
-    } catch (error) {
-      signal?.throwIfAborted();
-      if (error instanceof InputError) throw error;
-      if (error instanceof RateLimited) {
-        seconds = Math.min(error.seconds ?? Math.min(60, 1 + limitedSeconds), RATE_LIMIT_SECONDS - limitedSeconds);
-        limitedSeconds += seconds;
-        report?.({ text: `The hub limits requests. Asking again in ${duration(seconds)}` });
-      } else {
-        const bytes = await bytesSoFar();
-        failures = bytes > mostBytes ? 1 : failures + 1;
-        mostBytes = Math.max(mostBytes, bytes);
-        seconds = failures;
-      }
-      if (failures === MAX_FAILURES || seconds <= 0) {
-        const remedy = seconds <= 0 ? 'Give a token, which raises the limit,' : 'Check the connection';
-        throw new RunError(
-          `Cannot download ${hubAddress(hub, path)} (${causeOf(error)}). ${remedy} and try again: it goes on where it stopped.`,
-        );
-      }
+    if (error instanceof RateLimited) {
+      seconds = Math.min(error.seconds ?? Math.min(60, 1 + limitedSeconds), RATE_LIMIT_SECONDS - limitedSeconds);
+      limitedSeconds += seconds;
+      report?.({ text: `The hub limits requests. Asking again in ${duration(seconds)}` });
+    } else {
+      const bytes = await bytesSoFar();
+      failures = bytes > mostBytes ? 1 : failures + 1;
+      mostBytes = Math.max(mostBytes, bytes);
+      seconds = failures;
     }
-    await pause(retryMilliseconds * seconds, signal);
+    if (failures < MAX_FAILURES && seconds > 0) return retryMilliseconds * seconds;
+    const remedy = seconds <= 0 ? 'Give a token, which raises the limit,' : 'Check the connection';
+    throw new RunError(
+      `Cannot download ${hubAddress(hub, path)} (${causeOf(error)}). ${remedy} and try again: it goes on where it stopped.`,
+    );
   }
+
+  return retry(() => withWatchdog(stallSeconds, signal, attempt), backoff, signal);
 }

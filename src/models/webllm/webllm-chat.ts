@@ -2,7 +2,7 @@
 import type { ModelRecord } from '@mlc-ai/web-llm';
 import { ContextOverflow, type ChatModel, type ChatRequest } from '../../core/chat.ts';
 import { InputError, messageOf, quote, RunError } from '../../core/errors.ts';
-import { Watchdog, type Watch } from '../../core/progress.ts';
+import { retry, withWatchdog, type Watch } from '../../core/progress.ts';
 import type { ChatSettings } from '../chat/settings.ts';
 import { outOfSpace } from './cache.ts';
 import { OVERFLOW, type WebLlmEngine } from './engine.ts';
@@ -15,6 +15,11 @@ export interface EngineWorker extends Pick<WebLlmEngine, 'load' | 'complete'> {
   failure: Promise<never>;
   terminate(): void;
 }
+
+type WorkerCall<T> = (worker: EngineWorker, feed: () => void) => Promise<T>;
+
+/** An error that comes from a worker has lost its class, and kept its name. */
+const nameOf = (error: unknown): string => (Object(error) as Error).name;
 
 function rejectionOf(signal: AbortSignal): Promise<never> {
   return new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
@@ -42,7 +47,7 @@ export class WebLlmChat implements ChatModel {
     { report, signal }: Watch = {},
   ): Promise<WebLlmChat> {
     const chat = new WebLlmChat(spawn, model, settings, report);
-    await chat.#persist(async () => undefined, signal);
+    await chat.#withRetries(async () => undefined, signal);
     return chat;
   }
 
@@ -50,7 +55,7 @@ export class WebLlmChat implements ChatModel {
   reply({ signal, onText, ...request }: ChatRequest): Promise<string> {
     const ask = (worker: EngineWorker, feed: () => void): Promise<string> =>
       worker.complete(request, (text) => (feed(), onText?.(text)));
-    const reply = this.#queue.then(() => this.#persist(ask, signal));
+    const reply = this.#queue.then(() => this.#withRetries(ask, signal));
     this.#queue = reply.catch(() => undefined);
     return reply;
   }
@@ -61,42 +66,41 @@ export class WebLlmChat implements ChatModel {
     this.#worker = undefined;
   }
 
-  async #watched<T>(
-    seconds: number,
-    signal: AbortSignal | undefined,
-    work: (feed: () => void) => Promise<T>,
-  ): Promise<T> {
-    const watchdog = new Watchdog(seconds, signal);
+  #watched<T>(seconds: number, signal: AbortSignal | undefined, work: (feed: () => void) => Promise<T>): Promise<T> {
+    return withWatchdog(seconds, signal, (watchdog) =>
+      Promise.race([work(() => watchdog.feed()), this.#worker!.failure, rejectionOf(watchdog.signal)]),
+    );
+  }
+
+  /** Starts a worker if there is none. Any failure but a prompt that is too long ends the worker. */
+  async #attempt<T>(work: WorkerCall<T>, signal?: AbortSignal): Promise<T> {
+    const { timeout } = this.settings;
     try {
-      return await Promise.race([work(() => watchdog.feed()), this.#worker!.failure, rejectionOf(watchdog.signal)]);
-    } finally {
-      watchdog.stop();
+      if (!this.#worker) {
+        const fresh = (this.#worker = this.spawn());
+        await this.#watched(LOAD_PATIENCE * timeout, signal, (feed) =>
+          fresh.load(this.model, (activity) => (feed(), this.report?.(activity))),
+        );
+      }
+      return await this.#watched(timeout, signal, (feed) => work(this.#worker!, feed));
+    } catch (error) {
+      if (nameOf(error) !== OVERFLOW) this.close();
+      throw error;
     }
   }
 
-  async #persist<T>(work: (worker: EngineWorker, feed: () => void) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    const { timeout, retries } = this.settings;
-    for (let attempt = 0; ; attempt++) {
-      signal?.throwIfAborted();
-      try {
-        if (!this.#worker) {
-          const fresh = (this.#worker = this.spawn());
-          await this.#watched(LOAD_PATIENCE * timeout, signal, (feed) =>
-            fresh.load(this.model, (activity) => (feed(), this.report?.(activity))),
-          );
-        }
-        return await this.#watched(timeout, signal, (feed) => work(this.#worker!, feed));
-      } catch (error) {
-        const [{ name }, message] = [Object(error) as Error, messageOf(error)];
-        if (name === OVERFLOW) throw new ContextOverflow(this.#id);
-        this.close();
-        signal?.throwIfAborted();
-        if (name === 'InputError') throw new InputError(message);
-        if (/quota/i.test(name + message)) throw outOfSpace(this.#id);
-        if (attempt === retries) throw this.#failure(name, message, attempt + 1);
-        this.report?.({ text: `Starting WebLLM again, after: ${message}` });
-      }
-    }
+  #withRetries<T>(work: WorkerCall<T>, signal?: AbortSignal): Promise<T> {
+    const backoff = (error: unknown, attempt: number): number => {
+      const name = nameOf(error);
+      const message = messageOf(error);
+      if (name === OVERFLOW) throw new ContextOverflow(this.#id);
+      if (name === 'InputError') throw new InputError(message);
+      if (/quota/i.test(name + message)) throw outOfSpace(this.#id);
+      if (attempt === this.settings.retries) throw this.#failure(name, message, attempt + 1);
+      this.report?.({ text: `Starting WebLLM again, after: ${message}` });
+      return 0;
+    };
+    return retry(() => this.#attempt(work, signal), backoff, signal);
   }
 
   #failure(name: string, message: string, attempts: number): RunError {
