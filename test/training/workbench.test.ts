@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { LESSONS } from '../../src/lessons/lessons.ts';
 import { lessonRuns } from '../../src/lessons/recording.ts';
-import { meanCurves } from '../../src/training/comparison/curves.ts';
+import { meanCurves } from '../../src/training/comparison/chart.ts';
 import { configDifferences } from '../../src/training/comparison/differences.ts';
 import { planSweep, readSeeds } from '../../src/training/comparison/sweep.ts';
 import { decodeLink, encodeLink } from '../../src/training/config/link.ts';
