@@ -6,7 +6,7 @@ import { Arena, slice, type Device } from '../kernels/device.ts';
 import { tinyNetwork } from '../models/architecture.ts';
 import { narrow } from '../models/halves.ts';
 import { DeviceLearner } from '../models/learner.ts';
-import { multiply } from '../models/linear.ts';
+import { multiply } from '../models/operations.ts';
 import type { Network } from '../models/model.ts';
 import { parseBaseConfig } from '../models/pretrained/base-config.ts';
 import { uploadFrozen } from '../models/pretrained/frozen.ts';

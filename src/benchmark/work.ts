@@ -1,6 +1,6 @@
 /** What each contestant computes. Inputs follow one formula, so that python/benchmark_peer.py needs no files. */
 import { range, sum } from '../core/arrays.ts';
-import type { FlatLayout } from '../models/flat-layout.ts';
+import type { FlatLayout } from '../models/model.ts';
 import { REAL_SHAPES } from './real-shapes.ts';
 
 export interface Batch {

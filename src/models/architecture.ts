@@ -1,10 +1,22 @@
-/** The tiny model, all of whose weights learn. */
+/** The tiny model, all of whose weights learn: its settings, its layout and its initialisation. */
 import { z } from 'zod';
+import type { Random } from '../core/random.ts';
 import { integer } from '../core/settings.ts';
 import { MAX_TENSOR_BYTES } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import { FlatLayout, weightAt, type Extent } from './flat-layout.ts';
-import { dense, widthsOf, type Model, type Network, type ProjectionName, type Shape, type Weight } from './model.ts';
+import {
+  dense,
+  FlatLayout,
+  VALUE_HEAD,
+  weightAt,
+  widthsOf,
+  type Extent,
+  type Model,
+  type Network,
+  type ProjectionName,
+  type Shape,
+  type Weight,
+} from './model.ts';
 
 export const NORM_EPSILON = 1e-5;
 export const ROPE_THETA = 10000;
@@ -100,4 +112,38 @@ export function tinyNetwork(architecture: Architecture, sharesPrefixes = false):
     bind: (weights, gradient) => layout.bind(weights, gradient),
     rope: { theta: ROPE_THETA },
   };
+}
+
+/** Standard deviations, times 1 / √(inputs). The customary 0.02 is made for widths in the thousands. */
+function gainOf(name: string): number {
+  if (name.includes('embed_tokens')) return 1;
+  if (name.startsWith(VALUE_HEAD)) return 0;
+  return /[vo]_proj/.test(name) ? 0.15 : 0.5;
+}
+
+const COPY_GAIN = 0.5;
+
+/**
+ * Value and output projections start near the identity, so that a head copies what it attends to. With tied embeddings,
+ * naming the thing that the task named then needs only the attention to be learned, and not a circuit for every word.
+ */
+export function initialWeights(architecture: Architecture, random: Random): Float32Array {
+  const layout = new WeightLayout(architecture);
+  const { width, heads, kvHeads, headSize } = layout.shape;
+  const { kvWidth } = widthsOf(layout.shape);
+  const sharing = heads / kvHeads;
+  const flat = new Float32Array(layout.length);
+
+  for (const { name, shape, offset, length } of layout.named) {
+    const weight = flat.subarray(offset, offset + length);
+    const spread = gainOf(name) / Math.sqrt(shape[1]);
+    for (let i = 0; i < length; i++) weight[i] = shape.length === 1 ? 1 : spread * random.normal();
+    if (name.includes('v_proj')) for (let i = 0; i < kvWidth; i++) weight[i * width + i] += COPY_GAIN;
+    if (!name.includes('o_proj')) continue;
+    for (let column = 0; column < width; column++) {
+      const source = Math.floor(column / (sharing * headSize)) * headSize + (column % headSize);
+      weight[source * width + column] += COPY_GAIN / sharing;
+    }
+  }
+  return flat;
 }

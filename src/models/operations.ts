@@ -1,6 +1,7 @@
-import type { Arena } from '../kernels/device.ts';
-import { FORMATS, type Tensor } from '../kernels/signatures.ts';
-import type { Projection, Shape, Weight } from './model.ts';
+/** The transformer's operations, each with its backward pass. */
+import type { Arena, Device } from '../kernels/device.ts';
+import { FORMATS, type Arguments, type Tensor } from '../kernels/signatures.ts';
+import type { LowRank, Piece, Projection, Shape, Weight } from './model.ts';
 
 /** A result, and the function that turns its gradient into its input's while adding to its weights'. */
 export interface Differentiable {
@@ -82,4 +83,140 @@ export function gatherRows(arena: Arena, source: Tensor, indices: Tensor, width:
   const out = arena.empty(indices.length * width);
   arena.device.run('gatherRows', { source, indices, out, rows: indices.length, width });
   return out;
+}
+
+/** Rows of `width` numbers. A product reads or writes only the columns that its piece covers. */
+interface Wide {
+  tensor: Tensor;
+  width: number;
+}
+
+type Product = Omit<Arguments<'matmul'>, 'aOffset' | 'outOffset' | 'outStride' | 'format' | 'scale'>;
+
+export function multiply(device: Device, product: Product & Partial<Arguments<'matmul'>>): void {
+  // Spelled out, because spreading is slow, and this is the call that is made most.
+  const { a, b, out, m, n, k, aStrideM, aStrideK, bStrideK, bStrideN, accumulate } = product;
+  const { aOffset = 0, outOffset = 0, outStride = n, format = 0, scale = 1 } = product;
+  device.run('matmul', {
+    a,
+    b,
+    out,
+    m,
+    n,
+    k,
+    aStrideM,
+    aStrideK,
+    bStrideK,
+    bStrideN,
+    accumulate,
+    aOffset,
+    outOffset,
+    outStride,
+    format,
+    scale,
+  });
+}
+
+/** out[:, piece] = scale · x · pieceᵀ */
+function apply(device: Device, x: Wide, piece: Piece, out: Wide, accumulate: boolean, scale = 1): void {
+  multiply(device, {
+    a: x.tensor,
+    b: piece.values,
+    out: out.tensor,
+    m: x.tensor.length / x.width,
+    n: piece.count,
+    k: x.width,
+    aStrideM: x.width,
+    aStrideK: 1,
+    bStrideK: 1,
+    bStrideN: x.width,
+    outOffset: piece.first,
+    outStride: out.width,
+    format: FORMATS.indexOf(piece.format),
+    accumulate: Number(accumulate),
+    scale,
+  });
+}
+
+/** The way back through `apply`: into dx, and into the piece's gradient if it has one. */
+function applyBackward(
+  device: Device,
+  x: Wide,
+  piece: Piece,
+  dOut: Wide,
+  dx: Tensor,
+  accumulate: boolean,
+  scale = 1,
+): void {
+  const rows = x.tensor.length / x.width;
+  const [a, aOffset, n] = [dOut.tensor, piece.first, x.width];
+  multiply(device, {
+    a,
+    aOffset,
+    aStrideM: dOut.width,
+    aStrideK: 1,
+    b: piece.values,
+    bStrideK: n,
+    bStrideN: 1,
+    format: FORMATS.indexOf(piece.format),
+    out: dx,
+    m: rows,
+    n,
+    k: piece.count,
+    accumulate: Number(accumulate),
+    scale,
+  });
+  if (!piece.gradient) return;
+  multiply(device, {
+    a,
+    aOffset,
+    aStrideM: 1,
+    aStrideK: dOut.width,
+    b: x.tensor,
+    bStrideK: n,
+    bStrideN: 1,
+    out: piece.gradient,
+    m: piece.count,
+    n,
+    k: rows,
+    accumulate: 1,
+    scale,
+  });
+}
+
+/** Adds the update's part to `out`, and returns the function that adds its part to dx. */
+function applyLowRank(arena: Arena, x: Wide, update: LowRank, out: Wide): (dOut: Wide, dx: Tensor) => void {
+  const { device } = arena;
+  const rank = update.down.values.length / x.width;
+  const down: Piece = { ...update.down, format: 'F32', first: 0, count: rank };
+  const up: Piece = { ...update.up, format: 'F32', first: update.first, count: update.count };
+  const narrow = { tensor: arena.empty((x.tensor.length / x.width) * rank), width: rank };
+  apply(device, x, down, narrow, false);
+  apply(device, narrow, up, out, true, update.scale);
+  return (dOut, dx) => {
+    const dNarrow = { tensor: arena.empty(narrow.tensor.length), width: rank };
+    applyBackward(device, narrow, up, dOut, dNarrow.tensor, false, update.scale);
+    applyBackward(device, x, down, dNarrow, dx, true);
+  };
+}
+
+/** The result is added to `onto`, in place. */
+export function linear(arena: Arena, input: Tensor, projection: Projection, onto?: Tensor): Differentiable {
+  const { device } = arena;
+  const { inputs, outputs, pieces, bias, updates = [] } = projection;
+  const rows = input.length / inputs;
+  const x = { tensor: input, width: inputs };
+  const out = { tensor: onto ?? arena.empty(rows * outputs), width: outputs };
+  for (const piece of pieces) apply(device, x, piece, out, onto !== undefined);
+  if (bias) device.run('addBias', { bias, out: out.tensor, rows, width: outputs });
+  const updatesBackward = updates.map((update) => applyLowRank(arena, x, update, out));
+  return {
+    out: out.tensor,
+    backward(tensor) {
+      const [dOut, dx] = [{ tensor, width: outputs }, arena.empty(input.length)];
+      pieces.forEach((piece, i) => applyBackward(device, x, piece, dOut, dx, i > 0));
+      for (const backward of updatesBackward) backward(dOut, dx);
+      return dx;
+    },
+  };
 }

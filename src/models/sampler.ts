@@ -3,10 +3,9 @@ import { notFinite, RunError } from '../core/errors.ts';
 import type { Reply, Sampler, SampleRequest } from '../core/learner.ts';
 import { Arena, MAX_TENSOR_BYTES, slice, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import { linear } from './linear.ts';
+import { linear } from './operations.ts';
 import { widthsOf, type Model, type Network, type Shape } from './model.ts';
-import { pack } from './packing.ts';
-import { commonPrefix, dividePasses, type Member, type PassLimits } from './passes.ts';
+import { commonPrefix, dividePasses, pack, type Member, type PassLimits } from './passes.ts';
 import { infer } from './transformer.ts';
 import { TrieTable } from './trie.ts';
 

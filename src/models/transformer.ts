@@ -1,11 +1,9 @@
 /** The forward and backward pass of the Llama family, written once against the kernel interface. */
 import { Arena } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import { linear } from './linear.ts';
 import { widthsOf, type Model } from './model.ts';
-import { embed, gatherRows, headNorm, rmsNorm, swiglu, type Differentiable } from './operations.ts';
-import { scatterPlan, watchersOf, type Packing, type Queries } from './packing.ts';
-import { activationBytes } from './passes.ts';
+import { embed, gatherRows, headNorm, linear, rmsNorm, swiglu, type Differentiable } from './operations.ts';
+import { activationBytes, scatterPlan, watchersOf, type Packing, type Queries } from './passes.ts';
 
 /** Of activations that wait for the backward pass. The layers that do not fit are computed again. */
 export const KEPT_BYTES = 384 * 2 ** 20;

@@ -1,8 +1,7 @@
 import { InputError, quote } from '../core/errors.ts';
 import type { Activity, Watch } from '../core/progress.ts';
 import { chatModelName, serverAddress } from '../models/chat/settings.ts';
-import { HUGGING_FACE } from '../models/pretrained/hub-requests.ts';
-import { hubFiles } from '../models/pretrained/hub.ts';
+import { hubFiles, HUGGING_FACE } from '../models/pretrained/hub.ts';
 import { isModelId } from '../models/pretrained/model-cache.ts';
 import { blobFile, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';

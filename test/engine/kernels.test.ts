@@ -3,8 +3,7 @@ import { expect, it } from 'vitest';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena, slice } from '../../src/kernels/device.ts';
-import { multiply } from '../../src/models/linear.ts';
-import { swiglu } from '../../src/models/operations.ts';
+import { multiply, swiglu } from '../../src/models/operations.ts';
 import { onEachPath } from '../support/devices.ts';
 
 onEachPath('kernels', (on) => {

@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { tokenWeights } from '../../src/algorithms/update/update.ts';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Arena } from '../../src/kernels/device.ts';
-import { tokenLoss, tokenResults } from '../../src/models/token-loss.ts';
+import { tokenLoss, tokenResults } from '../../src/models/readouts.ts';
 import { onEachPath } from '../support/devices.ts';
 import { CLIPPED } from '../support/models.ts';
 

@@ -5,7 +5,7 @@ import { range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
-import { pack } from '../../src/models/packing.ts';
+import { pack } from '../../src/models/passes.ts';
 import { uploadFrozen } from '../../src/models/pretrained/frozen.ts';
 import { openInference } from '../../src/models/pretrained/inference.ts';
 import { AdapterLayout, loraNetwork, noAdapter } from '../../src/models/pretrained/lora.ts';

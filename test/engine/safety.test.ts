@@ -5,7 +5,7 @@ import { GpuDevice, SUBMISSION_WORK } from '../../src/kernels/gpu/gpu-device.ts'
 import { browserMemoryLimit } from '../../src/kernels/memory-limit.ts';
 import { openDevice } from '../../src/kernels/open-device.ts';
 import { GpuFailure, GpuRecovery } from '../../src/kernels/recovery.ts';
-import { multiply } from '../../src/models/linear.ts';
+import { multiply } from '../../src/models/operations.ts';
 import { available } from '../support/available.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
 

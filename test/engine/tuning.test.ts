@@ -7,7 +7,7 @@ import { Arena } from '../../src/kernels/device.ts';
 import { planProduct } from '../../src/kernels/gpu/plans.ts';
 import { ThreadTuner } from '../../src/kernels/wasm/thread-tuner.ts';
 import { narrow } from '../../src/models/halves.ts';
-import { multiply } from '../../src/models/linear.ts';
+import { multiply } from '../../src/models/operations.ts';
 import { available } from '../support/available.ts';
 import { hasThreads, open, openThreaded } from '../support/devices.ts';
 import { ADAM, CLIPPED, randomLearner, randomTokens } from '../support/models.ts';

@@ -1,11 +1,10 @@
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
-import { tinyNetwork } from '../../src/models/architecture.ts';
-import { initialWeights } from '../../src/models/initial-weights.ts';
+import { initialWeights, tinyNetwork } from '../../src/models/architecture.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
-import { linear } from '../../src/models/linear.ts';
-import { pack } from '../../src/models/packing.ts';
+import { linear } from '../../src/models/operations.ts';
+import { pack } from '../../src/models/passes.ts';
 import { ropeAngles } from '../../src/models/rope.ts';
 import { infer } from '../../src/models/transformer.ts';
 

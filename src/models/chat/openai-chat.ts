@@ -1,15 +1,191 @@
-/** Any server with OpenAI's chat completions, such as llama.cpp and Ollama. */
+/** A client for any server with OpenAI's chat completions, such as llama.cpp and Ollama. */
 import { z } from 'zod';
+import { sum } from '../../core/arrays.ts';
 import { ContextOverflow, type ChatModel, type ChatRequest, type Message } from '../../core/chat.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
 import { ChatServer, TransientFailure, type Answer, type Send, type ServerOptions } from './chat-server.ts';
-import { parsedJson, readChoice, readCompletion, type Completion } from './completion.ts';
-import { afterRefusal, fieldsIn, THINKING_TOKENS, usualDialect, type Dialect } from './dialect.ts';
-import { schemaOf, tokensFor } from './fields.ts';
-import { chatSeed } from './seeds.ts';
+import { chatSeed, schemaOf, tokensFor } from './request-parts.ts';
 import { chatModelName, DEFAULT_MODELS, type ChatSettings } from './settings.ts';
-import { TruncationCheck } from './truncation.ts';
+
+const optionalText = z.string().nullish().catch(undefined);
+const tokenCount = z.number().catch(0);
+
+const completionSchema = z.object({
+  model: optionalText,
+  system_fingerprint: optionalText,
+  choices: z
+    .array(
+      z.object({
+        finish_reason: optionalText,
+        message: z.object({ content: z.string().nullish(), reasoning: optionalText, reasoning_content: optionalText }),
+      }),
+    )
+    .min(1),
+  usage: z
+    .object({
+      prompt_tokens: tokenCount,
+      completion_tokens: tokenCount,
+      completion_tokens_details: z.object({ reasoning_tokens: tokenCount }).nullish(),
+    })
+    .nullish()
+    .catch(undefined),
+});
+
+/** A server that does not separate a model's thought leaves it at the head of the reply. */
+const LEADING_THOUGHT = /^\s*<think>.*?(<\/think>\s*|$)/s;
+
+interface Completion {
+  model: string;
+  isOllama: boolean;
+  /** Without any thought. */
+  text: string;
+  /** The model thought, and that left its reply empty or unfinished. */
+  isCrowdedOut: boolean;
+  /** Both are 0 where the server does not count. */
+  promptTokens: number;
+  replyTokens: number;
+}
+
+/** Undefined if it is not JSON. */
+function parsedJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined if it is no completion. */
+function readCompletion(body: string): Completion | undefined {
+  const { data } = completionSchema.safeParse(parsedJson(body));
+  if (!data) return;
+  const [{ message, finish_reason: ending }] = data.choices;
+  const content = message.content ?? '';
+  const text = content.replace(LEADING_THOUGHT, '');
+  const thought =
+    message.reasoning ||
+    message.reasoning_content ||
+    data.usage?.completion_tokens_details?.reasoning_tokens ||
+    /^\s*<think>\s*(?!<\/think>)\S/.test(content);
+  return {
+    model: data.model ?? '',
+    isOllama: data.system_fingerprint === 'fp_ollama',
+    text,
+    isCrowdedOut: Boolean(thought) && (ending === 'length' || !text.trim()),
+    promptTokens: data.usage?.prompt_tokens ?? 0,
+    replyTokens: data.usage?.completion_tokens ?? 0,
+  };
+}
+
+/** Also reads a server that ignores the schema, if its model names a choice and nothing else. */
+function readChoice(text: string, choices: readonly string[]): string | undefined {
+  const answer = String((parsedJson(text) as { answer?: unknown } | undefined)?.answer ?? text);
+  const plain = (some: string): string => some.toLowerCase().replace(/^[\s"'`*]+|[\s"'`*.]+$/g, '');
+  return choices.find((choice) => choice === answer) ?? choices.find((choice) => plain(choice) === plain(answer));
+}
+
+/** Tokens for a model that cannot be kept from thinking before it replies. */
+const THINKING_TOKENS = 4096;
+
+interface Dialect {
+  model: string;
+  /** OpenAI's reasoning models refuse the first, and Ollama ignores the second. */
+  limitField: 'max_tokens' | 'max_completion_tokens';
+  /** Ollama lets a model think unless it is told not to, and the thought uses up the reply's tokens. */
+  reasoningEffort?: 'none' | 'minimal';
+  thinks: boolean;
+  refused: readonly ('temperature' | 'seed')[];
+}
+
+const usualDialect = (model: string): Dialect => ({
+  model,
+  limitField: 'max_tokens',
+  reasoningEffort: 'none',
+  thinks: false,
+  refused: [],
+});
+
+function fieldsIn(dialect: Dialect, sampling: Record<'maxTokens' | 'temperature' | 'seed', number>): object {
+  const { model, limitField, reasoningEffort, thinks, refused } = dialect;
+  return {
+    model,
+    [limitField]: sampling.maxTokens + (thinks ? THINKING_TOKENS : 0),
+    reasoning_effort: reasoningEffort,
+    temperature: refused.includes('temperature') ? undefined : sampling.temperature,
+    seed: refused.includes('seed') ? undefined : sampling.seed,
+  };
+}
+
+/** What to try after a server has refused a request with `complaint`. Undefined if nothing is left to change. */
+function afterRefusal(dialect: Dialect, complaint: string): Dialect | undefined {
+  if (dialect.limitField === 'max_tokens' && complaint.includes('max_completion_tokens')) {
+    return { ...dialect, limitField: 'max_completion_tokens' };
+  }
+  // Some servers quote the whole request, and not all name the field that they do not know.
+  if (dialect.reasoningEffort) {
+    const takesMinimal = dialect.reasoningEffort === 'none' && complaint.includes('minimal');
+    if (takesMinimal) return { ...dialect, reasoningEffort: 'minimal' };
+    if (complaint.includes('reasoning') || !/temperature|seed/.test(complaint)) {
+      return { ...dialect, reasoningEffort: undefined };
+    }
+  }
+  const field = (['temperature', 'seed'] as const).find(
+    (name) => complaint.includes(name) && !dialect.refused.includes(name),
+  );
+  return field && { ...dialect, refused: [...dialect.refused, field] };
+}
+
+/** For a template's markers around one message. */
+const MARKER_TOKENS = 16;
+/** No context is this short, so a smaller count means a whole prompt, or a server that does not count. */
+const SHORTEST_CONTEXT = 16;
+/** Below this count, other servers are trusted: some report a fixed number. */
+const LONG_PROMPT = 256;
+const PADDING = ' And so on, and so on.';
+
+const loadedSchema = z.object({ models: z.array(z.object({ model: z.string(), context_length: z.int() })) });
+
+const wordsIn = ({ content }: Message): number => content.match(/\S+/g)?.length ?? 0;
+/** A token is at least a byte. */
+const mostTokensIn = ({ content }: Message): number => new TextEncoder().encode(content).length + MARKER_TOKENS;
+
+/** Undefined behind a gateway that passes on only OpenAI's routes. */
+async function ollamaContext(send: Send, name: string): Promise<number | undefined> {
+  const answer = await send('../api/ps').catch(() => undefined);
+  const loaded = loadedSchema.safeParse(parsedJson(answer?.text ?? '')).data?.models;
+  return loaded?.find(({ model }) => [name, `${name}:latest`].includes(model))?.context_length;
+}
+
+class TruncationCheck {
+  #context?: Promise<number | undefined>;
+  /** The context is at least this long. */
+  #longestPrompt = 0;
+
+  /** `count` asks the server for the number of tokens that it reads of other messages. */
+  async wasCut(
+    messages: readonly Message[],
+    { isOllama, model, promptTokens, replyTokens }: Completion,
+    send: Send,
+    count: (messages: Message[]) => Promise<number>,
+  ): Promise<boolean> {
+    if (promptTokens < SHORTEST_CONTEXT) return false;
+    this.#longestPrompt = Math.max(this.#longestPrompt, promptTokens);
+    const first = messages.findIndex(({ role }) => role !== 'system');
+    if (isOllama) {
+      const context = await (this.#context ??= ollamaContext(send, model));
+      if (context && promptTokens + replyTokens > context) return true;
+      // Ollama keeps as many messages as fit, so none is missing if any one of them would have had room.
+      const longest = Math.max(0, ...messages.slice(first, -1).map(mostTokensIn));
+      if (promptTokens + longest < (context ?? this.#longestPrompt)) return false;
+    } else if (promptTokens < LONG_PROMPT || promptTokens >= sum(messages.map(wordsIn))) {
+      return false;
+    }
+    // A server that reads the first message reads more when that message is longer.
+    const padded = messages.with(first, { ...messages[first], content: messages[first].content + PADDING });
+    return (await count(padded)) <= promptTokens;
+  }
+}
 
 /** For the JSON around a choice. */
 const WRAPPING_TOKENS = 32;

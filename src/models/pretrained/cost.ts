@@ -1,6 +1,6 @@
 /** What a model will take, from its config alone. */
 import { Arena, type Device } from '../../kernels/device.ts';
-import { linear } from '../linear.ts';
+import { linear } from '../operations.ts';
 import { widthsOf, type Projection } from '../model.ts';
 import { activationBytes, passLimits } from '../passes.ts';
 import { LOGIT_BYTES } from '../readouts.ts';

@@ -3,8 +3,16 @@ import { z } from 'zod';
 import { range } from '../../core/arrays.ts';
 import type { Random } from '../../core/random.ts';
 import type { Tensor } from '../../kernels/signatures.ts';
-import { FlatLayout, weightAt, type Extent } from '../flat-layout.ts';
-import { dense, type Layer, type Network, type ProjectionName, type Shape } from '../model.ts';
+import {
+  dense,
+  FlatLayout,
+  weightAt,
+  type Extent,
+  type Layer,
+  type Network,
+  type ProjectionName,
+  type Shape,
+} from '../model.ts';
 import type { BaseConfig } from './base-config.ts';
 import type { Pretrained } from './pretrained.ts';
 import { MODULES, modulesOf, parametersOf, type Module } from './tensor-names.ts';

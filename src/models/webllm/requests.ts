@@ -1,7 +1,6 @@
 import type { ChatCompletionRequestStreaming } from '@mlc-ai/web-llm';
 import type { ChatRequest } from '../../core/chat.ts';
-import { schemaOf, tokensFor } from '../chat/fields.ts';
-import { chatSeed } from '../chat/seeds.ts';
+import { chatSeed, schemaOf, tokensFor } from '../chat/request-parts.ts';
 
 /** What can cross to a worker. */
 export type PlainRequest = Omit<ChatRequest, 'signal' | 'onText'>;

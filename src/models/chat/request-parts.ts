@@ -1,6 +1,7 @@
-/** A reply with fields, for the providers that take a JSON schema. */
+/** What requests to a chat server and to WebLLM share: the JSON schema of a reply with fields, and the seed. */
 import { sum } from '../../core/arrays.ts';
 import type { Field } from '../../core/chat.ts';
+import { deriveSeed } from '../../core/random.ts';
 
 const CHARACTERS_PER_TOKEN = 4;
 /** For a key, a choice and the marks around them. */
@@ -22,4 +23,12 @@ export function schemaOf(fields: readonly Field[], maxTokens?: number): object {
 /** This leaves room for text of short tokens, and for a text that runs over, so that the object is closed. */
 export function tokensFor(fields: readonly Field[], maxTokens: number): number {
   return sum(fields.map(({ choices }) => WRAPPING_TOKENS + (choices ? 0 : 2 * maxTokens)));
+}
+
+/**
+ * From 1 to 2³¹ − 2, spread over that whole range. WebLLM's generator does not scramble its seed, so with seeds 1, 2, 3 …
+ * every first token would be the likeliest one.
+ */
+export function chatSeed(seed: number, attempt = 0): number {
+  return 1 + (deriveSeed('chat', seed, attempt) % (2 ** 31 - 2));
 }
