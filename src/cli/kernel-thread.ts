@@ -1,4 +1,4 @@
 import { workerData } from 'node:worker_threads';
-import { serveKernels } from '../kernels/wasm/helpers.ts';
+import { serveKernels } from '../kernels/wasm/thread-pool.ts';
 
 await serveKernels(workerData);

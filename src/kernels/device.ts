@@ -1,5 +1,24 @@
-import { browserMemoryLimit } from './memory-limit.ts';
+/** What the CPU and the GPU share: running kernels, and allocating tensors within a memory limit. */
 import type { Arguments, CostHints, KernelName, Tensor } from './signatures.ts';
+
+/** About where iOS ends a tab, whatever the phone has. */
+const IOS_BYTES = 1e9;
+/** A browser may round any larger memory down to this many GiB. */
+const REPORTED_AT_MOST = 8;
+
+interface Browser {
+  userAgent?: string;
+  platform?: string;
+  /** In GiB. Only Chromium has it. */
+  deviceMemory?: number;
+}
+
+export function browserMemoryLimit(browser: Browser | undefined = globalThis.navigator): number {
+  const { userAgent = '', platform = '', deviceMemory = Infinity } = browser ?? {};
+  if (/iPhone|iPad|iPod/.test(`${userAgent} ${platform}`)) return IOS_BYTES;
+  // The system and the browser need the other half.
+  return deviceMemory < REPORTED_AT_MOST ? (deviceMemory * 2 ** 30) / 2 : Infinity;
+}
 
 /** WebGPU binds storage at multiples of 256 bytes, so slices start at multiples of this many elements. */
 const ALIGNMENT = 64;

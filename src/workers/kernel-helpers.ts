@@ -1,4 +1,4 @@
-import type { SpawnHelper } from '../kernels/wasm/helpers.ts';
+import type { SpawnHelper } from '../kernels/wasm/thread-pool.ts';
 
 export function helpersFrom(create: () => Worker): SpawnHelper {
   return (briefing) => {

@@ -1,3 +1,3 @@
-import { serveKernels, type Briefing } from '../kernels/wasm/helpers.ts';
+import { serveKernels, type Briefing } from '../kernels/wasm/thread-pool.ts';
 
 onmessage = ({ data }: MessageEvent<Briefing>) => void serveKernels(data);

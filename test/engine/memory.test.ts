@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { Arena } from '../../src/kernels/device.ts';
-import { Heap } from '../../src/kernels/wasm/heap.ts';
+import { Heap } from '../../src/kernels/wasm/wasm-device.ts';
 import { narrow, widen } from '../../src/models/halves.ts';
 import { embed } from '../../src/models/operations.ts';
 import { onEachDevice } from '../support/devices.ts';

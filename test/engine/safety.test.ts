@@ -1,8 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { findDawn } from '../../src/cli/dawn.ts';
-import { Arena, slice } from '../../src/kernels/device.ts';
+import { Arena, browserMemoryLimit, slice } from '../../src/kernels/device.ts';
 import { GpuDevice, SUBMISSION_WORK } from '../../src/kernels/gpu/gpu-device.ts';
-import { browserMemoryLimit } from '../../src/kernels/memory-limit.ts';
 import { openDevice } from '../../src/kernels/open-device.ts';
 import { GpuFailure, GpuRecovery } from '../../src/kernels/recovery.ts';
 import { multiply } from '../../src/models/operations.ts';

@@ -5,7 +5,7 @@ import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
 import { planProduct } from '../../src/kernels/gpu/plans.ts';
-import { ThreadTuner } from '../../src/kernels/wasm/thread-tuner.ts';
+import { ThreadTuner } from '../../src/kernels/wasm/thread-pool.ts';
 import { narrow } from '../../src/models/halves.ts';
 import { multiply } from '../../src/models/operations.ts';
 import { available } from '../support/available.ts';

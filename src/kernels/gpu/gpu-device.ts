@@ -6,8 +6,7 @@ import { Arena, Device, MAX_TENSOR_BYTES, sizeClass, type KernelTimes } from '..
 import { GpuFailure } from '../recovery.ts';
 import type { Arguments, Tensor } from '../signatures.ts';
 import { planProduct, tiledVariant, typicalVariants, variantOf, workOf, type Tuning } from './plans.ts';
-import { Programs, UNIFORM_BYTES } from './programs.ts';
-import { workgroupsFor, type ShaderName, type Variant } from './shaders.ts';
+import { Programs, UNIFORM_BYTES, workgroupsFor, type ShaderName, type Variant } from './shaders.ts';
 import { Timestamps } from './timestamps.ts';
 
 export const GPU_TOKEN_BUDGET = 4096;

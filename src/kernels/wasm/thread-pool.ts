@@ -1,8 +1,157 @@
-import type { KernelName } from '../signatures.ts';
-import type { Helper } from './helpers.ts';
-import { ARGUMENT_NAMES, KERNEL_NAMES, type Exports } from './instances.ts';
+/**
+ * Threads that take parts of kernels, through a shared memory. A part that its helper has not claimed by the time the
+ * main thread is free is done there, so a helper that is late, busy or missing only costs speed.
+ */
+import { RunError } from '../../core/errors.ts';
+import { SIGNATURES, type KernelName } from '../signatures.ts';
 import { SPLITS } from './splits.ts';
-import { ThreadTuner } from './thread-tuner.ts';
+
+export type Exports = Record<KernelName | 'setScratch', (...args: number[]) => void> &
+  Record<'heapStart' | 'scratchBytes', () => number>;
+
+const KERNEL_NAMES = Object.keys(SIGNATURES) as KernelName[];
+export const ARGUMENT_NAMES = Object.fromEntries(
+  KERNEL_NAMES.map((kernel) => [kernel, Object.keys(SIGNATURES[kernel])]),
+);
+
+/** The plain kernels, and then the fused ones where the engine has relaxed SIMD. */
+export async function instantiate(
+  modules: readonly WebAssembly.Module[],
+  memory: WebAssembly.Memory,
+): Promise<Exports[]> {
+  const instances = await Promise.all(modules.map((module) => WebAssembly.instantiate(module, { env: { memory } })));
+  return instances.map(({ exports }) => exports as unknown as Exports);
+}
+
+const [IDLE, POSTED, CLAIMED, FAILED] = [0, 1, 2, 3];
+/** In a mailbox, which is 32-bit at first: the state, the kernel's variant and index, and how many arguments follow. */
+const [STATE, VARIANT, KERNEL, COUNT] = [0, 1, 2, 3];
+const [HEAD_BYTES, MAX_ARGUMENTS] = [16, 30];
+/** About 100 µs. Kernels follow each other faster than a sleeping thread wakes. */
+const SPINS = 30_000;
+
+export interface Briefing {
+  modules: WebAssembly.Module[];
+  memory: WebAssembly.Memory;
+  mailbox: SharedArrayBuffer;
+  scratch: number;
+}
+
+/** Starts a thread that calls `serveKernels` with the briefing, and returns what ends it. */
+export type SpawnHelper = (briefing: Briefing) => () => unknown;
+
+function awaitChange(head: Int32Array, from: number): void {
+  for (let spin = 0; spin < SPINS; spin++) if (Atomics.load(head, STATE) !== from) return;
+  Atomics.wait(head, STATE, from);
+}
+
+class Mailbox {
+  readonly head: Int32Array;
+  readonly values: Float64Array;
+
+  constructor(buffer: SharedArrayBuffer) {
+    this.head = new Int32Array(buffer, 0, HEAD_BYTES / 4);
+    this.values = new Float64Array(buffer, HEAD_BYTES);
+  }
+
+  protected runOn(instances: readonly Exports[]): void {
+    const { head, values } = this;
+    const args = [];
+    for (let i = 0; i < head[COUNT]; i++) args.push(values[i]);
+    instances[head[VARIANT]][KERNEL_NAMES[head[KERNEL]]](...args);
+  }
+
+  protected announce(state: number): void {
+    Atomics.store(this.head, STATE, state);
+    Atomics.notify(this.head, STATE);
+  }
+}
+
+export class Helper extends Mailbox {
+  readonly close: () => unknown;
+
+  constructor(spawn: SpawnHelper, briefing: Omit<Briefing, 'mailbox'>) {
+    const mailbox = new SharedArrayBuffer(HEAD_BYTES + 8 * MAX_ARGUMENTS);
+    super(mailbox);
+    this.close = spawn({ ...briefing, mailbox });
+  }
+
+  post(variant: number, kernel: number, args: readonly number[]): void {
+    const { head, values } = this;
+    [head[VARIANT], head[KERNEL], head[COUNT]] = [variant, kernel, args.length];
+    for (let i = 0; i < args.length; i++) values[i] = args[i];
+    this.announce(POSTED);
+  }
+
+  /** Returns when its part is done, by it or by the caller. Says whether it did the part itself. */
+  collect(instances: readonly Exports[]): boolean {
+    const { head } = this;
+    if (Atomics.compareExchange(head, STATE, POSTED, IDLE) === POSTED) {
+      this.runOn(instances);
+      return false;
+    }
+    while (Atomics.load(head, STATE) === CLAIMED) awaitChange(head, CLAIMED);
+    if (Atomics.exchange(head, STATE, IDLE) === FAILED) {
+      throw new RunError('A thread of the CPU engine failed. Try again.');
+    }
+    return true;
+  }
+}
+
+class Servant extends Mailbox {
+  serve(instances: readonly Exports[]): never {
+    for (;;) {
+      const state = Atomics.compareExchange(this.head, STATE, POSTED, CLAIMED);
+      if (state !== POSTED) {
+        awaitChange(this.head, state);
+        continue;
+      }
+      try {
+        this.runOn(instances);
+        this.announce(IDLE);
+      } catch {
+        this.announce(FAILED);
+      }
+    }
+  }
+}
+
+export async function serveKernels({ modules, memory, mailbox, scratch }: Briefing): Promise<never> {
+  const instances = await instantiate(modules, memory);
+  for (const exports of instances) exports.setScratch(scratch);
+  return new Servant(mailbox).serve(instances);
+}
+
+/** In milliseconds of matrix products: how long the faster way is kept to, and how long the other is then tried. */
+const [STAY, TRY] = [1000, 25];
+/** Threads must beat one by this much, since they also take a core from whatever else runs. */
+const MARGIN = 1.15;
+
+/** Threads are slower than one when other programs have the cores, so it keeps timing both ways. No result depends on it. */
+export class ThreadTuner {
+  shares = true;
+  /** Of sharing over one thread, smoothed so that one disturbed moment decides nothing. */
+  #gain = 1.5;
+  #work = 0;
+  #milliseconds = 0;
+  /** Of the way that was kept to, while the other is being tried. */
+  #usualRate?: number;
+
+  note(work: number, milliseconds: number): void {
+    this.#work += work;
+    this.#milliseconds += milliseconds;
+    if (this.#milliseconds < (this.#usualRate === undefined ? STAY : TRY)) return;
+    const [rate, usual] = [this.#work / this.#milliseconds, this.#usualRate];
+    this.#work = this.#milliseconds = 0;
+    if (usual === undefined) {
+      [this.#usualRate, this.shares] = [rate, !this.shares];
+    } else {
+      const [shared, alone] = this.shares ? [rate, usual] : [usual, rate];
+      this.#gain = (this.#gain + shared / alone) / 2;
+      [this.#usualRate, this.shares] = [undefined, this.#gain > MARGIN];
+    }
+  }
+}
 
 /** In multiplications: a few µs, which is what handing a part over costs. */
 const PART_WORK = 60_000;

@@ -1,3 +1,4 @@
+/** The CPU engine: Wasm SIMD kernels on tensors in one linear memory. */
 import binaries from 'virtual:wasm-kernels';
 import { range } from '../../core/arrays.ts';
 import { RunError } from '../../core/errors.ts';
@@ -5,10 +6,33 @@ import { pause } from '../../core/progress.ts';
 import { CPU_DESCRIPTION } from '../adapter.ts';
 import { Device, type KernelTimes } from '../device.ts';
 import type { Arguments, KernelName, Tensor } from '../signatures.ts';
-import { Heap } from './heap.ts';
-import { Helper, type SpawnHelper } from './helpers.ts';
-import { ARGUMENT_NAMES, instantiate, type Exports } from './instances.ts';
-import { ThreadPool } from './thread-pool.ts';
+import { ARGUMENT_NAMES, Helper, instantiate, ThreadPool, type Exports, type SpawnHelper } from './thread-pool.ts';
+
+/** First-fit allocation of byte ranges. A Wasm memory never shrinks, so freed ranges must serve again. */
+export class Heap {
+  /** In rising order, and never adjacent. The last has no end. */
+  readonly #gaps: { start: number; end: number }[];
+
+  constructor(start: number) {
+    this.#gaps = [{ start, end: Infinity }];
+  }
+
+  take(bytes: number): number {
+    const index = this.#gaps.findIndex(({ start, end }) => end - start >= bytes);
+    const gap = this.#gaps[index];
+    gap.start += bytes;
+    if (gap.start === gap.end) this.#gaps.splice(index, 1);
+    return gap.start - bytes;
+  }
+
+  free(start: number, bytes: number): void {
+    const index = this.#gaps.findIndex((gap) => gap.start > start);
+    const [before, after] = [this.#gaps[index - 1], this.#gaps[index]];
+    const [joinsBefore, joinsAfter] = [before?.end === start, after.start === start + bytes];
+    const gap = { start: joinsBefore ? before.start : start, end: joinsAfter ? after.end : start + bytes };
+    this.#gaps.splice(index - Number(joinsBefore), Number(joinsBefore) + Number(joinsAfter), gap);
+  }
+}
 
 const PAGE_BYTES = 65536;
 /** 4 GiB, which is all that a 32-bit address reaches. */
