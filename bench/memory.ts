@@ -2,7 +2,7 @@
  * The most device memory that LoRA training holds, for each real model's shape. Its weights are zeros, which take the same
  * room. The CPU makes the passes as large as a GPU would; the two share the code that allocates.
  */
-import { REAL_SHAPES } from '../src/benchmark/real-shapes.ts';
+import { REAL_SHAPES } from '../src/benchmark/work.ts';
 import { nodePlatform } from '../src/cli/platform.ts';
 import { withDevice } from '../src/cli/resources.ts';
 import { range } from '../src/core/arrays.ts';

@@ -6,7 +6,7 @@ import { range } from '../core/arrays.ts';
 import type { Trajectory } from '../core/episode.ts';
 import { Random } from '../core/random.ts';
 import type { Device } from '../kernels/device.ts';
-import type { Trial } from './measure.ts';
+import type { Trial } from './work.ts';
 
 const [STEPS, GROUP_SIZE] = [25, 8];
 const WEIGHTS = [0.5, 0.3, 0.2];

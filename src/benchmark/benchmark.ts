@@ -6,10 +6,9 @@ import { presetConfig } from '../training/config/presets.ts';
 import type { Resources } from '../training/resources.ts';
 import { Run } from '../training/run.ts';
 import { advantagesTrial, madeUpBatch } from './advantages.ts';
-import { disagreement, measure, type Measurement, type Peer } from './measure.ts';
 import { ourTrial } from './ours.ts';
 import type { Row, RowName } from './rows.ts';
-import { worksFor, type Work } from './work.ts';
+import { disagreement, measure, worksFor, type Measurement, type Peer, type Work } from './work.ts';
 
 export interface Contest {
   resources: Resources;

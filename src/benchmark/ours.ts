@@ -13,7 +13,6 @@ import { uploadFrozen } from '../models/pretrained/frozen.ts';
 import { AdapterLayout, adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
 import { MODULES, tensorsOf } from '../models/pretrained/tensor-names.ts';
 import type { Weights } from '../models/pretrained/weight-files.ts';
-import type { Trial } from './measure.ts';
 import {
   CHECKED,
   flatWeights,
@@ -21,6 +20,7 @@ import {
   tokenRows,
   weightsOf,
   type Batch,
+  type Trial,
   type Work,
   type WorkNamed,
 } from './work.ts';

@@ -1,6 +1,6 @@
 import { messageOf } from '../core/errors.ts';
 import type { Contest } from './benchmark.ts';
-import type { Peer } from './measure.ts';
+import type { Peer } from './work.ts';
 
 /** Those that run on the Web's engines. They are development dependencies, so any may be missing. */
 export async function webPeers(gpu: GPU | undefined, leastSeconds: number, say: Contest['say']): Promise<Peer[]> {

@@ -1,9 +1,8 @@
 import { benchmarkConfig, leastSecondsFor, measureRow } from '../benchmark/benchmark.ts';
-import type { Peer } from '../benchmark/measure.ts';
 import { profileIterations } from '../benchmark/profile.ts';
 import { ROW_HEADER, ROW_NAMES, rowCells, type Row, type RowName } from '../benchmark/rows.ts';
 import { webPeers } from '../benchmark/web-peers.ts';
-import { worksFor } from '../benchmark/work.ts';
+import { worksFor, type Peer } from '../benchmark/work.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { markdownTable } from '../core/format.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';

@@ -1,8 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import script from '../../python/benchmark_peer.py?raw';
-import type { Peer } from '../benchmark/measure.ts';
-import { CHECKED, OPTIMIZER } from '../benchmark/work.ts';
+import { CHECKED, OPTIMIZER, type Peer } from '../benchmark/work.ts';
 
 /** Isolated, so that no file of the working folder can stand in for a module. */
 const runPython = (...args: string[]) =>

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { measureRow } from '../../src/benchmark/benchmark.ts';
-import { measure } from '../../src/benchmark/measure.ts';
+import { measure } from '../../src/benchmark/work.ts';
 import { ourTrial } from '../../src/benchmark/ours.ts';
 import { available, scratchFolder } from '../support/available.ts';
 import { open } from '../support/devices.ts';

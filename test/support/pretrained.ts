@@ -43,7 +43,7 @@ export function edited(folder, file, changes) {
   return copy;
 }
 
-export { REAL_SHAPES } from '../../src/benchmark/real-shapes.ts';
+export { REAL_SHAPES } from '../../src/benchmark/work.ts';
 
 /** Random bf16 weights for any config, with the tokenizer of a fixture. */
 export function writeRandomModel(config, folder = scratchFolder()) {

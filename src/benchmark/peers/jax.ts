@@ -5,8 +5,7 @@ import { WeightLayout } from '../../models/architecture.ts';
 import type { Shape } from '../../models/model.ts';
 import { parseBaseConfig } from '../../models/pretrained/base-config.ts';
 import { ropeAngles } from '../../models/rope.ts';
-import { measure, type Peer, type Trial } from '../measure.ts';
-import { CHECKED, OPTIMIZER, tokenRows, weightsOf, type WorkNamed } from '../work.ts';
+import { CHECKED, measure, OPTIMIZER, tokenRows, weightsOf, type Peer, type Trial, type WorkNamed } from '../work.ts';
 
 type Tensors = Record<string, np.Array>;
 type Inputs = Record<'ids' | 'targets' | 'cos' | 'sin', np.Array>;

@@ -1,8 +1,7 @@
 import { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
 import { range } from '../../core/arrays.ts';
-import { measure, type Peer } from '../measure.ts';
-import { CHECKED, weightsOf } from '../work.ts';
+import { CHECKED, measure, weightsOf, type Peer } from '../work.ts';
 
 /** On a device of its own, with the limits that TensorFlow.js asks for itself. */
 export async function tensorflowPeer(adapter: GPUAdapter, leastSeconds: number): Promise<Peer> {

@@ -1,7 +1,7 @@
 /** WebLLM decodes one reply at a time, with its own weights, so its figure is the only one that is not checked. */
 import type { ChatModel } from '../../core/chat.ts';
 import { chatSettings, type ChatSettings } from '../../models/chat/settings.ts';
-import { measure, type Peer } from '../measure.ts';
+import { measure, type Peer } from '../work.ts';
 
 const MODEL = 'SmolLM2-135M-Instruct-q0f32-MLC';
 

@@ -2,10 +2,17 @@
 import type { Split } from '../../core/env.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import { isRecord, lowerKeys } from '../../core/parse.ts';
-import { decimalOf, withDecimalPoint, type Decimal } from '../tables/decimals.ts';
 import { isText } from '../tables/json.ts';
 import { listOfNames } from '../tables/notes.ts';
-import { structureIn, textIn, type Row, type Sheet } from '../tables/sheet.ts';
+import {
+  decimalOf,
+  structureIn,
+  textIn,
+  withDecimalPoint,
+  type Decimal,
+  type Row,
+  type Sheet,
+} from '../tables/sheet.ts';
 import { choiceIn, holdsItsKey, type Choice } from './choices.ts';
 import { holdsReplies, isLabelName, isTrue, unusedColumns, type Columns } from './columns.ts';
 import { LeftOut, RowFault } from './left-out.ts';

@@ -3,7 +3,7 @@ import { parquetMetadata, parquetReadObjects, type Compressors, type FileMetaDat
 import { compressors } from 'hyparquet-compressors';
 import { sum } from '../../core/arrays.ts';
 import { isRecord } from '../../core/parse.ts';
-import { dateText } from './dates.ts';
+import { dateText } from './sheet.ts';
 import { writtenNumber } from './json.ts';
 import { checkCount } from './limits.ts';
 

@@ -2,7 +2,7 @@
 import { BlobReader, TextWriter, ZipReader } from '@zip.js/zip.js/lib/zip-core-native.js';
 import readWorksheets from 'read-excel-file/universal';
 import { InputError } from '../../core/errors.ts';
-import { dateText } from './dates.ts';
+import { dateText } from './sheet.ts';
 import { filled, TITLE_ROWS, type Grid } from './grid.ts';
 import { checkCount } from './limits.ts';
 
