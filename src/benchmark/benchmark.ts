@@ -70,7 +70,8 @@ async function advantages({ resources: { device }, quick, say }: Contest): Promi
   const rows: Row[] = [];
   for (const size of device.kind === 'gpu' ? sizes : sizes.slice(-1)) {
     say(`advantages: ${size.toLocaleString('en')} steps`);
-    const [batch, seconds] = [madeUpBatch(size), leastSecondsFor(quick) / 2];
+    const batch = madeUpBatch(size);
+    const seconds = leastSecondsFor(quick) / 2;
     const ours = await measure(advantagesTrial(batch, device), seconds);
     const plain = device.kind === 'gpu' && checked(ours, await measure(advantagesTrial(batch), seconds));
     rows.push({
@@ -93,7 +94,8 @@ async function advantages({ resources: { device }, quick, say }: Contest): Promi
 }
 
 async function preset({ resources, quick, say }: Contest): Promise<Row> {
-  const [config, start] = [benchmarkConfig(quick), performance.now()];
+  const config = benchmarkConfig(quick);
+  const start = performance.now();
   const run = new Run(resources, config);
   while (run.phase !== 'finished') {
     const event = await run.advance();

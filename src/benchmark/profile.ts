@@ -24,7 +24,8 @@ class StageClock {
   enter(stage: Stage): void {
     const now = performance.now();
     this.milliseconds[this.#pendingReads > 0 ? 'waiting' : this.#stage] += now - this.#since;
-    [this.#stage, this.#since] = [stage, now];
+    this.#stage = stage;
+    this.#since = now;
   }
 
   countReads(change: number): void {
@@ -97,10 +98,8 @@ export async function profileIterations(resources: Resources, config: Config, co
 
   const each = (total: number, digits = 0): string =>
     (total / count).toLocaleString('en', { maximumFractionDigits: digits });
-  const [whole, inKernels] = [
-    sum(Object.values(milliseconds)),
-    sum([...times.values()].map((time) => time.milliseconds)),
-  ];
+  const whole = sum(Object.values(milliseconds));
+  const inKernels = sum([...times.values()].map((time) => time.milliseconds));
   const kernels = [...times].sort(([, a], [, b]) => b.milliseconds - a.milliseconds);
   return [
     {

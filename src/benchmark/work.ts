@@ -61,7 +61,8 @@ function llama(vocabulary: number, width: number, hidden: number, layers: number
 /** `quick` only shows that everything runs. */
 export function worksFor(kind: 'gpu' | 'cpu', quick: boolean): Work[] {
   const small = llama(64, 32, 64, 2, 2);
-  const [tiny, large] = quick ? [small, small] : [llama(256, 128, 352, 4, 4), REAL_SHAPES['SmolLM2-135M']];
+  const tiny = quick ? small : llama(256, 128, 352, 4, 4);
+  const large = quick ? small : REAL_SHAPES['SmolLM2-135M'];
   const batch = (sequences: number, tokens: number) => (quick ? { sequences: 4, tokens: 16 } : { sequences, tokens });
   return [
     { name: 'matmul', size: quick ? 128 : kind === 'gpu' ? 4096 : 512, repeats: 8 },

@@ -62,7 +62,8 @@ export class WeightLayout extends FlatLayout {
     const { kvWidth } = widthsOf(this.shape);
     this.#embedding = this.add('model.', { embed_tokens: [vocabulary, width] });
     const matrices = Array.from({ length: layers }, (_, i) => {
-      const [attention, mlp] = [`model.layers.${i}.self_attn.`, `model.layers.${i}.mlp.`];
+      const attention = `model.layers.${i}.self_attn.`;
+      const mlp = `model.layers.${i}.mlp.`;
       return {
         qkv: this.add(attention, { q_proj: [width, width], k_proj: [kvWidth, width], v_proj: [kvWidth, width] }),
         attentionOut: this.add(attention, { o_proj: [width, width] }),

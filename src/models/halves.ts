@@ -4,7 +4,8 @@ import type { Format } from '../kernels/signatures.ts';
 export const BYTES_OF: Record<Format, number> = { F32: 4, BF16: 2, F16: 2 };
 
 function fromF16(half: number): number {
-  const [exponent, fraction] = [(half >> 10) & 31, half & 1023];
+  const exponent = (half >> 10) & 31;
+  const fraction = half & 1023;
   const finite = exponent ? (1024 + fraction) * 2 ** (exponent - 25) : fraction * 2 ** -24;
   return (half & 0x8000 ? -1 : 1) * (exponent < 31 ? finite : fraction ? NaN : Infinity);
 }

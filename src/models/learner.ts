@@ -93,9 +93,11 @@ export class DeviceLearner implements Learner {
   async forwardBackward(rows: readonly TrainingRow[], loss: Loss): Promise<LossReport> {
     const readings = await this.#read(this.#model(), rows, loss, true);
     const results = readings.flatMap(({ targets }) => targets);
-    const [predictions, values] = [readings.flatMap((row) => row.predictions), readings.flatMap((row) => row.values)];
+    const predictions = readings.flatMap((row) => row.predictions);
+    const values = readings.flatMap((row) => row.values);
     const targets = rows.flatMap((row) => row.targets);
-    const [predicted, valued] = [rows.flatMap((row) => row.predictions ?? []), rows.flatMap((row) => row.values ?? [])];
+    const predicted = rows.flatMap((row) => row.predictions ?? []);
+    const valued = rows.flatMap((row) => row.values ?? []);
     const total = weightedLoss(targets, results) + weightedLoss(predicted, predictions) + weightedLoss(valued, values);
     if (!Number.isFinite(total)) throw notFinite('The loss');
     return {

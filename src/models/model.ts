@@ -26,7 +26,8 @@ export function widthsOf({
   kvHeads,
   headSize,
 }: Pick<Shape, 'heads' | 'kvHeads' | 'headSize'>): Record<'queryWidth' | 'kvWidth' | 'qkvWidth', number> {
-  const [queryWidth, kvWidth] = [heads * headSize, kvHeads * headSize];
+  const queryWidth = heads * headSize;
+  const kvWidth = kvHeads * headSize;
   return { queryWidth, kvWidth, qkvWidth: queryWidth + 2 * kvWidth };
 }
 

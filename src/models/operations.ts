@@ -36,7 +36,8 @@ export function rmsNorm(
   const { device } = arena;
   const width = weight.length;
   const rows = x.length / width;
-  const [out, scale] = [arena.empty(x.length), arena.empty(rows)];
+  const out = arena.empty(x.length);
+  const scale = arena.empty(rows);
   device.run('rmsNorm', { x, weight, out, scale, rows, width, epsilon });
   return {
     out,
@@ -149,7 +150,9 @@ function applyBackward(
   scale = 1,
 ): void {
   const rows = x.tensor.length / x.width;
-  const [a, aOffset, n] = [dOut.tensor, piece.first, x.width];
+  const a = dOut.tensor;
+  const aOffset = piece.first;
+  const n = x.width;
   multiply(device, {
     a,
     aOffset,
@@ -213,7 +216,8 @@ export function linear(arena: Arena, input: Tensor, projection: Projection, onto
   return {
     out: out.tensor,
     backward(tensor) {
-      const [dOut, dx] = [{ tensor, width: outputs }, arena.empty(input.length)];
+      const dOut = { tensor, width: outputs };
+      const dx = arena.empty(input.length);
       pieces.forEach((piece, i) => applyBackward(device, x, piece, dOut, dx, i > 0));
       for (const backward of updatesBackward) backward(dOut, dx);
       return dx;

@@ -56,7 +56,8 @@ export function dividePasses<T>(
   sharedBy: (previous: T, item: T) => number,
 ): Member<T>[][] {
   const passes: Member<T>[][] = [];
-  let [rows, places] = [Infinity, 0];
+  let rows = Infinity;
+  let places = 0;
   items.forEach((item, i) => {
     const length = lengthOf(item);
     let shared = limits.places && i > 0 ? sharedBy(items[i - 1], item) : 0;
@@ -165,7 +166,8 @@ export function pack(arena: Arena, segments: readonly Segment[]): Packing {
 /** For the `attentionBackward` kernel: a place is seen by the queries from itself to the end of its segment. */
 export function watchersOf(queries: Queries, ends: readonly number[]): Int32Array {
   const watchers = new Int32Array(2 * ends.length);
-  let [first, last] = [0, 0];
+  let first = 0;
+  let last = 0;
   ends.forEach((end, place) => {
     while (first < queries.count && queries.places[first] < place) first++;
     while (last < queries.count && queries.places[last] < end) last++;

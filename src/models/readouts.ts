@@ -27,7 +27,8 @@ export function tokenLoss(
   });
   const { starts, items } = flattenLists(targets.map(({ allowed }) => allowed ?? []));
   const { clipLow, clipHigh, dualClip, entropy, kl } = loss.kind === 'clipped' ? loss : NO_POLICY_TERMS;
-  const [outputs, dLogits] = [arena.empty(LOSS_OUTPUTS.length * rows), arena.zeros(logits.length)];
+  const outputs = arena.empty(LOSS_OUTPUTS.length * rows);
+  const dLogits = arena.zeros(logits.length);
   arena.device.run('tokenLoss', {
     logits,
     tokens: arena.ints(tokens),
@@ -152,7 +153,8 @@ export async function readOut(
   function readValues(): Tensor[] {
     const wanted = rows.flatMap(({ values = [] }) => values);
     const inputs = wanted.flatMap(({ weight, target, old, clip }) => [weight, target, old, clip]);
-    const [losses, dValues] = [arena.empty(wanted.length), arena.empty(wanted.length)];
+    const losses = arena.empty(wanted.length);
+    const dValues = arena.empty(wanted.length);
     if (wanted.length === 0) return [losses, losses];
     if (!model.valueHead) throw new Error('This model has no value head.');
     const selected = select(arena, locate('values'));
@@ -172,7 +174,8 @@ export async function readOut(
   const [values, losses, ...parts] = bytes.map((buffer) => new Float32Array(buffer));
 
   const results = parts.flatMap(tokenResults);
-  let [token, value] = [0, 0];
+  let token = 0;
+  let value = 0;
   const targets = rows.map((row) => row.targets.map(() => results[token++]));
   return rows.map((row, i) => ({
     targets: targets[i],

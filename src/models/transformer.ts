@@ -34,7 +34,8 @@ function attend(
   const { positions, cacheRows, expansion } = packing;
   const places = packing.ends.length;
   const rotation = { angles, positions, rows: packing.all.count, stride, heads: heads + kvHeads, headSize };
-  const [out, logSumExp] = [arena.empty(queries.count * queryWidth), arena.empty(queries.count * heads)];
+  const out = arena.empty(queries.count * queryWidth);
+  const logSumExp = arena.empty(queries.count * heads);
   const shared = {
     spans: queries.spans,
     pairs: queries.pairs,
@@ -133,7 +134,8 @@ export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packin
   const firstKept = layers - Math.max(1, Math.floor(keptBytes / (ids.length * activationBytes(model.shape))));
   let x = embed(arena, model.embedding, ids);
   const stages = model.layers.map((_, index) => {
-    const [input, memory] = [x, arena.child()];
+    const input = x;
+    const memory = arena.child();
     const kept = index >= firstKept ? block(memory, model, index, input, packing, { back: true }) : undefined;
     x = kept?.out ?? arena.clone(input);
     if (!kept) advance(arena, model, index, x, packing);

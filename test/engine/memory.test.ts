@@ -16,7 +16,8 @@ const finiteHalves = (format) => {
 it('never hands out a byte twice, and gets everything back', () => {
   fc.assert(
     fc.property(fc.array(fc.tuple(fc.integer({ min: 1, max: 9 }), fc.option(fc.nat())), { maxLength: 60 }), (steps) => {
-      const [heap, held] = [new Heap(64), []];
+      const heap = new Heap(64);
+      const held = [];
       for (const [bytes, victim] of steps) {
         if (victim !== null && held.length) heap.free(...held.splice(victim % held.length, 1)[0]);
         const start = heap.take(bytes);

@@ -139,7 +139,8 @@ onEachPath('a pretrained model', (on) => {
           return { kept, gradient: await on.device.read(gradient) };
         });
       }
-      const [stored, recomputed] = [await pass(Infinity), await pass(0)];
+      const stored = await pass(Infinity);
+      const recomputed = await pass(0);
       expect(recomputed.gradient).toEqual(stored.gradient);
       expect(stored.gradient.some(Boolean)).toBe(true);
       expect(recomputed.kept).toBeLessThan(stored.kept - 20);

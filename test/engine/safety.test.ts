@@ -50,7 +50,8 @@ describe.runIf(available.gpu)('a GPU', () => {
     'trains to the same bits however little a submission holds (%s)',
     async (tuning) => {
       const config = minimalConfig({ iterations: 1, 'warmStart.steps': 1, 'evaluation.episodes': 1 });
-      const [whole, divided] = [await openGpu(tuning), await openGpu(tuning, 2 ** 13)];
+      const whole = await openGpu(tuning);
+      const divided = await openGpu(tuning, 2 ** 13);
       const weights = [];
       for (const device of [whole, divided]) {
         const run = startRun(device, config);
@@ -67,7 +68,9 @@ describe.runIf(available.gpu)('a GPU', () => {
     const device = await openGpu('hardware');
     // The product is only recorded, since a software adapter would need minutes for it.
     const submit = vi.spyOn(device.gpu.queue, 'submit').mockImplementation(() => undefined);
-    const [m, n, k] = [1024, 16384, 2048];
+    const m = 1024;
+    const n = 16384;
+    const k = 2048;
     const [a, b, out] = [m * k, (k * n) / 2, m * n].map((length) => device.allocate(length));
     const strides = { aStrideM: k, aStrideK: 1, bStrideK: 1, bStrideN: k };
     multiply(device, { a, b, out, m, n, k, ...strides, accumulate: 0, format: 1 });
@@ -97,7 +100,8 @@ describe.runIf(available.gpu)('a GPU', () => {
 });
 
 describe('after a failure in mid-run', () => {
-  const [loss, fault] = [(work) => new GpuFailure('reset', work), new GpuFailure('')];
+  const loss = (work) => new GpuFailure('reset', work);
+  const fault = new GpuFailure('');
 
   it('a lost GPU gets half the work twice, and then auto takes the CPU', async () => {
     const recovery = new GpuRecovery('auto');

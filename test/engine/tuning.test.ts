@@ -67,7 +67,10 @@ it.each([
 
 describe.runIf(hasThreads)('threads', () => {
   let alone, shared;
-  beforeAll(async () => void ([alone, shared] = [await open('cpu'), await openThreaded(3)]));
+  beforeAll(async () => {
+    alone = await open('cpu');
+    shared = await openThreaded(3);
+  });
   afterAll(() => shared?.close());
 
   it('give the very bits that one thread gives', async () => {
@@ -84,7 +87,8 @@ describe.runIf(hasThreads)('threads', () => {
       fc.asyncProperty(
         fc.array(fc.integer({ min: 1, max: 120 }), { minLength: 1, maxLength: 30, size: 'max' }),
         async (lengths) => {
-          const [ours, theirs] = [await exercise(shared, lengths), await exercise(alone, lengths)];
+          const ours = await exercise(shared, lengths);
+          const theirs = await exercise(alone, lengths);
           expect([ours.tokens, ours.report]).toEqual([theirs.tokens, theirs.report]);
           expect(bits(ours.gradient) + bits(ours.weights) === bits(theirs.gradient) + bits(theirs.weights)).toBe(true);
         },
@@ -103,7 +107,10 @@ describe.runIf(hasThreads)('threads', () => {
 
 describe.runIf(available.gpu)('the kernels for a hardware GPU', () => {
   let cpu, gpu;
-  beforeAll(async () => void ([cpu, gpu] = [await open('cpu'), await open('gpu, as on hardware')]));
+  beforeAll(async () => {
+    cpu = await open('cpu');
+    gpu = await open('gpu, as on hardware');
+  });
   afterAll(() => gpu?.close());
 
   it.each([
@@ -114,14 +121,16 @@ describe.runIf(available.gpu)('the kernels for a hardware GPU', () => {
   ])('multiply %j in tiles of %j and %i slabs', async ([m, n, k], constants, slabs) => {
     expect(planProduct({ m, n, k })).toMatchObject({ constants, slabs });
     for (const flip of [false, true]) {
-      const [ours, theirs] = [await product(gpu, [m, n, k], flip), await product(cpu, [m, n, k], flip)];
+      const ours = await product(gpu, [m, n, k], flip);
+      const theirs = await product(cpu, [m, n, k], flip);
       expect(ours.findIndex((value, i) => !(Math.abs(value - theirs[i]) < 2e-4))).toBe(-1);
     }
   });
 
   it('sample and learn over wide rows as the CPU does, and make no bind group twice', async () => {
     const lengths = [5, 9, 2, 7, 3, 4];
-    const [ours, theirs] = [await exercise(gpu, lengths), await exercise(cpu, lengths)];
+    const ours = await exercise(gpu, lengths);
+    const theirs = await exercise(cpu, lengths);
     expect(ours.tokens).toEqual(theirs.tokens);
     expect([ours.report.loss, ours.report.entropy, ours.report.logprobGap]).toBeAllClose(
       [theirs.report.loss, theirs.report.entropy, 0],
@@ -129,7 +138,8 @@ describe.runIf(available.gpu)('the kernels for a hardware GPU', () => {
     );
     expect(ours.gradient).toBeAllClose(theirs.gradient, 1e-4);
 
-    const [x, out] = [gpu.allocate(8), gpu.allocate(8)];
+    const x = gpu.allocate(8);
+    const out = gpu.allocate(8);
     gpu.run('copy', { source: x, out, count: 8 });
     const made = gpu.bindGroupsMade;
     gpu.run('copy', { source: x, out, count: 3 });

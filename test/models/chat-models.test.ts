@@ -19,7 +19,8 @@ describe('our engine as a chat model', async () => {
   it('writes the likeliest tokens at temperature 0, and streams them', async () => {
     const { tokenizer, config } = base;
     const scorer = openInference(device, base, 64, adapter);
-    const [prompt, written] = [tokenizer.encode(tokenizer.prompt(HELLO.messages)), []];
+    const prompt = tokenizer.encode(tokenizer.prompt(HELLO.messages));
+    const written = [];
     while (written.length < 6) {
       const targets = [{ position: prompt.length + written.length }];
       const rows = range(config.shape.vocabulary).map((token) => ({ tokens: [...prompt, ...written, token], targets }));
@@ -51,7 +52,8 @@ describe('our engine as a chat model', async () => {
   });
 
   it('refuses what does not fit, stops when cancelled, and goes on after either', async () => {
-    const [expected, controller] = [await chat.reply(HELLO), new AbortController()];
+    const expected = await chat.reply(HELLO);
+    const controller = new AbortController();
     await expect(chat.reply({ ...HELLO, maxTokens: 64 })).rejects.toThrow(ContextOverflow);
     const cancelling = { signal: controller.signal, onText: () => controller.abort() };
     await expect(chat.reply({ ...HELLO, ...cancelling })).rejects.toThrow(/abort/i);

@@ -9,7 +9,8 @@ import { fixture, scratchFolder } from '../support/available.ts';
 import { modelFolder } from '../support/pretrained.ts';
 import { COMMIT, serve, serveHub } from '../support/servers.ts';
 
-const [ID, FILE] = ['owner/name', 'model.safetensors'];
+const ID = 'owner/name';
+const FILE = 'model.safetensors';
 const WEIGHTS = new Uint8Array(readFileSync(join(modelFolder(), FILE)));
 
 const filesAt = ({ url }, root, { id = ID, isStored = false, ...options } = {}) =>
@@ -20,7 +21,8 @@ const rangesOf = (hub) => downloadsFrom(hub).map(({ headers }) => headers.range)
 
 /** Leaves the first 5000 bytes in a new cache. */
 async function cancelledDownload() {
-  const [root, controller] = [scratchFolder(), new AbortController()];
+  const root = scratchFolder();
+  const controller = new AbortController();
   const watch = { signal: controller.signal, report: () => controller.abort() };
   const hub = await serveHub(modelFolder(), { cutAfter: 5000, hangs: true });
   await expect(download(hub, root, watch)).rejects.toThrow(/abort/i);
@@ -29,7 +31,8 @@ async function cancelledDownload() {
 }
 
 it('fetches a file once, for any number of readers, and asks once a command for one that is absent', async () => {
-  const [hub, root] = [await serveHub(modelFolder()), scratchFolder()];
+  const hub = await serveHub(modelFolder());
+  const root = scratchFolder();
   expect(await Promise.all([download(hub, root), download(hub, root)])).toEqual([WEIGHTS, WEIGHTS]);
   const files = filesAt(hub, root);
   for (let i = 0; i < 2; i++) expect(await files.open('nothing.json')).toBeUndefined();
@@ -42,7 +45,8 @@ it.each([
   ['breaks', {}],
   ['stalls', { hangs: true }],
 ])('goes on where it stopped when the connection %s, and reports its progress', async (_, fault) => {
-  const [hub, shares] = [await serveHub(modelFolder(), { cutAfter: 4000, ...fault }), []];
+  const hub = await serveHub(modelFolder(), { cutAfter: 4000, ...fault });
+  const shares = [];
   const options = { stallSeconds: 0.5, report: ({ share }) => shares.push(share) };
   expect(await download(hub, scratchFolder(), options)).toEqual(WEIGHTS);
   expect(rangesOf(hub)).toEqual(expect.arrayContaining(['bytes=4000-', 'bytes=16000-']));
@@ -55,13 +59,15 @@ it.each([
   ['starts again if the file has changed', { etag: '"two"' }, ['bytes=5000-', undefined]],
   ['starts again if the hub ignores ranges', { ranges: false }, ['bytes=5000-']],
 ])('after being cancelled, %s', async (_, options, ranges) => {
-  const [root, hub] = [await cancelledDownload(), await serveHub(modelFolder(), options)];
+  const root = await cancelledDownload();
+  const hub = await serveHub(modelFolder(), options);
   expect(await download(hub, root)).toEqual(WEIGHTS);
   expect(rangesOf(hub)).toEqual(ranges);
 });
 
 it('mends a cached file that was cut short', async () => {
-  const [hub, root] = [await serveHub(modelFolder()), scratchFolder()];
+  const hub = await serveHub(modelFolder());
+  const root = scratchFolder();
   await download(hub, root);
   truncateSync(join(root, `owner+name@${COMMIT}`, FILE), 100);
   expect(await download(hub, root)).toEqual(WEIGHTS);

@@ -115,7 +115,8 @@ describe('an adapter', async () => {
   });
 
   it('is scaled by the root of its rank under rsLoRA', async () => {
-    const [plain, stabilised] = [await read(adapterFolder()), await read(configured({ use_rslora: true }))];
+    const plain = await read(adapterFolder());
+    const stabilised = await read(configured({ use_rslora: true }));
     expect(stabilised.shape.alpha).toBe(plain.shape.alpha * Math.sqrt(plain.shape.rank));
   });
 

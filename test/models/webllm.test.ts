@@ -87,7 +87,8 @@ describe('the catalogue', () => {
 
 describe('the chat model', () => {
   async function start(options = {}, { id = DEFAULT, signal, timeout = 60 } = {}) {
-    const [library, workers] = [libraryDouble(options), []];
+    const library = libraryDouble(options);
+    const workers = [];
     function spawn() {
       const { promise: failure, reject } = deferred();
       const worker = Object.assign(new WebLlmEngine(library), { failure, die: reject, terminate: vi.fn() });
@@ -169,7 +170,8 @@ describe('the chat model', () => {
   });
 
   it('is cancelled during a load or a prefill, and loads again when next asked', async () => {
-    const [loading, writing] = [new AbortController(), new AbortController()];
+    const loading = new AbortController();
+    const writing = new AbortController();
     const stuck = (kind, controller) => ({ mishap: happening(kind, 1, () => (controller.abort(), never())) });
     await expect(start(stuck('load', loading), loading)).rejects.toThrow(/abort/i);
     const { chat, ended } = await start(stuck('token', writing));
@@ -224,10 +226,8 @@ describe('a merged adapter', () => {
   /** W + α / r · B · A, straight from the files of `transformers` and PEFT. */
   async function mergedByHand(name) {
     const read = (folder, file) => readSafetensors(readFileSync(join(folder, file)), file).tensors;
-    const [base, lora] = [
-      read(modelFolder(name), 'model.safetensors'),
-      read(adapterFolder(name), 'adapter_model.safetensors'),
-    ];
+    const base = read(modelFolder(name), 'model.safetensors');
+    const lora = read(adapterFolder(name), 'adapter_model.safetensors');
     const { r, lora_alpha: alpha } = await readPeftConfig(folderFiles(adapterFolder(name)));
     const merged = {};
     for (const [key, { shape, values }] of base) {
@@ -251,7 +251,8 @@ describe('a merged adapter', () => {
     ['qwen2', 'c_attn'],
     ['qwen3', 'c_attn'],
   ])('of %s is stored as WebLLM’s loader reads it', async (name, attention) => {
-    const [stored, merged] = [await readBack(await store(name)), await mergedByHand(name)];
+    const stored = await readBack(await store(name));
+    const merged = await mergedByHand(name);
     const stacks = { [attention]: ['q_proj', 'k_proj', 'v_proj'], gate_up_proj: ['gate_proj', 'up_proj'] };
     const used = [];
     for (const [key, { shape, values }] of Object.entries(stored)) {
@@ -270,7 +271,8 @@ describe('a merged adapter', () => {
 
   it('is found by WebLLM, replaces the last one, and can be deleted', async () => {
     const isCached = (record) => hasModelInCache(record.model_id, { model_list: [record] });
-    const [first, second] = [await store('smollm'), await store('qwen2')];
+    const first = await store('smollm');
+    const second = await store('qwen2');
     expect([await isCached(first), await isCached(second)]).toEqual([false, true]);
     expect(await listWebLlmModels()).toEqual([{ id: 'merged-adapter', bytes: expect.any(Number), whole: true }]);
     await deleteWebLlmModel('merged-adapter');

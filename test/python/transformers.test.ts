@@ -46,7 +46,8 @@ it('transformers loads a tiny model, and agrees on tokens and log-probabilities'
 });
 
 it.each(FAMILIES)('PEFT loads an adapter trained on %s, and transformers the merged model', async (name) => {
-  const [model, merged] = [modelFolder(name), scratchFolder()];
+  const model = modelFolder(name);
+  const merged = scratchFolder();
   const adapter = await trainAdapter(model);
   const adapted = await ours(model, TEXT, '--adapter', adapter);
   expect(largestGap(adapted, await ours(model, TEXT))).toBeGreaterThan(0.01);

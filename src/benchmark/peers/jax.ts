@@ -116,11 +116,13 @@ function training(work: WorkNamed<'train-tiny'>, atOnce: number): Trial {
     },
   );
   const nothing = zeros();
-  let [state, steps] = [[each(weightsOf), zeros(), zeros()], 0];
+  let state = [each(weightsOf), zeros(), zeros()];
+  let steps = 0;
   return {
     async step() {
       steps++;
-      let [total, sums] = [np.array(0), tree.ref(nothing)];
+      let total = np.array(0);
+      let sums = tree.ref(nothing);
       // Queued work keeps its memory, so each part is waited for.
       for (const batch of batches) {
         ({ total, sums } = await blockUntilReady(gather(tree.ref(state[0]), tree.ref(batch), total, sums)));

@@ -36,7 +36,8 @@ interface Clause {
 const whole = (pattern: string): RegExp => matcher(`^${pattern}$`);
 const [IS_AND, IS_OR, IS_COPULA] = [AND, OR, IS].map(whole);
 const STARTS_CLAUSE = whole(`(?:${BUT}|so|because|since)`);
-const [DENIES, DOUBTS] = [matcher(NEGATION), matcher(`${HEDGE}|${RETRACTION}`)];
+const DENIES = matcher(NEGATION);
+const DOUBTS = matcher(`${HEDGE}|${RETRACTION}`);
 const [CONCLUDES, EXPLAINS] = [THEREFORE, BECAUSE].map((words) => matcher(`^(?:and )?${words}`));
 const CHANGED_BEFORE = matcher(`(?:${CHANGES_NEXT}|${OR})$`);
 const CHANGED_AFTER = matcher(`^${CHANGES_PREVIOUS}|^(?:\\S+ )?${OR}`);

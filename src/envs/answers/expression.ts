@@ -89,7 +89,8 @@ export function evaluate(tokens: readonly Token[], valueOf: (variable: string) =
     if (name === 'frac') return divide(atom(), atom());
     if (name === 'abs') return absolute(atom());
     if (name === 'binom') {
-      const [n, k] = [atom(), atom()];
+      const n = atom();
+      const k = atom();
       return divide(factorial(n), multiply(factorial(k), factorial(add(n, negate(k)))));
     }
     if (name === 'sqrt') {

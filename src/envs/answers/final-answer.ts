@@ -15,7 +15,8 @@ interface Marked extends FinalAnswer {
 }
 
 const THOUGHT = '(?:think|thinking|thought|reasoning|scratchpad)';
-const [THOUGHT_END, THOUGHT_START] = [matcher(`</${THOUGHT}>`), matcher(`<${THOUGHT}>`)];
+const THOUGHT_END = matcher(`</${THOUGHT}>`);
+const THOUGHT_START = matcher(`<${THOUGHT}>`);
 
 const BOX = /\\(?:boxed|fbox)\s*(?:\{|(?<= )(?=[^\s{]))/g;
 const TAG = /<answer>((?:(?!<\/?answer>)[^])*)(?:<\/answer>)?/gi;
@@ -168,7 +169,8 @@ function standing({ start, end, ...answer }: Marked, text: string): FinalAnswer 
   if (ENDS_NEGATED.test(before) || STARTS_NEGATED.test(after)) return;
   if (ALTERNATIVE.test(after)) return { ...answer, text: `${answer.text} ${sentencesOf(after)[0].text}` };
   if (isTakenBack(answer.text, after)) return;
-  const [sign = '', scale = ''] = [MINUS_BEFORE.exec(before)?.[1], SCALE_AFTER.exec(after)?.[1]];
+  const sign = MINUS_BEFORE.exec(before)?.[1] ?? '';
+  const scale = SCALE_AFTER.exec(after)?.[1] ?? '';
   if (sign || scale) return { ...answer, text: `${sign}${answer.text} ${scale}`.trim() };
   // A tag may hold a box, or a sentence with a label.
   return (answer.marker === 'tag' && markedAnswer(answer.text)) || answer;

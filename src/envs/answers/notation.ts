@@ -3,7 +3,8 @@ import { matcher, MINUS } from './lexicon.ts';
 import { withAsciiDigits } from './words.ts';
 
 /** These stand around what LaTeX marks as text. */
-export const [TEXT_START, TEXT_END] = ['\ue000', '\ue001'];
+export const TEXT_START = '\ue000';
+export const TEXT_END = '\ue001';
 
 const COMMANDS: Record<string, string> = {
   'times cdot ast': '*',
@@ -56,7 +57,9 @@ const SPELLED = new RegExp(
 function spelledNumber(words: string): string {
   const isEnglish = /[a-z]/i.test(words);
   const values = (isEnglish ? words.toLowerCase().split(/ and |[- ]/) : [...words]).map((word) => NUMERALS.get(word)!);
-  let [total, section, last] = [0, 0, 0];
+  let total = 0;
+  let section = 0;
+  let last = 0;
   for (const value of values) {
     if (value >= (isEnglish ? 1e3 : 1e4)) {
       total += (section + last) * value;

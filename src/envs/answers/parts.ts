@@ -32,7 +32,8 @@ const isName = (tokens: readonly Token[]): boolean => NAME.test(shapeOf(tokens))
 
 /** Cuts at the separators that no bracket encloses. */
 function split(tokens: readonly Token[], separator: RegExp): { pieces: Token[][]; separators: string[] } {
-  const [pieces, separators] = [[[]] as Token[][], [] as string[]];
+  const pieces = [[]] as Token[][];
+  const separators = [] as string[];
   let depth = 0;
   for (const token of tokens) {
     depth += Number(OPENS.test(token.text)) - Number(CLOSES.test(token.text));
@@ -90,7 +91,8 @@ function partOf(tokens: Token[]): Part {
   if (signs.some((some) => !/[=≈∈]/.test(some))) return inequality(sides, signs);
   const relation = signs.join() === '=' ? { sign: '=', left: sides[0], right: sides[1] } : undefined;
   if (relation && isName(sides[1]) && !hasVariables(sides[0])) sides.reverse();
-  const [first, last] = [sides[0], sides.at(-1)!];
+  const first = sides[0];
+  const last = sides.at(-1)!;
   const unrounded = signs.at(-1) === '≈' ? valueOf(sides.at(-2)!) : undefined;
   if (isName(first)) return { name: spellingOf(first), value: valueOf(last), unrounded, relation, isResult: true };
   // "3x = 54" does not say that the answer is 54.

@@ -70,7 +70,8 @@ function agreeEverywhere(pairAt: (point: number) => [Real, Real]): boolean {
 function sameQuantity(givenTokens: Token[], wantedTokens: Token[]): boolean {
   const [given, wanted] = [givenTokens, wantedTokens].map(quantityOf);
   if (!given || !wanted) return false;
-  const [mine, theirs] = [digitsOf(given.tokens), digitsOf(wanted.tokens)];
+  const mine = digitsOf(given.tokens);
+  const theirs = digitsOf(wanted.tokens);
   // Or else repeating the problem's sum would answer it.
   if (LITERAL.test(theirs) && !LITERAL.test(mine)) return false;
   const isFloat = FLOAT.test(theirs) && !FLOAT.test(mine);

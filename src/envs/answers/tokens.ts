@@ -74,7 +74,8 @@ class Lexer {
     // Between brackets a comma parts two numbers.
     const { comma } = this.#depth > 0 ? { comma: 'list' } : this.reading;
     // Without braces, LaTeX takes one digit for each argument, as in \frac12.
-    const [before, last] = [this.tokens.at(-2), this.tokens.at(-1)];
+    const before = this.tokens.at(-2);
+    const last = this.tokens.at(-1);
     const isArgument = last?.text === 'frac' || (before?.text === 'frac' && last?.kind === 'number');
     const digits =
       (isArgument && this.#take(/\d/y)?.[0]) ||

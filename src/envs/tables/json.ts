@@ -100,7 +100,8 @@ class Parser {
 
 /** The lines that are not blank, one at a time. */
 function* linesOf(text: string): Generator<{ row: number; line: string }> {
-  let [row, at] = [1, 0];
+  let row = 1;
+  let at = 0;
   for (const { 0: line, index } of text.matchAll(/\S[^\r\n]*/g)) {
     for (; at < index; at++) {
       if (text[at] === '\n' || (text[at] === '\r' && text[at + 1] !== '\n')) row++;

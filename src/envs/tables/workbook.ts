@@ -20,7 +20,9 @@ const columnNumber = (letters: string): number =>
 
 /** The library fills the whole rectangle up to the furthest cell, so that is measured first. */
 function checkExtent(xml: string, name: string): void {
-  let [rows, lastRow, width] = [0, 0, 0];
+  let rows = 0;
+  let lastRow = 0;
+  let width = 0;
   for (const [, letters, digits] of xml.matchAll(/\sr=["']([A-Z]{1,3})(\d+)["'][^<>]{0,200}(?<!\/)><(?!\/)/g)) {
     if (Number(digits) > lastRow) rows++;
     lastRow = Math.max(lastRow, Number(digits));
@@ -31,7 +33,8 @@ function checkExtent(xml: string, name: string): void {
 }
 
 async function checkArchive(archive: Blob, name: string, count: (size: number) => void): Promise<void> {
-  let [entries, isWorkbook] = [0, false];
+  let entries = 0;
+  let isWorkbook = false;
   // Some programs that write xlsx leave the two headers of a part at odds.
   const reader = new ZipReader(new BlobReader(archive), { useWebWorkers: false, strictness: 'tolerant' });
   for await (const entry of reader.getEntriesGenerator()) {

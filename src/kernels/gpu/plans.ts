@@ -15,7 +15,8 @@ const TILINGS = [
 const WANTED_WORKGROUPS = 128;
 const MIN_SLAB_DEPTH = 128;
 /** From these on, a row is worth a workgroup. */
-const [WIDE_ROW, WIDE_VOCABULARY] = [64, 1024];
+const WIDE_ROW = 64;
+const WIDE_VOCABULARY = 1024;
 
 interface ProductPlan {
   constants: (typeof TILINGS)[number];
@@ -60,7 +61,8 @@ export function typicalVariants(tuning: Tuning): [ShaderName, Variant][] {
 /** A product computes whole tiles, even for a single row. */
 const LEAST_SIDE = 32;
 /** In multiplications. Attention and the kernels that stream through memory share no reads, and are bound by those. */
-const [ATTENTION_COST, ELEMENT_COST] = [4, 16];
+const ATTENTION_COST = 4;
+const ELEMENT_COST = 16;
 
 /** Roughly what a call costs, in a matrix product's multiplications. */
 export function workOf(kernel: ShaderName, args: object): number {

@@ -26,7 +26,8 @@ function byRows<K extends KernelName>(
   return {
     work: (call) => call[counted] * rowWork(call),
     part(call, from, to) {
-      const [first, end] = [edge(call[counted], from, 4), edge(call[counted], to, 4)];
+      const first = edge(call[counted], from, 4);
+      const end = edge(call[counted], to, 4);
       if (first === end) return;
       const changes = strides(call);
       for (const name in changes) changes[name] = call[name] + 4 * first * changes[name]!;
@@ -40,12 +41,14 @@ const matmul: Split<'matmul'> = {
   // By rows, a thread finds its activations in its own cache. A large matrix of weights is better read once.
   part({ b, m, n, k, aStrideM, bStrideN, aOffset, outOffset, outStride, format }, from, to) {
     if (m >= 32 && (n < 64 || n * k <= 2 ** 17)) {
-      const [first, end] = [edge(m, from, 4), edge(m, to, 4)];
+      const first = edge(m, from, 4);
+      const end = edge(m, to, 4);
       return first < end
         ? { m: end - first, aOffset: aOffset + first * aStrideM, outOffset: outOffset + first * outStride }
         : undefined;
     }
-    const [first, end] = [edge(n, from, 16), edge(n, to, 16)];
+    const first = edge(n, from, 16);
+    const end = edge(n, to, 16);
     const bytes = FORMATS[format] === 'F32' ? 4 : 2;
     return first < end ? { n: end - first, b: b + bytes * first * bStrideN, outOffset: outOffset + first } : undefined;
   },
@@ -62,11 +65,17 @@ function keysSeen({ spans, queries }: Attending, ints: Int32Array): number {
 /** The query at which this share of the work is done. With `whole`, the nearest at which a sequence begins. */
 function queryAt(call: Attending, share: number, ints: Int32Array, whole: boolean): number {
   if (share === 0 || share === 1) return share * call.queries;
-  const [spans, wanted] = [call.spans / 4, share * keysSeen(call, ints)];
-  let [best, bestGap, done] = [0, Infinity, 0];
+  const spans = call.spans / 4;
+  const wanted = share * keysSeen(call, ints);
+  let best = 0;
+  let bestGap = Infinity;
+  let done = 0;
   for (let query = 0; query < call.queries; done += ints[spans + 3 * query++ + 2]) {
     const isEdge = !whole || query === 0 || ints[spans + 3 * query + 1] !== ints[spans + 3 * query - 2];
-    if (isEdge && Math.abs(done - wanted) < bestGap) [best, bestGap] = [query, Math.abs(done - wanted)];
+    if (isEdge && Math.abs(done - wanted) < bestGap) {
+      best = query;
+      bestGap = Math.abs(done - wanted);
+    }
   }
   return best;
 }

@@ -23,10 +23,17 @@ export async function instantiate(
   return instances.map(({ exports }) => exports as unknown as Exports);
 }
 
-const [IDLE, POSTED, CLAIMED, FAILED] = [0, 1, 2, 3];
+const IDLE = 0;
+const POSTED = 1;
+const CLAIMED = 2;
+const FAILED = 3;
 /** In a mailbox, which is 32-bit at first: the state, the kernel's variant and index, and how many arguments follow. */
-const [STATE, VARIANT, KERNEL, COUNT] = [0, 1, 2, 3];
-const [HEAD_BYTES, MAX_ARGUMENTS] = [16, 30];
+const STATE = 0;
+const VARIANT = 1;
+const KERNEL = 2;
+const COUNT = 3;
+const HEAD_BYTES = 16;
+const MAX_ARGUMENTS = 30;
 /** About 100 µs. Kernels follow each other faster than a sleeping thread wakes. */
 const SPINS = 30_000;
 
@@ -78,7 +85,9 @@ export class Helper extends Mailbox {
 
   post(variant: number, kernel: number, args: readonly number[]): void {
     const { head, values } = this;
-    [head[VARIANT], head[KERNEL], head[COUNT]] = [variant, kernel, args.length];
+    head[VARIANT] = variant;
+    head[KERNEL] = kernel;
+    head[COUNT] = args.length;
     for (let i = 0; i < args.length; i++) values[i] = args[i];
     this.announce(POSTED);
   }
@@ -123,7 +132,8 @@ export async function serveKernels({ modules, memory, mailbox, scratch }: Briefi
 }
 
 /** In milliseconds of matrix products: how long the faster way is kept to, and how long the other is then tried. */
-const [STAY, TRY] = [1000, 25];
+const STAY = 1000;
+const TRY = 25;
 /** Threads must beat one by this much, since they also take a core from whatever else runs. */
 const MARGIN = 1.15;
 
@@ -141,14 +151,18 @@ export class ThreadTuner {
     this.#work += work;
     this.#milliseconds += milliseconds;
     if (this.#milliseconds < (this.#usualRate === undefined ? STAY : TRY)) return;
-    const [rate, usual] = [this.#work / this.#milliseconds, this.#usualRate];
+    const rate = this.#work / this.#milliseconds;
+    const usual = this.#usualRate;
     this.#work = this.#milliseconds = 0;
     if (usual === undefined) {
-      [this.#usualRate, this.shares] = [rate, !this.shares];
+      this.#usualRate = rate;
+      this.shares = !this.shares;
     } else {
-      const [shared, alone] = this.shares ? [rate, usual] : [usual, rate];
+      const shared = this.shares ? rate : usual;
+      const alone = this.shares ? usual : rate;
       this.#gain = (this.#gain + shared / alone) / 2;
-      [this.#usualRate, this.shares] = [undefined, this.#gain > MARGIN];
+      this.#usualRate = undefined;
+      this.shares = this.#gain > MARGIN;
     }
   }
 }
@@ -177,7 +191,8 @@ export class ThreadPool {
   run(variant: number, kernel: KernelName, values: number[], ints: Int32Array): boolean {
     const split = SPLITS[kernel] as AnySplit | undefined;
     if (!split) return false;
-    const [names, call] = [ARGUMENT_NAMES[kernel], {} as Call];
+    const names = ARGUMENT_NAMES[kernel];
+    const call = {} as Call;
     for (let i = 0; i < names.length; i++) call[names[i]] = values[i];
     const work = split.work(call, ints);
     if (work < 2 * PART_WORK) return false;

@@ -27,8 +27,10 @@ export class Heap {
 
   free(start: number, bytes: number): void {
     const index = this.#gaps.findIndex((gap) => gap.start > start);
-    const [before, after] = [this.#gaps[index - 1], this.#gaps[index]];
-    const [joinsBefore, joinsAfter] = [before?.end === start, after.start === start + bytes];
+    const before = this.#gaps[index - 1];
+    const after = this.#gaps[index];
+    const joinsBefore = before?.end === start;
+    const joinsAfter = after.start === start + bytes;
     const gap = { start: joinsBefore ? before.start : start, end: joinsAfter ? after.end : start + bytes };
     this.#gaps.splice(index - Number(joinsBefore), Number(joinsBefore) + Number(joinsAfter), gap);
   }

@@ -62,7 +62,8 @@ export class MergedModel {
     for (let start = 0; start < values.length; start += inputs) {
       change.fill(0);
       for (let r = 0; r < shape.rank; r++) {
-        const [factor, row] = [this.#layout.scale * weights[up++], down + r * inputs];
+        const factor = this.#layout.scale * weights[up++];
+        const row = down + r * inputs;
         for (let i = 0; i < inputs; i++) change[i] += factor * weights[row + i];
       }
       for (let i = 0; i < inputs; i++) values[start + i] += change[i];

@@ -58,7 +58,8 @@ function notAnAdapter(files: ModelFiles, file: string): InputError {
 }
 
 export async function readPeftConfig(files: ModelFiles): Promise<PeftConfig> {
-  const [json, source] = [await readOptionalJson(files, ADAPTER_CONFIG_FILE), pathIn(files, ADAPTER_CONFIG_FILE)];
+  const json = await readOptionalJson(files, ADAPTER_CONFIG_FILE);
+  const source = pathIn(files, ADAPTER_CONFIG_FILE);
   if (json === undefined) throw notAnAdapter(files, ADAPTER_CONFIG_FILE);
   const refused = isRecord(json) && unsupportedIn(json);
   if (refused) {
@@ -79,10 +80,8 @@ export async function baseOfAdapter(model: string, adapter: ModelFiles): Promise
 /** A targeted module that some layers lack gets zeros there. */
 export async function readAdapter(files: ModelFiles, base: Shape): Promise<Adapter> {
   const config = await readPeftConfig(files);
-  const [bytes, source] = [
-    await readOptional(files, ADAPTER_WEIGHTS_FILE, MAX_ADAPTER_BYTES),
-    pathIn(files, ADAPTER_WEIGHTS_FILE),
-  ];
+  const bytes = await readOptional(files, ADAPTER_WEIGHTS_FILE, MAX_ADAPTER_BYTES);
+  const source = pathIn(files, ADAPTER_WEIGHTS_FILE);
   if (!bytes) throw notAnAdapter(files, ADAPTER_WEIGHTS_FILE);
   const { tensors } = readSafetensors(bytes, source);
   const targets = MODULES.filter((name) => [...tensors.keys()].some((key) => key.includes(`.${name}.`)));

@@ -55,7 +55,8 @@ async function areEqual(first: StoredTensor, second: StoredTensor): Promise<bool
 export async function openWeights(files: ModelFiles, config: BaseConfig): Promise<Weights> {
   const found = new Map<string, { entry: Entry; file: StoredFile; source: string }>();
   for (const shard of await shardNames(files)) {
-    const [file, source] = [await files.open(shard), pathIn(files, shard)];
+    const file = await files.open(shard);
+    const source = pathIn(files, shard);
     if (!file) throw missing(files, shard);
     const header = await file.read(0, headerEnd(await file.read(0, Math.min(8, file.size)), file.size, source));
     for (const [name, entry] of readHeader(header, file.size, source).entries) found.set(name, { entry, file, source });

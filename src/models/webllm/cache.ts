@@ -9,7 +9,8 @@ import type { MergedFile, MergedModel } from '../pretrained/merge.ts';
 import type { CachedModel } from '../pretrained/model-cache.ts';
 import { shardsOf, type ShardRecord } from './weights.ts';
 
-const [MODEL_SCOPE, CONFIG_SCOPE] = ['webllm/model', 'webllm/config'];
+const MODEL_SCOPE = 'webllm/model';
+const CONFIG_SCOPE = 'webllm/config';
 const INDEX_FILE = 'tensor-cache.json';
 const CONFIG_FILE = 'mlc-chat-config.json';
 const TRAINED = 'merged-adapter';

@@ -82,7 +82,9 @@ export class WebLlmEngine {
         : message,
     );
     const asked = completionRequest(id, { ...request, messages });
-    let [text, ending, written] = ['', '', Infinity];
+    let text = '';
+    let ending = '';
+    let written = Infinity;
     for await (const { choices, usage } of await engine.chat.completions.create(asked)) {
       text += choices[0]?.delta.content ?? '';
       ending = choices[0]?.finish_reason ?? ending;

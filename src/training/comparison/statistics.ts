@@ -23,6 +23,7 @@ export interface Point {
 export function interpolate(curve: readonly Point[], x: number): number {
   const next = curve.findIndex((point) => point.x >= x);
   if (next <= 0) return curve.at(next)!.y;
-  const [a, b] = [curve[next - 1], curve[next]];
+  const a = curve[next - 1];
+  const b = curve[next];
   return a.y + ((b.y - a.y) * (x - a.x)) / (b.x - a.x);
 }

@@ -15,7 +15,8 @@
   const MAX_DOTS = 60;
 
   let host: HTMLDivElement;
-  let [width, height] = $state([0, 0]);
+  let width = $state(0);
+  let height = $state(0);
   let plot = $state.raw<uPlot>();
 
   const data = $derived.by((): uPlot.AlignedData => {
