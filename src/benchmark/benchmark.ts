@@ -8,7 +8,7 @@ import { Run } from '../training/run.ts';
 import { advantagesTrial, madeUpBatch } from './advantages.ts';
 import { ourTrial } from './ours.ts';
 import type { Row, RowName } from './rows.ts';
-import { disagreement, measure, worksFor, type Measurement, type Peer, type Work } from './work.ts';
+import { disagreement, measure, worksFor, type Measurement, type Peer, type Workload } from './work.ts';
 
 export interface Contest {
   resources: Resources;
@@ -35,7 +35,7 @@ export function benchmarkConfig(quick: boolean): Config {
   };
 }
 
-function amountOf(work: Work): { unit: string; amount: number } {
+function amountOf(work: Workload): { unit: string; amount: number } {
   if (work.name === 'matmul') return { unit: 'GFLOP/s', amount: (2 * work.repeats * work.size ** 3) / 1e9 };
   return { unit: 'tokens/s', amount: work.sequences * (work.name === 'rollout' ? work.newTokens : work.tokens) };
 }
@@ -46,7 +46,7 @@ function checked(ours: Measurement, theirs: Measurement): number {
   return theirs.seconds;
 }
 
-async function race({ resources, peers, quick, say }: Contest, work: Work): Promise<Row> {
+async function measureWithPeers({ resources, peers, quick, say }: Contest, work: Workload): Promise<Row> {
   const { name } = work;
   const { unit, amount } = amountOf(work);
   say(`${name}: Gymlet`);
@@ -112,5 +112,5 @@ async function preset({ resources, quick, say }: Contest): Promise<Row> {
 
 export function measureRow(setting: Contest, name: RowName): Promise<Row> {
   const work = worksFor(setting.resources.device.kind, setting.quick).find((candidate) => candidate.name === name);
-  return work ? race(setting, work) : name === 'advantages' ? advantages(setting) : preset(setting);
+  return work ? measureWithPeers(setting, work) : name === 'advantages' ? advantages(setting) : preset(setting);
 }

@@ -1,4 +1,4 @@
-/** The works on Gymlet's engine, through the calls that training makes. */
+/** The workloads on Gymlet's engine, through the calls that training makes. */
 import { CROSS_ENTROPY } from '../algorithms/update/update.ts';
 import { range } from '../core/arrays.ts';
 import { Random } from '../core/random.ts';
@@ -21,14 +21,14 @@ import {
   weightsOf,
   type Batch,
   type Trial,
-  type Work,
-  type WorkNamed,
+  type Workload,
+  type WorkloadNamed,
 } from './work.ts';
 
 /** Low enough to be greedy, as the peers are. */
 const TEMPERATURE = 1e-5;
 
-function matmul(memory: Arena, { size, repeats }: WorkNamed<'matmul'>): Trial['step'] {
+function matmul(memory: Arena, { size, repeats }: WorkloadNamed<'matmul'>): Trial['step'] {
   const { device } = memory;
   const [a, b] = ['a', 'b'].map((name) => memory.floats(weightsOf(name, size * size)));
   const out = memory.empty(size * size);
@@ -49,7 +49,7 @@ function training(learner: DeviceLearner, batch: Batch): Trial['step'] {
   };
 }
 
-function rollout(learner: DeviceLearner, work: WorkNamed<'rollout'>): Trial['step'] {
+function rollout(learner: DeviceLearner, work: WorkloadNamed<'rollout'>): Trial['step'] {
   const reply = { stop: [], maxTokens: work.newTokens };
   return async () => {
     const requests = tokenRows(work, work.tokens).map((prompt, slot) => ({
@@ -64,7 +64,7 @@ function rollout(learner: DeviceLearner, work: WorkNamed<'rollout'>): Trial['ste
   };
 }
 
-async function networkFor(memory: Arena, work: Exclude<Work, { name: 'matmul' }>): Promise<Network> {
+async function networkFor(memory: Arena, work: Exclude<Workload, { name: 'matmul' }>): Promise<Network> {
   const config = parseBaseConfig(work.model, 'The benchmark');
   const context = work.tokens + (work.name === 'rollout' ? work.newTokens : 1);
   if (work.name === 'train-tiny') return tinyNetwork({ ...config.shape, context });
@@ -85,7 +85,7 @@ async function networkFor(memory: Arena, work: Exclude<Work, { name: 'matmul' }>
   return loraNetwork({ config, frozen }, new AdapterLayout(adapterShape(lora, config.shape)), context);
 }
 
-export async function ourTrial(device: Device, work: Work): Promise<Trial> {
+export async function ourTrial(device: Device, work: Workload): Promise<Trial> {
   const memory = new Arena(device);
   // Every peer fuses too.
   device.fuses = true;

@@ -34,17 +34,17 @@ export interface Batch {
   tokens: number;
 }
 
-export type Work =
+export type Workload =
   | { name: 'matmul'; size: number; repeats: number }
   | ({ name: 'train-tiny' } & Batch)
   | ({ name: 'train-lora'; rank: number } & Batch)
   | ({ name: 'rollout'; newTokens: number } & Batch);
 
-export type WorkNamed<Name> = Extract<Work, { name: Name }>;
+export type WorkloadNamed<Name> = Extract<Workload, { name: Name }>;
 
 export const OPTIMIZER = { learningRate: 1e-3, beta1: 0.9, beta2: 0.99, weightDecay: 0, maxGradNorm: 1e9 };
 
-/** Of a product's first row, and of the replies' beginnings: enough to tell that two contestants did the same. */
+/** Of a product's first row, and of the replies' beginnings: enough to tell that two implementations computed the same. */
 export const CHECKED = { cells: 16, replies: 8, tokens: 4 };
 
 function llama(vocabulary: number, width: number, hidden: number, layers: number, heads: number): Batch['model'] {
@@ -59,7 +59,7 @@ function llama(vocabulary: number, width: number, hidden: number, layers: number
 }
 
 /** `quick` only shows that everything runs. */
-export function worksFor(kind: 'gpu' | 'cpu', quick: boolean): Work[] {
+export function worksFor(kind: 'gpu' | 'cpu', quick: boolean): Workload[] {
   const small = llama(64, 32, 64, 2, 2);
   const tiny = quick ? small : llama(256, 128, 352, 4, 4);
   const large = quick ? small : REAL_SHAPES['SmolLM2-135M'];
@@ -113,7 +113,7 @@ export interface Measurement {
 export interface Peer {
   name: string;
   /** Undefined if it does not do this work. */
-  measure(work: Work): Promise<Measurement | undefined>;
+  measure(work: Workload): Promise<Measurement | undefined>;
 }
 
 /** The first step compiles and is not timed. python/benchmark_peer.py follows the same rule. */

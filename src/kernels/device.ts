@@ -13,6 +13,7 @@ interface Browser {
   deviceMemory?: number;
 }
 
+/** No browser says how much a tab may hold, and finding out by trying would end the tab. */
 export function browserMemoryLimit(browser: Browser | undefined = globalThis.navigator): number {
   const { userAgent = '', platform = '', deviceMemory = Infinity } = browser ?? {};
   if (/iPhone|iPad|iPod/.test(`${userAgent} ${platform}`)) return IOS_BYTES;

@@ -132,11 +132,11 @@ export const SIGNATURES = {
     ...ATTENTION_SHAPE,
   },
 
-  /** `watchers` holds, for each row, the first query that sees it and the one after the last. dQkv must be zero. */
+  /** `queryRanges` holds, for each row, the first query that sees it and the one after the last. dQkv must be zero. */
   attentionBackward: {
     qkv: 'in',
     spans: 'inInts',
-    watchers: 'inInts',
+    queryRanges: 'inInts',
     attended: 'in',
     logSumExp: 'in',
     dOut: 'in',

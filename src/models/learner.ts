@@ -10,7 +10,7 @@ import { ropeAngles } from './rope.ts';
 import { BatchSampler, maxSlots, PREFILL_TOKENS } from './sampler.ts';
 
 const NORM_PARTS = 1024;
-/** Tokens in the check for a ruined model. */
+/** Tokens in the check for a model that has diverged. */
 const PROBE_TOKENS = 16;
 
 /** Flat arrays in the order of the network's layout. */
@@ -36,7 +36,7 @@ function meanLoss(results: readonly { loss: number }[]): number | undefined {
   return results.length ? mean(results.map(({ loss }) => loss)) : undefined;
 }
 
-/** Trains the open part of a network with AdamW: all of a tiny model, or a pretrained one's adapter. */
+/** Trains the unfrozen part of a network with AdamW: all of a tiny model, or a pretrained one's adapter. */
 export class DeviceLearner implements Learner {
   readonly layout: FlatLayout;
   readonly context: number;
@@ -163,7 +163,7 @@ export class DeviceLearner implements Learner {
     this.device.run('blend', { source: this.#weights, out: this.#copy(name), count: this.#weights.length, rate });
   }
 
-  /** Refuses a ruined model. An update can make one without a bad loss of its own. */
+  /** Refuses a model that has diverged. An update can cause that even when its own loss is finite. */
   async save(): Promise<LearnerState> {
     const bytes = await this.device.readBytes(this.#weights, this.#moment1, this.#moment2, ...this.#copies.values());
     const [weights, moment1, moment2, ...copied] = bytes.map((buffer) => new Float32Array(buffer));

@@ -83,7 +83,7 @@ export interface Model {
   angles: Tensor;
 }
 
-/** A model with the part that learns left open. That part is one flat array. */
+/** A model without its trainable weights. `bind` takes those as one flat array. */
 export interface Network {
   shape: Shape;
   rope: Rope;

@@ -139,7 +139,7 @@ function apply(device: Device, x: Wide, piece: Piece, out: Wide, accumulate: boo
   });
 }
 
-/** The way back through `apply`: into dx, and into the piece's gradient if it has one. */
+/** The backward pass of `apply`: into dx, and into the piece's gradient if it has one. */
 function applyBackward(
   device: Device,
   x: Wide,

@@ -164,17 +164,17 @@ export function pack(arena: Arena, segments: readonly Segment[]): Packing {
 }
 
 /** For the `attentionBackward` kernel: a place is seen by the queries from itself to the end of its segment. */
-export function watchersOf(queries: Queries, ends: readonly number[]): Int32Array {
-  const watchers = new Int32Array(2 * ends.length);
+export function queryRangesOf(queries: Queries, ends: readonly number[]): Int32Array {
+  const queryRanges = new Int32Array(2 * ends.length);
   let first = 0;
   let last = 0;
   ends.forEach((end, place) => {
     while (first < queries.count && queries.places[first] < place) first++;
     while (last < queries.count && queries.places[last] < end) last++;
-    watchers[2 * place] = first;
-    watchers[2 * place + 1] = last;
+    queryRanges[2 * place] = first;
+    queryRanges[2 * place + 1] = last;
   });
-  return watchers;
+  return queryRanges;
 }
 
 /** For the `scatterAddRows` kernel: the inverse of gathering `indices`. */

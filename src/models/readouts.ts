@@ -121,7 +121,7 @@ export async function readOut(
     });
   }
 
-  /** Those rows of `hidden`, and the way back for their gradient. */
+  /** Those rows of `hidden`, and the backward pass for their gradient. */
   function select(scratch: Arena, found: readonly number[]): { hidden: Tensor; backward(source: Tensor): void } {
     const targets = scratch.ints(found);
     return {

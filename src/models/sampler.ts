@@ -26,7 +26,7 @@ export function maxSlots({ shape, cacheBytes }: Pick<Network, 'shape' | 'cacheBy
   return Math.max(1, Math.floor(slots));
 }
 
-/** One request on its way. */
+/** A request that is being decoded. */
 interface Job {
   request: SampleRequest;
   root: number;

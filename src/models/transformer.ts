@@ -3,7 +3,7 @@ import { Arena } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 import { widthsOf, type Model } from './model.ts';
 import { embed, gatherRows, headNorm, linear, rmsNorm, swiglu, type Differentiable } from './operations.ts';
-import { activationBytes, scatterPlan, watchersOf, type Packing, type Queries } from './passes.ts';
+import { activationBytes, scatterPlan, queryRangesOf, type Packing, type Queries } from './passes.ts';
 
 /** Of activations that wait for the backward pass. The layers that do not fit are computed again. */
 export const KEPT_BYTES = 384 * 2 ** 20;
@@ -15,8 +15,9 @@ interface Pass {
   backward(dHidden: Tensor, tokens: readonly number[]): void;
 }
 
-interface Way {
-  back?: boolean;
+interface BlockOptions {
+  /** Whether to keep what the backward pass needs. */
+  needsGradient?: boolean;
   cache?: Tensor;
 }
 
@@ -66,9 +67,9 @@ function attend(
     backward(dOut) {
       const dQkv = arena.zeros(qkv.length);
       Arena.scoped(device, (scratch) => {
-        const watchers = scratch.ints(watchersOf(queries, packing.ends));
+        const queryRanges = scratch.ints(queryRangesOf(queries, packing.ends));
         const dPlaced = expansion ? scratch.zeros(places * stride) : dQkv;
-        const tensors = { qkv: byPlace(scratch), watchers, attended: out, dOut, dQkv: dPlaced };
+        const tensors = { qkv: byPlace(scratch), queryRanges, attended: out, dOut, dQkv: dPlaced };
         device.run('attentionBackward', { ...shared, ...tensors, rows: places });
         if (expansion) device.run('scatterAddRows', { ...expansion.plan, source: dPlaced, out: dQkv, width: stride });
       });
@@ -78,10 +79,17 @@ function attend(
   };
 }
 
-/** Its backward pass works in place, except in the last layer. Without a way back, so does the forward one. */
-function block(arena: Arena, model: Model, index: number, x: Tensor, packing: Packing, way: Way): Differentiable {
+/** Its backward pass works in place, except in the last layer. Where no gradient is needed, so does the forward one. */
+function block(
+  arena: Arena,
+  model: Model,
+  index: number,
+  x: Tensor,
+  packing: Packing,
+  options: BlockOptions,
+): Differentiable {
   const { shape } = model;
-  const spared = (tensor: Tensor): Tensor => (way.back ? arena.clone(tensor) : tensor);
+  const preserved = (tensor: Tensor): Tensor => (options.needsGradient ? arena.clone(tensor) : tensor);
   const { width, normEpsilon } = shape;
   const layer = model.layers[index];
   // Past the last layer's keys and values, nothing reads the rows whose logits are not wanted.
@@ -90,14 +98,14 @@ function block(arena: Arena, model: Model, index: number, x: Tensor, packing: Pa
   const attentionNorm = rmsNorm(arena, x, layer.attentionNorm, normEpsilon);
   const qkv = linear(arena, attentionNorm.out, layer.qkv);
   const normed = headNorm(arena, qkv.out, shape, layer.headNorm);
-  const attention = attend(arena, model, normed.out, packing, narrows ? packing.wanted : packing.all, way.cache);
-  const residual = narrows ? gatherRows(arena, x, arena.ints(packing.wantedRows), width) : spared(x);
+  const attention = attend(arena, model, normed.out, packing, narrows ? packing.wanted : packing.all, options.cache);
+  const residual = narrows ? gatherRows(arena, x, arena.ints(packing.wantedRows), width) : preserved(x);
   const attentionOut = linear(arena, attention.out, layer.attentionOut, residual);
 
   const mlpNorm = rmsNorm(arena, attentionOut.out, layer.mlpNorm, normEpsilon);
   const gateUp = linear(arena, mlpNorm.out, layer.gateUp);
   const gated = swiglu(arena, gateUp.out, shape.hidden);
-  const down = linear(arena, gated.out, layer.down, spared(attentionOut.out));
+  const down = linear(arena, gated.out, layer.down, preserved(attentionOut.out));
 
   return {
     out: down.out,
@@ -114,7 +122,7 @@ function block(arena: Arena, model: Model, index: number, x: Tensor, packing: Pa
   };
 }
 
-/** Leaves the layer's output in place of its input. Nothing is kept for a way back. */
+/** Leaves the layer's output in place of its input. Nothing is kept for a backward pass. */
 function advance(arena: Arena, model: Model, index: number, x: Tensor, packing: Packing, cache?: Tensor): void {
   Arena.scoped(arena.device, (scratch) => block(scratch, model, index, x, packing, { cache }));
 }
@@ -128,7 +136,7 @@ export function infer(arena: Arena, model: Model, ids: Tensor, packing: Packing,
   return rmsNorm(arena, out, model.finalNorm, model.shape.normEpsilon).out;
 }
 
-/** As `infer`, with a way back that adds to the gradients of the model's weights. */
+/** As `infer`, with a backward pass that adds to the gradients of the model's weights. */
 export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packing, keptBytes = KEPT_BYTES): Pass {
   const { layers, width, normEpsilon } = model.shape;
   const firstKept = layers - Math.max(1, Math.floor(keptBytes / (ids.length * activationBytes(model.shape))));
@@ -136,7 +144,7 @@ export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packin
   const stages = model.layers.map((_, index) => {
     const input = x;
     const memory = arena.child();
-    const kept = index >= firstKept ? block(memory, model, index, input, packing, { back: true }) : undefined;
+    const kept = index >= firstKept ? block(memory, model, index, input, packing, { needsGradient: true }) : undefined;
     x = kept?.out ?? arena.clone(input);
     if (!kept) advance(arena, model, index, x, packing);
     return { input, memory, kept };
@@ -148,7 +156,7 @@ export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packin
     backward(dHidden, tokens) {
       const dFirst = stages.reduceRight(
         (dOut, { input, memory, kept }, index) => {
-          const dx = (kept ?? block(memory, model, index, input, packing, { back: true })).backward(dOut);
+          const dx = (kept ?? block(memory, model, index, input, packing, { needsGradient: true })).backward(dOut);
           if (dx === dOut) memory.release();
           return dx;
         },

@@ -5,7 +5,16 @@ import { WeightLayout } from '../../models/architecture.ts';
 import type { Shape } from '../../models/model.ts';
 import { parseBaseConfig } from '../../models/pretrained/base-config.ts';
 import { ropeAngles } from '../../models/rope.ts';
-import { CHECKED, measure, OPTIMIZER, tokenRows, weightsOf, type Peer, type Trial, type WorkNamed } from '../work.ts';
+import {
+  CHECKED,
+  measure,
+  OPTIMIZER,
+  tokenRows,
+  weightsOf,
+  type Peer,
+  type Trial,
+  type WorkloadNamed,
+} from '../work.ts';
 
 type Tensors = Record<string, np.Array>;
 type Inputs = Record<'ids' | 'targets' | 'cos' | 'sin', np.Array>;
@@ -13,7 +22,7 @@ type Inputs = Record<'ids' | 'targets' | 'cos' | 'sin', np.Array>;
 /** More at a time overflow Wasm's 4 GiB, and fewer are slower. */
 const CPU_SEQUENCES = 16;
 
-function matmul({ size, repeats }: WorkNamed<'matmul'>): Trial {
+function matmul({ size, repeats }: WorkloadNamed<'matmul'>): Trial {
   const [a, b] = ['a', 'b'].map((name) => np.array(weightsOf(name, size * size), { shape: [size, size] }));
   const product = jit((x: np.Array, y: np.Array) => np.matmul(x, y));
   return {
@@ -71,7 +80,7 @@ function lossOf(
   return loss;
 }
 
-function training(work: WorkNamed<'train-tiny'>, atOnce: number): Trial {
+function training(work: WorkloadNamed<'train-tiny'>, atOnce: number): Trial {
   const { learningRate, beta1, beta2 } = OPTIMIZER;
   const config = parseBaseConfig(work.model, 'The benchmark');
   const shape = { ...config.shape, context: work.tokens };

@@ -1,4 +1,4 @@
-/** CSV, TSV and their kin, as rows of text. */
+/** CSV, TSV and other delimited files, as rows of text. */
 import Papa from 'papaparse';
 import { InputError } from '../../core/errors.ts';
 import type { TextFile } from '../../core/parse.ts';

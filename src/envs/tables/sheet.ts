@@ -110,8 +110,8 @@ const DOTTED_THOUSANDS = /^[-+]?[1-9]\d{0,2}(\.\d{3})+$/;
 const NUMBER = /^[-+]?[\d.,\s]+(e[-+]?\d+)?%?$/i;
 
 /**
- * The other cells decide what "1,234" means, or else `usual`, or else the separator: a semicolon goes with decimal
- * commas. There is one cell for each row of the sheet.
+ * Spreadsheets in many countries save 3.5 as "3,5". The other cells decide what "1,234" means, or else `usual`, or else the
+ * separator: a semicolon goes with decimal commas. There is one cell for each row of the sheet.
  */
 export function decimalOf({ source, separator, rows }: Sheet, cells: readonly string[], usual?: Decimal): Decimal {
   if (!separator || (separator !== ';' && !cells.every((cell) => !cell || NUMBER.test(cell)))) return 'point';

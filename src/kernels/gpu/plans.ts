@@ -1,6 +1,6 @@
 /** Which shader serves a call, by its shape and by the kind of adapter. */
 import type { Arguments, CostHints, Tensor } from '../signatures.ts';
-import { bindingsOf, hasTeamVariant, SHADER_NAMES, type ShaderName, type Variant } from './shaders.ts';
+import { bindingsOf, hasCooperativeVariant, SHADER_NAMES, type ShaderName, type Variant } from './shaders.ts';
 
 /** Barriers are what a software adapter is slowest at, and what a real GPU needs to share its reads. */
 export type Tuning = 'hardware' | 'software';
@@ -14,7 +14,7 @@ const TILINGS = [
 /** Enough to occupy a large GPU. */
 const WANTED_WORKGROUPS = 128;
 const MIN_SLAB_DEPTH = 128;
-/** From these on, a row is worth a workgroup. */
+/** A row of a norm or of a softmax gets a whole workgroup from these widths on. */
 const WIDE_ROW = 64;
 const WIDE_VOCABULARY = 1024;
 
@@ -43,7 +43,7 @@ export function planProduct({ m, n, k }: Record<'m' | 'n' | 'k', number>): Produ
 
 export const tiledVariant = (tiling: ProductPlan['constants'], format: number): Variant => ({
   constants: { ...tiling, FORMAT: format },
-  inTeams: true,
+  isCooperative: true,
 });
 
 /** Every shader that this tuning uses, with one choice of the constants that depend on the model. */
@@ -53,14 +53,14 @@ export function typicalVariants(tuning: Tuning): [ShaderName, Variant][] {
       return tuning === 'hardware' ? TILINGS.map((some) => [name, tiledVariant(some, 0)]) : [];
     }
     const narrow = bindingsOf(name).scalars.some(([scalar]) => scalar === 'headSize') ? { headSize: 16 } : {};
-    const shapes = hasTeamVariant(name) ? [narrow, { width: WIDE_ROW, vocabulary: WIDE_VOCABULARY }] : [narrow];
+    const shapes = hasCooperativeVariant(name) ? [narrow, { width: WIDE_ROW, vocabulary: WIDE_VOCABULARY }] : [narrow];
     return shapes.map((shape) => [name, variantOf(name, shape, tuning)]);
   });
 }
 
 /** A product computes whole tiles, even for a single row. */
 const LEAST_SIDE = 32;
-/** In multiplications. Attention and the kernels that stream through memory share no reads, and are bound by those. */
+/** Costs in multiplications. Attention and the element-wise kernels reuse no reads, so memory bandwidth bounds them. */
 const ATTENTION_COST = 4;
 const ELEMENT_COST = 16;
 
@@ -89,5 +89,5 @@ export function variantOf(
 ): Variant {
   const { headSize = 1, format = 0, width = 0, vocabulary = 0 } = args;
   const isWide = kernel.startsWith('rmsNorm') ? width >= WIDE_ROW : vocabulary >= WIDE_VOCABULARY;
-  return { constants: { HEAD_SIZE: headSize, FORMAT: format }, inTeams: tuning === 'hardware' && isWide };
+  return { constants: { HEAD_SIZE: headSize, FORMAT: format }, isCooperative: tuning === 'hardware' && isWide };
 }

@@ -15,7 +15,7 @@ export interface Variant {
   /** WGSL sizes arrays at compile time, and a constant keeps a branch out of an inner loop. */
   constants: Record<string, number>;
   /** Whether a kernel that has the choice gives each row a workgroup. */
-  inTeams: boolean;
+  isCooperative: boolean;
 }
 
 const WORKGROUP_SIZE = 64;
@@ -23,9 +23,10 @@ const WORKGROUP_SIZE = 64;
 const SOURCES = import.meta.glob<string>('./wgsl/*.wgsl', { query: '?raw', import: 'default', eager: true });
 
 interface Launch<K extends ShaderName> {
-  /** The threads, or for a kernel that works in teams the workgroups. */
+  /** The threads, or for a cooperative kernel the workgroups. */
   items(args: Arguments<K>): number;
-  teams?: 'always' | 'either';
+  /** Whether the threads of a workgroup work together on one item. */
+  cooperative?: 'always' | 'either';
   /** Files of shared functions in wgsl/. */
   uses?: string[];
 }
@@ -47,9 +48,9 @@ const LAUNCHES: { [K in Exclude<ShaderName, 'tiledMatmul'>]: Launch<K> } = {
   scatterAddRows: { items: perCell },
   matmul: { items: ({ m, n }) => Math.ceil(m / 4) * Math.ceil(n / 4), uses: ['stored', 'product'] },
   addSlabs: { items: ({ m, n }) => m * n },
-  rmsNorm: { items: perRow, teams: 'either' },
-  rmsNormBackward: { items: perRow, teams: 'either' },
-  rmsNormWeightGradient: { items: ({ width }) => width, teams: 'always' },
+  rmsNorm: { items: perRow, cooperative: 'either' },
+  rmsNormBackward: { items: perRow, cooperative: 'either' },
+  rmsNormWeightGradient: { items: ({ width }) => width, cooperative: 'always' },
   headNorm: { items: perHead },
   headNormBackward: { items: perHead },
   swiglu: { items: perCell, uses: ['sigmoid'] },
@@ -58,42 +59,44 @@ const LAUNCHES: { [K in Exclude<ShaderName, 'tiledMatmul'>]: Launch<K> } = {
   storeKeys: { items: perCell },
   attention: { items: ({ queries, heads }) => queries * heads },
   attentionBackward: { items: ({ queries, heads, rows, kvHeads }) => queries * heads + rows * kvHeads },
-  tokenLoss: { items: perRow, teams: 'either', uses: ['softmax'] },
+  tokenLoss: { items: perRow, cooperative: 'either', uses: ['softmax'] },
   valueLoss: { items: perRow },
-  sampleToken: { items: perRow, teams: 'either', uses: ['softmax'] },
+  sampleToken: { items: perRow, cooperative: 'either', uses: ['softmax'] },
   sumSquares: { items: ({ parts }) => parts },
   adamW: { items: perElement },
   discount: { items: perRun },
   gae: { items: perRun },
   acceptRuns: { items: perRun },
-  setGains: { items: ({ groups }) => groups, teams: 'always' },
-  centrePools: { items: ({ pools }) => pools, teams: 'always' },
+  setGains: { items: ({ groups }) => groups, cooperative: 'always' },
+  centrePools: { items: ({ pools }) => pools, cooperative: 'always' },
 };
 
 const ALL_SIGNATURES: Record<ShaderName, Signature> = { ...SIGNATURES, ...CREDIT_SIGNATURES, ...PRODUCT_SIGNATURES };
 
 export const SHADER_NAMES = Object.keys(ALL_SIGNATURES) as ShaderName[];
 
-export const hasTeamVariant = (name: ShaderName): boolean =>
-  name !== 'tiledMatmul' && LAUNCHES[name].teams === 'either';
+export const hasCooperativeVariant = (name: ShaderName): boolean =>
+  name !== 'tiledMatmul' && LAUNCHES[name].cooperative === 'either';
 
 export function workgroupsFor<K extends keyof typeof LAUNCHES>(
   name: K,
   args: Arguments<K>,
-  { inTeams }: Variant,
+  { isCooperative }: Variant,
 ): number {
-  const { items, teams } = LAUNCHES[name];
-  return teams === 'always' || (teams && inTeams) ? items(args) : Math.ceil(items(args) / WORKGROUP_SIZE);
+  const { items, cooperative } = LAUNCHES[name];
+  return cooperative === 'always' || (cooperative && isCooperative)
+    ? items(args)
+    : Math.ceil(items(args) / WORKGROUP_SIZE);
 }
 
 /** The files of shared functions, and how `main` calls the kernel. */
-function frameOf(name: ShaderName, { inTeams }: Variant): { uses: string[]; call: string } {
+function frameOf(name: ShaderName, { isCooperative }: Variant): { uses: string[]; call: string } {
   const perWorkgroup = 'kernel(index, i32(lane));';
   if (name === 'tiledMatmul') return { uses: ['stored', 'product'], call: perWorkgroup };
-  const { uses = [], teams } = LAUNCHES[name];
-  if (!teams) return { uses, call: 'kernel(index * LANES + i32(lane));' };
-  if (teams === 'always' || inTeams) return { uses: ['reduce', ...uses], call: perWorkgroup };
-  return { uses: ['solo', ...uses], call: 'kernel(index * LANES + i32(lane), 0);' };
+  const { uses = [], cooperative } = LAUNCHES[name];
+  if (!cooperative) return { uses, call: 'kernel(index * LANES + i32(lane));' };
+  if (cooperative === 'always' || isCooperative) return { uses: ['reduce', ...uses], call: perWorkgroup };
+  return { uses: ['reduceSerial', ...uses], call: 'kernel(index * LANES + i32(lane), 0);' };
 }
 
 /** A kernel's arguments in binding order: scalars fill binding 0, and tensors follow. */
@@ -152,7 +155,7 @@ export class Programs {
   ) {}
 
   get(kernel: ShaderName, variant: Variant): Program {
-    const label = `${kernel} ${Object.values(variant.constants)} ${variant.inTeams}`;
+    const label = `${kernel} ${Object.values(variant.constants)} ${variant.isCooperative}`;
     let program = this.#programs.get(label);
     if (!program) this.#programs.set(label, (program = this.#compile(kernel, variant, label)));
     return program;

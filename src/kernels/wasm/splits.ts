@@ -80,7 +80,7 @@ function queryAt(call: Attending, share: number, ints: Int32Array, whole: boolea
   return best;
 }
 
-/** The way back adds to a sequence's keys, so one thread must have all of its queries. */
+/** The backward pass adds to a sequence's keys, so one thread must have all of its queries. */
 function byQueries<K extends 'attention' | 'attentionBackward'>(perHead: (keyof Call<K>)[], whole: boolean): Split<K> {
   return {
     work: (call, ints) =>

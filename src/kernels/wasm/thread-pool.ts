@@ -23,15 +23,18 @@ export async function instantiate(
   return instances.map(({ exports }) => exports as unknown as Exports);
 }
 
+/** The states of a mailbox. */
 const IDLE = 0;
 const POSTED = 1;
 const CLAIMED = 2;
 const FAILED = 3;
-/** In a mailbox, which is 32-bit at first: the state, the kernel's variant and index, and how many arguments follow. */
+
+/** The 32-bit words at the head of a mailbox: the state, the kernel's variant and index, and how many arguments follow. */
 const STATE = 0;
 const VARIANT = 1;
 const KERNEL = 2;
 const COUNT = 3;
+
 const HEAD_BYTES = 16;
 const MAX_ARGUMENTS = 30;
 /** About 100 µs. Kernels follow each other faster than a sleeping thread wakes. */
@@ -107,7 +110,7 @@ export class Helper extends Mailbox {
   }
 }
 
-class Servant extends Mailbox {
+class HelperLoop extends Mailbox {
   serve(instances: readonly Exports[]): never {
     for (;;) {
       const state = Atomics.compareExchange(this.head, STATE, POSTED, CLAIMED);
@@ -128,29 +131,30 @@ class Servant extends Mailbox {
 export async function serveKernels({ modules, memory, mailbox, scratch }: Briefing): Promise<never> {
   const instances = await instantiate(modules, memory);
   for (const exports of instances) exports.setScratch(scratch);
-  return new Servant(mailbox).serve(instances);
+  return new HelperLoop(mailbox).serve(instances);
 }
 
-/** In milliseconds of matrix products: how long the faster way is kept to, and how long the other is then tried. */
-const STAY = 1000;
-const TRY = 25;
+/** How long the faster mode, one thread or many, is kept. This and the next count time in matrix products only. */
+const STAY_MILLISECONDS = 1000;
+/** How long the other mode is then tried. */
+const TRY_MILLISECONDS = 25;
 /** Threads must beat one by this much, since they also take a core from whatever else runs. */
 const MARGIN = 1.15;
 
-/** Threads are slower than one when other programs have the cores, so it keeps timing both ways. No result depends on it. */
+/** When other programs keep the cores busy, one thread is faster than many, so the tuner keeps timing both. No result depends on it. */
 export class ThreadTuner {
   shares = true;
-  /** Of sharing over one thread, smoothed so that one disturbed moment decides nothing. */
+  /** The speed-up of many threads over one, smoothed so that one slow moment decides nothing. */
   #gain = 1.5;
   #work = 0;
   #milliseconds = 0;
-  /** Of the way that was kept to, while the other is being tried. */
+  /** The rate of the usual mode, while the other is being tried. */
   #usualRate?: number;
 
   note(work: number, milliseconds: number): void {
     this.#work += work;
     this.#milliseconds += milliseconds;
-    if (this.#milliseconds < (this.#usualRate === undefined ? STAY : TRY)) return;
+    if (this.#milliseconds < (this.#usualRate === undefined ? STAY_MILLISECONDS : TRY_MILLISECONDS)) return;
     const rate = this.#work / this.#milliseconds;
     const usual = this.#usualRate;
     this.#work = this.#milliseconds = 0;
@@ -177,7 +181,7 @@ interface AnySplit {
   part(call: Call, from: number, to: number, ints: Int32Array): Partial<Call> | undefined;
 }
 
-/** Deals a kernel's parts out to the helpers, and does the first itself. */
+/** Hands a kernel's parts to the helper threads, and does the first itself. */
 export class ThreadPool {
   helpedParts = 0;
   readonly #tuner = new ThreadTuner();

@@ -35,13 +35,14 @@ const completionSchema = z.object({
 /** A server that does not separate a model's thought leaves it at the head of the reply. */
 const LEADING_THOUGHT = /^\s*<think>.*?(<\/think>\s*|$)/s;
 
+/** What a server answers to a request for a chat completion. */
 interface Completion {
   model: string;
   isOllama: boolean;
   /** Without any thought. */
   text: string;
   /** The model thought, and that left its reply empty or unfinished. */
-  isCrowdedOut: boolean;
+  ranOutThinking: boolean;
   /** Both are 0 where the server does not count. */
   promptTokens: number;
   replyTokens: number;
@@ -72,7 +73,7 @@ function readCompletion(body: string): Completion | undefined {
     model: data.model ?? '',
     isOllama: data.system_fingerprint === 'fp_ollama',
     text,
-    isCrowdedOut: Boolean(thought) && (ending === 'length' || !text.trim()),
+    ranOutThinking: Boolean(thought) && (ending === 'length' || !text.trim()),
     promptTokens: data.usage?.prompt_tokens ?? 0,
     replyTokens: data.usage?.completion_tokens ?? 0,
   };
@@ -88,6 +89,7 @@ function readChoice(text: string, choices: readonly string[]): string | undefine
 /** Tokens for a model that cannot be kept from thinking before it replies. */
 const THINKING_TOKENS = 4096;
 
+/** Servers differ in the fields that they take. Each says so when it refuses a request, and later requests follow that. */
 interface Dialect {
   model: string;
   /** OpenAI's reasoning models refuse the first, and Ollama ignores the second. */
@@ -117,21 +119,21 @@ function fieldsIn(dialect: Dialect, sampling: Record<'maxTokens' | 'temperature'
   };
 }
 
-/** What to try after a server has refused a request with `complaint`. Undefined if nothing is left to change. */
-function afterRefusal(dialect: Dialect, complaint: string): Dialect | undefined {
-  if (dialect.limitField === 'max_tokens' && complaint.includes('max_completion_tokens')) {
+/** What to try after a server has refused a request with `errorText`. Undefined if nothing is left to change. */
+function afterRefusal(dialect: Dialect, errorText: string): Dialect | undefined {
+  if (dialect.limitField === 'max_tokens' && errorText.includes('max_completion_tokens')) {
     return { ...dialect, limitField: 'max_completion_tokens' };
   }
   // Some servers quote the whole request, and not all name the field that they do not know.
   if (dialect.reasoningEffort) {
-    const takesMinimal = dialect.reasoningEffort === 'none' && complaint.includes('minimal');
+    const takesMinimal = dialect.reasoningEffort === 'none' && errorText.includes('minimal');
     if (takesMinimal) return { ...dialect, reasoningEffort: 'minimal' };
-    if (complaint.includes('reasoning') || !/temperature|seed/.test(complaint)) {
+    if (errorText.includes('reasoning') || !/temperature|seed/.test(errorText)) {
       return { ...dialect, reasoningEffort: undefined };
     }
   }
   const field = (['temperature', 'seed'] as const).find(
-    (name) => complaint.includes(name) && !dialect.refused.includes(name),
+    (name) => errorText.includes(name) && !dialect.refused.includes(name),
   );
   return field && { ...dialect, refused: [...dialect.refused, field] };
 }
@@ -157,6 +159,10 @@ async function ollamaContext(send: Send, name: string): Promise<number | undefin
   return loaded?.find(({ model }) => [name, `${name}:latest`].includes(model))?.context_length;
 }
 
+/**
+ * Notices a server that silently truncates a conversation. Past its context, Ollama leaves out the oldest messages after the
+ * system's, where the task is, and answers with status 200. Only its count of the prompt's tokens shows that.
+ */
 class TruncationCheck {
   #context?: Promise<number | undefined>;
   /** The context is at least this long. */
@@ -231,7 +237,7 @@ export class OpenAiChat implements ChatModel {
   async #attempt(request: ChatRequest, attempt: number, send: Send): Promise<string> {
     const { messages, choices } = request;
     let completion = await this.#complete(request, attempt, send);
-    if (completion.isCrowdedOut && !completion.hadRoomToThink) {
+    if (completion.ranOutThinking && !completion.hadRoomToThink) {
       this.#dialect = { ...this.#dialect, thinks: true };
       completion = await this.#complete(request, attempt, send);
     }
@@ -241,7 +247,7 @@ export class OpenAiChat implements ChatModel {
     };
     const { model } = this.#dialect;
     if (await this.#truncation.wasCut(messages, completion, send, count)) throw new ContextOverflow(model);
-    if (completion.isCrowdedOut && !completion.text.trim()) {
+    if (completion.ranOutThinking && !completion.text.trim()) {
       throw new InputError(
         `${quote(model)} at ${this.#server.address} only thought, and gave no reply within ${THINKING_TOKENS} more tokens. ` +
           'Turn its thinking off at the server, or choose another chat.model.',

@@ -128,7 +128,7 @@ const DEFINING_FILES = ['config.json', 'adapter_config.json'];
 interface Revision {
   /** It ends in a commit, unless the hub names none, or the copy in the cache is from before commits were kept. */
   id: string;
-  /** Whether the cache is taken at its word, and the hub is asked only for what it lacks. */
+  /** Whether the cache is trusted, and the hub is asked only for what it lacks. */
   trustsCache: boolean;
 }
 
@@ -160,7 +160,10 @@ async function downloadedCopy({ storage }: Hub, id: string): Promise<string | un
   for (const copy of copies) if (await storage.open(folderOf(copy), DEFINING_FILES[0])) return copy;
 }
 
-/** A run that was stored without a commit goes on with the download that it was trained on, if that is still there. */
+/**
+ * Finds the commit that a branch or a tag stands for now, so that all of a model's files come from one commit. A run that was stored
+ * without a commit goes on with the download that it was trained on, if that is still there.
+ */
 async function resolveRevision(hub: Hub, id: string, isStored: boolean): Promise<Revision> {
   const { repository, revision = 'main' } = splitId(id);
   if (isCommit(revision)) return { id, trustsCache: false };

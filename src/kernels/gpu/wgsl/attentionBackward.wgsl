@@ -38,7 +38,7 @@ fn keyGradient(row: i32, kvHead: i32) {
   let sharing = args.heads / args.kvHeads;
   var dk: array<f32, HEAD_SIZE>;
   var dv: array<f32, HEAD_SIZE>;
-  for (var query = watchers[2 * row]; query < watchers[2 * row + 1]; query++) {
+  for (var query = queryRanges[2 * row]; query < queryRanges[2 * row + 1]; query++) {
     for (var head = kvHead * sharing; head < (kvHead + 1) * sharing; head++) {
       let index = query * args.heads + head;
       let q = rowStart(spans[3 * query]) + head * HEAD_SIZE;

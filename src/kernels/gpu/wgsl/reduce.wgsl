@@ -1,6 +1,6 @@
 // A kernel that uses this file gets a workgroup per item, as kernel(item, lane), and all lanes must make each call.
 
-const TEAM = LANES;
+const LANES_PER_ITEM = LANES;
 
 var<workgroup> lanes: array<vec3f, LANES>;
 

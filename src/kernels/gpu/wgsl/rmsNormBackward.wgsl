@@ -3,9 +3,9 @@ fn kernel(row: i32, lane: i32) {
   let start = row * args.width;
   let factor = scale[row];
   var along = 0.0;
-  for (var i = lane; i < args.width; i += TEAM) { along += dOut[start + i] * weight[i] * x[start + i]; }
+  for (var i = lane; i < args.width; i += LANES_PER_ITEM) { along += dOut[start + i] * weight[i] * x[start + i]; }
   let pull = sumLanes(lane, along) * factor * factor / f32(args.width);
-  for (var i = lane; i < args.width; i += TEAM) {
+  for (var i = lane; i < args.width; i += LANES_PER_ITEM) {
     dx[start + i] += factor * (dOut[start + i] * weight[i] - pull * x[start + i]);
   }
 }

@@ -3,10 +3,10 @@ fn kernel(row: i32, lane: i32) {
   if (row >= args.rows) { return; }
   let draw = draws[row];
   let s = softmax(row, nodes[row], lane);
-  let stretch = (s.count + TEAM - 1) / TEAM;
+  let stretch = (s.count + LANES_PER_ITEM - 1) / LANES_PER_ITEM;
   let end = min(s.count, (lane + 1) * stretch);
   var own = 0.0;
-  for (var i = lane * stretch; TEAM > 1 && i < end; i++) { own += exp(logprobOf(s, tokenAt(s, i))); }
+  for (var i = lane * stretch; LANES_PER_ITEM > 1 && i < end; i++) { own += exp(logprobOf(s, tokenAt(s, i))); }
 
   var left = draw - sumBefore(lane, own);
   var found = 0;

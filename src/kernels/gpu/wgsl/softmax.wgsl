@@ -25,12 +25,12 @@ fn softmax(row: i32, list: i32, lane: i32) -> Softmax {
   let listed = starts[list + 1] - starts[list];
   var s = Softmax(row, starts[list], listed > 0, select(args.vocabulary, listed, listed > 0), 0.0);
   var top = logprobOf(s, tokenAt(s, 0));
-  for (var i = lane; i < s.count; i += TEAM) { top = max(top, logprobOf(s, tokenAt(s, i))); }
+  for (var i = lane; i < s.count; i += LANES_PER_ITEM) { top = max(top, logprobOf(s, tokenAt(s, i))); }
   top = maxLanes(lane, top);
   var total = 0.0;
   for (var start = 0; start < s.count; start += SUM_BLOCK) {
     var part = 0.0;
-    for (var i = start + lane; i < min(s.count, start + SUM_BLOCK); i += TEAM) {
+    for (var i = start + lane; i < min(s.count, start + SUM_BLOCK); i += LANES_PER_ITEM) {
       part += exp(logprobOf(s, tokenAt(s, i)) - top);
     }
     total += part;

@@ -3,7 +3,7 @@ fn kernel(row: i32, lane: i32) {
   let s = softmax(row, row, lane);
   let logprob = logprobOf(s, tokens[row]);
   var entropy = 0.0;
-  for (var i = lane; i < s.count; i += TEAM) {
+  for (var i = lane; i < s.count; i += LANES_PER_ITEM) {
     let other = logprobOf(s, tokenAt(s, i));
     entropy -= exp(other) * other;
   }
@@ -31,7 +31,7 @@ fn kernel(row: i32, lane: i32) {
   }
 
   let scale = inputs[4 * row] / args.temperature;
-  for (var i = lane; i < s.count; i += TEAM) {
+  for (var i = lane; i < s.count; i += LANES_PER_ITEM) {
     let token = tokenAt(s, i);
     let other = logprobOf(s, token);
     let probability = exp(other);

@@ -188,11 +188,11 @@ export function attention(
   }
 }
 
-/** One thread can add to the keys as it visits each query, so it needs neither `watchers` nor `rows`. */
+/** One thread can add to the keys as it visits each query, so it needs neither `queryRanges` nor `rows`. */
 export function attentionBackward(
   qkv: usize,
   spans: usize,
-  _watchers: usize,
+  _queryRanges: usize,
   attended: usize,
   logSumExp: usize,
   dOut: usize,

@@ -1,6 +1,6 @@
 // Takes the place of reduce.wgsl where one thread does a whole item.
 
-const TEAM = 1;
+const LANES_PER_ITEM = 1;
 
 fn sumLanes(lane: i32, own: f32) -> f32 { return own; }
 
