@@ -5,6 +5,7 @@ import { range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
+import * as operations from '../../src/models/operations.ts';
 import { pack } from '../../src/models/passes.ts';
 import { uploadFrozen } from '../../src/models/pretrained/frozen.ts';
 import { openInference } from '../../src/models/pretrained/inference.ts';
@@ -36,13 +37,13 @@ async function gradientOf(device, network, weights, rows) {
   return device.read(learner.gradient).finally(() => learner.close());
 }
 
-/** How many rows went through the model during `work`. */
-async function rowsComputed(device, work) {
-  const spy = vi.spyOn(device, 'run');
+/** How many tokens went through the model during `work`. */
+async function tokensComputed(work) {
+  const embed = vi.spyOn(operations, 'embed');
   await work();
-  const rows = spy.mock.calls.flatMap(([kernel, args]) => (kernel === 'embed' ? args.rows : []));
-  spy.mockRestore();
-  return sum(rows);
+  const counts = embed.mock.calls.map(([, , ids]) => ids.length);
+  embed.mockRestore();
+  return sum(counts);
 }
 
 onEachPath('a pretrained model', (on) => {
@@ -108,7 +109,7 @@ onEachPath('a pretrained model', (on) => {
       const sampler = learner.sampler(8);
       let replies;
       const requests = range(8).map((slot) => ({ slot, prompt, reply, random: new Random(slot) }));
-      expect(await rowsComputed(on.device, async () => (replies = await sampler.sample(requests, 1)))).toBe(30);
+      expect(await tokensComputed(async () => (replies = await sampler.sample(requests, 1)))).toBe(30);
       expect(new Set(replies.map(({ choice }) => choice)).size).toBeGreaterThan(1);
 
       // Every slot must have got the shared keys, or its next turn would differ from the trainer's.
@@ -118,10 +119,7 @@ onEachPath('a pretrained model', (on) => {
         targets: targets.map((target) => ({ ...target, weight: 1 })),
       }));
       let report;
-      const trained = await rowsComputed(
-        on.device,
-        async () => (report = await learner.forwardBackward(rows, CROSS_ENTROPY)),
-      );
+      const trained = await tokensComputed(async () => (report = await learner.forwardBackward(rows, CROSS_ENTROPY)));
       expect(trained).toBe(30 + 2 * new Set(replies.map(({ choice }) => choice)).size);
       expect(report.logprobGap).toBeLessThan(1e-5);
     });

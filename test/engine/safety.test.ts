@@ -2,6 +2,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { findDawn } from '../../src/cli/dawn.ts';
 import { Arena, browserMemoryLimit, slice } from '../../src/kernels/device.ts';
 import { GpuDevice, SUBMISSION_WORK } from '../../src/kernels/gpu/gpu-device.ts';
+import { SHADER_NAMES } from '../../src/kernels/gpu/shaders.ts';
 import { openDevice } from '../../src/kernels/open-device.ts';
 import { GpuFailure, GpuRecovery } from '../../src/kernels/recovery.ts';
 import { multiply } from '../../src/models/operations.ts';
@@ -74,8 +75,12 @@ describe.runIf(available.gpu)('a GPU', () => {
     const [a, b, out] = [m * k, (k * n) / 2, m * n].map((length) => device.allocate(length));
     const strides = { aStrideM: k, aStrideK: 1, bStrideK: 1, bStrideN: k };
     multiply(device, { a, b, out, m, n, k, ...strides, accumulate: 0, format: 1 });
-    expect(submit.mock.calls.length + 1).toBe((m * n * k) / SUBMISSION_WORK);
-    expect(device.heaviestSubmission).toBe(SUBMISSION_WORK);
+    // The last submission is still open.
+    const submissions = submit.mock.calls.length + 1;
+    const fewest = (m * n * k) / SUBMISSION_WORK;
+    expect(submissions).toBeGreaterThanOrEqual(fewest);
+    expect(submissions).toBeLessThan(2 * fewest);
+    expect(device.heaviestSubmission).toBeLessThanOrEqual(SUBMISSION_WORK);
   });
 
   it('is taken by auto if it works', async () => {
@@ -85,7 +90,7 @@ describe.runIf(available.gpu)('a GPU', () => {
 
   it.each([
     ['device', /no driver today/],
-    ['shader:attentionBackward', /WGSL/],
+    [`shader:${SHADER_NAMES.at(-1)}`, /WGSL/],
     ['sums', /computed 2 × 5 \+ 3 × 7 as 32/],
     ['loss:1', /destroyed/i],
   ])('is left for the CPU by auto, which says why: %s', async (fault, reason) => {

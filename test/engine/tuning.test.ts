@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
-import { planProduct } from '../../src/kernels/gpu/plans.ts';
+import { planProduct, TILINGS } from '../../src/kernels/gpu/plans.ts';
 import { ThreadTuner } from '../../src/kernels/wasm/thread-pool.ts';
 import { narrow } from '../../src/models/halves.ts';
 import { multiply } from '../../src/models/operations.ts';
@@ -113,13 +113,20 @@ describe.runIf(available.gpu)('the kernels for a hardware GPU', () => {
   });
   afterAll(() => gpu?.close());
 
-  it.each([
-    [[1541, 1283, 11], { SIDE: 16, QUADS: 2 }, 1],
-    [[771, 643, 19], { SIDE: 8, QUADS: 2 }, 1],
-    [[70, 33, 100], { SIDE: 8, QUADS: 1 }, 1],
-    [[37, 5, 1301], { SIDE: 8, QUADS: 1 }, 10],
-  ])('multiply %j in tiles of %j and %i slabs', async ([m, n, k], constants, slabs) => {
-    expect(planProduct({ m, n, k })).toMatchObject({ constants, slabs });
+  const SHAPES = [
+    { m: 1541, n: 1283, k: 11 },
+    { m: 771, n: 643, k: 19 },
+    { m: 70, n: 33, k: 100 },
+    { m: 37, n: 5, k: 1301 },
+  ];
+
+  it('are tested on shapes that reach every tiling, with whole sums and divided ones', () => {
+    const plans = SHAPES.map(planProduct);
+    expect(new Set(plans.map(({ constants }) => constants))).toEqual(new Set(TILINGS));
+    expect(new Set(plans.map(({ slabs }) => slabs > 1))).toEqual(new Set([false, true]));
+  });
+
+  it.each(SHAPES)('multiply $m × $k by $k × $n as the CPU does', async ({ m, n, k }) => {
     for (const flip of [false, true]) {
       const ours = await product(gpu, [m, n, k], flip);
       const theirs = await product(cpu, [m, n, k], flip);

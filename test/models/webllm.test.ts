@@ -259,7 +259,7 @@ describe('a merged adapter', () => {
       const module = key.split('.').at(-2);
       const sources = (stacks[module] ?? [module]).map((part) => key.replace(`${module}.`, `${part}.`));
       expect(values).toBeAllClose(
-        sources.map((source) => merged[source].values),
+        sources.flatMap((source) => merged[source].values),
         1e-6,
       );
       expect([shape.reduce((a, b) => a * b), shape[1]]).toEqual([values.length, merged[sources[0]].shape[1]]);

@@ -6,7 +6,7 @@ import { bindingsOf, hasCooperativeVariant, SHADER_NAMES, type ShaderName, type 
 export type Tuning = 'hardware' | 'software';
 
 /** Largest first: 128, 64 and 32 outputs a side. */
-const TILINGS = [
+export const TILINGS = [
   { SIDE: 16, QUADS: 2, DEPTH: 8 },
   { SIDE: 8, QUADS: 2, DEPTH: 16 },
   { SIDE: 8, QUADS: 1, DEPTH: 16 },
