@@ -3,8 +3,13 @@ import { defineConfig } from 'vitest/config';
 import { sandboxRuntime } from './scripts/sandbox-plugin.ts';
 import { wasmKernels } from './scripts/wasm-plugin.ts';
 
-/** `npm run test:quick` takes every test but these, which need a build, a browser, Python or the network. */
-const SLOW = ['test/{cli,online,package,page,python}/**'];
+/** `npm run test:quick` takes every test but these. */
+const SLOW = [
+  // These need a build, a browser, Python or the network.
+  'test/{cli,online,package,page,python}/**',
+  // These train many whole runs.
+  'test/training/{chat-roles,methods,nlac,own-files,pretrained-runs}.test.ts',
+];
 
 export default defineConfig(({ mode }) => ({
   plugins: [wasmKernels(), sandboxRuntime()],
