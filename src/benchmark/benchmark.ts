@@ -6,10 +6,9 @@ import { presetConfig } from '../training/config/presets.ts';
 import type { Resources } from '../training/resources.ts';
 import { Run } from '../training/run.ts';
 import { advantagesTrial, madeUpBatch } from './advantages.ts';
-import { disagreement, measure, type Measurement, type Peer } from './measure.ts';
 import { ourTrial } from './ours.ts';
 import type { Row, RowName } from './rows.ts';
-import { worksFor, type Work } from './work.ts';
+import { disagreement, measure, worksFor, type Measurement, type Peer, type Workload } from './work.ts';
 
 export interface Contest {
   resources: Resources;
@@ -36,7 +35,7 @@ export function benchmarkConfig(quick: boolean): Config {
   };
 }
 
-function amountOf(work: Work): { unit: string; amount: number } {
+function amountOf(work: Workload): { unit: string; amount: number } {
   if (work.name === 'matmul') return { unit: 'GFLOP/s', amount: (2 * work.repeats * work.size ** 3) / 1e9 };
   return { unit: 'tokens/s', amount: work.sequences * (work.name === 'rollout' ? work.newTokens : work.tokens) };
 }
@@ -47,7 +46,7 @@ function checked(ours: Measurement, theirs: Measurement): number {
   return theirs.seconds;
 }
 
-async function race({ resources, peers, quick, say }: Contest, work: Work): Promise<Row> {
+async function measureWithPeers({ resources, peers, quick, say }: Contest, work: Workload): Promise<Row> {
   const { name } = work;
   const { unit, amount } = amountOf(work);
   say(`${name}: Gymlet`);
@@ -71,7 +70,8 @@ async function advantages({ resources: { device }, quick, say }: Contest): Promi
   const rows: Row[] = [];
   for (const size of device.kind === 'gpu' ? sizes : sizes.slice(-1)) {
     say(`advantages: ${size.toLocaleString('en')} steps`);
-    const [batch, seconds] = [madeUpBatch(size), leastSecondsFor(quick) / 2];
+    const batch = madeUpBatch(size);
+    const seconds = leastSecondsFor(quick) / 2;
     const ours = await measure(advantagesTrial(batch, device), seconds);
     const plain = device.kind === 'gpu' && checked(ours, await measure(advantagesTrial(batch), seconds));
     rows.push({
@@ -94,7 +94,8 @@ async function advantages({ resources: { device }, quick, say }: Contest): Promi
 }
 
 async function preset({ resources, quick, say }: Contest): Promise<Row> {
-  const [config, start] = [benchmarkConfig(quick), performance.now()];
+  const config = benchmarkConfig(quick);
+  const start = performance.now();
   const run = new Run(resources, config);
   while (run.phase !== 'finished') {
     const event = await run.advance();
@@ -111,5 +112,5 @@ async function preset({ resources, quick, say }: Contest): Promise<Row> {
 
 export function measureRow(setting: Contest, name: RowName): Promise<Row> {
   const work = worksFor(setting.resources.device.kind, setting.quick).find((candidate) => candidate.name === name);
-  return work ? race(setting, work) : name === 'advantages' ? advantages(setting) : preset(setting);
+  return work ? measureWithPeers(setting, work) : name === 'advantages' ? advantages(setting) : preset(setting);
 }

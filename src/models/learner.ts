@@ -3,15 +3,14 @@ import { notFinite, RunError } from '../core/errors.ts';
 import type { Learner, Loss, LossReport, OptimizerSettings, Row, Sampler, TrainingRow } from '../core/learner.ts';
 import { Arena, slice, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import type { FlatLayout } from './flat-layout.ts';
-import type { Model, Network } from './model.ts';
+import type { FlatLayout, Model, Network } from './model.ts';
 import { commonPrefix, dividePasses, passLimits } from './passes.ts';
 import { prepare, readOut, type PreparedRow, type Readings } from './readouts.ts';
 import { ropeAngles } from './rope.ts';
 import { BatchSampler, maxSlots, PREFILL_TOKENS } from './sampler.ts';
 
 const NORM_PARTS = 1024;
-/** Tokens in the check for a ruined model. */
+/** Tokens in the check for a model that has diverged. */
 const PROBE_TOKENS = 16;
 
 /** Flat arrays in the order of the network's layout. */
@@ -37,7 +36,7 @@ function meanLoss(results: readonly { loss: number }[]): number | undefined {
   return results.length ? mean(results.map(({ loss }) => loss)) : undefined;
 }
 
-/** Trains the open part of a network with AdamW: all of a tiny model, or a pretrained one's adapter. */
+/** Trains the unfrozen part of a network with AdamW: all of a tiny model, or a pretrained one's adapter. */
 export class DeviceLearner implements Learner {
   readonly layout: FlatLayout;
   readonly context: number;
@@ -94,9 +93,11 @@ export class DeviceLearner implements Learner {
   async forwardBackward(rows: readonly TrainingRow[], loss: Loss): Promise<LossReport> {
     const readings = await this.#read(this.#model(), rows, loss, true);
     const results = readings.flatMap(({ targets }) => targets);
-    const [predictions, values] = [readings.flatMap((row) => row.predictions), readings.flatMap((row) => row.values)];
+    const predictions = readings.flatMap((row) => row.predictions);
+    const values = readings.flatMap((row) => row.values);
     const targets = rows.flatMap((row) => row.targets);
-    const [predicted, valued] = [rows.flatMap((row) => row.predictions ?? []), rows.flatMap((row) => row.values ?? [])];
+    const predicted = rows.flatMap((row) => row.predictions ?? []);
+    const valued = rows.flatMap((row) => row.values ?? []);
     const total = weightedLoss(targets, results) + weightedLoss(predicted, predictions) + weightedLoss(valued, values);
     if (!Number.isFinite(total)) throw notFinite('The loss');
     return {
@@ -162,7 +163,7 @@ export class DeviceLearner implements Learner {
     this.device.run('blend', { source: this.#weights, out: this.#copy(name), count: this.#weights.length, rate });
   }
 
-  /** Refuses a ruined model. An update can make one without a bad loss of its own. */
+  /** Refuses a model that has diverged. An update can cause that even when its own loss is finite. */
   async save(): Promise<LearnerState> {
     const bytes = await this.device.readBytes(this.#weights, this.#moment1, this.#moment2, ...this.#copies.values());
     const [weights, moment1, moment2, ...copied] = bytes.map((buffer) => new Float32Array(buffer));

@@ -4,9 +4,8 @@ import { algorithmNamed, ALGORITHMS, needsValueHead } from '../algorithms/regist
 import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
-import { WeightLayout, type Architecture } from '../models/architecture.ts';
-import { FlatLayout } from '../models/flat-layout.ts';
-import { initialWeights } from '../models/initial-weights.ts';
+import { initialWeights, WeightLayout, type Architecture } from '../models/architecture.ts';
+import { FlatLayout } from '../models/model.ts';
 import { AdapterLayout, adapterShape, freshAdapter, type AdapterShape } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
 import type { Config } from './config/config.ts';

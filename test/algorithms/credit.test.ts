@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { available, fixture } from '../support/available.ts';
 import { advantages } from '../support/credit.ts';
@@ -21,20 +21,14 @@ onEachDevice('credit', (on) => {
     });
   });
 
-  it.each([
-    ['beacon', 'centrePools'],
-    ['drgrpo', 'centrePools'],
-    ['dapo', 'centrePools'],
-    ['rloo', 'centrePools'],
-    ['gae', 'gae'],
-    ['rft', 'acceptRuns'],
-    ['rosa', 'setGains'],
-  ])('%s comes from the kernel %s on a GPU, and from the plain function on the CPU', async (name, wanted) => {
-    const run = vi.spyOn(on.device, 'run');
-    await advantages(on.device, name, {}, oneStepEach([1, 0]));
-    expect(run.mock.calls.some(([kernel]) => kernel === wanted)).toBe(on.kind === 'gpu');
-    run.mockRestore();
-  });
+  it.each(['beacon', 'drgrpo', 'dapo', 'rloo', 'gae', 'rft', 'rosa'])(
+    '%s comes from kernels on a GPU, and from the plain function on the CPU',
+    async (name) => {
+      const before = on.device.traffic.dispatches;
+      await advantages(on.device, name, {}, oneStepEach([1, 0]));
+      expect(on.device.traffic.dispatches > before).toBe(on.kind === 'gpu');
+    },
+  );
 
   it.each([
     [[1, 1, 1, 1], 0],
@@ -49,7 +43,7 @@ onEachDevice('credit', (on) => {
     const [equal, odd] = [Array(8).fill(0.35), [...Array(7).fill(0.35), 0]];
     expect(await advantages(on.device, 'rloo', {}, oneStepEach(equal))).toEqual(equal.map(() => [0]));
     expect(await advantages(on.device, 'rloo', {}, oneStepEach(odd))).toBeAllClose(
-      [...Array(7).fill(0.05), -0.35],
+      [...Array(7).fill([0.05]), [-0.35]],
       1e-6,
     );
   });
@@ -72,15 +66,18 @@ onEachDevice('credit', (on) => {
   });
 
   it('leaves out an episode with a missing reward', async () => {
-    expect(await grpo([...oneStepEach([1, 0]), episode([5, null])])).toBeAllClose([0.70701, -0.70701, 0, 0], 1e-5);
+    expect(await grpo([...oneStepEach([1, 0]), episode([5, null])])).toBeAllClose(
+      [[0.70701], [-0.70701], [0, 0]],
+      1e-5,
+    );
     expect(await grpo(oneStepEach([null, null]))).toEqual([[0], [0]]);
     expect(await grpo([episode([])])).toEqual([[]]);
   });
 
   it('counts a long episode once, unless asked to count steps', async () => {
     const group = [episode([1]), episode([0, 0, 0])];
-    expect(await grpo(group)).toBeAllClose([0.707, -0.707, -0.707, -0.707], 1e-3);
-    expect(await grpo(group, { statsOver: 'steps' })).toBeAllClose([1.5, -0.5, -0.5, -0.5], 1e-3);
+    expect(await grpo(group)).toBeAllClose([[0.707], [-0.707, -0.707, -0.707]], 1e-3);
+    expect(await grpo(group, { statsOver: 'steps' })).toBeAllClose([[1.5], [-0.5, -0.5, -0.5]], 1e-3);
   });
 
   it("compares BEACON's segments among finishers only, if asked", async () => {
@@ -93,18 +90,18 @@ onEachDevice('credit', (on) => {
       steps: flags.map((flag, t) => ({ stateKey: '', milestone: flag === 1, reward: i === 0 && t === 2 ? 10 : 0 })),
     }));
     expect(await advantages(on.device, 'beacon', { milestoneReward: 10 }, group)).toBeAllClose(
-      [13.3125, 13.8125, 15, 3.8125, -5, -5, -5, ...Array(5).fill(-6.1875)],
+      [[13.3125, 13.8125, 15], [3.8125, -5, -5, -5], Array(5).fill(-6.1875)],
       1e-4,
     );
     expect(await advantages(on.device, 'beacon', { milestoneReward: 10, finishersOnly: true }, group)).toBeAllClose(
-      [7.5 - 1 / 3, 7.5 + 1 / 6, 7.5, -2.5 + 1 / 6, ...Array(8).fill(-2.5)],
+      [[7.5 - 1 / 3, 7.5 + 1 / 6, 7.5], [-2.5 + 1 / 6, -2.5, -2.5, -2.5], Array(5).fill(-2.5)],
       1e-4,
     );
   });
 
   it('charges an invalid step in both terms, and no step before it', async () => {
     const group = [{ group: 'g', steps: [true, false].map((valid) => ({ stateKey: 's', reward: 0, valid })) }];
-    expect(await advantages(on.device, 'gigpo', { invalidPenalty: 1 }, group)).toBeAllClose([1, -1], 1e-6);
+    expect(await advantages(on.device, 'gigpo', { invalidPenalty: 1 }, group)).toBeAllClose([[1, -1]], 1e-6);
   });
 });
 

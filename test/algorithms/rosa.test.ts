@@ -72,7 +72,7 @@ onEachDevice('ROSA', (on) => {
           const worth = (some) => sum(weights.map((weight, k) => weight * f(some.map((row) => row[k]))));
           const members = group.map((row) => member(row));
           expect(await rosa({ setFunction, weights }, members)).toBeAllClose(
-            group.map((_, i) => worth(group) - worth(group.toSpliced(i, 1))),
+            group.map((_, i) => [worth(group) - worth(group.toSpliced(i, 1))]),
             1e-4,
           );
         }),
@@ -88,10 +88,13 @@ onEachDevice('ROSA', (on) => {
 
   it('gives softmax its negative advantages, and nears max as it cools', async () => {
     expect(await single([1, 0, 0, 0], { setFunction: 'softmax' })).toBeAllClose(
-      [0.4754, -0.1007, -0.1007, -0.1007],
+      [[0.4754], [-0.1007], [-0.1007], [-0.1007]],
       1e-4,
     );
-    expect(await single([1, 0.5, 0], { setFunction: 'softmax', temperature: 0.001 })).toBeAllClose([0.5, 0, 0], 1e-6);
+    expect(await single([1, 0.5, 0], { setFunction: 'softmax', temperature: 0.001 })).toBeAllClose(
+      [[0.5], [0], [0]],
+      1e-6,
+    );
   });
 
   it('gives every step its episode’s gain, and leaves out an episode with a missing reward', async () => {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { measureRow } from '../../src/benchmark/benchmark.ts';
-import { measure } from '../../src/benchmark/measure.ts';
+import { measure } from '../../src/benchmark/work.ts';
 import { ourTrial } from '../../src/benchmark/ours.ts';
 import { available, scratchFolder } from '../support/available.ts';
 import { open } from '../support/devices.ts';
@@ -46,7 +46,7 @@ describe('gymlet bench', () => {
       'waiting',
     ]);
     expect(traffic.rows[0].every((count) => number(count) > 0)).toBe(true);
-    expect(number(kernels.rows.find(([name]) => name === 'matmul')[2])).toBeGreaterThan(0);
+    expect(number(kernels.rows[0][2])).toBeGreaterThan(0);
   });
 
   it('gives no figure to a peer whose results differ', async () => {

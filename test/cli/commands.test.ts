@@ -125,7 +125,7 @@ describe('gymlet advantages', () => {
 
   it('gives 0 to an episode with a missing reward', async () => {
     const file = fileWith({ algorithm: 'grpo', params: { epsilon: 1e-4 }, trajectories: [1, 0, null].map(withReward) });
-    expect(await gymletJson(['advantages', file])).toBeAllClose([0.70701, -0.70701, 0], 1e-5);
+    expect(await gymletJson(['advantages', file])).toBeAllClose([[0.70701], [-0.70701], [0]], 1e-5);
   });
 
   it.each([

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { Arena } from '../../src/kernels/device.ts';
-import { Heap } from '../../src/kernels/wasm/heap.ts';
+import { Heap } from '../../src/kernels/wasm/wasm-device.ts';
 import { narrow, widen } from '../../src/models/halves.ts';
 import { embed } from '../../src/models/operations.ts';
 import { onEachDevice } from '../support/devices.ts';
@@ -16,7 +16,8 @@ const finiteHalves = (format) => {
 it('never hands out a byte twice, and gets everything back', () => {
   fc.assert(
     fc.property(fc.array(fc.tuple(fc.integer({ min: 1, max: 9 }), fc.option(fc.nat())), { maxLength: 60 }), (steps) => {
-      const [heap, held] = [new Heap(64), []];
+      const heap = new Heap(64);
+      const held = [];
       for (const [bytes, victim] of steps) {
         if (victim !== null && held.length) heap.free(...held.splice(victim % held.length, 1)[0]);
         const start = heap.take(bytes);

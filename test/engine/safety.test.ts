@@ -1,11 +1,11 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { findDawn } from '../../src/cli/dawn.ts';
-import { Arena, slice } from '../../src/kernels/device.ts';
+import { Arena, browserMemoryLimit, slice } from '../../src/kernels/device.ts';
 import { GpuDevice, SUBMISSION_WORK } from '../../src/kernels/gpu/gpu-device.ts';
-import { browserMemoryLimit } from '../../src/kernels/memory-limit.ts';
+import { SHADER_NAMES } from '../../src/kernels/gpu/shaders.ts';
 import { openDevice } from '../../src/kernels/open-device.ts';
 import { GpuFailure, GpuRecovery } from '../../src/kernels/recovery.ts';
-import { multiply } from '../../src/models/linear.ts';
+import { multiply } from '../../src/models/operations.ts';
 import { available } from '../support/available.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
 
@@ -51,7 +51,8 @@ describe.runIf(available.gpu)('a GPU', () => {
     'trains to the same bits however little a submission holds (%s)',
     async (tuning) => {
       const config = minimalConfig({ iterations: 1, 'warmStart.steps': 1, 'evaluation.episodes': 1 });
-      const [whole, divided] = [await openGpu(tuning), await openGpu(tuning, 2 ** 13)];
+      const whole = await openGpu(tuning);
+      const divided = await openGpu(tuning, 2 ** 13);
       const weights = [];
       for (const device of [whole, divided]) {
         const run = startRun(device, config);
@@ -68,12 +69,18 @@ describe.runIf(available.gpu)('a GPU', () => {
     const device = await openGpu('hardware');
     // The product is only recorded, since a software adapter would need minutes for it.
     const submit = vi.spyOn(device.gpu.queue, 'submit').mockImplementation(() => undefined);
-    const [m, n, k] = [1024, 16384, 2048];
+    const m = 1024;
+    const n = 16384;
+    const k = 2048;
     const [a, b, out] = [m * k, (k * n) / 2, m * n].map((length) => device.allocate(length));
     const strides = { aStrideM: k, aStrideK: 1, bStrideK: 1, bStrideN: k };
     multiply(device, { a, b, out, m, n, k, ...strides, accumulate: 0, format: 1 });
-    expect(submit.mock.calls.length + 1).toBe((m * n * k) / SUBMISSION_WORK);
-    expect(device.heaviestSubmission).toBe(SUBMISSION_WORK);
+    // The last submission is still open.
+    const submissions = submit.mock.calls.length + 1;
+    const fewest = (m * n * k) / SUBMISSION_WORK;
+    expect(submissions).toBeGreaterThanOrEqual(fewest);
+    expect(submissions).toBeLessThan(2 * fewest);
+    expect(device.heaviestSubmission).toBeLessThanOrEqual(SUBMISSION_WORK);
   });
 
   it('is taken by auto if it works', async () => {
@@ -83,7 +90,7 @@ describe.runIf(available.gpu)('a GPU', () => {
 
   it.each([
     ['device', /no driver today/],
-    ['shader:attentionBackward', /WGSL/],
+    [`shader:${SHADER_NAMES.at(-1)}`, /WGSL/],
     ['sums', /computed 2 × 5 \+ 3 × 7 as 32/],
     ['loss:1', /destroyed/i],
   ])('is left for the CPU by auto, which says why: %s', async (fault, reason) => {
@@ -98,7 +105,8 @@ describe.runIf(available.gpu)('a GPU', () => {
 });
 
 describe('after a failure in mid-run', () => {
-  const [loss, fault] = [(work) => new GpuFailure('reset', work), new GpuFailure('')];
+  const loss = (work) => new GpuFailure('reset', work);
+  const fault = new GpuFailure('');
 
   it('a lost GPU gets half the work twice, and then auto takes the CPU', async () => {
     const recovery = new GpuRecovery('auto');

@@ -4,12 +4,12 @@ import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
-import { planProduct } from '../../src/kernels/gpu/plans.ts';
-import { ThreadTuner } from '../../src/kernels/wasm/thread-tuner.ts';
+import { planProduct, TILINGS } from '../../src/kernels/gpu/plans.ts';
+import { ThreadTuner } from '../../src/kernels/wasm/thread-pool.ts';
 import { narrow } from '../../src/models/halves.ts';
-import { multiply } from '../../src/models/linear.ts';
+import { multiply } from '../../src/models/operations.ts';
 import { available } from '../support/available.ts';
-import { open, openThreaded } from '../support/devices.ts';
+import { hasThreads, open, openThreaded } from '../support/devices.ts';
 import { ADAM, CLIPPED, randomLearner, randomTokens } from '../support/models.ts';
 
 const WIDE = { vocabulary: 1100, width: 72, layers: 2, heads: 3, kvHeads: 1, hidden: 90, context: 128 };
@@ -65,9 +65,12 @@ it.each([
   expect(ways.filter((shares) => shares === wanted).length / ways.length).toBeAllClose(0.96, 0.03);
 });
 
-describe('threads', () => {
+describe.runIf(hasThreads)('threads', () => {
   let alone, shared;
-  beforeAll(async () => void ([alone, shared] = [await open('cpu'), await openThreaded(3)]));
+  beforeAll(async () => {
+    alone = await open('cpu');
+    shared = await openThreaded(3);
+  });
   afterAll(() => shared?.close());
 
   it('give the very bits that one thread gives', async () => {
@@ -84,7 +87,8 @@ describe('threads', () => {
       fc.asyncProperty(
         fc.array(fc.integer({ min: 1, max: 120 }), { minLength: 1, maxLength: 30, size: 'max' }),
         async (lengths) => {
-          const [ours, theirs] = [await exercise(shared, lengths), await exercise(alone, lengths)];
+          const ours = await exercise(shared, lengths);
+          const theirs = await exercise(alone, lengths);
           expect([ours.tokens, ours.report]).toEqual([theirs.tokens, theirs.report]);
           expect(bits(ours.gradient) + bits(ours.weights) === bits(theirs.gradient) + bits(theirs.weights)).toBe(true);
         },
@@ -103,25 +107,37 @@ describe('threads', () => {
 
 describe.runIf(available.gpu)('the kernels for a hardware GPU', () => {
   let cpu, gpu;
-  beforeAll(async () => void ([cpu, gpu] = [await open('cpu'), await open('gpu, as on hardware')]));
+  beforeAll(async () => {
+    cpu = await open('cpu');
+    gpu = await open('gpu, as on hardware');
+  });
   afterAll(() => gpu?.close());
 
-  it.each([
-    [[1541, 1283, 11], { SIDE: 16, QUADS: 2 }, 1],
-    [[771, 643, 19], { SIDE: 8, QUADS: 2 }, 1],
-    [[70, 33, 100], { SIDE: 8, QUADS: 1 }, 1],
-    [[37, 5, 1301], { SIDE: 8, QUADS: 1 }, 10],
-  ])('multiply %j in tiles of %j and %i slabs', async ([m, n, k], constants, slabs) => {
-    expect(planProduct({ m, n, k })).toMatchObject({ constants, slabs });
+  const SHAPES = [
+    { m: 1541, n: 1283, k: 11 },
+    { m: 771, n: 643, k: 19 },
+    { m: 70, n: 33, k: 100 },
+    { m: 37, n: 5, k: 1301 },
+  ];
+
+  it('are tested on shapes that reach every tiling, with whole sums and divided ones', () => {
+    const plans = SHAPES.map(planProduct);
+    expect(new Set(plans.map(({ constants }) => constants))).toEqual(new Set(TILINGS));
+    expect(new Set(plans.map(({ slabs }) => slabs > 1))).toEqual(new Set([false, true]));
+  });
+
+  it.each(SHAPES)('multiply $m × $k by $k × $n as the CPU does', async ({ m, n, k }) => {
     for (const flip of [false, true]) {
-      const [ours, theirs] = [await product(gpu, [m, n, k], flip), await product(cpu, [m, n, k], flip)];
+      const ours = await product(gpu, [m, n, k], flip);
+      const theirs = await product(cpu, [m, n, k], flip);
       expect(ours.findIndex((value, i) => !(Math.abs(value - theirs[i]) < 2e-4))).toBe(-1);
     }
   });
 
   it('sample and learn over wide rows as the CPU does, and make no bind group twice', async () => {
     const lengths = [5, 9, 2, 7, 3, 4];
-    const [ours, theirs] = [await exercise(gpu, lengths), await exercise(cpu, lengths)];
+    const ours = await exercise(gpu, lengths);
+    const theirs = await exercise(cpu, lengths);
     expect(ours.tokens).toEqual(theirs.tokens);
     expect([ours.report.loss, ours.report.entropy, ours.report.logprobGap]).toBeAllClose(
       [theirs.report.loss, theirs.report.entropy, 0],
@@ -129,7 +145,8 @@ describe.runIf(available.gpu)('the kernels for a hardware GPU', () => {
     );
     expect(ours.gradient).toBeAllClose(theirs.gradient, 1e-4);
 
-    const [x, out] = [gpu.allocate(8), gpu.allocate(8)];
+    const x = gpu.allocate(8);
+    const out = gpu.allocate(8);
     gpu.run('copy', { source: x, out, count: 8 });
     const made = gpu.bindGroupsMade;
     gpu.run('copy', { source: x, out, count: 3 });

@@ -75,7 +75,7 @@ describe.runIf(available.chromium)('the built site', () => {
     await openView(page, 'Benchmark');
     await page.getByLabel('Cut the work down').check();
     await press(page, 'Measure');
-    await page.getByRole('rowheader', { name: 'attentionBackward' }).waitFor();
+    await page.getByRole('group', { name: 'Kernels' }).getByRole('rowheader').first().waitFor();
     const figures = await page.getByRole('group', { name: 'Figures' }).innerText();
     expect(figures).toMatch(/matmul\tGFLOP\/s\t[\d.]+\tjax-js.*\ntrain-tiny\ttokens\/s\t[\d,]+\tjax-js/);
     await expectPresentable(page);

@@ -1,3 +1,4 @@
+/** Builds each kernel's WGSL, compiles it, and caches its pipeline and bind groups. */
 import {
   CREDIT_SIGNATURES,
   PRODUCT_SIGNATURES,
@@ -5,6 +6,7 @@ import {
   type AllSignatures,
   type Arguments,
   type Signature,
+  type Tensor,
 } from '../signatures.ts';
 
 export type ShaderName = keyof AllSignatures;
@@ -13,7 +15,7 @@ export interface Variant {
   /** WGSL sizes arrays at compile time, and a constant keeps a branch out of an inner loop. */
   constants: Record<string, number>;
   /** Whether a kernel that has the choice gives each row a workgroup. */
-  inTeams: boolean;
+  isCooperative: boolean;
 }
 
 const WORKGROUP_SIZE = 64;
@@ -21,9 +23,10 @@ const WORKGROUP_SIZE = 64;
 const SOURCES = import.meta.glob<string>('./wgsl/*.wgsl', { query: '?raw', import: 'default', eager: true });
 
 interface Launch<K extends ShaderName> {
-  /** The threads, or for a kernel that works in teams the workgroups. */
+  /** The threads, or for a cooperative kernel the workgroups. */
   items(args: Arguments<K>): number;
-  teams?: 'always' | 'either';
+  /** Whether the threads of a workgroup work together on one item. */
+  cooperative?: 'always' | 'either';
   /** Files of shared functions in wgsl/. */
   uses?: string[];
 }
@@ -45,9 +48,9 @@ const LAUNCHES: { [K in Exclude<ShaderName, 'tiledMatmul'>]: Launch<K> } = {
   scatterAddRows: { items: perCell },
   matmul: { items: ({ m, n }) => Math.ceil(m / 4) * Math.ceil(n / 4), uses: ['stored', 'product'] },
   addSlabs: { items: ({ m, n }) => m * n },
-  rmsNorm: { items: perRow, teams: 'either' },
-  rmsNormBackward: { items: perRow, teams: 'either' },
-  rmsNormWeightGradient: { items: ({ width }) => width, teams: 'always' },
+  rmsNorm: { items: perRow, cooperative: 'either' },
+  rmsNormBackward: { items: perRow, cooperative: 'either' },
+  rmsNormWeightGradient: { items: ({ width }) => width, cooperative: 'always' },
   headNorm: { items: perHead },
   headNormBackward: { items: perHead },
   swiglu: { items: perCell, uses: ['sigmoid'] },
@@ -56,42 +59,44 @@ const LAUNCHES: { [K in Exclude<ShaderName, 'tiledMatmul'>]: Launch<K> } = {
   storeKeys: { items: perCell },
   attention: { items: ({ queries, heads }) => queries * heads },
   attentionBackward: { items: ({ queries, heads, rows, kvHeads }) => queries * heads + rows * kvHeads },
-  tokenLoss: { items: perRow, teams: 'either', uses: ['softmax'] },
+  tokenLoss: { items: perRow, cooperative: 'either', uses: ['softmax'] },
   valueLoss: { items: perRow },
-  sampleToken: { items: perRow, teams: 'either', uses: ['softmax'] },
+  sampleToken: { items: perRow, cooperative: 'either', uses: ['softmax'] },
   sumSquares: { items: ({ parts }) => parts },
   adamW: { items: perElement },
   discount: { items: perRun },
   gae: { items: perRun },
   acceptRuns: { items: perRun },
-  setGains: { items: ({ groups }) => groups, teams: 'always' },
-  centrePools: { items: ({ pools }) => pools, teams: 'always' },
+  setGains: { items: ({ groups }) => groups, cooperative: 'always' },
+  centrePools: { items: ({ pools }) => pools, cooperative: 'always' },
 };
 
 const ALL_SIGNATURES: Record<ShaderName, Signature> = { ...SIGNATURES, ...CREDIT_SIGNATURES, ...PRODUCT_SIGNATURES };
 
 export const SHADER_NAMES = Object.keys(ALL_SIGNATURES) as ShaderName[];
 
-export const hasTeamVariant = (name: ShaderName): boolean =>
-  name !== 'tiledMatmul' && LAUNCHES[name].teams === 'either';
+export const hasCooperativeVariant = (name: ShaderName): boolean =>
+  name !== 'tiledMatmul' && LAUNCHES[name].cooperative === 'either';
 
 export function workgroupsFor<K extends keyof typeof LAUNCHES>(
   name: K,
   args: Arguments<K>,
-  { inTeams }: Variant,
+  { isCooperative }: Variant,
 ): number {
-  const { items, teams } = LAUNCHES[name];
-  return teams === 'always' || (teams && inTeams) ? items(args) : Math.ceil(items(args) / WORKGROUP_SIZE);
+  const { items, cooperative } = LAUNCHES[name];
+  return cooperative === 'always' || (cooperative && isCooperative)
+    ? items(args)
+    : Math.ceil(items(args) / WORKGROUP_SIZE);
 }
 
 /** The files of shared functions, and how `main` calls the kernel. */
-function frameOf(name: ShaderName, { inTeams }: Variant): { uses: string[]; call: string } {
+function frameOf(name: ShaderName, { isCooperative }: Variant): { uses: string[]; call: string } {
   const perWorkgroup = 'kernel(index, i32(lane));';
   if (name === 'tiledMatmul') return { uses: ['stored', 'product'], call: perWorkgroup };
-  const { uses = [], teams } = LAUNCHES[name];
-  if (!teams) return { uses, call: 'kernel(index * LANES + i32(lane));' };
-  if (teams === 'always' || inTeams) return { uses: ['reduce', ...uses], call: perWorkgroup };
-  return { uses: ['solo', ...uses], call: 'kernel(index * LANES + i32(lane), 0);' };
+  const { uses = [], cooperative } = LAUNCHES[name];
+  if (!cooperative) return { uses, call: 'kernel(index * LANES + i32(lane));' };
+  if (cooperative === 'always' || isCooperative) return { uses: ['reduce', ...uses], call: perWorkgroup };
+  return { uses: ['reduceSerial', ...uses], call: 'kernel(index * LANES + i32(lane), 0);' };
 }
 
 /** A kernel's arguments in binding order: scalars fill binding 0, and tensors follow. */
@@ -105,7 +110,7 @@ export function bindingsOf(name: ShaderName): Record<'scalars' | 'tensors', [nam
  * wgsl/NAME.wgsl defines `kernel`. This adds its tensors by name, its scalars as `args`, its constants and the entry
  * point. A call's workgroups may be spread over several dispatches, each of which starts at its `firstGroup`.
  */
-export function shaderSource(name: ShaderName, variant: Variant): string {
+function shaderSource(name: ShaderName, variant: Variant): string {
   const { scalars, tensors } = bindingsOf(name);
   const { uses, call } = frameOf(name, variant);
   const { SIDE } = variant.constants;
@@ -126,4 +131,79 @@ export function shaderSource(name: ShaderName, variant: Variant): string {
       ${call}
     }`,
   ].join('\n');
+}
+
+export const UNIFORM_BYTES = 256;
+const MAX_BIND_GROUPS = 20_000;
+
+interface Program extends ReturnType<typeof bindingsOf> {
+  id: number;
+  pipeline: GPUComputePipeline;
+  layout: GPUBindGroupLayout;
+}
+
+export class Programs {
+  readonly #programs = new Map<string, Program>();
+  /** Blocks are recycled in a steady order, so a loop soon finds all of its bind groups here. */
+  readonly #bindGroups = new Map<string, GPUBindGroup>();
+  bindGroupsMade = 0;
+
+  constructor(
+    private readonly gpu: GPUDevice,
+    private readonly uniforms: GPUBuffer,
+    private readonly blocks: Map<number, GPUBuffer>,
+  ) {}
+
+  get(kernel: ShaderName, variant: Variant): Program {
+    const label = `${kernel} ${Object.values(variant.constants)} ${variant.isCooperative}`;
+    let program = this.#programs.get(label);
+    if (!program) this.#programs.set(label, (program = this.#compile(kernel, variant, label)));
+    return program;
+  }
+
+  /** A tensor is bound to the end of its block, so that its length is no part of the key. */
+  bindGroup({ id, layout, tensors }: Program, args: Record<string, Tensor>): GPUBindGroup {
+    let key = String(id);
+    for (const [name] of tensors) key += ` ${args[name].block}+${args[name].offset}`;
+    let group = this.#bindGroups.get(key);
+    if (!group) {
+      const resources = [
+        { buffer: this.uniforms, size: UNIFORM_BYTES },
+        ...tensors.map(([name]) => ({ buffer: this.blocks.get(args[name].block)!, offset: 4 * args[name].offset })),
+      ];
+      if (this.#bindGroups.size === MAX_BIND_GROUPS) this.forgetBindGroups();
+      group = this.gpu.createBindGroup({
+        layout,
+        entries: resources.map((resource, binding) => ({ binding, resource })),
+      });
+      this.#bindGroups.set(key, group);
+      this.bindGroupsMade++;
+    }
+    return group;
+  }
+
+  forgetBindGroups(): void {
+    this.#bindGroups.clear();
+  }
+
+  #compile(kernel: ShaderName, variant: Variant, label: string): Program {
+    const { gpu } = this;
+    const bindings = bindingsOf(kernel);
+    const buffers: GPUBufferBindingLayout[] = [
+      { type: 'uniform', hasDynamicOffset: true },
+      ...bindings.tensors.map(([, kind]): GPUBufferBindingLayout => ({
+        type: kind.startsWith('out') ? 'storage' : 'read-only-storage',
+      })),
+    ];
+    const layout = gpu.createBindGroupLayout({
+      entries: buffers.map((buffer, binding) => ({ binding, buffer, visibility: GPUShaderStage.COMPUTE })),
+    });
+    const module = gpu.createShaderModule({ label, code: shaderSource(kernel, variant) });
+    const pipeline = gpu.createComputePipeline({
+      label,
+      layout: gpu.createPipelineLayout({ bindGroupLayouts: [layout] }),
+      compute: { module },
+    });
+    return { ...bindings, id: this.#programs.size, pipeline, layout };
+  }
 }
