@@ -8,9 +8,9 @@ import { Run } from '../training/run.ts';
 import { advantagesTrial, madeUpBatch } from './advantages.ts';
 import { ourTrial } from './ours.ts';
 import type { Row, RowName } from './rows.ts';
-import { disagreement, measure, worksFor, type Measurement, type Peer, type Workload } from './work.ts';
+import { disagreement, measure, workloadsFor, type Measurement, type Peer, type Workload } from './work.ts';
 
-export interface Contest {
+export interface BenchmarkSetup {
   resources: Resources;
   peers: Peer[];
   quick: boolean;
@@ -46,7 +46,7 @@ function checked(ours: Measurement, theirs: Measurement): number {
   return theirs.seconds;
 }
 
-async function measureWithPeers({ resources, peers, quick, say }: Contest, work: Workload): Promise<Row> {
+async function measureWithPeers({ resources, peers, quick, say }: BenchmarkSetup, work: Workload): Promise<Row> {
   const { name } = work;
   const { unit, amount } = amountOf(work);
   say(`${name}: Gymlet`);
@@ -65,7 +65,7 @@ async function measureWithPeers({ resources, peers, quick, say }: Contest, work:
 }
 
 /** On the CPU, ours is the plain function. */
-async function advantages({ resources: { device }, quick, say }: Contest): Promise<Row> {
+async function advantages({ resources: { device }, quick, say }: BenchmarkSetup): Promise<Row> {
   const sizes = range(quick ? 2 : 4).map((i) => 1000 * 10 ** i);
   const rows: Row[] = [];
   for (const size of device.kind === 'gpu' ? sizes : sizes.slice(-1)) {
@@ -93,7 +93,7 @@ async function advantages({ resources: { device }, quick, say }: Contest): Promi
   return rows.at(-1)!;
 }
 
-async function preset({ resources, quick, say }: Contest): Promise<Row> {
+async function preset({ resources, quick, say }: BenchmarkSetup): Promise<Row> {
   const config = benchmarkConfig(quick);
   const start = performance.now();
   const run = new Run(resources, config);
@@ -110,7 +110,7 @@ async function preset({ resources, quick, say }: Contest): Promise<Row> {
   return { name: 'preset', unit: 'iterations/s', ours: rounded(config.iterations / seconds), peers: {} };
 }
 
-export function measureRow(setting: Contest, name: RowName): Promise<Row> {
-  const work = worksFor(setting.resources.device.kind, setting.quick).find((candidate) => candidate.name === name);
+export function measureRow(setting: BenchmarkSetup, name: RowName): Promise<Row> {
+  const work = workloadsFor(setting.resources.device.kind, setting.quick).find((candidate) => candidate.name === name);
   return work ? measureWithPeers(setting, work) : name === 'advantages' ? advantages(setting) : preset(setting);
 }

@@ -1,9 +1,13 @@
 import { messageOf } from '../core/errors.ts';
-import type { Contest } from './benchmark.ts';
+import type { BenchmarkSetup } from './benchmark.ts';
 import type { Peer } from './work.ts';
 
 /** Those that run on the Web's engines. They are development dependencies, so any may be missing. */
-export async function webPeers(gpu: GPU | undefined, leastSeconds: number, say: Contest['say']): Promise<Peer[]> {
+export async function webPeers(
+  gpu: GPU | undefined,
+  leastSeconds: number,
+  say: BenchmarkSetup['say'],
+): Promise<Peer[]> {
   const loaders: Record<string, () => Promise<Peer>> = {
     'jax-js': async () => (await import('./peers/jax.ts')).jaxPeer(gpu ? 'gpu' : 'cpu', leastSeconds),
     ...(gpu && {

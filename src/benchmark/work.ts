@@ -59,7 +59,7 @@ function llama(vocabulary: number, width: number, hidden: number, layers: number
 }
 
 /** `quick` only shows that everything runs. */
-export function worksFor(kind: 'gpu' | 'cpu', quick: boolean): Workload[] {
+export function workloadsFor(kind: 'gpu' | 'cpu', quick: boolean): Workload[] {
   const small = llama(64, 32, 64, 2, 2);
   const tiny = quick ? small : llama(256, 128, 352, 4, 4);
   const large = quick ? small : REAL_SHAPES['SmolLM2-135M'];

@@ -5,7 +5,7 @@ import { benchmarkConfig, leastSecondsFor, measureRow } from '../benchmark/bench
 import { profileIterations } from '../benchmark/profile.ts';
 import { ROW_HEADER, ROW_NAMES, rowCells, type Row, type RowName } from '../benchmark/rows.ts';
 import { webPeers } from '../benchmark/web-peers.ts';
-import { CHECKED, OPTIMIZER, worksFor, type Peer } from '../benchmark/work.ts';
+import { CHECKED, OPTIMIZER, workloadsFor, type Peer } from '../benchmark/work.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { markdownTable } from '../core/format.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
@@ -78,7 +78,7 @@ export async function bench(options: BenchOptions): Promise<void> {
       );
     }
 
-    const isRace = worksFor(device.kind, quick).some(({ name }) => names.includes(name));
+    const isRace = workloadsFor(device.kind, quick).some(({ name }) => names.includes(name));
     const peers = options.peers && isRace ? await peersFor(device.kind, leastSecondsFor(quick)) : [];
     const rows: Row[] = [];
     for (const name of names) rows.push(await measureRow({ resources, peers, quick, say }, name));

@@ -9,7 +9,6 @@ import { nameOf, valueAt } from '../training/config/edits.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../training/config/presets.ts';
 import { settingsSections } from '../training/config/settings-fields.ts';
 import { advantages } from './advantages.ts';
-import { compare } from './compare.ts';
 import { readAssignment, withPlainChanges, type ConfigFlags } from './config-flags.ts';
 import { evaluate } from './evaluate.ts';
 import { exportRun } from './export.ts';
@@ -184,7 +183,7 @@ program
   )
   .requiredOption('--out <dir>', 'folder for the runs, the CSV files and the chart')
   .addOption(deviceOption())
-  .action(compare);
+  .action(async (options) => (await import('./compare.ts')).compare(options));
 
 program
   .command('eval')

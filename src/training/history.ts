@@ -1,8 +1,23 @@
+import { z } from 'zod';
+import { revisionSchema } from '../algorithms/instructions/revision.ts';
 import { sum } from '../core/arrays.ts';
 import type { Config } from './config/config.ts';
-import type { Outcome } from './evaluation.ts';
-import type { History } from './files/checkpoint.ts';
-import type { Metrics } from './metrics.ts';
+import { outcomeSchema, type Outcome } from './evaluation.ts';
+import { metricsSchema, type Metrics } from './metrics.ts';
+
+export const historySchema = z.object({
+  warmSteps: z.int(),
+  /** Of a chat model as the teacher. */
+  teacherWins: z.int().optional(),
+  before: outcomeSchema.optional(),
+  metrics: z.array(metricsSchema),
+  /** One for each iteration of a method that rewrites policies. */
+  revisions: z.array(revisionSchema).optional(),
+  after: outcomeSchema.optional(),
+  seconds: z.number(),
+});
+/** What has happened so far, which also says what comes next. */
+export type History = z.infer<typeof historySchema>;
 
 type Spent = Record<'episodes' | 'steps', number>;
 

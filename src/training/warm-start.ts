@@ -8,7 +8,7 @@ import { Random } from '../core/random.ts';
 import type { Actor } from '../prompting/prompter.ts';
 import type { Config } from './config/config.ts';
 import { imitationStepsOf, warmStartTasksOf, warmStepsOf, weightedLosses } from './config/roles.ts';
-import type { History } from './files/checkpoint.ts';
+import type { History } from './history.ts';
 import type { Resources } from './resources.ts';
 import { trainingBatch } from './rollout/batches.ts';
 import { demonstrationsFor } from './rollout/demonstrations.ts';

@@ -1,5 +1,5 @@
 import { expose } from 'comlink';
-import { benchmarkConfig, leastSecondsFor, measureRow, type Contest } from '../benchmark/benchmark.ts';
+import { benchmarkConfig, leastSecondsFor, measureRow, type BenchmarkSetup } from '../benchmark/benchmark.ts';
 import { webLlmPeer } from '../benchmark/peers/webllm.ts';
 import { profileIterations, type Table } from '../benchmark/profile.ts';
 import type { Row, RowName } from '../benchmark/rows.ts';
@@ -21,7 +21,7 @@ export type Finding = { device: string } | { row: Row } | { tables: Table[] } | 
 
 function benchmark(request: Request, report: (finding: Finding) => void): Promise<void> {
   const { quick } = request;
-  const say: Contest['say'] = (text, isRemark) => report({ text, isRemark });
+  const say: BenchmarkSetup['say'] = (text, isRemark) => report({ text, isRemark });
   return withBrowserResources(request.device, async (resources) => {
     await report({ device: resources.device.description });
     const peers = await webPeers(

@@ -1,3 +1,3 @@
-import { serveKernels, type Briefing } from '../kernels/wasm/thread-pool.ts';
+import { serveKernels, type HelperSetup } from '../kernels/wasm/thread-pool.ts';
 
-onmessage = ({ data }: MessageEvent<Briefing>) => void serveKernels(data);
+onmessage = ({ data }: MessageEvent<HelperSetup>) => void serveKernels(data);

@@ -40,15 +40,15 @@ const MAX_ARGUMENTS = 30;
 /** About 100 µs. Kernels follow each other faster than a sleeping thread wakes. */
 const SPINS = 30_000;
 
-export interface Briefing {
+export interface HelperSetup {
   modules: WebAssembly.Module[];
   memory: WebAssembly.Memory;
   mailbox: SharedArrayBuffer;
   scratch: number;
 }
 
-/** Starts a thread that calls `serveKernels` with the briefing, and returns what ends it. */
-export type SpawnHelper = (briefing: Briefing) => () => unknown;
+/** Starts a thread that calls `serveKernels` with the setup, and returns what ends it. */
+export type SpawnHelper = (setup: HelperSetup) => () => unknown;
 
 function awaitChange(head: Int32Array, from: number): void {
   for (let spin = 0; spin < SPINS; spin++) if (Atomics.load(head, STATE) !== from) return;
@@ -80,10 +80,10 @@ class Mailbox {
 export class Helper extends Mailbox {
   readonly close: () => unknown;
 
-  constructor(spawn: SpawnHelper, briefing: Omit<Briefing, 'mailbox'>) {
+  constructor(spawn: SpawnHelper, setup: Omit<HelperSetup, 'mailbox'>) {
     const mailbox = new SharedArrayBuffer(HEAD_BYTES + 8 * MAX_ARGUMENTS);
     super(mailbox);
-    this.close = spawn({ ...briefing, mailbox });
+    this.close = spawn({ ...setup, mailbox });
   }
 
   post(variant: number, kernel: number, args: readonly number[]): void {
@@ -128,7 +128,7 @@ class HelperLoop extends Mailbox {
   }
 }
 
-export async function serveKernels({ modules, memory, mailbox, scratch }: Briefing): Promise<never> {
+export async function serveKernels({ modules, memory, mailbox, scratch }: HelperSetup): Promise<never> {
   const instances = await instantiate(modules, memory);
   for (const exports of instances) exports.setScratch(scratch);
   return new HelperLoop(mailbox).serve(instances);

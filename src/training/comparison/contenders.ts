@@ -6,7 +6,7 @@ import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import type { Config } from '../config/config.ts';
 import { hasScript, policyKind, warmStepsOf } from '../config/roles.ts';
 import { detailedOutcome, type Outcome } from '../evaluation.ts';
-import type { History } from '../files/checkpoint.ts';
+import type { History } from '../history.ts';
 import { heldOutBatch } from '../rollout/batches.ts';
 import { LocalEnvBatch } from '../rollout/env-batch.ts';
 import { connectEnv } from '../rollout/external-envs.ts';

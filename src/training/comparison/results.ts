@@ -2,8 +2,7 @@
 import { mean, sum } from '../../core/arrays.ts';
 import type { Config } from '../config/config.ts';
 import type { Outcome } from '../evaluation.ts';
-import type { History } from '../files/checkpoint.ts';
-import { latestOutcome } from '../history.ts';
+import { latestOutcome, type History } from '../history.ts';
 import { methodMetrics, rolloutMetrics, seriesOf, type Metrics } from '../metrics.ts';
 import type { Point } from './statistics.ts';
 

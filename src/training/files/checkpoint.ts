@@ -1,7 +1,7 @@
 /** A moment of a run as a safetensors file: weights and optimiser state as tensors, the rest as JSON in the metadata. */
 import crc32 from 'crc-32';
 import { z } from 'zod';
-import { policiesSchema, revisionSchema } from '../../algorithms/instructions/revision.ts';
+import { policiesSchema } from '../../algorithms/instructions/revision.ts';
 import { KL_REFERENCE } from '../../algorithms/method.ts';
 import { algorithmNamed } from '../../algorithms/registry.ts';
 import { InputError } from '../../core/errors.ts';
@@ -12,8 +12,7 @@ import { adapterShapeSchema } from '../../models/pretrained/lora.ts';
 import { readSafetensors, writeSafetensors, type Safetensors } from '../../models/safetensors.ts';
 import { configSchema } from '../config/config.ts';
 import { policyKind } from '../config/roles.ts';
-import { outcomeSchema } from '../evaluation.ts';
-import { metricsSchema } from '../metrics.ts';
+import { historySchema, type History } from '../history.ts';
 import { layoutOf, type Policy } from '../policy.ts';
 import type { StoredCall } from '../rollout/call-ledger.ts';
 import { extentsSchema, type Extents, type Parts } from './run-logs.ts';
@@ -28,20 +27,6 @@ const CHECKPOINT_FORMAT = 3;
 export const MAX_SAVED_BYTES = 4000 * 2 ** 20;
 /** A checkpoint holds each up to five times, and the adapter of so many is the largest that Gymlet reads. */
 export const MAX_TRAINED_PARAMETERS = 134_000_000;
-
-const historySchema = z.object({
-  warmSteps: z.int(),
-  /** Of a chat model as the teacher. */
-  teacherWins: z.int().optional(),
-  before: outcomeSchema.optional(),
-  metrics: z.array(metricsSchema),
-  /** One for each iteration of a method that rewrites policies. */
-  revisions: z.array(revisionSchema).optional(),
-  after: outcomeSchema.optional(),
-  seconds: z.number(),
-});
-/** What has happened so far, which also says what comes next. */
-export type History = z.infer<typeof historySchema>;
 
 const recordSchema = z.object({
   format: z.literal([1, 2, CHECKPOINT_FORMAT]),

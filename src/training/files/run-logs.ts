@@ -9,7 +9,8 @@ import { InputError } from '../../core/errors.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { decodeText, isRecord, parseJson } from '../../core/parse.ts';
 import { joinBytes } from '../../core/streams.ts';
-import type { Checkpoint } from './checkpoint.ts';
+import type { Config } from '../config/config.ts';
+import type { History } from '../history.ts';
 
 export const CONFIG_FILE = 'config.json';
 /** A row a line. Rows are only ever added. */
@@ -62,7 +63,7 @@ export const partBytes = ({ env, metrics, revisions }: Extents): number =>
 
 /** What to add to logs that have the `stored` extents, and their extents after that. */
 export function newRows(
-  { config, history }: Pick<Checkpoint, 'config' | 'history'>,
+  { config, history }: { config: Config; history: History },
   stored = NOTHING_STORED,
 ): { added: Record<Log, Uint8Array>; extents: Extents } {
   const added = {} as Record<Log, Uint8Array>;

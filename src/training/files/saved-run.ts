@@ -4,8 +4,9 @@ import { InputError } from '../../core/errors.ts';
 import { validate } from '../../core/parse.ts';
 import { readSafetensors } from '../../models/safetensors.ts';
 import type { Config } from '../config/config.ts';
+import type { History } from '../history.ts';
 import { layoutOf, type Policy } from '../policy.ts';
-import { decodeCheckpoint, PartsMissing, type Checkpoint, type History } from './checkpoint.ts';
+import { decodeCheckpoint, PartsMissing, type Checkpoint } from './checkpoint.ts';
 import { BEST_FILE, CHECKPOINT_FILE } from './run-files.ts';
 import { PART_FILES, readParts, type RunSource } from './run-logs.ts';
 

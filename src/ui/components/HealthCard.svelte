@@ -35,7 +35,7 @@
 <style>
   section {
     display: grid;
-    grid-template-columns: 1fr 1fr;
+    grid-template-columns: repeat(auto-fill, minmax(9rem, 1fr));
     align-content: start;
     gap: 0.9rem 1.2rem;
   }

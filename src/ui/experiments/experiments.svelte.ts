@@ -7,7 +7,7 @@ import type { PlannedRun } from '../../training/comparison/plan.ts';
 import { parseConfig } from '../../training/config/config.ts';
 import { partsUsed } from '../../training/config/plugin-use.ts';
 import type { Outcome } from '../../training/evaluation.ts';
-import type { History } from '../../training/files/checkpoint.ts';
+import type { History } from '../../training/history.ts';
 import { newId, type StoredExperiment, type StoredRun } from '../../workers/run-store/database.ts';
 import { deleteExperiment, saveExperiment } from '../../workers/run-store/entries.ts';
 import { methodTitle } from '../method-title.ts';

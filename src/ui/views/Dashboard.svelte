@@ -39,14 +39,11 @@
       {#if env === bandit.name}<OptimumCard {run} />{/if}
       <SuccessCard />
       {#if policyKind(settings.draft) === 'chat'}<PoliciesCard />{/if}
-      <div class="pair">
-        {#if !isOneStep && !teamOf(settings.usable.env)}<BreakdownCard {run} />{/if}
-        <HealthCard {run} config={run?.config ?? settings.usable} />
-      </div>
+      <HealthCard {run} config={run?.config ?? settings.usable} />
     </div>
     <div class="stack">
       {#key run}<EpisodeCard {run} />{/key}
-      {#if isOneStep}<BreakdownCard {run} />{/if}
+      {#if isOneStep || !teamOf(settings.usable.env)}<BreakdownCard {run} />{/if}
       {#if training.agentFor(env)?.run.kind === 'pretrained'}
         <p class="card"><a href="#chat">Chat with it beside the base model, or take it away</a></p>
       {/if}
@@ -60,11 +57,3 @@
     {:else if run && method?.reasoning === 'revisions'}<RevisionsCard {run} />{/if}
   {/key}
 </div>
-
-<style>
-  .pair {
-    display: grid;
-    grid-template-columns: repeat(auto-fit, minmax(min(21rem, 100%), 1fr));
-    gap: var(--gap);
-  }
-</style>

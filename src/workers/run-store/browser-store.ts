@@ -1,9 +1,9 @@
 /** Writes one run to browser storage. A checkpoint, its parts and its entry change in one transaction, or not at all. */
 import { InputError } from '../../core/errors.ts';
-import { encodeCheckpoint, type Checkpoint, type History } from '../../training/files/checkpoint.ts';
+import { encodeCheckpoint, type Checkpoint } from '../../training/files/checkpoint.ts';
 import { CONFIG_FILE, LOG_FILES, LOGS, newRows, partBytes } from '../../training/files/run-logs.ts';
 import { beats, heldOutSuccess } from '../../training/files/saved-run.ts';
-import { latestOutcome, progressOf } from '../../training/history.ts';
+import { latestOutcome, progressOf, type History } from '../../training/history.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import { withDatabase, type RunCard, type StoredRun } from './database.ts';
 import { announceChange } from './entries.ts';
