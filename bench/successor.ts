@@ -34,10 +34,8 @@ const CONFIG = {
 
 /** The total variation between the predicted and the true endings, for every state and action that can occur. */
 export async function successorGaps(device: Device, seed: number, iterations = CONFIG.iterations): Promise<number[]> {
-  const [config, resources] = [
-    parseConfig({ ...CONFIG, seed, iterations }, 'The benchmark'),
-    { device, envs: new LocalEnvBatch() },
-  ];
+  const config = parseConfig({ ...CONFIG, seed, iterations }, 'The benchmark');
+  const resources = { device, envs: new LocalEnvBatch() };
   const run = new Run(resources, config);
   while (run.phase !== 'finished') await run.advance();
   const quiz = quizOf(config.env as QuizSettings);

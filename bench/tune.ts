@@ -16,7 +16,9 @@ interface Study {
   halvesRate?: boolean;
 }
 
-const [RATE, ENTROPY, POOL] = ['optimizer.learningRate', 'loss.entropy', 'algorithm.statsOver'];
+const RATE = 'optimizer.learningRate';
+const ENTROPY = 'loss.entropy';
+const POOL = 'algorithm.statsOver';
 
 const stepLevel = (gamma: number, stepWeight: number, normalizeByStd: boolean): Settings => ({
   'algorithm.gamma': gamma,

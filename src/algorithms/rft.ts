@@ -33,7 +33,8 @@ const estimator: Estimator<Params> = {
 };
 
 function explain(group: readonly Trajectory[], { threshold }: Params, { i }: Cell): Working[] {
-  const [score, bar] = [scoreOf(group[i]), threshold ?? 0];
+  const score = scoreOf(group[i]);
+  const bar = threshold ?? 0;
   const verdict = score > bar ? `over ${figure(bar)}, so it is imitated` : `not over ${figure(bar)}, so it is left out`;
   return [
     {

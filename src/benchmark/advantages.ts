@@ -8,7 +8,8 @@ import { Random } from '../core/random.ts';
 import type { Device } from '../kernels/device.ts';
 import type { Trial } from './work.ts';
 
-const [STEPS, GROUP_SIZE] = [25, 8];
+const STEPS = 25;
+const GROUP_SIZE = 8;
 const WEIGHTS = [0.5, 0.3, 0.2];
 
 export function madeUpBatch(steps: number): Trajectory[] {

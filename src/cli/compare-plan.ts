@@ -110,7 +110,8 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
   const methods = plugin && options.config === undefined ? matchedToPlugin(given, plugin.defaults) : given;
 
   const platform = nodePlatform();
-  const [runs, surveyed] = [[] as FolderRun[], new Map<string, Config['env']>()];
+  const runs = [] as FolderRun[];
+  const surveyed = new Map<string, Config['env']>();
   for (const { label, config } of planRuns(methods, options.seeds, options, withPlainChanges)) {
     const flags = { ...options, plugin: config.plugin && options.plugin };
     const openSandbox = sandboxFor(config, flags, 'plugin.code of its config');

@@ -25,7 +25,8 @@ import { accessing } from './files.ts';
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
 function readPart(path: string, start: number, end: number): Uint8Array {
-  const [bytes, descriptor] = [new Uint8Array(end - start), openSync(path, 'r')];
+  const bytes = new Uint8Array(end - start);
+  const descriptor = openSync(path, 'r');
   try {
     for (let done = 0; done < bytes.length;) {
       const count = readSync(descriptor, bytes, done, bytes.length - done, start + done);

@@ -43,7 +43,8 @@ export async function merge(name: string, { model, dtype, out }: MergeOptions): 
   const adapter = await readAdapter(adapterFiles, (await readBaseConfig(base)).shape);
 
   for (const [file, parts] of await mergedFiles(base, adapter, dtype, platform, adapterFiles)) {
-    const [partial, writer] = [join(out, `${file}.tmp`), openWriter(out, `${file}.tmp`)];
+    const partial = join(out, `${file}.tmp`);
+    const writer = openWriter(out, `${file}.tmp`);
     try {
       for await (const bytes of parts) writer.append(bytes);
       accessing('write', out, () => renameSync(partial, join(out, file)));

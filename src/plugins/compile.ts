@@ -8,12 +8,14 @@ import type { PluginSettings } from './settings.ts';
 
 /** Of `export const a = 1, b = 2`, Sucrase exports only `a`, so each name gets a statement of its own. */
 function withSeparateExports(code: string): string {
-  let [result, copied] = ['', 0];
+  let result = '';
+  let copied = 0;
   for (const node of parse(code, { ecmaVersion: 'latest', sourceType: 'module' }).body) {
     if (node.type !== 'ExportNamedDeclaration' || node.declaration?.type !== 'VariableDeclaration') continue;
     const { kind, declarations } = node.declaration;
     for (let i = 1; i < declarations.length; i++) {
-      const [{ end }, { start }] = [declarations[i - 1], declarations[i]];
+      const { end } = declarations[i - 1];
+      const { start } = declarations[i];
       const lineBreaks = code.slice(end, start).replace(/[^\n]/g, '');
       result += `${code.slice(copied, end)};${lineBreaks}export ${kind} `;
       copied = start;

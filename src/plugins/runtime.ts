@@ -103,7 +103,8 @@ function operations(exported: Exports, settings: () => Values) {
     },
     reset(tickets: { kind: string; split: Split; seed: number }[]) {
       const { environment } = exported;
-      [envs, players] = [tickets.map(() => environment.create(settings())), []];
+      envs = tickets.map(() => environment.create(settings()));
+      players = [];
       return tickets.map((ticket, i) =>
         envs[i].reset(environment.task?.(settings(), ticket.split, ticket.seed) ?? ticket),
       );
@@ -152,7 +153,10 @@ export function serve(
 
   function answer(request: string): string {
     const [operation, input] = JSON.parse(request) as [Operation, never];
-    if (operation !== 'step' && operation !== 'script') [seedText, random] = [request, undefined];
+    if (operation !== 'step' && operation !== 'script') {
+      seedText = request;
+      random = undefined;
+    }
     try {
       return JSON.stringify({ value: handlers[operation](input), logs: logs.splice(0) }, spellOut);
     } catch (error) {

@@ -43,7 +43,8 @@ export function starterCode(name: string, algorithm: (name: string) => Named): s
     list.split(',').map((one) => type + one.trim()),
   );
   const isType = (one: string): boolean => one.startsWith('type ');
-  const [values, types] = [names.filter((one) => !isType(one)), names.filter(isType).map((one) => one.slice(5))];
+  const values = names.filter((one) => !isType(one));
+  const types = names.filter(isType).map((one) => one.slice(5));
   const lines = [
     `import { ${values.join(', ')} } from 'gymlet/plugin';`,
     `import type { ${types.join(', ')} } from 'gymlet/plugin';`,

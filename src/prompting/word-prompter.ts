@@ -79,7 +79,8 @@ export class WordPrompter implements Prompter {
 
   /** Its own, or that of the action which stands for it. */
   #choiceFor(actions: readonly string[], action: string): number {
-    const [{ owners }, at] = [this.menu(actions), actions.indexOf(action)];
+    const { owners } = this.menu(actions);
+    const at = actions.indexOf(action);
     if (owners.includes(at)) return owners.indexOf(at);
     const looks = this.view.actions(actions).map((form) => String(this.#encode(form)));
     return owners.findIndex((owner) => looks[owner] === looks[at]);

@@ -44,7 +44,8 @@ export async function openFrameSandbox(script: string, use?: 'trial'): Promise<S
     frame.onload = resolve;
     document.body.append(frame);
   });
-  const [work, trouble] = [new MessageChannel(), new MessageChannel()];
+  const work = new MessageChannel();
+  const trouble = new MessageChannel();
   frame.contentWindow!.postMessage(script + LISTENER, '*', [work.port2, trouble.port2]);
 
   let ended: Error | undefined;

@@ -100,7 +100,8 @@ export class AdapterService {
     const platform = this.#begin(subject, report);
     const adapters = [undefined, ...(subject.adapter ? [await adapterOf(subject, platform)] : [])];
     const { device, base } = await this.#load(subject, platform);
-    const [tokens, most] = [base.tokenizer.encode(text), Math.min(MAX_SCORED_TOKENS, base.config.shape.context)];
+    const tokens = base.tokenizer.encode(text);
+    const most = Math.min(MAX_SCORED_TOKENS, base.config.shape.context);
     if (tokens.length < 2 || tokens.length > most) {
       throw new InputError(`That is ${tokens.length} tokens. Give a text of 2 to ${most}.`);
     }

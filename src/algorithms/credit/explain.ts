@@ -33,7 +33,8 @@ export function compared(own: number, pool: readonly number[], centring: Centrin
       value: 0,
     };
   }
-  const [average, scale] = [mean(pool), divisor(variance(pool), pool.length, centring)];
+  const average = mean(pool);
+  const scale = divisor(variance(pool), pool.length, centring);
   const value = (own - average) / scale;
   const difference = `${figure(own)} − ${operand(average)}`;
   const [statistics, formula] = {

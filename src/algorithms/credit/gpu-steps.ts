@@ -38,7 +38,8 @@ export class GpuSteps {
   }
 
   generalisedAdvantages(gamma: number, lambda: number): Tensor {
-    const [rewards, values] = [this.#floats(({ reward }) => reward), this.#floats(({ value }) => value)];
+    const rewards = this.#floats(({ reward }) => reward);
+    const values = this.#floats(({ value }) => value);
     const runs = this.#perRun();
     this.device.run('gae', { rewards, values, ...runs, gamma, lambda });
     return runs.out;
@@ -55,7 +56,8 @@ export class GpuSteps {
   setGains(rewards: (trajectory: Trajectory) => number[], weights: number[], f: SetFunction): Tensor {
     const { arena, trajectories } = this;
     const { starts, items } = flattenLists(this.#groups);
-    const [gains, out] = [hitGains(f.hitValues), arena.zeros(trajectories.length)];
+    const gains = hitGains(f.hitValues);
+    const out = arena.zeros(trajectories.length);
     this.device.run('setGains', {
       rewards: arena.floats(trajectories.flatMap(rewards)),
       weights: arena.floats(weights),

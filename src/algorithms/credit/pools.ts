@@ -37,7 +37,8 @@ export function centre(values: readonly number[], centring: Centring): number[] 
   if (values.every((value) => Math.abs(value - values[0]) <= ROUNDING * Math.abs(values[0]))) {
     return values.map(() => 0);
   }
-  const [average, scale] = [mean(values), divisor(variance(values), values.length, centring)];
+  const average = mean(values);
+  const scale = divisor(variance(values), values.length, centring);
   return values.map((value) => (value - average) / scale);
 }
 

@@ -29,7 +29,8 @@ export function readNotes(reply: string, credited: readonly string[]): WordCredi
     return typeof value === 'string' ? value.trim() : '';
   }
   const notes = credited.flatMap((agent) => {
-    const [note, verdict] = [textAt(agent), VERDICTS.find((word) => word === textAt(verdictKey(agent)).toLowerCase())];
+    const note = textAt(agent);
+    const verdict = VERDICTS.find((word) => word === textAt(verdictKey(agent)).toLowerCase());
     return /\p{L}/u.test(note) && verdict ? { agent, verdict, note } : [];
   });
   return notes.length === credited.length ? notes : undefined;

@@ -47,7 +47,8 @@ export function replayEpisodesOf({ episode, offered }: Rollout, floor: number): 
 
 /** The latest episodes that hold at most `capacity` transitions, and always the last one. */
 export function newest(episodes: readonly ReplayEpisode[], capacity: number): ReplayEpisode[] {
-  let [first, size] = [0, sum(episodes.map(({ decisions }) => decisions.length))];
+  let first = 0;
+  let size = sum(episodes.map(({ decisions }) => decisions.length));
   while (size > capacity && first < episodes.length - 1) size -= episodes[first++].decisions.length;
   return episodes.slice(first);
 }

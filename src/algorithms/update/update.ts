@@ -61,7 +61,8 @@ function policyTargets(examples: readonly Example[], objective: Objective, maxRe
   let next = 0;
   return kept.map((replies, i) =>
     replies.flatMap(({ step, targets }) => {
-      const [weight, advantage] = [weights[next++], objective.advantages?.[examples[i].episode][step]];
+      const weight = weights[next++];
+      const advantage = objective.advantages?.[examples[i].episode][step];
       return targets.map(({ position, allowed, logprob }) => ({ position, allowed, logprob, weight, advantage }));
     }),
   );

@@ -67,7 +67,8 @@ function refusalOf(
 }
 
 export async function serve(name: string | undefined, options: ServeOptions): Promise<void> {
-  const [given, origins] = [await configOf(name, options), (options.allowOrigin ?? []).map(originOf)];
+  const given = await configOf(name, options);
+  const origins = (options.allowOrigin ?? []).map(originOf);
   const openSandbox = sandboxFor(given, options, 'plugin.code of its config');
   const config = options.config === undefined ? await withDescribedEnv(given, openSandbox, nodePlatform()) : given;
   const lender = await openCreditService(config, openSandbox);

@@ -76,7 +76,8 @@ export function readGoal(goal: readonly Expression[]): Pick<Game, 'kind' | 'goal
   const facts = goal.flatMap(requirements);
   const typeOf = (...variables: string[]): string | undefined =>
     facts.find(([predicate, variable]) => /^\w+type$/.test(predicate) && variables.includes(variable))?.[2];
-  const [item, target] = [typeOf('?o', '?o1'), typeOf('?r', '?ot')];
+  const item = typeOf('?o', '?o1');
+  const target = typeOf('?r', '?ot');
   const asked = new Set(facts.map((fact) => fact.join(' ')));
 
   for (const [kind, shape] of Object.entries(SHAPES) as [TaskKind, string[]][]) {

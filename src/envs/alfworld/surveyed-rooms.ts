@@ -76,7 +76,8 @@ export function drawSurveyedGame(
   const target = kind === 'look' ? lamp : random.weighted(types, (type) => Math.sqrt(placeWeight(item, type)));
 
   const some = (type: string, least = 1): string[] => Array(random.between(least, 3)).fill(type);
-  const [isHard, needed] = [random.chance(HARD), kind === 'pick-two' ? 2 : 1];
+  const isHard = random.chance(HARD);
+  const needed = kind === 'pick-two' ? 2 : 1;
   const contents = [
     ...itemTypes
       .filter((type) => type !== item && random.chance(shares[type] ?? LEAST_SHARE))

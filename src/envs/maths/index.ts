@@ -99,7 +99,9 @@ const sums: Form<Problem> = {
       weights: scoring(chosen).weights,
       prompt: ({ terms }) => `What is ${terms.join(' + ')}?`,
       judge({ terms }, choice) {
-        const [answer, total, problem] = [answers[choice], sum(terms), identify(terms)];
+        const answer = answers[choice];
+        const total = sum(terms);
+        const problem = identify(terms);
         const success = answer.value === total;
         return {
           text: success ? 'That is right.' : `That is wrong: it is ${total}.`,

@@ -46,7 +46,8 @@ function pointsFor({ menu }: Kitchen, { ingredients }: Soup): number {
 }
 
 function usePot({ menu }: Kitchen, { items }: State, chef: Chef, pot: number): Deed['kind'] | undefined {
-  const [soup, held] = [items.get(pot) as Soup | undefined, chef.holding];
+  const soup = items.get(pot) as Soup | undefined;
+  const held = chef.holding;
   if (!held && soup && !menu.startsWhenFull) soup.left ??= menu.cookingTicks(soup.ingredients);
   if (held?.name === 'dish' && soup?.left === 0) {
     chef.holding = soup;
@@ -64,7 +65,9 @@ function usePot({ menu }: Kitchen, { items }: State, chef: Chef, pot: number): D
 
 function interact(kitchen: Kitchen, state: State, chef: Chef): Omit<Deed, 'chef'> | undefined {
   const faced = kitchen.beside(chef.cell, chef.facing);
-  const [tile, held, lying] = [kitchen.tiles[faced], chef.holding, state.items.get(faced)];
+  const tile = kitchen.tiles[faced];
+  const held = chef.holding;
+  const lying = state.items.get(faced);
   if (tile === 'pot') {
     const kind = usePot(kitchen, state, chef, faced);
     return kind && { kind, points: 0 };

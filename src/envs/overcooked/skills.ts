@@ -39,7 +39,8 @@ export function targetsOf(kitchen: Kitchen, state: State, chef: number, skill: S
     case 'deliver soup':
       return held === 'soup' ? where('hatch') : [];
     case 'fill dish': {
-      const [ready, started] = [pots((soup) => soup?.left === 0), pots((soup) => soup?.left !== undefined)];
+      const ready = pots((soup) => soup?.left === 0);
+      const started = pots((soup) => soup?.left !== undefined);
       return held === 'dish' ? orElse(ready, started) : [];
     }
     case 'start pot':

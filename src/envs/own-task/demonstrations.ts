@@ -50,7 +50,8 @@ function exchangesIn(turns: readonly Turn[]): Conversation {
 }
 
 function turnsOf(cells: readonly unknown[], at: Columns): Turn[] {
-  const [prompt, answer] = [cells[at.prompt[0]], cells[at.answer[0]]];
+  const prompt = cells[at.prompt[0]];
+  const answer = cells[at.answer[0]];
   const asked = turnsIn(prompt) ?? [{ role: 'user', content: textIn(prompt) }];
   const written = withoutEndMarkers(textIn(answer));
   const reply: Turn[] = written && asked.at(-1)?.role !== 'assistant' ? [{ role: 'assistant', content: written }] : [];

@@ -76,7 +76,8 @@ function briefing(chosen: OwnTaskSettings): string {
 
 export function describeDemonstrations(chosen: OwnTaskSettings): string | undefined {
   if (!chosen.demonstrations) return;
-  const [{ source, conversations, notes = [] }, used] = [chosen.demonstrations, conversationsOf(chosen).length];
+  const { source, conversations, notes = [] } = chosen.demonstrations;
+  const used = conversationsOf(chosen).length;
   const rest = conversations.length - used;
   const unfair = rest > 0 ? [`Left out for showing a held-out prompt: ${rest}.`] : [];
   return [`${source}: ${used} demonstrations.`, ...notes, ...unfair].join(' ');
@@ -122,7 +123,8 @@ export const ownTask: Environment<OwnTaskSettings, Question> = {
   hasTeacher: (chosen) => chosen.demonstrations !== undefined || tasksOf(chosen).train[0].answer !== '',
   demonstration(chosen, random) {
     if (!chosen.demonstrations) return;
-    const [conversations, choices] = [conversationsOf(chosen), choicesOf(chosen)];
+    const conversations = conversationsOf(chosen);
+    const choices = choicesOf(chosen);
     if (conversations.length === 0) {
       throw new InputError(`${chosen.demonstrations.source} shows only held-out prompts. Add others.`);
     }

@@ -35,7 +35,8 @@ export class PistonballEnv implements Env<Layout> {
     const choice = ACTIONS.indexOf(action.trim().toLowerCase());
     this.table.move(this.agent, choice < 0 ? 0 : choice - 1);
     this.#moves++;
-    const [toGo, { atStart, lastRound }] = [this.#toGo(), this.#distance];
+    const toGo = this.#toGo();
+    const { atStart, lastRound } = this.#distance;
     const done = toGo === 0;
     const truncated = !done && this.#moves === this.rounds * this.table.notches.length;
     const isPaid = done || this.agent === 0;

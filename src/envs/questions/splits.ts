@@ -46,7 +46,8 @@ export function splitUp(source: string, placed: readonly Placed[]): Record<Split
       return { question, split, identity, hash: deriveSeed('split', identity) };
     })
     .sort((a, b) => a.hash - b.hash);
-  const [first, last] = [hashed[0].hash, hashed.at(-1)!.hash];
+  const first = hashed[0].hash;
+  const last = hashed.at(-1)!.hash;
   if (first === last) throw new InputError(`${source} has only one prompt, and one must be held out. Add more rows.`);
   // However few there are, each split gets one.
   const cut = Math.min(last - 1, Math.max(first, 2 ** 32 / HELD_OUT_ONE_IN));

@@ -10,7 +10,9 @@ const TASK_WORDS = 'find melt boil freeze make turn measure conductivity grow'.s
 const STATES = 'seedling adult flowering dead nothing'.split(' ');
 const VERBS =
   'go teleport open close focus look in activate deactivate read eat mix disconnect flush pick put move dunk pour connect use wait wait1 task reset start fill around';
-const [COLDEST, HOTTEST, GRAIN] = [-40, 260, 10];
+const COLDEST = -40;
+const HOTTEST = 260;
+const GRAIN = 10;
 const DEGREES = range((HOTTEST - COLDEST) / GRAIN + 1).map((i) => String(COLDEST + i * GRAIN));
 
 const joined = (name: string): string => name.replaceAll(' ', '_');

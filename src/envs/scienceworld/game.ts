@@ -47,8 +47,10 @@ export class ScienceWorldEnv implements Env<Experiment> {
 
     // Only a new best is a milestone, so that starting the task again earns none.
     const { score, isOver, isComplete } = card;
-    const [gain, isBest] = [score - this.#paid, score > this.#best];
-    [this.#paid, this.#best] = [score, Math.max(score, this.#best)];
+    const gain = score - this.#paid;
+    const isBest = score > this.#best;
+    this.#paid = score;
+    this.#best = Math.max(score, this.#best);
     return {
       observation: this.#observe(isOver && !isComplete ? `${text} That was wrong, and the task has failed.` : text),
       reward: this.rules.reward === 'score' ? gain : Number(isComplete),

@@ -145,7 +145,8 @@ export class Scorecard {
 
   /** From 0 to 100, or −100 after a failure. */
   get score(): number {
-    const [n, m] = [this.#goal.ordered.length, Object.keys(this.#goal.optional).length];
+    const n = this.#goal.ordered.length;
+    const m = Object.keys(this.#goal.optional).length;
     return this.#hasFailed
       ? FAILED
       : Math.round(100 * Math.min(1, this.#position / n + this.#earned.size / (m * (n + 1))));

@@ -74,7 +74,8 @@ const changeOfState = (verb: string, target: string, things: Thing[]): Setup => 
 
 /** Water has to be drawn from a tap. */
 function liquid(verb: string, random: Random): Setup {
-  const [target, place] = [random.pick(Object.keys(LIQUIDS)), random.pick(['kitchen', 'fridge', 'cupboard'])];
+  const target = random.pick(Object.keys(LIQUIDS));
+  const place = random.pick(['kitchen', 'fridge', 'cupboard']);
   const cup = thingIn(place, 'glass cup');
   const drink = thingIn('glass cup', target, { temperature: cup.temperature });
   return changeOfState(verb, target, target === 'water' ? [cup] : [cup, drink]);
@@ -91,7 +92,9 @@ function twoBoxes(random: Random, room: string, firstIsRight: boolean): { named:
 
 const SETUPS: Record<Kind, (random: Random) => Setup> = {
   find(random) {
-    const [target, box, room] = [random.pick(CLASSES), random.pick(BOXES), random.pick(SIDE_ROOMS.slice(0, -1))];
+    const target = random.pick(CLASSES);
+    const box = random.pick(BOXES);
+    const room = random.pick(SIDE_ROOMS.slice(0, -1));
     return {
       sentence: `Your task is to find a(n) ${target}. First, focus on it. Then, move it to the ${box} in the ${room}.`,
       target,
@@ -122,7 +125,9 @@ const SETUPS: Record<Kind, (random: Random) => Setup> = {
     };
   },
   measure(random) {
-    const [target, room, threshold] = [random.pick(UNKNOWNS), random.pick(SIDE_ROOMS), random.pick(THRESHOLDS)];
+    const target = random.pick(UNKNOWNS);
+    const room = random.pick(SIDE_ROOMS);
+    const threshold = random.pick(THRESHOLDS);
     const temperature = threshold + random.pick([-40, -20, 20, 40]);
     const { named, boxes, things = [] } = twoBoxes(random, room, temperature > threshold);
     return {
@@ -136,7 +141,9 @@ const SETUPS: Record<Kind, (random: Random) => Setup> = {
     };
   },
   conductivity(random) {
-    const [target, room, conducts] = [random.pick(UNKNOWNS), random.pick(SIDE_ROOMS), random.chance(0.5)];
+    const target = random.pick(UNKNOWNS);
+    const room = random.pick(SIDE_ROOMS);
+    const conducts = random.chance(0.5);
     const { named, boxes, things = [] } = twoBoxes(random, 'workshop', conducts);
     return {
       sentence:
@@ -152,7 +159,8 @@ const SETUPS: Record<Kind, (random: Random) => Setup> = {
     };
   },
   'grow-plant'(random) {
-    const [fruit, room] = [random.pick(FRUITS), random.pick(SIDE_ROOMS)];
+    const fruit = random.pick(FRUITS);
+    const room = random.pick(SIDE_ROOMS);
     return {
       sentence: `Your task is to grow a plant from the ${fruit} seed, which is in the ${room}. First, focus on the seed. Then, make it flower.`,
       target: `${fruit} seed`,
@@ -160,7 +168,8 @@ const SETUPS: Record<Kind, (random: Random) => Setup> = {
     };
   },
   'grow-fruit'(random) {
-    const [fruit, room] = [random.pick(FRUITS), random.pick(SIDE_ROOMS.slice(0, -1))];
+    const fruit = random.pick(FRUITS);
+    const room = random.pick(SIDE_ROOMS.slice(0, -1));
     return {
       sentence: `Your task is to grow a ${fruit}. It takes two flowering plants and bees. The seeds are somewhere in the house, and soil is in the garden. When you are done, focus on the fruit.`,
       target: fruit,

@@ -66,7 +66,8 @@ export const AIRPORTS = {
 };
 
 const NOW = '2024-05-15T15:00:00';
-const [INSURANCE_PRICE, BAG_PRICE] = [30, 50];
+const INSURANCE_PRICE = 30;
+const BAG_PRICE = 50;
 const NEW_RESERVATIONS = ['HATHAT', 'HATHAU', 'HATHAV'];
 const NEW_CERTIFICATES = [3221322, 3221323, 3221324].map((serial) => `certificate_${serial}`);
 

@@ -66,7 +66,8 @@ export function readBusiness(files: readonly TextFile[]): Business {
     return [table, json];
   });
 
-  const [test, training] = [needed('tasks_test', 'tasks', 'tasks_dev'), named('tasks_train')];
+  const test = needed('tasks_test', 'tasks', 'tasks_dev');
+  const training = named('tasks_train');
   const tested = ticketsIn(test);
   const trained = training && ticketsIn(training);
   if (tested.length === 0) throw new InputError(`${test.name} has no tasks. Check that it is the right file.`);

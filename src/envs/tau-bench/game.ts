@@ -29,11 +29,16 @@ export class TauBenchEnv implements Env<Ticket> {
 
   async reset(ticket: Ticket): Promise<Observation> {
     const { domain, database } = this.business;
-    [this.#records, this.#wanted] = [new Records(database), new Records(database)];
+    this.#records = new Records(database);
+    this.#wanted = new Records(database);
     for (const call of ticket.actions) invoke(DOMAINS[domain].tools, this.#wanted, call);
     this.#ticket = ticket;
     this.#customer = this.chat ? chatCustomer(ticket, this.chat) : scriptedCustomer(ticket);
-    [this.#facts, this.#listed, this.#said, this.#reached, this.#steps] = [{}, undefined, [], new Set(), 0];
+    this.#facts = {};
+    this.#listed = undefined;
+    this.#said = [];
+    this.#reached = new Set();
+    this.#steps = 0;
     return this.#observe(await this.#customer());
   }
 
@@ -83,7 +88,10 @@ export class TauBenchEnv implements Env<Ticket> {
 
   #observe(text: string): Observation {
     const news = Object.entries(factsIn(text)).filter(([name, fact]) => this.#facts[name as keyof Facts] !== fact);
-    if (news.length > 0) [this.#facts, this.#listed] = [{ ...this.#facts, ...Object.fromEntries(news) }, undefined];
+    if (news.length > 0) {
+      this.#facts = { ...this.#facts, ...Object.fromEntries(news) };
+      this.#listed = undefined;
+    }
     this.#listed ??= listedActions(this.#facts, this.business.domain === 'retail');
     return { text, stateKey: `${[...this.#reached]}|${text}`, actions: this.#listed, open: true };
   }

@@ -27,7 +27,8 @@ export function airlineDatabase(): Tables {
     SERVED.flatMap((destination) => (origin === destination ? [] : { origin, destination })),
   );
   for (const [i, route] of routes.entries()) {
-    const [flight_number, hour] = [`GYM${101 + i}`, random.between(10, 19)];
+    const flight_number = `GYM${101 + i}`;
+    const hour = random.between(10, 19);
     const day = () => ({
       status: 'available',
       available_seats: byCabin(() => random.between(2, 20)),
@@ -52,8 +53,11 @@ export function airlineDatabase(): Tables {
       const [flight_number, { dates }] = Object.entries(tables.flights).find(
         ([, flight]) => flight.origin === origin && flight.destination === destination,
       )!;
-      const [reservation_id, date, cabin] = [`R${digits(random, 6)}${i + 1}`, random.pick(DAYS), random.pick(CABINS)];
-      const [price, bags] = [dates[date].prices![cabin], random.between(0, 2)];
+      const reservation_id = `R${digits(random, 6)}${i + 1}`;
+      const date = random.pick(DAYS);
+      const cabin = random.pick(CABINS);
+      const price = dates[date].prices![cabin];
+      const bags = random.between(0, 2);
       tables.reservations[reservation_id] = {
         reservation_id,
         user_id,
@@ -103,7 +107,8 @@ export function policyAllows(request: string, { cabin, insurance }: Airline['res
 }
 
 export function airlineTicket(tables: Tables, split: Split, seed: number): Ticket {
-  const [kind, random] = [KINDS[seed % KINDS.length], new Random('airline', split, seed)];
+  const kind = KINDS[seed % KINDS.length];
+  const random = new Random('airline', split, seed);
   const asked = kind === 'refuse' ? random.pick(['cancel', 'upgrade']) : kind;
   for (;;) {
     const [user_id, user] = pickCustomer(tables.users, split, random);
@@ -113,7 +118,8 @@ export function airlineTicket(tables: Tables, split: Split, seed: number): Ticke
       continue;
     }
     const method = random.pick(Object.keys(user.payment_methods));
-    const [changes, details] = [changesTo(reservation, method), `Please use my ${spoken(method)}.`];
+    const changes = changesTo(reservation, method);
+    const details = `Please use my ${spoken(method)}.`;
     const wishes: Record<string, Wish> = {
       cancel: {
         opening: `I want to cancel my trip to ${destination}.`,

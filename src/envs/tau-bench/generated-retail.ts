@@ -23,9 +23,11 @@ export function retailDatabase(): Tables {
   const random = new Random('retail');
   const tables: Tables = { users: {}, orders: {}, products: {} };
   for (const name of PRODUCTS) {
-    const [usual, soldOut] = [random.between(20, 120), random.pick(COLOURS)];
+    const usual = random.between(20, 120);
+    const soldOut = random.pick(COLOURS);
     const variants = COLOURS.map((color) => {
-      const [item_id, price] = [`${name}-${color}`, usual + random.between(0, 999) / 100];
+      const item_id = `${name}-${color}`;
+      const price = usual + random.between(0, 999) / 100;
       return [item_id, { item_id, options: { color }, available: color !== soldOut, price: roundCents(price) }];
     });
     tables.products[name] = { name, product_id: name, variants: Object.fromEntries(variants) };
@@ -42,7 +44,8 @@ export function retailDatabase(): Tables {
         const [item_id, { price, options }] = random.pick(Object.entries(tables.products[name].variants));
         return { name, product_id: name, item_id, price, options };
       });
-      const [order_id, amount] = [`#W${digits(random, 6)}${i + 1}`, roundCents(sum(items.map(({ price }) => price)))];
+      const order_id = `#W${digits(random, 6)}${i + 1}`;
+      const amount = roundCents(sum(items.map(({ price }) => price)));
       const payment_history = [{ transaction_type: 'payment', amount, payment_method_id: random.pick(methods).id }];
       tables.orders[order_id] = {
         order_id,
@@ -75,13 +78,16 @@ const KINDS = [...Object.keys(NEEDS), 'status', 'refuse'];
 function wishes({ products, users }: Tables, order: Retail['orders'], random: Random): Record<string, Wish> {
   const { order_id, user_id, status, payment_history } = order;
   const { name, item_id } = random.pick(order.items);
-  const [methods, original] = [Object.keys(users[user_id].payment_methods), payment_history[0].payment_method_id];
-  const [any, other] = [random.pick(methods), random.pick(methods.filter((id) => id !== original))];
+  const methods = Object.keys(users[user_id].payment_methods);
+  const original = payment_history[0].payment_method_id;
+  const any = random.pick(methods);
+  const other = random.pick(methods.filter((id) => id !== original));
   const refund = random.pick(methods.filter((id) => id === original || id.startsWith('gift')));
   const [newId, { options }] = random.pick(
     Object.entries(products[name].variants).filter(([id, { available }]) => available && id !== item_id),
   );
-  const [reason, address] = [random.pick(CANCEL_REASONS), addressFor(random)];
+  const reason = random.pick(CANCEL_REASONS);
+  const address = addressFor(random);
 
   const wish = (opening: string, details: string, tool: string, kwargs: object): Wish => ({
     opening,
@@ -131,7 +137,8 @@ function wishes({ products, users }: Tables, order: Retail['orders'], random: Ra
 }
 
 export function retailTicket(tables: Tables, split: Split, seed: number): Ticket {
-  const [kind, random] = [KINDS[seed % KINDS.length], new Random('retail', split, seed)];
+  const kind = KINDS[seed % KINDS.length];
+  const random = new Random('retail', split, seed);
   const asked = kind === 'refuse' ? random.pick(Object.keys(NEEDS)) : kind;
   const needed = kind === 'refuse' ? 'processed' : NEEDS[kind as keyof typeof NEEDS];
   for (;;) {

@@ -26,7 +26,10 @@ function unquoted(token: string): string {
 
 /** Reads the literal at `from`, which may be JSON too. A call with keywords is read as a dictionary. Nothing is run. */
 export function readLiteral(text: string, from = 0): { value: unknown; end: number } {
-  let [token, start, next, end] = ['', from, from, from];
+  let token = '';
+  let start = from;
+  let next = from;
+  let end = from;
   function advance(): string {
     const taken = token;
     end = next;
@@ -43,7 +46,8 @@ export function readLiteral(text: string, from = 0): { value: unknown; end: numb
     throw new LiteralFault(expected, start);
   }
   function listed<T>(item: () => T): T[] {
-    const [closer, items] = [CLOSERS[advance()], [] as T[]];
+    const closer = CLOSERS[advance()];
+    const items = [] as T[];
     while (!take(closer)) {
       items.push(item());
       if (!take(',') && token !== closer) fail(`"," or "${closer}"`);

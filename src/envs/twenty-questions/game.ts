@@ -50,7 +50,8 @@ export class Quiz {
   understand(text: string): { isGuess: boolean; holds(object: number): boolean } | undefined {
     const key = keyOf(text);
     const [, article, name = ''] = /^is (?:it|the object) (an? |the |some )?(.*)$/.exec(key) ?? [];
-    const [guessed, column] = [this.#objects.get(name), this.#questions.get(key)];
+    const guessed = this.#objects.get(name);
+    const column = this.#questions.get(key);
     if (guessed !== undefined && (column === undefined || article === 'the ')) {
       return { isGuess: true, holds: (object) => object === guessed };
     }

@@ -49,7 +49,8 @@ export type Table = z.infer<typeof tableSchema>;
 export function agreement(a: Table, b: Table): { objects: number; questions: number; cells: Record<string, number> } {
   const overlap = (ours: string[], theirs: string[]): number[][] =>
     ours.map((text, i) => [i, theirs.map(keyOf).indexOf(keyOf(text))]).filter(([, j]) => j >= 0);
-  const [rows, columns] = [overlap(a.objects, b.objects), overlap(a.questions, b.questions)];
+  const rows = overlap(a.objects, b.objects);
+  const columns = overlap(a.questions, b.questions);
   const cells: Record<string, number> = { '11': 0, '10': 0, '01': 0, '00': 0 };
   for (const [i, j] of rows) for (const [p, q] of columns) cells[a.answers[i][p] + b.answers[j][q]]++;
   return { objects: rows.length, questions: columns.length, cells };

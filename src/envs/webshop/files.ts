@@ -82,7 +82,9 @@ function productOf(item: Item, annotation: Annotation = {}): Product {
 
 /** Each file is known by its shape, whatever its name. */
 export function readCatalogue(files: readonly TextFile[]): Catalogue {
-  const [items, annotations, sources] = [new Map<string, Item>(), new Map<string, Annotation>(), [] as string[]];
+  const items = new Map<string, Item>();
+  const annotations = new Map<string, Annotation>();
+  const sources = [] as string[];
   let repeats = 0;
   for (const { name, text } of files) {
     if (/^\s*\[|^[^\n]{0,2000}"asin"\s*:/i.test(text) && !/^\s*\{\s*"[^"]*"\s*:\s*[[{]/.test(text)) {

@@ -62,7 +62,9 @@ export class WebShopEnv implements Env<Goal> {
 
   /** How many of the milestones this page shows. */
   #progress(): number {
-    const [{ page }, shop, goal] = [this, this.#shop, this.#goal];
+    const { page } = this;
+    const shop = this.#shop;
+    const goal = this.#goal;
     if (page.name === 'search') return 0;
     if (page.name === 'results') {
       return Number(this.#reached > 0 || shownResults(page).some((some) => shop.fits(goal, some)));

@@ -44,7 +44,8 @@ export function trainingUse(config: Config, { shape }: BaseConfig): Use {
 }
 
 async function misfitOf(device: Device, name: string, base: BaseConfig, use: Use): Promise<string | undefined> {
-  const [bytes, longest] = [memoryBytes(device, base, use), longestOnGpu(base.shape)];
+  const bytes = memoryBytes(device, base, use);
+  const longest = longestOnGpu(base.shape);
   if (!(await device.canHold(bytes))) {
     return `${name} needs about ${bytesText(bytes)}, which ${device.description} cannot give. Choose a smaller model, or a shorter context.`;
   }

@@ -8,7 +8,8 @@ import type { CreditedEpisode } from '../inspect/sample-group.ts';
 const FORMAT = 1;
 export const MAX_EPISODE_BYTES = 32 * 2 ** 20;
 /** Of one group. */
-const [MAX_EPISODES, MAX_STEPS] = [64, 4000];
+const MAX_EPISODES = 64;
+const MAX_STEPS = 4000;
 
 const folded = (key: string): string => key.toLowerCase().replace(/[\s_-]/g, '');
 

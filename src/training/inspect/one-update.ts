@@ -20,7 +20,8 @@ import type { CreditedEpisode } from './sample-group.ts';
 export type Shift = Record<'before' | 'after', PerStep>;
 
 const STAND_IN = { model: { width: 32, heads: 2, kvHeads: 2, hidden: 64, context: 256 } };
-const [MAX_WORDS, WORDS_READ] = [5000, 32];
+const MAX_WORDS = 5000;
+const WORDS_READ = 32;
 
 /** Where a step's admissible actions were not recorded, they are all that the group took. */
 function offeredIn(group: readonly CreditedEpisode[]): string[][][] {

@@ -91,7 +91,8 @@ export async function playChat(
     const pasts = briefings.map(() => ({ texts: [] as string[], actions: [] as string[] }));
     const played = await playTogether(setup, [assignment], async ([turn]) => {
       const { agent, observation } = turn;
-      const [past, manner] = [pasts[agent], { ...sampling, briefing: briefings[agent] }];
+      const past = pasts[agent];
+      const manner = { ...sampling, briefing: briefings[agent] };
       past.texts.push(observation.text);
       const decision = await decideByChat(client, manner, past, observation, assignment.random);
       past.actions.push(decision.action);

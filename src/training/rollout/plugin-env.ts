@@ -102,7 +102,8 @@ export async function describedEnv(plugin: Plugin, env: PluginEnvSettings): Prom
     group: '',
     random: new Random('survey', i),
   }));
-  const [atRandom, byScript] = [assignments.slice(0, SURVEY_EPISODES), assignments.slice(SURVEY_EPISODES)];
+  const atRandom = assignments.slice(0, SURVEY_EPISODES);
+  const byScript = assignments.slice(SURVEY_EPISODES);
   const texts = assignments.map((): string[] => []);
   const note = (episode: number, { text, actions }: Observation): unknown => texts[episode].push(text, ...actions);
   const scripted = await playScript(setup, byScript, ({ slot, observation }) =>

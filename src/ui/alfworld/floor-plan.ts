@@ -20,7 +20,8 @@ export function floorPlan(count: number): FloorPlan {
   const labelled = count <= 12;
   const rows = labelled ? 3 : Math.max(4, Math.ceil(count / 7));
   const columns = Math.max(4, Math.ceil(count / 2) - rows + 2);
-  const [width, height] = [FLOOR.width / columns, FLOOR.height / rows];
+  const width = FLOOR.width / columns;
+  const height = FLOOR.height / rows;
   const walls = [
     ...range(columns).map((column) => [column, 0]),
     ...range(rows - 2).map((row) => [columns - 1, row + 1]),
@@ -31,7 +32,8 @@ export function floorPlan(count: number): FloorPlan {
     Math.min(Math.max(value, margin), whole - margin);
   const spots = range(count).map((i) => {
     const [column, row] = walls[Math.floor((i * walls.length) / count)];
-    const [x, y] = [(column + 0.5) * width, (row + 0.5) * height];
+    const x = (column + 0.5) * width;
+    const y = (row + 0.5) * height;
     return { x, y, stand: { x: inside(x, width + 12, FLOOR.width), y: inside(y, height + 12, FLOOR.height) } };
   });
   return { tile: { width: width - 8, height: height - 8 }, labelled, spots };

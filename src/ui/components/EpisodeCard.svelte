@@ -47,7 +47,8 @@
   $effect(() => void (shown || playExample(settings.usable)));
 
   $effect(() => {
-    const [sample, pace] = [run?.sample, training.pace];
+    const sample = run?.sample;
+    const pace = training.pace;
     untrack(() => {
       if (!sample || !shown || pace === 'step' || (pace !== 'run' && !isReplay) || (!pace && !held)) showLatest();
     });

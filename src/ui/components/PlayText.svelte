@@ -45,7 +45,8 @@
     const started = task;
     const opening = await world.reset(started);
     const partners = range(team?.length ?? 0).map((i) => scriptedPlayerOf(env, new Random(i)));
-    const [steps, waiting] = [[] as Pick<Step, 'agent' | 'action' | 'observation' | 'milestone'>[], [...taken]];
+    const steps = [] as Pick<Step, 'agent' | 'action' | 'observation' | 'milestone'>[];
+    const waiting = [...taken];
     let last: StepResult | undefined;
     while (!last?.done && !last?.truncated) {
       const { agent = 0, ...seen } = last?.observation ?? opening;
@@ -67,7 +68,10 @@
       (error) => {
         fault = messageOf(error);
         // The question goes back to its field, unanswered.
-        if (taken.length > 0) [typed, actions] = [taken.at(-1)!, taken.slice(0, -1)];
+        if (taken.length > 0) {
+          typed = taken.at(-1)!;
+          actions = taken.slice(0, -1);
+        }
       },
     );
   });

@@ -10,7 +10,8 @@
   const status = $derived.by(() => {
     const run = training.current;
     if (!run) return { headline: 'Ready', detail: PRESETS[settings.preset].description, share: 0 };
-    const [iterations, warmSteps] = [run.expectedIterations, warmStepsOf(run.config)];
+    const iterations = run.expectedIterations;
+    const warmSteps = warmStepsOf(run.config);
     const winding = {
       run: undefined,
       step: undefined,

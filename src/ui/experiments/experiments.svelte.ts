@@ -145,7 +145,8 @@ class Experiments {
   async #store(runs: StoredExperiment['runs'], task: string, planned: boolean): Promise<StoredExperiment> {
     const titles = [...groupBy(runs, ({ config }) => methodTitle(config)).keys()];
     const experiment = { id: newId(), name: `${titles.join(', ')} on ${task}`, created: Date.now(), planned, runs };
-    [this.#fresh, this.shownId] = [[experiment, ...this.#fresh], experiment.id];
+    this.#fresh = [experiment, ...this.#fresh];
+    this.shownId = experiment.id;
     this.fault = undefined;
     await this.#trying(() => saveExperiment(experiment));
     return experiment;

@@ -48,7 +48,8 @@ export class RunQueue {
 
   /** One run's failure does not stop the others. */
   async complete(runs: readonly QueuedRun[], hear?: (run: QueuedRun, event: TrainerEvent) => void): Promise<void> {
-    [this.state, this.faults] = ['running', []];
+    this.state = 'running';
+    this.faults = [];
     const waiting = [...runs];
     // A language model may fill the device's memory alone. The page keeps a core.
     const isLight = runs.every(({ config }) => policyKind(config) === 'tiny' && chatRoles(config).length === 0);
@@ -66,7 +67,8 @@ export class RunQueue {
       }),
     );
     removeEventListener('beforeunload', warn);
-    [this.#workers, this.state] = [[], undefined];
+    this.#workers = [];
+    this.state = undefined;
     this.#draw();
   }
 

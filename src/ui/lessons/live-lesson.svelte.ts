@@ -38,7 +38,8 @@ export class LiveLesson {
       this.fault = messageOf(error);
       return;
     }
-    [this.sample, this.fault] = [undefined, undefined];
+    this.sample = undefined;
+    this.fault = undefined;
     let best: Sample | undefined;
     await this.queue.complete(this.runs, (run, event) => {
       if (run !== this.runs[0]) return;

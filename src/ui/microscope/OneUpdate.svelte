@@ -22,9 +22,11 @@
   const chance = (p: number): string => `${(100 * p).toFixed(p < 0.01 ? 2 : 1)}%`;
 
   async function step(): Promise<void> {
-    const [asked, { group, origin }] = [panels, scope];
+    const asked = panels;
+    const { group, origin } = scope;
     const run = origin.runId ? { id: origin.runId, device: settings.device, access: access.plain } : undefined;
-    [busy, fault] = [true, undefined];
+    busy = true;
+    fault = undefined;
     try {
       const shifts = [];
       for (const { advantages } of asked) shifts.push(await services().runs.stepUpdate(group, advantages, run));

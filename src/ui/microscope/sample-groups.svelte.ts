@@ -16,7 +16,8 @@ interface Source extends Origin {
   read(number: number): Promise<CreditedEpisode[] | undefined>;
 }
 
-export const [RECORDED, FILE] = ['recorded', 'file'];
+export const RECORDED = 'recorded';
+export const FILE = 'file';
 
 async function recordedSource(): Promise<Source> {
   const { iteration, group } = (await fetchRecording('grpo')).sample!;
@@ -32,7 +33,8 @@ async function recordedSource(): Promise<Source> {
 /** A run that storage could not take still has its latest group on the dashboard. */
 async function runSource(id: string): Promise<Source> {
   await storedRuns.refresh();
-  const [stored, record] = [storedRuns.find(id), training.runs.find(({ card }) => card.id === id)];
+  const stored = storedRuns.find(id);
+  const record = training.runs.find(({ card }) => card.id === id);
   if (!stored && !record) throw new Error('That run is not stored in this browser. Choose another.');
   const latest = record?.sample;
   const numbers = stored ? await storedIterations(id) : [];
@@ -65,7 +67,8 @@ class SampleGroups {
 
   /** On entering a view: a run that has played since the last look takes the place of a recording, or of its older self. */
   async catchUp(): Promise<void> {
-    const [run, { source }] = [training.current, this];
+    const run = training.current;
+    const { source } = this;
     const latest = run?.sample && `${run.card.id} ${run.sample.iteration}`;
     const isNew = latest !== undefined && latest !== this.#lastSeen;
     this.#lastSeen = latest;
@@ -109,8 +112,11 @@ class SampleGroups {
       const group = await source.read(source.numbers[index]);
       if (turn !== this.#turn) return;
       if (!group) throw new Error('That run has been deleted. Choose another.');
-      [this.source, this.index, this.fault] = [source, index, undefined];
-      [this.scope.origin, this.scope.group] = [source, group];
+      this.source = source;
+      this.index = index;
+      this.fault = undefined;
+      this.scope.origin = source;
+      this.scope.group = group;
     } catch (error) {
       if (turn === this.#turn) this.fault = messageOf(error);
     }

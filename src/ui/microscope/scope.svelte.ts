@@ -29,7 +29,8 @@ export interface Panel {
 
 type Params = { name: string; gamma?: number; stepWeight?: number; lambda?: number };
 
-export const [TRAINED, OWN] = ['trained', 'own'];
+export const TRAINED = 'trained';
+export const OWN = 'own';
 
 const USUAL = ['grpo', 'gigpo', 'beacon'];
 const rank = ({ name }: WeightMethod): number => (USUAL.includes(name) ? USUAL.indexOf(name) : USUAL.length);

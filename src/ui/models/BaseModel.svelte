@@ -13,7 +13,9 @@
   let verdict = $state.raw<{ fits: boolean; text: string }>();
 
   $effect(() => {
-    const [{ config }, device, given] = [settings.checked, settings.device, access.plain];
+    const { config } = settings.checked;
+    const device = settings.device;
+    const given = access.plain;
     if (!config) return;
     verdict = undefined;
     let isCurrent = true;

@@ -13,7 +13,8 @@ async function openLink(text: string): Promise<void> {
     }
     settings.load(config, preset);
     settings.controls = controls;
-    [training.fault, training.notice] = [undefined, `From the link: ${config.algorithm.name}, ${settings.summary}.`];
+    training.fault = undefined;
+    training.notice = `From the link: ${config.algorithm.name}, ${settings.summary}.`;
     if (config.plugin) await consent.ask(config.plugin);
   } catch (error) {
     training.fault = messageOf(error);

@@ -91,7 +91,9 @@ export class RunRecord {
       case 'started':
         this.restore(event.history);
         this.pinnedModel = event.baseModel;
-        [this.device, this.activity, this.remark] = [event.device, undefined, event.remark];
+        this.device = event.device;
+        this.activity = undefined;
+        this.remark = event.remark;
         break;
       case 'warmStart':
         this.warmSteps = event.step;
@@ -112,7 +114,8 @@ export class RunRecord {
     this.#drawnAt = performance.now();
     this.metrics = [...this.metrics, ...events.map(({ metrics }) => metrics)];
     this.tokensPerSecond = [...this.tokensPerSecond, ...events.map(({ tokensPerSecond }) => tokensPerSecond)];
-    [this.secondsLeft, this.progress] = [last.secondsLeft, last.progress];
+    this.secondsLeft = last.secondsLeft;
+    this.progress = last.progress;
     this.sample = { iteration: last.metrics.iteration, group: last.group };
     for (const { metrics, reviews, revision } of events) {
       if (metrics.heldOut) this.#addHeldOut(metrics.iteration, metrics.heldOut);

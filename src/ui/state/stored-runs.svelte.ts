@@ -72,7 +72,8 @@ class StoredRuns {
 
   /** One failure does not keep the others from being done. */
   async work(...tasks: (() => Promise<unknown>)[]): Promise<void> {
-    [this.working, this.faults] = [true, []];
+    this.working = true;
+    this.faults = [];
     for (const task of tasks) {
       await task().catch((error: unknown) => (this.faults = [...this.faults, messageOf(error)]));
     }

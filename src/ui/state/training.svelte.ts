@@ -100,7 +100,9 @@ class Training {
     settings.load(config, preset);
     this.#all = [...this.#all.filter((other) => other !== earlier), run];
     this.agent = { run, iteration: history.metrics.length };
-    [this.fault, this.notice, this.unsaved] = [undefined, undefined, false];
+    this.fault = undefined;
+    this.notice = undefined;
+    this.unsaved = false;
 
     const { readGroup } = await import('../../workers/run-store/groups.ts');
     const group = await readGroup(id, history.metrics.length);
@@ -132,8 +134,12 @@ class Training {
   }
 
   async #train(run: RunRecord, pace: Pace): Promise<void> {
-    [this.pace, this.resting, this.fault, this.notice] = [pace, false, undefined, undefined];
-    [run.ending, run.device] = [undefined, ''];
+    this.pace = pace;
+    this.resting = false;
+    this.fault = undefined;
+    this.notice = undefined;
+    run.ending = undefined;
+    run.device = '';
     releaseServices();
     let isFinished = false;
     const report = (event: TrainerEvent): void => {
@@ -163,7 +169,8 @@ class Training {
     } finally {
       document.removeEventListener('visibilitychange', saveIfHidden);
       run.draw();
-      [this.pace, run.activity] = [undefined, undefined];
+      this.pace = undefined;
+      run.activity = undefined;
       void storedRuns.refresh();
     }
   }

@@ -27,7 +27,8 @@
   };
   const KEYS = { letter: 'letter', text: 'text', from0: 'number from 0', from1: 'number from 1' };
   const SHOWN = ['prompt', 'answer', 'context', 'options', 'accepted', 'system', 'tests'] as const;
-  const [ROWS, CHARACTERS] = [5, 160];
+  const ROWS = 5;
+  const CHARACTERS = 160;
 
   const tasks = $derived(tasksOf(taskSettings()));
   const sheet = $derived(upload.opened?.sheets[0]);

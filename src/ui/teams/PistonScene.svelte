@@ -13,14 +13,16 @@
 
   const { task, steps }: PictureProps = $props();
 
-  const [ABOVE, BELOW] = [180, 30];
+  const ABOVE = 180;
+  const BELOW = 30;
 
   const layout = $derived(task as Layout);
   const count = $derived(layout.notches.length);
   let shown = $state.raw<PistonballEnv>();
 
   $effect(() => {
-    const [game, actions] = [new PistonballEnv(Infinity), steps.map(({ action }) => action)];
+    const game = new PistonballEnv(Infinity);
+    const actions = steps.map(({ action }) => action);
     let isCurrent = true;
     void game.reset(layout).then(() => {
       if (!isCurrent) return;

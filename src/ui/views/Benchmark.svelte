@@ -28,7 +28,9 @@
   /** In a worker of its own, which takes the peers' memory with it. */
   async function start(): Promise<void> {
     const worker = new Worker(new URL('../../workers/benchmark.worker.ts', import.meta.url), { type: 'module' });
-    [found, fault, doing] = [{ quick: options.quick, rows: [], tables: [], remarks: [] }, undefined, 'Starting'];
+    found = { quick: options.quick, rows: [], tables: [], remarks: [] };
+    fault = undefined;
+    doing = 'Starting';
     const request = { ...options, device: settings.device, rows: ROW_NAMES.filter((name) => chosen.includes(name)) };
     await new Promise<void>((resolve, reject) => {
       stop = resolve;
@@ -37,7 +39,8 @@
       wrap<Benchmark>(worker)(request, proxy(take)).then(resolve, reject);
     }).catch((error: unknown) => (fault = messageOf(error)));
     worker.terminate();
-    [stop, doing] = [undefined, ''];
+    stop = undefined;
+    doing = '';
   }
 
   function save(): void {

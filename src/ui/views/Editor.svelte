@@ -30,7 +30,9 @@
   $effect(() => void (route.view === 'editor' && untrack(() => sampleGroups.catchUp())));
 
   $effect(() => {
-    const [tried, { group, weights }, stopper] = [source, scope, new AbortController()];
+    const tried = source;
+    const { group, weights } = scope;
+    const stopper = new AbortController();
     isTrying = true;
     const timer = setTimeout(async () => {
       const lines: string[] = [];
@@ -38,7 +40,9 @@
         (error: unknown) => ({ error }),
       );
       if (stopper.signal.aborted) return;
-      [isTrying, logs, problem] = [false, lines.slice(0, 50), undefined];
+      isTrying = false;
+      logs = lines.slice(0, 50);
+      problem = undefined;
       if ('error' in outcome) {
         const { error } = outcome;
         problem = { message: messageOf(error), line: error instanceof PluginError ? error.line : undefined };

@@ -12,7 +12,9 @@
   const { scope } = sampleGroups;
 
   $effect(() => {
-    const [view, run, iteration] = [route.view, route.get('run'), route.get('iteration')];
+    const view = route.view;
+    const run = route.get('run');
+    const iteration = route.get('iteration');
     if (view === 'microscope') {
       untrack(() => void (run ? sampleGroups.choose(run, Number(iteration)) : sampleGroups.catchUp()));
     }

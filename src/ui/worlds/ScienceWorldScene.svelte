@@ -15,7 +15,8 @@
     task: task as Experiment,
     steps,
   }));
-  const [COLD, HOT] = [5, 35];
+  const COLD = 5;
+  const HOT = 35;
 </script>
 
 {#snippet things(house: House, place: string)}

@@ -4,7 +4,8 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import type { Config } from '../../training/config/config.ts';
 import type { Extents } from '../../training/files/run-logs.ts';
 
-const [NAME, VERSION] = ['gymlet', 2];
+const NAME = 'gymlet';
+const VERSION = 2;
 
 /** What a run is given when it begins. */
 export interface RunCard {

@@ -13,7 +13,8 @@ const FILES = { last: CHECKPOINT_FILE, best: BEST_FILE };
 async function storedFiles(id: string, slots: Slot[]): Promise<RunSource> {
   const files = await withDatabase(async (database) => {
     const transaction = database.transaction(['checkpoints', 'parts']);
-    const [checkpoints, parts] = [transaction.objectStore('checkpoints'), transaction.objectStore('parts')];
+    const checkpoints = transaction.objectStore('checkpoints');
+    const parts = transaction.objectStore('parts');
     const entries = await Promise.all([
       ...slots.map(async (slot) => [FILES[slot], await checkpoints.get([id, slot])] as const),
       ...PART_FILES.map(async (name) => [name, joinBytes(await parts.getAll(keysOf(id, name)))] as const),
