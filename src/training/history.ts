@@ -41,3 +41,8 @@ export function progressOf(
 export function latestOutcome({ before, metrics, after }: History): Outcome | undefined {
   return after ?? metrics.findLast(({ heldOut }) => heldOut)?.heldOut ?? before;
 }
+
+/** The iteration of `latestOutcome`. */
+export function latestMeasuredAt({ metrics, after }: History): number {
+  return after ? metrics.length : (metrics.findLast(({ heldOut }) => heldOut)?.iteration ?? 0);
+}

@@ -1,27 +1,44 @@
 <script lang="ts">
-  import { untrack } from 'svelte';
+  import { untrack, type Component } from 'svelte';
+  import { SvelteMap } from 'svelte/reactivity';
   import ConsentDialog from './components/ConsentDialog.svelte';
   import DeviceBadge from './components/DeviceBadge.svelte';
+  import RunSwitcher from './components/RunSwitcher.svelte';
+  import Toasts from './components/Toasts.svelte';
   import { offline } from './state/offline.svelte.ts';
   import { arrive } from './state/arrival.ts';
   import { route } from './state/route.svelte.ts';
   import { settings } from './state/settings.svelte.ts';
   import { theme } from './state/theme.svelte.ts';
-  import { training } from './state/training.svelte.ts';
+  import { runs } from './state/runs.svelte.ts';
   import { takeDrop } from './take-drop.ts';
-  import { VIEWS, type View } from './views.ts';
+  import { PLACES, viewNamed, VIEWS, type Page } from './views.ts';
 
-  const shown = $derived(VIEWS.find(({ name }) => name === route.view) ?? VIEWS[0]);
+  const shown = $derived(viewNamed(route.view));
   const link = $derived(route.get('link'));
   const isOneLesson = $derived(shown.name === 'lessons' && route.get('class') !== undefined);
-  const offered = $derived(isOneLesson ? [] : VIEWS.filter(({ forClass }) => forClass || !settings.controls));
-  let loading = $state.raw<Record<string, ReturnType<NonNullable<View['load']>>>>({});
+  const places = $derived(
+    PLACES.map(({ label, views }) => ({
+      label,
+      views: views.filter(({ forClass }) => forClass || !settings.controls),
+    })).filter(({ views }) => views.length > 0 && !isOneLesson),
+  );
+  const place = $derived(places.find(({ views }) => views.includes(shown)));
+  /** A place opens on the view that was last open in it. */
+  const lastViews = $state<Record<string, string>>({});
+  /** Each stays mounted once it has been visited, so that a look at another view loses nothing. */
+  const visited = new SvelteMap<Page, Component | Promise<{ default: Component }>>();
   let dragging = $state(false);
 
   $effect(() => {
     document.title = shown === VIEWS[0] ? 'Gymlet' : `${shown.label} · Gymlet`;
-    if (shown.load && !loading[shown.name]) loading = { ...loading, [shown.name]: shown.load() };
+    if (place) lastViews[place.label] = shown.name;
   });
+  $effect.pre(() => {
+    const { page } = shown;
+    if (!visited.has(page)) visited.set(page, 'Page' in page ? page.Page : page.load());
+  });
+  $effect.pre(() => void (document.documentElement.dataset.theme = theme.dark ? 'dark' : 'light'));
   $effect(() => {
     const text = link;
     untrack(() => void arrive(text));
@@ -41,7 +58,7 @@
 </script>
 
 <svelte:window
-  onbeforeunload={(event) => (training.pace || training.unsaved) && event.preventDefault()}
+  onbeforeunload={(event) => runs.isAtRisk && event.preventDefault()}
   ondragover={dragOver}
   ondragleave={() => (dragging = false)}
   ondrop={drop}
@@ -49,33 +66,46 @@
 
 <header>
   <h1><img src="./icon.svg" alt="" />Gymlet</h1>
-  <div class="device"><DeviceBadge /></div>
-  {#if offline.update && !training.pace}<button class="small" onclick={offline.update}>Update Gymlet</button>{/if}
-  <button class="small" onclick={() => theme.toggle()}>{theme.dark ? 'Light' : 'Dark'} theme</button>
-  {#if offered.length > 0}
-    <nav aria-label="Views">
-      {#each offered as view (view.name)}
-        <a href="#{view.name}" class={view.name} aria-current={view === shown ? 'page' : undefined}>{view.label}</a>
+  {#if places.length > 0}
+    <nav class="places" aria-label="Places">
+      {#each places as { label, views } (label)}
+        {const target = $derived(views.find(({ name }) => name === lastViews[label]) ?? views[0])}
+        <a href="#{target.name}" aria-current={label === place?.label ? 'true' : undefined}>{label}</a>
       {/each}
     </nav>
   {/if}
+  <div class="end">
+    {#if !isOneLesson}<RunSwitcher />{/if}
+    {#if offline.update && !runs.isAtRisk}<button class="small" onclick={offline.update}>Update Gymlet</button>{/if}
+    <button class="small" onclick={() => theme.toggle()}>{theme.dark ? 'Light' : 'Dark'} theme</button>
+  </div>
+  <div class="below">
+    {#if place && place.views.length > 1}
+      <nav class="views" aria-label="Views">
+        {#each place.views as view (view.name)}
+          <a href="#{view.name}" aria-current={view === shown ? 'page' : undefined}>{view.label}</a>
+        {/each}
+      </nav>
+    {/if}
+    <div class="device"><DeviceBadge /></div>
+  </div>
 </header>
 
 <main>
-  <!-- All stay mounted, so that a look at another view loses nothing. -->
-  {#each VIEWS as view (view.name)}
-    <div hidden={view !== shown}>
-      {#if view.Page}<view.Page />{:else if view.name in loading}
-        {#await loading[view.name] then { default: Page }}
-          <Page />
+  {#each visited as [page, Content] (page)}
+    <div hidden={page !== shown.page}>
+      {#if Content instanceof Promise}
+        {#await Content then { default: Loaded }}
+          <Loaded />
         {:catch}
           <p class="alert" role="alert">This view could not be loaded. Check the connection, and reload the page.</p>
         {/await}
-      {/if}
+      {:else}<Content />{/if}
     </div>
   {/each}
 </main>
 
+<Toasts />
 <ConsentDialog />
 {#if dragging}<div class="drop">
     Drop your own tasks, runs, episodes, a plugin, ALFWorld games or a table for 20 Questions
@@ -110,15 +140,15 @@
     width: 1.8rem;
     height: 1.8rem;
   }
-  nav {
+  nav,
+  .end,
+  .below {
     display: flex;
-    flex-wrap: wrap;
+    align-items: center;
     gap: 0.25rem;
-    width: 100%;
+    min-width: 0;
   }
   nav a {
-    padding: 0.45rem 0.8rem;
-    border-radius: 0.55rem;
     color: var(--muted);
     font-weight: 550;
     text-decoration: none;
@@ -128,12 +158,39 @@
   nav a[aria-current] {
     color: var(--text);
   }
-  nav a[aria-current] {
+  .places a {
+    padding: 0.45rem 0.9rem;
+    border-radius: 0.55rem;
+    font-size: 1.05rem;
+  }
+  .places a[aria-current] {
     background: var(--card);
     box-shadow: 0 0 0 1px var(--line);
   }
-  .device,
-  nav .play {
+  .end {
+    gap: 0.6rem;
+    margin-left: auto;
+  }
+  .end button {
+    white-space: nowrap;
+  }
+  .below {
+    flex-wrap: wrap;
+    gap: 0.4rem 1rem;
+    width: 100%;
+  }
+  .views {
+    flex-wrap: wrap;
+    gap: 0 1.25rem;
+  }
+  .views a {
+    padding-block: 0.3rem;
+    border-bottom: 2px solid transparent;
+  }
+  .views a[aria-current] {
+    border-color: var(--accent);
+  }
+  .device {
     margin-left: auto;
   }
   .drop {
@@ -155,22 +212,24 @@
     main {
       padding-inline: 0.75rem;
     }
-    h1 {
-      margin-right: auto;
-    }
-    nav {
-      order: 2;
+    .places {
+      order: 1;
+      justify-content: space-between;
       gap: 0;
+      width: 100%;
     }
-    nav a,
-    nav .play {
-      margin: 0;
-      padding: 0.4rem 0.55rem;
-      font-size: 0.9rem;
+    .places a {
+      padding-inline: 0.55rem;
+      font-size: 1rem;
+    }
+    .end {
+      max-width: 100%;
+    }
+    .below {
+      order: 2;
     }
     .device {
-      order: 1;
-      width: 100%;
+      margin-left: 0;
     }
   }
 </style>

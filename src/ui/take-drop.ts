@@ -5,7 +5,6 @@ import { files as ownFiles, TABLE_EXTENSIONS } from './state/files.svelte.ts';
 import { games } from './state/games.svelte.ts';
 import { route } from './state/route.svelte.ts';
 import { storedRuns } from './state/stored-runs.svelte.ts';
-import { training } from './state/training.svelte.ts';
 
 interface Taker {
   view: string;
@@ -36,8 +35,7 @@ const TAKERS: Taker[] = [
     view: 'task',
     extensions: [...TABLE_EXTENSIONS, '.xls', '.ods', '.arrow'],
     several: true,
-    // The view itself says that a run is under way.
-    take: async (files) => training.pace ?? (await import('./task/upload.svelte.ts')).upload.open(files),
+    take: async (files) => (await import('./task/upload.svelte.ts')).upload.open(files),
   },
   {
     view: 'editor',

@@ -1,5 +1,6 @@
 /** The page's work on stored runs, apart from training them. */
 import type { PerStep } from '../core/episode.ts';
+import { InputError } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { loadPretrained } from '../models/pretrained/pretrained.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
@@ -18,7 +19,9 @@ import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserDevice } from './browser-resources.ts';
 import { BrowserStore } from './run-store/browser-store.ts';
 import { newId, type StoredRun } from './run-store/database.ts';
-import { readCheckpoint, readLastAndBest } from './run-store/run-reader.ts';
+import { findRun } from './run-store/entries.ts';
+import { readGroup, readReviews, type LatestReviews } from './run-store/groups.ts';
+import { lastAndBestOf, readCheckpoint, readLastAndBest, type RunHandle } from './run-store/run-reader.ts';
 
 /** As a new run, whose code nobody has agreed to yet. */
 async function keepImported(name: string, { best, ...last }: SavedRun): Promise<void> {
@@ -28,14 +31,34 @@ async function keepImported(name: string, { best, ...last }: SavedRun): Promise<
   await new BrowserStore(card, undefined, best && portable(best)).save(portable(last), { state: 'stopped' });
 }
 
+export interface OpenedRun extends Pick<Checkpoint, 'config' | 'history'> {
+  entry: StoredRun;
+  group?: CreditedEpisode[];
+  reviews?: LatestReviews;
+}
+
 export class RunService {
   async read(id: string): Promise<Pick<Checkpoint, 'config' | 'history'>> {
     const { config, history } = await readCheckpoint(id);
     return { config, history };
   }
 
-  async pack(id: string): Promise<Blob> {
-    return packRun(...(await readLastAndBest(id)));
+  /** All that the page shows of a stored run. The entry is read first, so it is never newer than the rest. */
+  async open(id: string): Promise<OpenedRun> {
+    const entry = await findRun(id);
+    if (!entry || entry.deleted) throw new InputError('That run is no longer in browser storage. Choose another.');
+    const { config, history } = await readCheckpoint(id);
+    return {
+      entry,
+      config,
+      history,
+      group: await readGroup(id, history.metrics.length),
+      reviews: await readReviews(id),
+    };
+  }
+
+  async pack(run: RunHandle): Promise<Blob> {
+    return packRun(...(await lastAndBestOf(run)));
   }
 
   async import(file: File): Promise<void> {

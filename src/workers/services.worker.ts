@@ -1,5 +1,6 @@
 import { expose } from 'comlink';
 import { AdapterService } from './adapter-service.ts';
+import { AgentService } from './agent-service.ts';
 import { ModelService } from './model-service.ts';
 import { RunService } from './run-service.ts';
 import { playShipped } from './shipped-agent.ts';
@@ -7,6 +8,7 @@ import { playShipped } from './shipped-agent.ts';
 const services = {
   models: new ModelService(),
   adapters: new AdapterService(),
+  agents: new AgentService(),
   runs: new RunService(),
   shipped: { play: playShipped },
 };

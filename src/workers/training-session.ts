@@ -10,11 +10,11 @@ import { iterationsOf, type Checkpoint } from '../training/files/checkpoint.ts';
 import type { History } from '../training/history.ts';
 import { groupToShow, type CreditedEpisode } from '../training/inspect/sample-group.ts';
 import type { Resources } from '../training/resources.ts';
-import type { StoredCall } from '../training/rollout/call-ledger.ts';
 import type { Run, RunEvent } from '../training/run.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserResources } from './browser-resources.ts';
 import type { BrowserStore } from './run-store/browser-store.ts';
+import type { RunHandle } from './run-store/run-reader.ts';
 
 type Learning = Extract<RunEvent, { phase: 'learning' }>;
 
@@ -30,16 +30,43 @@ export type TrainerEvent =
       })
   | { phase: 'busy'; activity: Activity; calls?: Calls }
   /** Again after a lost device, when `history` may have gone back. */
-  | { phase: 'started'; device: string; baseModel: string; history: History; recoveredFrom?: string; remark?: string }
-  /** With a `fault`, the checkpoint is only in memory. */
-  | { phase: 'saved'; iteration: number; calls?: Calls; fault?: string }
-  | { phase: 'paused' };
+  | { phase: 'started'; device: string; config: Config; history: History; recoveredFrom?: string; remark?: string }
+  /** With a `fault`, the checkpoint is only in the handle. */
+  | { phase: 'saved'; iteration: number; handle: RunHandle; calls?: Calls; fault?: string }
+  /** `changes` counts the paces that it had been given, so that the page can tell a pause that it has since ended. */
+  | { phase: 'paused'; changes: number };
 
 export type Report = (event: TrainerEvent) => void | Promise<void>;
 
 export type Pace = DriverPace | 'stop';
 
+/** A run's pace, which the page may change before its driver exists. */
+export class Pacing {
+  driver?: Driver;
+  changes = 0;
+  readonly stopping = new AbortController();
+
+  constructor(private pace: Pace) {}
+
+  set(pace: Pace): void {
+    this.pace = pace;
+    this.changes++;
+    this.#apply();
+  }
+
+  attach(driver: Driver): void {
+    this.driver = driver;
+    this.#apply();
+  }
+
+  #apply(): void {
+    if (this.pace === 'stop') this.stopping.abort();
+    else this.driver?.setPace(this.pace);
+  }
+}
+
 export interface Setup {
+  /** It may differ from the checkpoint's in its length, and in where its models and servers are. */
   config: Config;
   device: DeviceChoice;
   /** The share of the time to compute for. */
@@ -49,12 +76,12 @@ export interface Setup {
   access: Access;
   report: Report;
   openSandbox?: OpenSandbox;
-  /** A lesson's run is not kept. */
-  store?: BrowserStore;
-  /** What a chat policy has already paid for. */
-  calls?: StoredCall[];
-  onCheckpoint(checkpoint: Checkpoint): void;
+  store: BrowserStore;
+  pacing: Pacing;
 }
+
+/** The page can be closed at any time, and a warm start has no other checkpoints. */
+const WARM_START_SAVE_MILLISECONDS = 5000;
 
 /** Such a run has nothing to go on from, and would only crowd the list of stored runs. */
 const isBlank = ({ history, calls = [] }: Checkpoint): boolean =>
@@ -62,60 +89,45 @@ const isBlank = ({ history, calls = [] }: Checkpoint): boolean =>
 
 export class TrainingSession {
   readonly #driver: Driver;
-  readonly #stopping = new AbortController();
+  #savedAt = -Infinity;
   #storageFailed = false;
 
   constructor(
     private readonly setup: Setup,
-    pace: Pace,
     checkpoint?: Checkpoint,
   ) {
-    const { config, calls, device, effort, threads, access, report, openSandbox, store } = setup;
+    const { config, device, effort, threads, access, report, openSandbox, store, pacing } = setup;
     const watch = {
-      signal: this.#stopping.signal,
+      signal: pacing.stopping.signal,
       report: (activity: Activity) => report({ phase: 'busy', activity, calls: this.#calls }),
     };
     this.#driver = new Driver({
-      config: checkpoint?.config ?? config,
+      config,
       checkpoint,
-      calls,
       device,
       effort,
       platform: { ...browserPlatform(access, watch), openSandbox },
       withResources: (plan, work) => withBrowserResources(plan, work, threads),
       store: {
-        isBest: ({ history }) => store?.isBest(history) ?? false,
+        isBest: ({ history }) => store.isBest(history),
         save: (latest) => this.#save(latest),
       },
       listener: {
         onStart: (run, resources, recoveredFrom) => this.#reportStart(run, resources, recoveredFrom),
-        onStep: (run, event) => (event.phase === 'learning' ? this.#reportIteration(run, event) : report(event)),
-        onPause: () => report({ phase: 'paused' }),
+        onStep: (run, event) => this.#reportStep(run, event),
+        onPause: () => report({ phase: 'paused', changes: pacing.changes }),
       },
     });
-    this.setPace(pace);
+    pacing.attach(this.#driver);
   }
 
-  get run(): Run | undefined {
-    return this.#driver.run;
-  }
-
-  setPace(pace: Pace): void {
-    if (pace === 'stop') this.#stopping.abort();
-    else this.#driver.setPace(pace);
-  }
-
-  requestSave(): void {
-    this.#driver.requestSave();
-  }
-
-  /** Settles when the run has ended, and the page has taken its last event. */
-  async complete(): Promise<void> {
-    await this.#driver.complete();
+  /** Resolves to whether the run has finished, once the page has taken its last event. */
+  async complete(): Promise<boolean> {
+    return (await this.#driver.complete())?.history.after !== undefined;
   }
 
   get #calls(): Calls | undefined {
-    const ledger = this.run?.ledger;
+    const ledger = this.#driver.run?.ledger;
     return ledger && { made: ledger.calls, cached: ledger.cached };
   }
 
@@ -128,17 +140,25 @@ export class TrainingSession {
     await this.setup.report({
       phase: 'started',
       device: device.description,
-      baseModel: config.pretrained.model,
+      config,
       history,
       recoveredFrom,
       remark: remarks.filter(Boolean).join(' ') || undefined,
     });
   }
 
+  async #reportStep(run: Run, event: RunEvent): Promise<void> {
+    if (event.phase === 'learning') return this.#reportIteration(run, event);
+    if (event.phase === 'warmStart' && performance.now() - this.#savedAt > WARM_START_SAVE_MILLISECONDS)
+      this.#driver.requestSave();
+    await this.setup.report(event);
+  }
+
   async #reportIteration(run: Run, { result, ...rest }: Learning): Promise<void> {
     const group = await groupToShow(run, result);
-    await this.setup.store?.keepGroup(rest.metrics.iteration, group);
+    await this.setup.store.keepGroup(rest.metrics.iteration, group);
     const { reviews, revision } = result;
+    if (reviews?.length) await this.setup.store.keepReviews({ iteration: rest.metrics.iteration, rows: reviews });
     const secondsLeft = run.secondsLeft && run.secondsLeft / this.setup.effort;
     await this.setup.report({ ...rest, reviews, revision, group, progress: run.progress, secondsLeft });
   }
@@ -146,14 +166,16 @@ export class TrainingSession {
   /** The first failure to store pauses the run, so that the person can make room before anything more is at risk. */
   async #save(checkpoint: Checkpoint): Promise<void> {
     if (isBlank(checkpoint)) return;
-    const { store, report, onCheckpoint } = this.setup;
-    onCheckpoint(checkpoint);
-    const state = this.#stopping.signal.aborted ? 'stopped' : 'running';
+    const { store, report, pacing } = this.setup;
+    const state = pacing.stopping.signal.aborted ? 'stopped' : 'running';
     const fault = await store
-      ?.save(checkpoint, { state, progress: this.run!.progress })
+      .save(checkpoint, { state, progress: this.#driver.run!.progress })
       .then(() => undefined, messageOf);
+    this.#savedAt = performance.now();
     if (fault && !this.#storageFailed) this.#driver.setPace('pause');
     this.#storageFailed = Boolean(fault);
-    await report({ phase: 'saved', iteration: iterationsOf(checkpoint), calls: this.#calls, fault });
+    const unsaved = fault ? { last: checkpoint, best: store.unstoredBest } : undefined;
+    const handle = { id: store.card.id, revision: store.stored?.revision ?? 0, unsaved };
+    await report({ phase: 'saved', iteration: iterationsOf(checkpoint), handle, calls: this.#calls, fault });
   }
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { available, scratchFolder } from '../support/available.ts';
-import { changeSettings, newTab, press, progressReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, newTab, press, progressReads } from '../support/browser.ts';
 import {
   chooseFolder,
   downloadFile,
@@ -37,7 +37,7 @@ describe.runIf(available.chromium)('the editor', () => {
   const weightsIn = (folder) => readFileSync(join(folder, 'model/model.safetensors'), 'base64');
 
   it('edits an estimator, trains with it as the command line does, and compares it with GRPO', async () => {
-    await page.getByLabel('Preset').selectOption('alfworld-quick');
+    await choosePreset(page, 'alfworld-quick');
     await changeSettings(page, { 'Run/Iterations': 3, 'Evaluation/Episodes': 20 });
     await openView(page, 'Editor');
     await page.getByLabel('Start from').selectOption('grpo');
@@ -158,7 +158,7 @@ describe.runIf(available.chromium)('the editor', () => {
   });
 
   it('plays and trains an environment, whose code waits for consent in a link and in an imported run', async () => {
-    await page.getByLabel('Preset').selectOption('alfworld-quick');
+    await choosePreset(page, 'alfworld-quick');
     await changeSettings(page, { 'Run/Iterations': 50, 'Rollouts/Tasks': 2, 'Evaluation/Episodes': 10 });
     await openView(page, 'Editor');
     await page.getByLabel('Start from').selectOption('key-and-door');
@@ -171,7 +171,7 @@ describe.runIf(available.chromium)('the editor', () => {
     await openView(page, 'Play by hand');
     await press(page, 'read note');
     await page.getByRole('list', { name: 'Steps' }).getByText(/^try /).waitFor();
-    await openView(page, 'Dashboard');
+    await openView(page, 'Progress');
     await press(page, 'Share');
 
     const tab = await newTab(page, await page.getByLabel('Link', { exact: true }).inputValue());

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { available } from '../support/available.ts';
-import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
 import { expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
 import { fileWith } from '../support/program.ts';
 import { complete, serve, serveTeam } from '../support/servers.ts';
@@ -9,7 +9,7 @@ import { complete, serve, serveTeam } from '../support/servers.ts';
 let page;
 
 async function useServer(url) {
-  await page.getByLabel('Preset').selectOption('langmarl-maths');
+  await choosePreset(page, 'langmarl-maths');
   await page.getByLabel(/The policy, critic.*\s+run on/).selectOption('openai');
   await page.getByLabel('Address', { exact: true }).fill(url);
   await changeSettings(page, { 'Run/Iterations': 1, 'Evaluation/Episodes': 2 });
@@ -24,7 +24,7 @@ describe.runIf(available.chromium)('critics that write, and teams, in the page',
   withEachPage((opened) => (page = opened));
 
   it('shows a decision of NLAC as a row', async () => {
-    await page.getByLabel('Preset').selectOption('nlac');
+    await choosePreset(page, 'nlac');
     await changeSettings(page, {
       'Run/Iterations': 1,
       'Algorithm/Critic’s head start': 0,
@@ -78,7 +78,7 @@ describe.runIf(available.chromium)('critics that write, and teams, in the page',
     ['overcooked', 'take onion', 'The kitchen', /Blue: take onion[^]*Green: take onion/],
     ['pistonball', 'up', 'The pistons and the ball', /Piston 1: up[^]*Piston 6: (up|down)/],
   ])('trains, replays and plays %s by hand', async (preset, move, picture, log) => {
-    await page.getByLabel('Preset').selectOption(preset);
+    await choosePreset(page, preset);
     await changeSettings(page, { 'Run/Iterations': 1, 'Evaluation/Episodes': 2 });
     await train();
     const drawn = () => page.getByRole('img', { name: picture }).innerHTML();

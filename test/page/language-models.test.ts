@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { build } from 'vite';
 import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { available, scratchFolder } from '../support/available.ts';
-import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
 import { chooseFolder, downloadFolder, expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
 import { adapterFolder, edited, modelFolder } from '../support/pretrained.ts';
 import { gymletJson, readJson } from '../support/program.ts';
@@ -56,7 +56,7 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
 
   it('has its cost estimated, is downloaded once, trained, compared with its base, saved and deleted', async () => {
     const asked = await answerHub(modelFolder());
-    await page.getByLabel('Preset').selectOption('smollm-lora');
+    await choosePreset(page, 'smollm-lora');
     await reads('cost-estimate', /SmolLM2-135M-Instruct fits: .* An iteration takes roughly/);
     expect(asked).toEqual(['config.json']);
     await train({ 'Run/Iterations': 3, 'Rollouts/Temperature': 4, 'Optimiser/Learning rate': 0.05 });
@@ -84,7 +84,7 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
   });
 
   it('comes from a folder, and is refused by name if it is of another kind', async () => {
-    await page.getByLabel('Preset').selectOption('smollm-lora');
+    await choosePreset(page, 'smollm-lora');
     await reads('cost-estimate', /Cannot download/);
     await chooseFolder(page, 'Choose a folder', edited(modelFolder(), 'config.json', { model_type: 'phi3' }));
     await reads('cost-estimate', /"phi3", which Gymlet does not support/);
@@ -98,14 +98,14 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
 
   it('is stepped in the microscope, and goes on after a reload from its download', async () => {
     await answerHub(modelFolder());
-    await page.getByLabel('Preset').selectOption('smollm-lora');
+    await choosePreset(page, 'smollm-lora');
     await changeSettings(page, { ...BRIEFLY, 'Run/Iterations': 2, 'Rollouts/Temperature': 4 });
     await press(page, 'Step');
     await progressReads(page, 'Paused');
     await page.getByRole('link', { name: 'Examine its credit' }).click();
     await press(page, 'Step one update');
     await page.getByText('last checkpoint, of iteration 1').waitFor();
-    await openView(page, 'Dashboard');
+    await openView(page, 'Progress');
     page.on('dialog', (dialog) => dialog.accept());
     await page.reload();
     await press(page, 'Resume');
@@ -115,7 +115,7 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
 
   it('sends a key to no server that a link names', async () => {
     const [mine, theirs] = [await serveChat('Hm.'), await serveChat('Hm.')];
-    await page.getByLabel('Preset').selectOption('webllm-policy');
+    await choosePreset(page, 'webllm-policy');
     await page.getByLabel('The policy runs on').selectOption('openai');
     await page.getByLabel('Address', { exact: true }).fill(theirs.url);
     await changeSettings(page, BRIEFLY);
@@ -132,7 +132,7 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
 
   it('has a server play, and keeps its key out of the run, the link and storage', async () => {
     const { url, requests } = await serveChat('<b>Hm.');
-    await page.getByLabel('Preset').selectOption('webllm-policy');
+    await choosePreset(page, 'webllm-policy');
     await reads('webllm-fit', /needs WebGPU/);
     await page.getByLabel('The policy runs on').selectOption('openai');
     await page.getByLabel('Address', { exact: true }).fill(url);
@@ -162,7 +162,7 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
     expect(fetches).toBe(0);
 
     const asked = await answerHub();
-    await page.getByLabel('Preset').selectOption('webllm-policy');
+    await choosePreset(page, 'webllm-policy');
     await reads('webllm-fit', /has the features that it needs: about \d+ MB to download, \d\.\d GB of GPU memory/);
     expect(fetches).toBeGreaterThan(0);
     expect(await page.getByLabel('WebLLM model').getByRole('option').count()).toBeGreaterThan(100);
@@ -187,7 +187,7 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
     async function useDouble(preset) {
       double = readFileSync(join(outDir, 'worker.js'));
       await answerHub();
-      await page.getByLabel('Preset').selectOption(preset);
+      await choosePreset(page, preset);
     }
 
     it.each(['alfworld', 'twenty-questions'])('plays %s', async (env) => {

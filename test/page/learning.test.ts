@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { available } from '../support/available.ts';
-import { changeSettings, openSite, press, progressReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, openSite, press, progressReads } from '../support/browser.ts';
 
 const percentIn = async (page, id) => parseInt(await page.getByTestId(id).innerText());
 
@@ -13,7 +13,7 @@ describe.runIf(available.chromium)('pressing Train improves the policy', () => {
     try {
       const { page, errors } = await site.visit();
       expect(await page.evaluate(async () => Boolean(await navigator.gpu?.requestAdapter()))).toBe(webgpu);
-      await page.getByLabel('Preset').selectOption('alfworld-quick');
+      await choosePreset(page, 'alfworld-quick');
       await changeSettings(page, {
         'Run/Device': device,
         'Run/Iterations': 25,

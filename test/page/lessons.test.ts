@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { LESSONS } from '../../src/lessons/lessons.ts';
 import { available, fixture } from '../support/available.ts';
-import { changeSettings, newTab, press, progressReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, newTab, press, progressReads } from '../support/browser.ts';
 import { chooseFolder, downloadFile, expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
 import { fileWith } from '../support/program.ts';
 
@@ -18,7 +18,7 @@ describe.runIf(available.chromium)('teaching, with no WebGPU', () => {
   const results = () => panel('Held-out results').innerText();
 
   it('opens each lesson on its recording, and answers a prediction', async () => {
-    await openView(page, 'Lessons');
+    await openView(page, 'Learn');
     await page.getByRole('link', { name: /Why GRPO/ }).waitFor();
     await expectPresentable(page);
     for (const { name, choices, answer } of LESSONS) {
@@ -51,7 +51,7 @@ describe.runIf(available.chromium)('teaching, with no WebGPU', () => {
   });
 
   it('shows the credit that a run trained on, works it out, recolours it and steps an update', async () => {
-    await page.getByLabel('Preset').selectOption('alfworld-quick');
+    await choosePreset(page, 'alfworld-quick');
     await changeSettings(page, { 'Run/Iterations': 4, 'Evaluation/Episodes': 10 });
     await press(page, 'Train');
     await progressReads(page, 'Finished');
@@ -117,7 +117,7 @@ describe.runIf(available.chromium)('teaching, with no WebGPU', () => {
   });
 
   it('carries the config and the seed in a link, hides controls, and refuses a damaged one', async () => {
-    await page.getByLabel('Preset').selectOption('alfworld-quick');
+    await choosePreset(page, 'alfworld-quick');
     await changeSettings(page, { 'Run/Seed': 7, 'Run/Iterations': 2, 'Evaluation/Episodes': 10 });
     await press(page, 'Share');
     await page.getByLabel('For a class').check();

@@ -1,7 +1,7 @@
 /** The views that belong to one method or environment. */
 import { describe, expect, it } from 'vitest';
 import { available } from '../support/available.ts';
-import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
 import { expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
 import { fileWith } from '../support/program.ts';
 
@@ -18,7 +18,7 @@ describe.runIf(available.chromium)('the page', () => {
   }
 
   it('moves the bandit’s optimum with its sliders, and learns it', async () => {
-    await page.getByLabel('Preset').selectOption('rosa-bandit');
+    await choosePreset(page, 'rosa-bandit');
     const arms = page.getByRole('list', { name: 'Arms' });
     expect(await arms.innerText()).toMatch(/optimum 0.435[^]*0.331[^]*0.234/);
     await page.getByRole('slider', { name: 'Set size n' }).fill('2');
@@ -35,7 +35,7 @@ describe.runIf(available.chromium)('the page', () => {
   });
 
   it('shows EnvRL’s predictions beside the real observations, and PPO’s value loss', async () => {
-    await page.getByLabel('Preset').selectOption('alfworld-quick');
+    await choosePreset(page, 'alfworld-quick');
     await page.getByLabel('Algorithm').selectOption('envrl');
     await train({ 'Run/Iterations': 2 });
     expect(await page.getByRole('list', { name: 'Steps' }).innerText()).toMatch(/Predicted: .+\s+Real: \w+/);
@@ -48,7 +48,7 @@ describe.runIf(available.chromium)('the page', () => {
   });
 
   it('shows the modes and pass@k of maths, and keeps each environment’s runs apart', async () => {
-    await page.getByLabel('Preset').selectOption('rosa-lengths');
+    await choosePreset(page, 'rosa-lengths');
     await train({ 'Run/Iterations': 2, 'Warm start/Steps': 5, 'Evaluation/Episodes': 10 });
     expect(await page.getByRole('region', { name: 'Held-out results in detail' }).innerText()).toMatch(
       /short[^]*medium[^]*long[^]*pass@16/,
@@ -59,8 +59,8 @@ describe.runIf(available.chromium)('the page', () => {
     await page.getByText('You won.').waitFor();
     await expectAccessible(page);
 
-    await open('Dashboard');
-    await page.getByLabel('Preset').selectOption('alfworld-quick');
+    await open('Progress');
+    await choosePreset(page, 'alfworld-quick');
     expect(await page.getByRole('list', { name: 'Runs' }).count()).toBe(0);
   });
 

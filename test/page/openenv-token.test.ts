@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { decodeLink } from '../../src/training/config/link.ts';
 import { available } from '../support/available.ts';
-import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
 import { openEnvDouble } from '../support/openenv-double.ts';
 import { downloadFolder, withEachPage } from '../support/page-checks.ts';
 
@@ -14,7 +14,7 @@ describe.runIf(available.chromium)('an OpenEnv server’s token in the page', ()
   it('reaches the server, stays out of the run, the link and storage, and is asked for after a reload', async () => {
     const { url } = await openEnvDouble({ token: 'sesame' });
     const field = page.getByLabel('OpenEnv server');
-    await page.getByLabel('Preset').selectOption('openenv');
+    await choosePreset(page, 'openenv');
     await field.fill(`${url}/?token=sesame`);
     await changeSettings(page, { 'Run/Iterations': 1 });
     await press(page, 'Train');

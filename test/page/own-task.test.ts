@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { available, scratchFolder } from '../support/available.ts';
-import { changeSettings, press, progressReads, statusReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, press, progressReads, statusReads } from '../support/browser.ts';
 import { chooseFolder, downloadFolder, expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
 import { fileWith, gymletJson, readJson } from '../support/program.ts';
 import { SHOP_FILES } from '../support/shop.ts';
@@ -88,7 +88,7 @@ describe.runIf(available.chromium)('the page', () => {
     await expectVerdict('for (;;);', 'taking too long');
     await expectVerdict('const one = () => [origin, typeof document];', '["null","undefined"] is not 1');
 
-    await openView(page, 'Dashboard');
+    await openView(page, 'Progress');
     await changeSettings(page, { 'Run/Iterations': 1, 'Rollouts/Tasks': 1, 'Evaluation/Episodes': 2 });
     await press(page, 'Train');
     await progressReads(page, 'Finished');
@@ -96,8 +96,8 @@ describe.runIf(available.chromium)('the page', () => {
 
   it('lets a person play the three worlds', async () => {
     async function enter(preset) {
-      await openView(page, 'Dashboard');
-      await page.getByLabel('Preset').selectOption(preset);
+      await openView(page, 'Progress');
+      await choosePreset(page, preset);
       await openView(page, 'Play by hand');
     }
     async function move(action) {
@@ -116,8 +116,8 @@ describe.runIf(available.chromium)('the page', () => {
     await reads(page.getByRole('list', { name: 'The conversation' }), '@example.com');
     await expectPresentable(page);
 
-    await openView(page, 'Dashboard');
-    await page.getByLabel('Preset').selectOption('webshop');
+    await openView(page, 'Progress');
+    await choosePreset(page, 'webshop');
     const folder = scratchFolder();
     await chooseFolder(
       page,
@@ -134,7 +134,7 @@ describe.runIf(available.chromium)('the page', () => {
   });
 
   it.runIf(available.data)('loads a folder of τ-bench, and trains on it', async () => {
-    await page.getByLabel('Preset').selectOption('tau-bench');
+    await choosePreset(page, 'tau-bench');
     await chooseFolder(page, 'Load a τ-bench domain’s folder', join(available.data.root, 'tau-bench/retail'));
     await reads(page.getByRole('region', { name: 'Tasks' }), '500 tasks to train on, and 115 held out');
     await changeSettings(page, { 'Run/Iterations': 2, 'Warm start/Steps': 1, 'Evaluation/Episodes': 4 });

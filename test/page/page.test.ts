@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import axe from 'axe-core';
 import { describe, expect, it } from 'vitest';
 import { available, fixture, scratchFolder } from '../support/available.ts';
-import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
 import { downloadFolder, openView, withEachPage } from '../support/page-checks.ts';
 import { gymletJson } from '../support/program.ts';
 
@@ -18,7 +18,7 @@ describe.runIf(available.chromium)('the page', () => {
   const open = (view) => openView(page, view);
 
   async function trainBriefly(changes = {}) {
-    await page.getByLabel('Preset').selectOption('alfworld-quick');
+    await choosePreset(page, 'alfworld-quick');
     await changeSettings(page, { 'Run/Iterations': 3, ...changes });
     await press(page, 'Train');
     await progressReads(page, /Finished|Failed/);

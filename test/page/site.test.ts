@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { heapBytes } from '../../bench/heap.ts';
 import { available } from '../support/available.ts';
-import { changeSettings, openSite, press, progressReads, statusReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, openSite, press, progressReads, statusReads } from '../support/browser.ts';
 import { expectPresentable, openView } from '../support/page-checks.ts';
 
 const SITE = join(import.meta.dirname, '../../dist/site');
@@ -41,11 +41,11 @@ describe.runIf(available.chromium)('the built site', () => {
     try {
       await page.context().setOffline(true);
       await page.reload();
-      await openView(page, 'Lessons');
+      await openView(page, 'Learn');
       await page.getByRole('link', { name: /BEACON/ }).click();
       await page.getByText('Every advantage is 0').waitFor();
-      await openView(page, 'Dashboard');
-      await page.getByLabel('Preset').selectOption('alfworld-quick');
+      await openView(page, 'Progress');
+      await choosePreset(page, 'alfworld-quick');
       await changeSettings(page, { 'Run/Iterations': 2, 'Evaluation/Episodes': 10 });
       await openView(page, 'Editor');
       await page.getByText('It runs.').waitFor();
@@ -56,7 +56,7 @@ describe.runIf(available.chromium)('the built site', () => {
       await press(page, 'Let the ready-made one play');
       await page.getByText('Played by the ready-made agent').waitFor();
 
-      await openView(page, 'Dashboard');
+      await openView(page, 'Progress');
       await press(page, 'Step');
       await progressReads(page, 'Paused');
       const helpers = page.workers().filter((worker) => worker.url().includes('kernel.worker')).length;
@@ -85,7 +85,7 @@ describe.runIf(available.chromium)('the built site', () => {
 
   it('keeps its memory and its elements flat over 1,500 iterations, and pauses when asked', async () => {
     const { page, errors } = await site.visit();
-    await page.getByLabel('Preset').selectOption('rosa-bandit');
+    await choosePreset(page, 'rosa-bandit');
     await changeSettings(page, {
       'Run/Iterations': 1e6,
       'Rollouts/Tasks': 8,

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { RunFolder } from '../../src/cli/run-folder.ts';
 import { readCheckpointIn } from '../../src/training/files/saved-run.ts';
 import { available, scratchFolder } from '../support/available.ts';
-import { changeSettings, newTab, press, progressReads, statusReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, newTab, press, progressReads, statusReads } from '../support/browser.ts';
 import {
   chooseFolder,
   downloadFile,
@@ -30,7 +30,7 @@ async function expectAsIfUninterrupted(page) {
 }
 
 async function setUp(page, changes) {
-  await page.getByLabel('Preset').selectOption('alfworld-quick');
+  await choosePreset(page, 'alfworld-quick');
   await changeSettings(page, { 'Rollouts/Tasks': 2, 'Evaluation/Episodes': 10, 'Run/Checkpoint every': 3, ...changes });
 }
 
@@ -132,7 +132,7 @@ describe.runIf(available.chromium)('runs that last', () => {
     expect((await gymletJson(['train', '--resume', stored])).iterations).toBe(30);
 
     await session.send('Storage.overrideQuotaForOrigin', { origin });
-    await openView(page, 'Dashboard');
+    await openView(page, 'Progress');
     await press(page, 'Resume');
     await expectAsIfUninterrupted(page);
     expect(await page.getByRole('alert').count()).toBe(0);
@@ -147,7 +147,6 @@ describe.runIf(available.chromium)('runs that last', () => {
     await openView(tab, 'Runs');
     await row('1 · BEACON', tab).getByText('Training').waitFor();
     await press(tab, 'Delete 1 · BEACON');
-    await press(tab, 'Really delete 1 · BEACON');
     await alertReads(tab, 'in another tab');
     await press(tab, 'Open');
     await press(tab, 'Resume');
@@ -206,7 +205,6 @@ describe.runIf(available.chromium)('runs that last', () => {
       .waitFor();
     await expectPresentable(page);
     await press(page, 'Delete Too fast');
-    await press(page, 'Really delete Too fast');
     await row('Too fast').waitFor({ state: 'detached' });
     await page.reload();
     expect(
@@ -302,7 +300,7 @@ describe.runIf(available.chromium)('on a GPU', () => {
   withEachPage((opened) => (page = opened), { webgpu: true });
 
   it('a lost device is replaced, and the run ends on the same weights as one that lost none', async () => {
-    await page.getByLabel('Preset').selectOption('rosa-bandit');
+    await choosePreset(page, 'rosa-bandit');
     await changeSettings(page, {
       'Run/Device': 'gpu',
       'Run/Iterations': 3,

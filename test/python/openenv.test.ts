@@ -10,7 +10,7 @@ import { transport } from '../../src/training/rollout/openenv/socket.ts';
 import { RemoteEnvBatch } from '../../src/training/rollout/openenv/batch.ts';
 import { playTogether } from '../../src/training/rollout/rollouts.ts';
 import { available, scratchFolder } from '../support/available.ts';
-import { changeSettings, press, progressReads } from '../support/browser.ts';
+import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
 import { downloadFolder, expectPresentable, withEachPage } from '../support/page-checks.ts';
 import { expectRefusal, gymletJson, readJson } from '../support/program.ts';
 import { PYTHON, QUIET, serveEnv, servePython } from '../support/serving.ts';
@@ -67,7 +67,7 @@ describe.runIf(available.chromium)('OpenEnv’s server', () => {
 
   it('trains the page’s model, and through a single session the command line’s alike', async () => {
     const [many, one] = await Promise.all([8, 1].map((sessions) => servePython('openenv_server.py', sessions)));
-    await page.getByLabel('Preset').selectOption('openenv');
+    await choosePreset(page, 'openenv');
     await page.getByLabel('OpenEnv server').fill(many.address);
     await page.getByLabel('Its action’s field').fill('colour');
     await changeSettings(page, { 'Run/Iterations': 50 });

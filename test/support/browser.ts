@@ -71,3 +71,5 @@ export async function newTab(page, url = page.url()) {
   await tab.goto(url);
   return tab;
 }
+
+export const choosePreset = (page, name) => page.getByLabel('Preset').selectOption(name);

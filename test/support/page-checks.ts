@@ -18,7 +18,27 @@ export function withEachPage(take, { expected = /^$/, ...options } = {}) {
   });
 }
 
-export const openView = (page, name) => page.getByRole('link', { name, exact: true }).click();
+const VIEWS_BY_PLACE = {
+  Train: ['New run', 'Your task', 'Progress'],
+
+  Try: ['Chat', 'Play by hand', 'Real games', '20 Questions'],
+
+  Research: ['Microscope', 'Editor', 'Experiments'],
+  Learn: [],
+  Runs: ['Stored runs', 'Benchmark'],
+};
+
+/** As a person would: by the link to its place, and then by its own. */
+export async function openView(page, name) {
+  const linkIn = (navigation, label) =>
+    page.getByRole('navigation', { name: navigation }).getByRole('link', { name: label, exact: true });
+  const place = Object.keys(VIEWS_BY_PLACE).find((label) => [label, ...VIEWS_BY_PLACE[label]].includes(name));
+  await linkIn('Places', place).click();
+  await linkIn('Places', place).and(page.locator('[aria-current]')).waitFor();
+  if (name === place) return;
+  await linkIn('Views', name).click();
+  await linkIn('Views', name).and(page.locator('[aria-current]')).waitFor();
+}
 
 /** By axe's rules, and on a phone's width. */
 export async function expectAccessible(page) {

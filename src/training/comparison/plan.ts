@@ -2,7 +2,7 @@
 import { algorithmNamed, builtInEstimatorOf } from '../../algorithms/registry.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import type { PluginSettings } from '../../plugins/settings.ts';
-import type { Config } from '../config/config.ts';
+import { OPEN_ENDED, type Config } from '../config/config.ts';
 import { recipeOf, valueAt, type Change } from '../config/edits.ts';
 import { partsUsed, withoutIdlePlugin } from '../config/plugin-use.ts';
 
@@ -25,8 +25,6 @@ export interface PlannedRun {
 
 export const MAX_RUNS = 1000;
 export const tooMany = (): InputError => new InputError(`That is over ${MAX_RUNS} runs. Ask for fewer.`);
-/** As many as a config allows, so that the budget ends every run. */
-const OPEN_ENDED = 1e6;
 
 /** A method that discards episodes gets fewer iterations. */
 function equalBudget({ iterations, rollout, budget }: Config, wanted: Budget): Change[] {

@@ -19,6 +19,8 @@ const CONFIG_FORMAT = 1;
 const MAX_EPISODES = 16384;
 /** A tiny model plays every held-out row of a file. */
 export const MAX_EVALUATION_EPISODES = 2 ** 18;
+/** As many iterations as a config allows, so that a budget ends the run. */
+export const OPEN_ENDED = 1e6;
 const MIN_TRAINING_TEMPERATURE = 0.01;
 
 interface Entry {
@@ -147,7 +149,7 @@ const evaluationSettings = z
 const sections = z.strictObject({
   format: z.literal(CONFIG_FORMAT).default(CONFIG_FORMAT),
   seed: integer([0, 2 ** 32 - 1], 1, 'Seed', 'The same seed on the same device gives the same run.'),
-  iterations: integer([0, 1e6], 250, 'Iterations', 'Rounds of playing and learning.'),
+  iterations: integer([0, OPEN_ENDED], 250, 'Iterations', 'Rounds of playing and learning.'),
   checkpointEvery: integer([1, 1e6], 10, 'Checkpoint every', 'Iterations between checkpoints.'),
   fusedArithmetic: flag(
     false,

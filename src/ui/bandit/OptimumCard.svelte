@@ -7,13 +7,12 @@
   import type { Config } from '../../training/config/config.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
 
   const { run }: { run?: RunRecord } = $props();
 
   const MAX_SET_SIZE = 32;
 
-  const config = $derived(settings.usable);
+  const config = $derived(settings.usable.env.name === 'bandit' ? settings.usable : (run?.config ?? settings.usable));
   const env = $derived(config.env as BanditSettings);
   const n = $derived(config.rollout.groupSize);
   const f = $derived(rosaSettings.parse(config.algorithm.name === rosa.name ? config.algorithm : { name: rosa.name }));
@@ -47,11 +46,11 @@
     {/each}
   </ul>
   <p class="note" data-testid="optimum-gap">
-    {#if isStale}The bars are from run {run?.id}, with other settings. Start another to learn these.
+    {#if isStale}The bars are from run {run?.title}, with other settings. Start another to learn these.
     {:else if gap !== undefined}The largest gap is {gap.toFixed(3)}.
     {:else}A larger n flattens the optimum. A small one can drop the lightest arm.{/if}
   </p>
-  <fieldset disabled={training.pace !== undefined} aria-label="The problem">
+  <fieldset disabled={config !== settings.usable} aria-label="The problem">
     {#each env.weights as weight, arm (arm)}
       <label>
         <span>Weight of {armsOf(env)[arm]}</span>

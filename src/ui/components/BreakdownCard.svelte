@@ -2,16 +2,14 @@
   import { valueAt } from '../../training/config/edits.ts';
   import type { Outcome } from '../../training/evaluation.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
-  import { settings } from '../state/settings.svelte.ts';
   import KindBars from './KindBars.svelte';
 
-  const { run }: { run?: RunRecord } = $props();
+  const { run }: { run: RunRecord } = $props();
 
-  const [first, last] = $derived([run?.heldOut[0]?.outcome, run?.heldOut.at(-1)?.outcome]);
+  const [first, last] = $derived([run.heldOut[0]?.outcome, run.heldOut.at(-1)?.outcome]);
   const measured = $derived(Object.keys(last?.byKind ?? {}));
   const kinds = $derived(
-    (valueAt(run?.config ?? settings.draft, 'env.kinds') as string[] | undefined) ??
-      (measured.length > 1 ? measured : undefined),
+    (valueAt(run.config, 'env.kinds') as string[] | undefined) ?? (measured.length > 1 ? measured : undefined),
   );
 
   const passes = (outcome?: Outcome): Record<string, number> =>

@@ -2,7 +2,7 @@
   import { CPU_DESCRIPTION, describeAdapter, findAdapter } from '../../kernels/adapter.ts';
   import { offline } from '../state/offline.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
 
   /** The service worker can give a page the headers for threads, but only from its next load on. */
   const isReloadFaster = $derived(offline.ready && !crossOriginIsolated && navigator.hardwareConcurrency > 1);
@@ -14,7 +14,7 @@
     Looking for a GPU…
   {:then adapter}
     <strong>
-      {(training.pace && training.current?.device) || (adapter ? describeAdapter(adapter) : CPU_DESCRIPTION)}
+      {(runs.selected?.isLive && runs.selected.device) || (adapter ? describeAdapter(adapter) : CPU_DESCRIPTION)}
     </strong>
     {#if !adapter && settings.device === 'auto'}· this browser offers no hardware GPU{/if}
     {#if !adapter && isReloadFaster}· a reload will use all cores{/if}

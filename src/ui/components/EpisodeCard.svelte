@@ -10,13 +10,12 @@
   import { playScript } from '../../training/rollout/teacher.ts';
   import { hasPicture, sceneOf } from '../scenes.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
-  import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { paceOf } from '../state/run-status.ts';
   import EpisodePlayer from './EpisodePlayer.svelte';
   import GroupTable from './GroupTable.svelte';
   import Verdicts from './Verdicts.svelte';
 
-  const { run }: { run?: RunRecord } = $props();
+  const { run, config }: { run?: RunRecord; config: Config } = $props();
 
   /** Iterations come faster than anyone can read, so the card moves on only when a replay has ended. */
   let shown = $state.raw<RunRecord['sample']>();
@@ -25,6 +24,7 @@
   /** Something to look at before there is an agent. */
   let example = $state.raw<{ env: EnvSettings; group: Episode[] }>();
 
+  const pace = $derived(run && paceOf(run.status));
   const display = $derived(shown && run ? { env: run.config.env, group: shown.group } : example);
   const isReplay = $derived(display && hasPicture(display.env));
   const rewardNames = $derived(display && sceneOf(display.env).rewardNames?.(display.env));
@@ -37,25 +37,25 @@
     held = false;
   }
 
-  async function playExample({ env, evaluation, ...config }: Config): Promise<void> {
+  async function playExample({ env, evaluation, ...rest }: Config): Promise<void> {
     const environment = environmentNamed(env.name);
     if (!environment.scriptedPlayer || environment.scoredOutside?.(env)) return void (example = undefined);
-    const batch = heldOutBatch({ ...config, env, evaluation: { ...evaluation, episodes: 4, samples: 1 } });
+    const batch = heldOutBatch({ ...rest, env, evaluation: { ...evaluation, episodes: 4, samples: 1 } });
     example = { env, group: await playScript({ envs: new LocalEnvBatch(), settings: env }, batch.slice(-1)) };
   }
 
-  $effect(() => void (shown || playExample(settings.usable)));
+  $effect(() => void (shown || playExample(config)));
 
   $effect(() => {
     const sample = run?.sample;
-    const pace = training.pace;
+    void pace;
     untrack(() => {
       if (!sample || !shown || pace === 'step' || (pace !== 'run' && !isReplay) || (!pace && !held)) showLatest();
     });
   });
 
   $effect(() => {
-    if (isReplay || training.pace !== 'run') return;
+    if (isReplay || pace !== 'run') return;
     const timer = setInterval(showLatest, 2000);
     return () => clearInterval(timer);
   });
@@ -70,7 +70,7 @@
     </h2>
     {#if shown}
       <div class="row">
-        <a class="note" href="#microscope?run={run?.card.id}&iteration={shown.iteration}">Examine its credit</a>
+        <a class="note" href="#microscope?run={run?.id}&iteration={shown.iteration}">Examine its credit</a>
         <button class="small" aria-disabled={shown === run?.sample} onclick={showLatest}>Latest</button>
       </div>
     {/if}
@@ -96,7 +96,7 @@
       episode={display.group[member]}
       {scale}
       ontouch={() => (held = true)}
-      onend={() => !held && training.pace !== 'pause' && showLatest()}
+      onend={() => !held && pace !== 'pause' && showLatest()}
     />
   {:else if display}
     <GroupTable group={display.group} {scale} {rewardNames} />
@@ -108,7 +108,7 @@
     {#if shown?.group[0].advantages}
       <span><i style:background="var(--gain)"></i> positive advantage</span>
       <span><i style:background="var(--loss)"></i> negative</span>
-    {:else if !shown && example && warmStepsOf(settings.usable) > 0 && settings.usable.warmStart.teacher === 'script'}
+    {:else if !shown && example && warmStepsOf(config) > 0 && config.warmStart.teacher === 'script'}
       <span>The warm start imitates this player.</span>
     {/if}
     {#if display && !rewardNames}<span>{isReplay ? '★ milestone' : 'R: a reward function'}</span>{/if}

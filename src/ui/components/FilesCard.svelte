@@ -3,7 +3,6 @@
   import { environmentNamed } from '../../envs/registry.ts';
   import { files, TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
   import FileButton from './FileButton.svelte';
 
   const OFFERS: Record<string, { builtIn: string; label: string; accept?: string }> = {
@@ -35,7 +34,7 @@
     <div class="row spread">
       <p class={{ note: !description }}>{description ?? offer.builtIn}</p>
       {#if !offer.label}<a href="#task">Choose the tasks and rewards</a>
-      {:else if !training.pace}
+      {:else}
         <div class="row">
           {#if loaded}<button class="small" onclick={() => settings.setFile(setting)}>
               Back to the generated ones

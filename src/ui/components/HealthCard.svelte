@@ -5,12 +5,12 @@
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import Gauge from './Gauge.svelte';
 
-  const { run, config }: { run?: RunRecord; config: Config } = $props();
+  const { run, config }: { run: RunRecord; config: Config } = $props();
 
   /** A task can have hundreds of reward functions. The rest are in the run's files. */
   const MAX_GAUGES = 22;
 
-  const rows = $derived(run?.metrics ?? []);
+  const rows = $derived(run.metrics);
   const gauges = $derived(
     Object.entries({ ...methodMetrics(config), ...rolloutMetrics(config) })
       .slice(0, MAX_GAUGES)
@@ -26,7 +26,7 @@
     <Gauge
       title="Tokens a second"
       meaning="Played and learned from."
-      values={run?.tokensPerSecond ?? []}
+      values={run.tokensPerSecond}
       format={(value) => Math.round(value).toLocaleString('en')}
     />
   {/if}

@@ -4,7 +4,6 @@
   import { consent } from '../state/consent.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
   import CodeText from './CodeText.svelte';
 
   const { plugin }: { plugin: PluginSettings } = $props();
@@ -34,9 +33,7 @@
       <button class="small" aria-expanded={isRead} onclick={() => (isRead = !isRead)}>Read the code</button>
       {#if !settings.controls}
         <button class="small" onclick={edit}>Edit</button>
-        <button class="small" disabled={training.pace !== undefined} onclick={() => settings.dropPlugin()}>
-          Put it aside
-        </button>
+        <button class="small" onclick={() => settings.dropPlugin()}> Put it aside </button>
       {/if}
     </div>
   </div>

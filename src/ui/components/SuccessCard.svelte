@@ -1,16 +1,23 @@
 <script lang="ts">
-  import { silentShare } from '../../algorithms/credit/diagnostics.ts';
   import { percent } from '../../core/format.ts';
+  import type { Config } from '../../training/config/config.ts';
   import { policyKind, warmStepsOf } from '../../training/config/roles.ts';
+  import { seriesOf } from '../../training/metrics.ts';
+  import { methodTitle } from '../method-title.ts';
   import { sceneOf } from '../scenes.ts';
+  import type { RunRecord } from '../state/run-record.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { runColour } from '../state/theme.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
   import SuccessChart from './SuccessChart.svelte';
 
-  const [first, last] = $derived([training.current?.heldOut[0], training.current?.heldOut.at(-1)]);
-  const scene = $derived(sceneOf(settings.usable.env));
-  const isCold = $derived(training.current && warmStepsOf(training.current.config) === 0);
+  const { run, config }: { run?: RunRecord; config: Config } = $props();
+
+  const charted = $derived(!run ? [] : runs.charted.includes(run) ? runs.charted : [...runs.charted, run]);
+  const first = $derived(run?.heldOut[0]);
+  const last = $derived(run?.heldOut.at(-1));
+  const scene = $derived(sceneOf(config.env));
+  const isCold = $derived(run && warmStepsOf(config) === 0);
   const start = $derived(isCold ? 'at the start' : 'after the warm start');
   const tested = $derived.by(() => {
     const [count, all] = [last?.outcome.tasks, last?.outcome.sampledFrom].map((some) => some?.toLocaleString('en'));
@@ -18,14 +25,14 @@
     return count ? `the ${count} held-out tasks` : 'held-out tasks';
   });
   const silent = $derived.by(() => {
-    const { current } = training;
-    if (!current || current.kind === 'chat' || !last || last.outcome.success > 0.5) return 0;
-    return silentShare(last.outcome.success, current.config.rollout.groupSize);
+    const withoutSignal = run && seriesOf(run.metrics.slice(-1), 'zeroAdvantage')[0];
+    if (!last || last.outcome.success > 0.5 || !withoutSignal || withoutSignal < 0.5) return 0;
+    return withoutSignal;
   });
   const invitations = $derived({
     tiny: [
       scene.invitation,
-      warmStepsOf(settings.usable) > 0
+      warmStepsOf(config) > 0
         ? 'It copies a scripted player for a few seconds, then learns from its own wins and losses. All of it happens in this tab.'
         : 'It starts from nothing, and learns from its own wins and losses, in this tab.',
     ],
@@ -35,11 +42,11 @@
     ],
     chat: ['Watch a chat model play.', 'It reads the game’s text, thinks, and acts. Only its instructions can change.'],
   });
-  const [invitation, promise] = $derived(invitations[policyKind(settings.draft)]);
+  const [invitation, promise] = $derived(invitations[policyKind(config)]);
   const iterations = $derived(
-    training.runs.length
-      ? Math.max(...training.runs.map((run) => (run.ending ? run.metrics.length : run.expectedIterations)))
-      : (settings.checked.config?.iterations ?? 0),
+    charted.length
+      ? Math.max(...charted.map((some) => (some.isLive ? some.expectedIterations : some.metrics.length)))
+      : config.iterations,
   );
 </script>
 
@@ -63,8 +70,8 @@
         </p>{/if}
       {#if silent >= 0.5}
         <p class="note" data-testid="silent">
-          At that rate, at least {percent(silent)} of the groups would win or lose together, and give GRPO no signal. A larger
-          group or a longer warm start helps.
+          In the last iteration, {percent(silent)} of the steps gave {methodTitle(config)} no signal. A larger group or a
+          longer warm start helps.
         </p>
       {/if}
       {#if !isCold && first?.outcome.success === 1}
@@ -76,8 +83,8 @@
   </div>
 
   <div class="chart">
-    <SuccessChart runs={training.runs} {iterations} />
-    {#if training.runs.length === 0}
+    <SuccessChart runs={charted} {iterations} />
+    {#if charted.length === 0}
       <p class="invitation">
         <strong>{invitation}</strong>
         {promise}
@@ -88,22 +95,22 @@
     {/if}
   </div>
 
-  {#if training.runs.length > 0}
+  {#if charted.length > 0}
     <ul aria-label="Runs">
-      {#each training.runs as run (run.id)}
-        {const outcome = $derived(run.heldOut.at(-1)?.outcome)}
-        <li>
-          <i style:background={runColour(run.id)}></i>
-          <strong>{run.title}</strong>
-          <span class="note">{run.card.detail}</span>
-          {#if run === training.agent?.run}<button class="small" onclick={() => training.download()}>
-              Download
-            </button>{/if}
-          {#if run !== training.current}
+      {#each charted as some, place (some.id)}
+        {const outcome = $derived(some.heldOut.at(-1)?.outcome)}
+        <li aria-current={some === run}>
+          <i style:background={runColour(place)}></i>
+          <strong>{some.title}</strong>
+          <span class="note">{some.card.detail}</span>
+          {#if some !== run}
+            <button class="small" aria-label="Select run {some.title}" onclick={() => runs.select(some.id)}>
+              Select
+            </button>
             <button
               class="small"
-              aria-label="Remove run {run.title} from the chart"
-              onclick={() => training.forget(run)}
+              aria-label="Remove run {some.title} from the chart"
+              onclick={() => runs.removeFromChart(some.id)}
             >
               Remove
             </button>

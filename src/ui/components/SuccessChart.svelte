@@ -59,10 +59,10 @@
       ],
       series: [
         {},
-        ...runs.flatMap((run) => {
-          const colour = runColour(run.id);
+        ...runs.flatMap((run, place) => {
+          const colour = runColour(place);
           return [
-            { stroke: `${colour}80`, width: 1.5, points: { show: false } },
+            { stroke: colour, alpha: 0.5, width: 1.5, points: { show: false } },
             {
               stroke: colour,
               width: 3,
@@ -86,7 +86,8 @@
     return () => created.destroy();
   });
 
-  $effect(() => plot?.setData(data));
+  // The runs may have changed before the plot has been made anew for them.
+  $effect(() => void (plot?.series.length === data.length && plot.setData(data)));
 </script>
 
 <div

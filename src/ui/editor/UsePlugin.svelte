@@ -6,7 +6,7 @@
   import { consent } from '../state/consent.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
   import type { Source } from './draft.svelte.ts';
   import type { Trial } from './trial.ts';
 
@@ -16,7 +16,7 @@
   const isSetFunction = $derived(parts.includes('setFunction') && !parts.includes('estimator'));
   /** An idea is best tried first where the answer comes in seconds. */
   let preset = $derived(!settings.isUntouched ? settings.preset : isSetFunction ? 'rosa-bandit' : 'alfworld-quick');
-  const isFree = $derived(ready && !training.pace);
+  const isFree = $derived(ready && !runs.active);
 
   function adopt(): void {
     if (preset !== settings.preset) settings.choosePreset(preset);
@@ -27,8 +27,7 @@
 
   function train(): void {
     adopt();
-    route.go('dashboard');
-    void training.go('run');
+    void runs.start().then((run) => run && route.go('run'));
   }
 
   function compare(): void {
@@ -52,7 +51,7 @@
       Compare with {isSetFunction ? 'ROSA' : 'GRPO'}
     </button>
   </div>
-  {#if training.pace}<p class="note">A run is under way on the dashboard. Stop it to start another.</p>{/if}
+  {#if runs.active}<p class="note">{runs.active.title} is under way. Stop it to start another.</p>{/if}
 </section>
 
 <style>

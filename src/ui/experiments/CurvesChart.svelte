@@ -16,7 +16,7 @@
   let height = $state(0);
   const curves = $derived(meanCurves(contenders, band));
   /** Past the palette, dashes tell the lines apart. */
-  const lineOf = (i: number) => ({ colour: runColour(i + 1), dashes: ['none', '8 4', '2 4'][Math.floor(i / 7) % 3] });
+  const lineOf = (i: number) => ({ colour: runColour(i), dashes: ['none', '8 4', '2 4'][Math.floor(i / 7) % 3] });
   const style = $derived({
     frame: { left: 44, right: width - 16, top: 10, bottom: height - 44 },
     gridColour: 'var(--line)',

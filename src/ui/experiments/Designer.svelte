@@ -3,7 +3,6 @@
   import { policyKind } from '../../training/config/roles.ts';
   import PresetOptions from '../components/PresetOptions.svelte';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
   import { design } from './design.svelte.ts';
   import { experiments } from './experiments.svelte.ts';
 
@@ -24,15 +23,11 @@
   <h2 id="design-title">New experiment</h2>
   <label class="labelled">
     Task
-    <select
-      value={settings.preset}
-      disabled={training.pace !== undefined}
-      onchange={({ currentTarget }) => settings.choosePreset(currentTarget.value)}
-    >
+    <select value={settings.preset} onchange={({ currentTarget }) => settings.choosePreset(currentTarget.value)}>
       <PresetOptions />
     </select>
   </label>
-  <p class="note">The other settings are the <a href="#dashboard">dashboard’s</a>{edits ? `: ${edits}` : ''}.</p>
+  <p class="note">The other settings are the <a href="#train">dashboard’s</a>{edits ? `: ${edits}` : ''}.</p>
   <div class="row methods" role="group" aria-label="Methods">
     {#each offered as { name, title } (name)}
       <label class="chip">

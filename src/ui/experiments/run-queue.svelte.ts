@@ -1,4 +1,3 @@
-import { proxy } from 'comlink';
 import { range } from '../../core/arrays.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { PlannedRun } from '../../training/comparison/plan.ts';
@@ -7,14 +6,16 @@ import { progressOf, type History } from '../../training/history.ts';
 import type { RunCard } from '../../workers/run-store/database.ts';
 import type { TrainerEvent } from '../../workers/training-session.ts';
 import { soon } from '../soon.ts';
-import { access } from '../state/access.svelte.ts';
 import { consent } from '../state/consent.svelte.ts';
-import { settings } from '../state/settings.svelte.ts';
+import { RunRecord } from '../state/run-record.svelte.ts';
+import { allows } from '../state/run-status.ts';
+import { runs } from '../state/runs.svelte.ts';
+import { storedRuns } from '../state/stored-runs.svelte.ts';
 import { spawnTrainer, type TrainerWorker } from '../state/trainer.ts';
 
 export interface QueuedRun extends PlannedRun {
   id: string;
-  card?: RunCard;
+  card: RunCard;
 }
 
 export interface RunProgress {
@@ -37,26 +38,25 @@ function advance(standing: RunProgress, event: TrainerEvent): void {
   standing.progress = event.progress;
 }
 
-/** Trains a list of runs in workers of its own, beside whatever the dashboard does. */
+/** Trains a list of runs in workers of its own, beside any run that a person trains by hand. */
 export class RunQueue {
   /** By id, for the runs that have begun. */
   standings = $state.raw<Record<string, RunProgress>>({});
   faults = $state.raw<string[]>([]);
   state = $state<'running' | 'stopping'>();
   #workers: TrainerWorker[] = [];
+  #begun: RunRecord[] = [];
   readonly #drawSoon = soon(DRAW_MILLISECONDS, () => this.#draw());
 
   /** One run's failure does not stop the others. */
-  async complete(runs: readonly QueuedRun[], hear?: (run: QueuedRun, event: TrainerEvent) => void): Promise<void> {
+  async complete(planned: readonly QueuedRun[], hear?: (run: QueuedRun, event: TrainerEvent) => void): Promise<void> {
     this.state = 'running';
     this.faults = [];
-    const waiting = [...runs];
+    const waiting = [...planned];
     // A language model may fill the device's memory alone. The page keeps a core.
-    const isLight = runs.every(({ config }) => policyKind(config) === 'tiny' && chatRoles(config).length === 0);
-    const count = isLight ? Math.max(1, Math.min(MAX_WORKERS, navigator.hardwareConcurrency - 1, runs.length)) : 1;
+    const isLight = planned.every(({ config }) => policyKind(config) === 'tiny' && chatRoles(config).length === 0);
+    const count = isLight ? Math.max(1, Math.min(MAX_WORKERS, navigator.hardwareConcurrency - 1, planned.length)) : 1;
     this.#workers = range(count).map(() => spawnTrainer());
-    const warn = (event: Event): void => event.preventDefault();
-    addEventListener('beforeunload', warn);
     await Promise.all(
       this.#workers.map(async (worker) => {
         while (waiting.length > 0 && this.state === 'running') {
@@ -66,7 +66,7 @@ export class RunQueue {
         worker.terminate();
       }),
     );
-    removeEventListener('beforeunload', warn);
+    this.#begun = [];
     this.#workers = [];
     this.state = undefined;
     this.#draw();
@@ -76,7 +76,7 @@ export class RunQueue {
   stop(): void {
     if (!this.state) return;
     this.state = 'stopping';
-    for (const worker of this.#workers) void worker.ask((trainer) => trainer.setPace('stop'));
+    for (const record of this.#begun) record.command('stop');
   }
 
   async #train(
@@ -85,6 +85,11 @@ export class RunQueue {
     hear?: (run: QueuedRun, event: TrainerEvent) => void,
   ): Promise<void> {
     const { id, card, config } = run;
+    if (!(await consent.askForRun(config))) throw new Error('Its code was not allowed to run.');
+    const record = runs.find(id) ?? (storedRuns.find(id) ? await runs.load(id) : runs.create(config, card));
+    if (this.state !== 'running' || record.status === 'finished') return;
+    if (!allows(record.status, 'resume') || record.isLive)
+      throw new Error('It is training elsewhere, so it was left out.');
     const standing: RunProgress = { history: { warmSteps: 0, metrics: [], seconds: 0 }, progress: 0 };
     this.standings = { ...this.standings, [id]: standing };
     const report = (event: TrainerEvent): void => {
@@ -94,18 +99,14 @@ export class RunQueue {
         this.#note(`${event.fault} Until then the results are only in this tab.`);
       }
       // It pauses when storage fails, but nobody may be watching a queue.
-      if (event.phase === 'paused') {
-        void worker.ask((trainer) => trainer.setPace(this.state === 'running' ? 'run' : 'stop'));
-      }
+      if (event.phase === 'paused' && record.unsaved) record.command('resume');
       hear?.(run, event);
       this.#drawSoon();
     };
     const threads = Math.max(1, Math.floor(navigator.hardwareConcurrency / this.#workers.length));
-    const job = { card, config, threads, device: settings.device, effort: settings.effort, access: access.plain };
-    const sandbox = await consent.sandboxForRun(config);
-    await worker.ask((trainer) =>
-      trainer.train(job, this.state === 'running' ? 'run' : 'stop', proxy(report), sandbox),
-    );
+    this.#begun.push(record);
+    await record.train(worker, 'resume', { threads, hear: report });
+    if (record.status === 'failed') throw new Error(record.fault);
   }
 
   /** Runs that fail alike are mentioned once. */

@@ -12,13 +12,12 @@
   } from '../../training/files/text-policies.ts';
   import { saveFile } from '../save-file.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
 
   let fileInput: HTMLInputElement;
   let fault = $state<string>();
 
-  const run = $derived(training.current?.kind === 'chat' ? training.current : undefined);
-  const disabled = $derived(training.pace !== undefined);
+  const run = $derived(runs.selected?.kind === 'chat' ? runs.selected : undefined);
   const policies = $derived(startingPolicies(settings.usable));
   const learned = $derived(run?.revisions.findLast(({ kept }) => kept)?.after);
 
@@ -47,27 +46,23 @@
         <textarea
           rows="3"
           maxlength={MAX_POLICY_LENGTH}
-          {disabled}
           value={policy}
           onchange={({ currentTarget }) => settings.editPolicies({ [agent]: currentTarget.value })}></textarea>
       </label>
     {/each}
   </div>
   <div class="row">
-    <button class="small" {disabled} onclick={() => fileInput.click()}>Load policies</button>
+    <button class="small" onclick={() => fileInput.click()}>Load policies</button>
     <button class="small" onclick={() => save(policies)}>Save these</button>
     {#if learned}
       <button class="small" onclick={() => save(learned)}>Save the learned ones</button>
-      <button class="small" {disabled} onclick={() => settings.editPolicies(learned)}>
-        Start from the learned ones
-      </button>
+      <button class="small" onclick={() => settings.editPolicies(learned)}> Start from the learned ones </button>
     {/if}
     <input type="file" accept=".json" hidden bind:this={fileInput} onchange={load} />
   </div>
   {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
   <p class="note">
-    {#if run?.calls}Run {run.id} has made {run.calls.made}, of which {run.calls.cached} were cached.{/if}
-    {#if run?.ending && run.ending !== 'finished'}Train with the same settings to go on from there.{/if}
+    {#if run?.calls}Run {run.title} has made {run.calls.made} calls, of which {run.calls.cached} were cached.{/if}
   </p>
 </section>
 

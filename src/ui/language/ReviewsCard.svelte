@@ -2,7 +2,7 @@
 <script lang="ts">
   import { TOP_GRADE } from '../../algorithms/nlac/roles.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
 
   /** A `still` one never changes. */
   const { run, still }: { run: Pick<RunRecord, 'reviews'>; still?: boolean } = $props();
@@ -16,10 +16,10 @@
   let held = $state(false);
 
   $effect(() => {
-    if (!shown || (!held && training.pace !== 'run')) shown = run.reviews;
+    if (!shown || (!held && runs.selected?.status !== 'running')) shown = run.reviews;
   });
   $effect(() => {
-    if (held || training.pace !== 'run') return;
+    if (held || runs.selected?.status !== 'running') return;
     const timer = setInterval(() => (shown = run.reviews), READING_MILLISECONDS);
     return () => clearInterval(timer);
   });

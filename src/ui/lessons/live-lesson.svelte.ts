@@ -6,7 +6,7 @@ import { newId } from '../../workers/run-store/database.ts';
 import { RunQueue, type QueuedRun } from '../experiments/run-queue.svelte.ts';
 import { settings } from '../state/settings.svelte.ts';
 
-/** A lesson's experiment, run in this tab on one seed. Its runs are not stored. */
+/** A lesson's experiment, run in this tab on one seed. */
 export class LiveLesson {
   readonly queue = new RunQueue();
   runs = $state.raw<QueuedRun[]>([]);
@@ -33,7 +33,17 @@ export class LiveLesson {
       const chat = Object.entries({ provider, model, url, timeout }).map(
         ([name, value]) => [`chat.${name}`, value] as const,
       );
-      this.runs = lessonRuns(this.lesson, [seed], chat).map((run) => ({ ...run, id: newId() }));
+      this.runs = lessonRuns(this.lesson, [seed], chat).map((run) => {
+        const id = newId();
+        const card = {
+          id,
+          name: `${run.label}, seed ${seed}`,
+          detail: `Lesson: ${this.lesson.title}`,
+          experiment: `lesson ${this.lesson.name}`,
+          trusted: true,
+        };
+        return { ...run, id, card };
+      });
     } catch (error) {
       this.fault = messageOf(error);
       return;

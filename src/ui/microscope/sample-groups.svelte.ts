@@ -6,7 +6,7 @@ import { readGroup, storedIterations } from '../../workers/run-store/groups.ts';
 import { fetchRecording } from '../lessons/recordings.ts';
 import { services } from '../state/services.ts';
 import { storedRuns } from '../state/stored-runs.svelte.ts';
-import { training } from '../state/training.svelte.ts';
+import { runs } from '../state/runs.svelte.ts';
 import { Scope, type Origin } from './scope.svelte.ts';
 
 interface Source extends Origin {
@@ -34,7 +34,7 @@ async function recordedSource(): Promise<Source> {
 async function runSource(id: string): Promise<Source> {
   await storedRuns.refresh();
   const stored = storedRuns.find(id);
-  const record = training.runs.find(({ card }) => card.id === id);
+  const record = runs.find(id);
   if (!stored && !record) throw new Error('That run is not stored in this browser. Choose another.');
   const latest = record?.sample;
   const numbers = stored ? await storedIterations(id) : [];
@@ -67,7 +67,7 @@ class SampleGroups {
 
   /** On entering a view: a run that has played since the last look takes the place of a recording, or of its older self. */
   async catchUp(): Promise<void> {
-    const run = training.current;
+    const run = runs.selected;
     const { source } = this;
     const latest = run?.sample && `${run.card.id} ${run.sample.iteration}`;
     const isNew = latest !== undefined && latest !== this.#lastSeen;

@@ -16,7 +16,7 @@
   />
   <p data-testid="adapter">
     {#if loaded}The adapter is <strong>{loaded}</strong>.
-    {:else if agent}The adapter is that of run <strong>{agent.run.title}</strong>, at iteration {agent.iteration}.
+    {:else if agent}The adapter is that of run <strong>{agent.title}</strong>, at iteration {agent.savedIteration}.
     {:else}There is no adapter yet. The preset smollm-lora makes one, or you can load one from PEFT.{/if}
   </p>
   <div class="row">

@@ -4,11 +4,11 @@
   import type { Download } from '../../workers/model-service.ts';
   import { conversation } from '../state/conversation.svelte.ts';
   import { services } from '../state/services.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
 
   let downloads = $state.raw<Download[]>();
   let fault = $state<string>();
-  const inUse = $derived(conversation.busy || training.pace !== undefined);
+  const inUse = $derived(conversation.busy || runs.isAtRisk);
 
   async function refresh(unwanted?: Download): Promise<void> {
     try {

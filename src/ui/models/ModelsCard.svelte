@@ -4,7 +4,6 @@
   import { ENVIRONMENTS } from '../../envs/registry.ts';
   import { chatRoles, policyKind } from '../../training/config/roles.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
   import BaseModel from './BaseModel.svelte';
   import CallEstimate from './CallEstimate.svelte';
   import ChatModel from './ChatModel.svelte';
@@ -13,7 +12,7 @@
   const roles = $derived(chatRoles(settings.draft));
   const cast = $derived(settings.draft.cast);
   const shared = $derived(roles.filter((role) => !cast[role]));
-  const disabled = $derived(training.pace !== undefined);
+  const disabled = false;
 
   function separate(role: Role, isOwn: boolean): void {
     const others = Object.entries(cast).filter(([name]) => name !== role);

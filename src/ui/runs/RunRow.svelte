@@ -4,16 +4,15 @@
   import type { StoredRun } from '../../workers/run-store/database.ts';
   import DeleteButton from '../components/DeleteButton.svelte';
   import { route } from '../state/route.svelte.ts';
+  import { STATUS_TITLES } from '../state/run-status.ts';
   import { storedRuns } from '../state/stored-runs.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
 
   const { run, chosen, choose }: { run: StoredRun; chosen: boolean; choose: (on: boolean) => void } = $props();
 
-  const STATES = { running: 'Interrupted', stopped: 'Stopped', finished: 'Finished' };
-
   let isRenaming = $state(false);
   const { name, last, best } = $derived(run);
-  const isBusy = $derived(run.state === 'running' && storedRuns.busyIds.includes(run.id));
+  const status = $derived(runs.statusOf(run.id) ?? 'deleted');
 
   function rename(text: string): void {
     if (isRenaming && text.trim() && text !== name) void storedRuns.rename(run, text.trim());
@@ -21,11 +20,7 @@
   }
 
   async function open(): Promise<void> {
-    await storedRuns.work(async () => {
-      if (training.pace) throw new Error('A run is under way on the dashboard. Stop it to open another.');
-      await training.open(run);
-      route.go('dashboard');
-    });
+    if (await runs.select(run.id)) route.go('run');
   }
 </script>
 
@@ -49,7 +44,7 @@
         {@attach (input) => (input.focus(), input.select())}
       />
     {:else}<strong>{name}</strong>{/if}
-    <span class={['tag', { attention: run.state === 'running' }]}>{isBusy ? 'Training' : STATES[run.state]}</span>
+    <span class={['tag', { attention: run.state === 'running' }]}>{STATUS_TITLES[status]}</span>
     {#if run.hasCode}<span class="tag">{run.trusted ? 'Has code' : 'Has code, not yet allowed'}</span>{/if}
     <p class="note">
       {run.detail} · {new Date(run.created).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })} ·
@@ -59,7 +54,7 @@
   <div class="marks">
     <p>
       <b>{last.success === undefined ? '–' : percent(last.success)}</b>
-      <span class="note">at iteration {last.iteration}</span>
+      <span class="note">at iteration {last.measuredAt ?? last.iteration}</span>
     </p>
     {#if best}<p class="note">Best: {percent(best.success)} at {best.iteration}</p>{/if}
   </div>
@@ -74,7 +69,7 @@
     >
       Copy the best
     </button>
-    <DeleteButton what={name} act={() => storedRuns.delete(run)} />
+    <DeleteButton what={name} act={() => runs.delete([run.id], name)} />
   </div>
 </li>
 

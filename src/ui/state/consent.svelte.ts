@@ -7,6 +7,9 @@ import type { Config } from '../../training/config/config.ts';
 import { testsOf } from '../../training/rollout/script-runner.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
 
+const sandboxOpener = (): OpenSandbox =>
+  proxy<OpenSandbox>(async (script, use) => proxy(await openFrameSandbox(script, use)));
+
 /** Code from a link or a file gets a sandbox only after a person has seen it and agreed. */
 class Consent {
   question = $state.raw<Code & { answer(agreed: boolean): void }>();
@@ -39,12 +42,18 @@ class Consent {
     if (!(await this.ask(source))) {
       throw new InputError(`${source.name} was not allowed to run, and these settings need it.`);
     }
-    return proxy<OpenSandbox>(async (script, use) => proxy(await openFrameSandbox(script, use)));
+    return sandboxOpener();
   }
 
-  async sandboxForRun(config: Config): Promise<OpenSandbox | undefined> {
-    const forPlugin = await this.sandboxFor(config.plugin);
-    return (await this.sandboxFor(testsOf(config))) ?? forPlugin;
+  async askForRun(config: Config): Promise<boolean> {
+    for (const source of [config.plugin, testsOf(config)]) if (source && !(await this.ask(source))) return false;
+    return true;
+  }
+
+  /** Undefined unless the config has code, and the person has agreed to all of it. */
+  sandboxForRun(config: Config): OpenSandbox | undefined {
+    const sources = [config.plugin ?? [], testsOf(config) ?? []].flat();
+    return sources.length > 0 && sources.every((source) => this.has(source)) ? sandboxOpener() : undefined;
   }
 }
 

@@ -4,13 +4,12 @@ import { messageOf } from '../../core/errors.ts';
 import type { Activity } from '../../core/progress.ts';
 import { DEFAULT_MODELS } from '../../models/chat/settings.ts';
 import { isModelId } from '../../models/pretrained/model-cache.ts';
-import type { ScoredText, Subject, Responder } from '../../workers/adapter-service.ts';
+import type { Responder, ScoredText, Subject } from '../../workers/adapter-service.ts';
 import { saveFile } from '../save-file.ts';
 import { access } from './access.svelte.ts';
+import { runs } from './runs.svelte.ts';
 import { services } from './services.ts';
 import { settings } from './settings.svelte.ts';
-import { askTrainer } from './trainer.ts';
-import { training } from './training.svelte.ts';
 
 export interface Exchange {
   said: string;
@@ -20,13 +19,15 @@ export interface Exchange {
 /** The Chat view: one conversation, held with a base model and with its adapter side by side. */
 class Conversation {
   /** The last checkpoint, if it is of a pretrained model. */
-  readonly agent = $derived(training.agent?.run.kind === 'pretrained' ? training.agent : undefined);
+  readonly agent = $derived(
+    runs.selected?.kind === 'pretrained' && runs.selected.savedIteration !== undefined ? runs.selected : undefined,
+  );
   /** A PEFT adapter's folder. It takes the place of the run's adapter. */
   loaded = $state<string>();
-  readonly #trainedModel = $derived(this.agent?.run.pinnedModel ?? this.agent?.run.config.pretrained.model);
+  readonly #trainedModel = $derived(this.agent?.config.pretrained.model);
   model = $derived(this.#trainedModel ?? DEFAULT_MODELS.engine);
   readonly #subjectKey = $derived(
-    JSON.stringify([this.model, this.loaded ?? [this.agent?.run.id, this.agent?.iteration]]),
+    JSON.stringify([this.model, this.loaded ?? [this.agent?.id, this.agent?.savedIteration]]),
   );
   /** What WebLLM was last given. */
   #webLlmKey = $state<string>();
@@ -141,7 +142,7 @@ class Conversation {
     this.fault = undefined;
     this.#cancelled = false;
     try {
-      const adapter = this.loaded ?? (this.agent && (await askTrainer((trainer) => trainer.adapter())));
+      const adapter = this.loaded ?? (this.agent && (await services().agents.adapter(this.agent.handle)));
       const subject = {
         model: this.model.trim(),
         adapter,

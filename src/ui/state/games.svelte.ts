@@ -7,9 +7,8 @@ import { alfworld, GAME_FILES, type AlfworldSettings } from '../../envs/alfworld
 import { presetConfig } from '../../training/config/presets.ts';
 import type { PickedFile } from '../dropped-files.ts';
 import { access } from './access.svelte.ts';
+import { runs } from './runs.svelte.ts';
 import { services } from './services.ts';
-import { askTrainer } from './trainer.ts';
-import { training } from './training.svelte.ts';
 
 /** All of ALFWorld is under 4,000 games. */
 const MAX_GAMES = 5000;
@@ -45,7 +44,7 @@ class Games {
       }
 
       files.sort((a, b) => (a.path < b.path ? -1 : 1));
-      const results = await askTrainer((trainer) => trainer.readTaskFiles(alfworld.name, files));
+      const results = await services().agents.readTaskFiles(alfworld.name, files);
       this.faults = results.flatMap((result) => ('fault' in result ? result.fault : []));
       const fresh = results.flatMap((result, i) =>
         'task' in result ? { path: files[i].path, game: result.task as Game } : [],
@@ -71,19 +70,19 @@ class Games {
   }
 
   /** By default the person's own agent, if there is one. */
-  async play(agent = training.agentFor(alfworld.name) ?? null): Promise<void> {
+  async play(agent = runs.selected?.config.env.name === alfworld.name ? runs.selected : null): Promise<void> {
     if (this.busy) return;
     await this.#work('The agent is playing…', async () => {
       const tasks = this.loaded.map(({ game }) => game);
       const episodes = await (agent
-        ? askTrainer((trainer) => trainer.playFiles(tasks, access.plain))
+        ? services().agents.playFiles(agent.handle, tasks, access.plain)
         : services().shipped.play(
             `${location.origin}${location.pathname.replace(/[^/]*$/, '')}agents/${SHIPPED}`,
             tasks,
           ));
       this.loaded = this.loaded.map((entry, i) => ({ ...entry, episode: episodes[i] }));
       this.player = agent
-        ? `run ${agent.run.title}, at iteration ${agent.iteration}`
+        ? `run ${agent.title}, at iteration ${agent.savedIteration}`
         : `the ready-made agent, of the preset ${SHIPPED}`;
     });
   }

@@ -17,4 +17,5 @@ export function services(): RemoteServices {
 export function releaseServices(): void {
   void started?.models.rest();
   void started?.adapters.rest();
+  void started?.agents.rest();
 }

@@ -7,13 +7,14 @@ import { isPluginEnv, pluginEnvironment } from '../../envs/plugin.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { DeviceChoice } from '../../kernels/adapter.ts';
 import type { Part, PluginSettings } from '../../plugins/settings.ts';
-import { parseConfig, type Config } from '../../training/config/config.ts';
+import { OPEN_ENDED, parseConfig, type Config } from '../../training/config/config.ts';
 import { valueAt, withSetting, withSettings } from '../../training/config/edits.ts';
 import { algorithmsFor, partsUsed, withoutIdlePlugin } from '../../training/config/plugin-use.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../training/config/presets.ts';
 import { policyKind } from '../../training/config/roles.ts';
 import { differences, nearestPreset } from '../../training/config/settings-fields.ts';
 import { roomFor } from '../../training/cost/context-length.ts';
+import { toasts } from './toasts.svelte.ts';
 
 interface OwnCode {
   plugin: PluginSettings;
@@ -43,6 +44,8 @@ class Settings {
   ownCode = $state.raw<OwnCode>();
   /** What a person has written, by agent. */
   #policies = $state.raw<Policies>({});
+  /** What came of opening a link. */
+  linkMessage = $state.raw<{ text: string; isFault?: boolean }>();
   /** From a link for a class: the paths of the only settings to show. */
   controls = $state.raw<string[]>();
 
@@ -131,6 +134,21 @@ class Settings {
       const value = valueAt(config.env, setting) as { source?: string } | undefined;
       this.files = { ...this.files, [setting]: value && { source: value.source ?? `its own ${setting}`, value } };
     }
+  }
+
+  /** The settings of a run, without the budget that an experiment gave it. The draft that they replace can be had back. */
+  copyFrom(config: Config, preset: string | undefined, message: string): void {
+    const earlier = { draft: this.draft, preset: this.preset, files: this.files, ownCode: this.ownCode };
+    const policies = this.#policies;
+    this.load(config, preset);
+    if (config.iterations === OPEN_ENDED) {
+      const { iterations, budget } = this.baseline;
+      this.draft = { ...this.draft, iterations, budget };
+    }
+    toasts.offerUndo(message, () => {
+      Object.assign(this, earlier);
+      this.#policies = policies;
+    });
   }
 
   /** Every part of it that can be used at once is. */

@@ -1,7 +1,7 @@
 import { groupBy } from '../../core/arrays.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { StoredExperiment, StoredRun } from '../../workers/run-store/database.ts';
-import { amendRun, CHANGES_CHANNEL, deleteRun, listExperiments, listRuns } from '../../workers/run-store/entries.ts';
+import { amendRun, CHANGES_CHANNEL, listExperiments, listRuns } from '../../workers/run-store/entries.ts';
 import { lockedRuns } from '../../workers/run-store/locks.ts';
 import { fileName, saveFile } from '../save-file.ts';
 import { soon } from '../soon.ts';
@@ -9,6 +9,7 @@ import { services } from './services.ts';
 
 /** A fast run saves several times a second. */
 const REFRESH_MILLISECONDS = 200;
+const LOCK_WATCH_MILLISECONDS = 1000;
 
 /** The stored runs, as this tab or any other has left them. */
 class StoredRuns {
@@ -18,18 +19,33 @@ class StoredRuns {
   busyIds = $state.raw<string[]>([]);
   faults = $state.raw<string[]>([]);
   working = $state(false);
+  onRefresh?: () => void;
+  #refreshes = 0;
+  #shown = 0;
+  #lockWatch?: ReturnType<typeof setTimeout>;
   readonly loaded = this.refresh();
 
   constructor() {
     new BroadcastChannel(CHANGES_CHANNEL).onmessage = soon(REFRESH_MILLISECONDS, () => void this.refresh());
   }
 
+  /** Once it settles, the lists are no older than the call. */
   async refresh(): Promise<void> {
+    const turn = ++this.#refreshes;
     try {
-      [this.runs, this.experiments, this.busyIds] = await Promise.all([listRuns(), listExperiments(), lockedRuns()]);
+      const [runs, experiments, busyIds] = await Promise.all([listRuns(), listExperiments(), lockedRuns()]);
+      if (turn < this.#shown) return;
+      this.#shown = turn;
+      this.runs = runs;
+      this.experiments = experiments;
+      this.busyIds = busyIds;
     } catch (error) {
       this.faults = [messageOf(error)];
     }
+    this.onRefresh?.();
+    // A tab that is closed or crashes lets go of its lock, and tells nobody.
+    clearTimeout(this.#lockWatch);
+    if (this.busyIds.length > 0) this.#lockWatch = setTimeout(() => void this.refresh(), LOCK_WATCH_MILLISECONDS);
   }
 
   find(id?: string): StoredRun | undefined {
@@ -40,16 +56,14 @@ class StoredRuns {
     return this.work(() => amendRun(id, { name }));
   }
 
-  delete({ id }: StoredRun): Promise<void> {
-    return this.work(() => deleteRun(id));
-  }
-
   copyBest(run: StoredRun): Promise<void> {
     return this.work(() => services().runs.copyBest(run));
   }
 
-  export({ id, name }: StoredRun): Promise<void> {
-    return this.work(async () => saveFile(`${fileName(name)}.zip`, await services().runs.pack(id), 'application/zip'));
+  export({ id, name, revision }: StoredRun): Promise<void> {
+    return this.work(async () =>
+      saveFile(`${fileName(name)}.zip`, await services().runs.pack({ id, revision }), 'application/zip'),
+    );
   }
 
   import(files: readonly File[]): Promise<void> {

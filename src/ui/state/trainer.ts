@@ -36,6 +36,5 @@ export function spawnTrainer(onFailure?: () => void): TrainerWorker {
 
 let main: TrainerWorker | undefined;
 
-/** The dashboard's, which starts at first use. */
-export const askTrainer: TrainerWorker['ask'] = (question) =>
-  (main ??= spawnTrainer(() => (main = undefined))).ask(question);
+/** For the runs that a person starts by hand. It starts at first use. */
+export const mainTrainer = (): TrainerWorker => (main ??= spawnTrainer(() => (main = undefined)));

@@ -10,7 +10,7 @@
   import { files, TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
   import { adoptTask, taskSettings, upload } from './upload.svelte.ts';
 
   const MODELS = { 'own-task': 'A tiny model, from scratch', 'own-task-smollm': 'SmolLM2-135M, with LoRA (270 MB)' };
@@ -47,8 +47,7 @@
   function train(): void {
     adoptTask();
     settings.makeRoom();
-    route.go('dashboard');
-    void training.go('run');
+    void runs.start().then((run) => run && route.go('run'));
   }
 </script>
 
@@ -105,7 +104,7 @@
     <button class="primary" disabled={Boolean(fault || upload.fault || checked.fault)} onclick={train}>
       Train on it
     </button>
-    <a class="note" href="#dashboard" onclick={adoptTask}>All settings</a>
+    <a class="note" href="#train" onclick={adoptTask}>All settings</a>
   </div>
 </section>
 

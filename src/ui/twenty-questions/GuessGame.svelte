@@ -5,7 +5,7 @@
   import StepList from '../components/StepList.svelte';
   import { access } from '../state/access.svelte.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
-  import { askTrainer } from '../state/trainer.ts';
+  import { services } from '../state/services.ts';
   import Candidates from './Candidates.svelte';
 
   const { run }: { run: RunRecord } = $props();
@@ -33,10 +33,12 @@
     ];
     const asked = replies.map((reply) => reply.question);
     let isCurrent = true;
-    askTrainer((trainer) => trainer.act(observations, asked, round, access.plain)).then(
-      (action) => isCurrent && (question = action),
-      (error) => (fault = messageOf(error)),
-    );
+    services()
+      .agents.act(run.handle, observations, asked, round, access.plain)
+      .then(
+        (action) => isCurrent && (question = action),
+        (error) => (fault = messageOf(error)),
+      );
     return () => (isCurrent = false);
   });
 

@@ -8,7 +8,7 @@
   import TextTable from '../components/TextTable.svelte';
   import { saveFile } from '../save-file.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
 
   let chosen = $state<RowName[]>(['matmul', 'train-tiny', 'advantages']);
   const options = $state({ profile: true, quick: false, webLlm: false });
@@ -80,7 +80,7 @@
       <button class="primary" onclick={() => (stop ? stop() : start())}>{stop ? 'Stop' : 'Measure'}</button>
       <p class="note" aria-live="polite" data-testid="measuring">{doing}</p>
     </div>
-    {#if training.pace}<p class="note">A run is under way, and will slow these down.</p>{/if}
+    {#if runs.active}<p class="note">A run is under way, and will slow these down.</p>{/if}
     {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
   </section>
 

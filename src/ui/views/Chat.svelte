@@ -14,7 +14,7 @@
 
   /** As the run's agent is asked, on a task that it was not trained on. */
   async function useTask(): Promise<void> {
-    const { env, rollout } = conversation.agent!.run.config;
+    const { env, rollout } = conversation.agent!.config;
     const environment = environmentNamed(env.name);
     const { text, actions } = await createEnv(env).reset(environment.task(env, 'heldOut', example++));
     conversation.exchanges = [];

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
   import LaunchCard from '../task/LaunchCard.svelte';
   import RewardsCard from '../task/RewardsCard.svelte';
   import TasksCard from '../task/TasksCard.svelte';
@@ -7,8 +7,8 @@
 </script>
 
 <div class="stack">
-  {#if training.pace}<p class="notice">A run is under way. The task can be changed between runs.</p>{/if}
-  <fieldset class="columns" aria-label="Your task" disabled={training.pace !== undefined}>
+  {#if runs.active}<p class="notice">A new run can start once {runs.active.title} has finished or been stopped.</p>{/if}
+  <fieldset class="columns" aria-label="Your task">
     <div class="stack"><TasksCard /><RewardsCard /></div>
     <div class="stack"><TrialCard /><LaunchCard /></div>
   </fieldset>

@@ -8,13 +8,13 @@
   import KindBars from '../components/KindBars.svelte';
   import { chosenFiles } from '../dropped-files.ts';
   import { games } from '../state/games.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
 
   let fileInput: HTMLInputElement;
   let folderInput: HTMLInputElement;
   let index = $state(0);
 
-  const agent = $derived(training.agentFor(alfworld.name));
+  const agent = $derived(runs.selected?.config.env.name === alfworld.name ? runs.selected : undefined);
   const selected = $derived(games.loaded[index] ?? games.loaded[0]);
   const episodes = $derived(games.loaded.flatMap(({ episode }) => episode ?? []));
   const outcome = $derived(outcomeOf(episodes));

@@ -7,15 +7,15 @@
   import { saveFile } from '../save-file.ts';
   import { files, TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
   import GuessGame from '../twenty-questions/GuessGame.svelte';
 
-  const run = $derived(training.agentFor(twentyQuestions.name)?.run);
+  const run = $derived(runs.selected?.config.env.name === twentyQuestions.name ? runs.selected : undefined);
   const table = $derived((settings.files.table?.value ?? BUILT_IN) as Table);
 
   function prepare(): void {
-    if (!training.pace && settings.draft.env.name !== twentyQuestions.name) settings.choosePreset('twenty-questions');
-    location.hash = '#dashboard';
+    if (settings.draft.env.name !== twentyQuestions.name) settings.choosePreset('twenty-questions');
+    location.hash = '#train';
   }
 
   function saveExample(): void {

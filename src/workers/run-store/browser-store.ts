@@ -3,11 +3,11 @@ import { InputError } from '../../core/errors.ts';
 import { encodeCheckpoint, type Checkpoint } from '../../training/files/checkpoint.ts';
 import { CONFIG_FILE, LOG_FILES, LOGS, newRows, partBytes } from '../../training/files/run-logs.ts';
 import { beats, heldOutSuccess } from '../../training/files/saved-run.ts';
-import { latestOutcome, progressOf, type History } from '../../training/history.ts';
+import { latestMeasuredAt, latestOutcome, progressOf, type History } from '../../training/history.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import { withDatabase, type RunCard, type StoredRun } from './database.ts';
 import { announceChange } from './entries.ts';
-import { packGroup } from './groups.ts';
+import { packGroup, writeReviews, type LatestReviews } from './groups.ts';
 
 interface Saving {
   state: StoredRun['state'];
@@ -19,7 +19,7 @@ export class BrowserStore {
   #groupBytes: number;
 
   constructor(
-    private readonly card: RunCard,
+    readonly card: RunCard,
     public stored?: StoredRun,
     /** The best checkpoint, while storage has not taken it. The next save brings it along. */
     public unstoredBest?: Checkpoint,
@@ -41,6 +41,10 @@ export class BrowserStore {
     );
   }
 
+  async keepReviews(reviews: LatestReviews): Promise<void> {
+    if (this.stored) await writeReviews(this.card.id, reviews).catch(() => undefined);
+  }
+
   async save(checkpoint: Checkpoint, saving: Saving): Promise<void> {
     if (this.isBest(checkpoint.history)) this.unstoredBest = checkpoint;
     const { id } = this.card;
@@ -50,7 +54,7 @@ export class BrowserStore {
         const found = await transaction.objectStore('runs').get(id);
         if (found && found.revision !== this.stored?.revision) {
           throw new InputError(
-            'Another tab has gone on with this run, and its version is kept. Stop here, and open it from Runs.',
+            'Another tab has gone on with this run, and its version is kept. Stop here, and Resume goes on from that.',
           );
         }
         const { entry, last, best, parts } = this.#changes(found, checkpoint, saving);
@@ -103,7 +107,11 @@ export class BrowserStore {
       hasCode: Boolean(config.plugin),
       state: history.after ? 'finished' : state,
       progress: progress ?? progressOf(config, history.metrics),
-      last: { iteration: history.metrics.length, success: latestOutcome(history)?.success },
+      last: {
+        iteration: history.metrics.length,
+        success: latestOutcome(history)?.success,
+        measuredAt: latestMeasuredAt(history),
+      },
       best: bestHistory
         ? { iteration: bestHistory.metrics.length, success: heldOutSuccess(bestHistory)! }
         : found?.best,

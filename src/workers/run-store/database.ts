@@ -31,7 +31,12 @@ export interface StoredRun extends RunCard {
   /** A run that is `running` with nobody holding its lock was interrupted. */
   state: 'running' | 'stopped' | 'finished';
   progress: number;
-  last: Mark;
+  /** Its success is that of the latest evaluation. Entries of earlier releases do not say when that was. */
+  last: Mark & { measuredAt?: number };
+  /** Why it last stopped, if that was a failure. */
+  fault?: string;
+  /** When it was deleted. Its data stays for a while, so that this can be undone. */
+  deleted?: number;
   best?: Required<Mark>;
   bytes: Record<Slot | 'groups', number> & { parts?: number };
   /** What `parts` holds of it. Absent while its checkpoints are of layout 1, which hold everything. */

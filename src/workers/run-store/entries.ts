@@ -15,15 +15,17 @@ export function announceChange(): void {
 
 const newestFirst = <T extends { created: number }>(items: T[]): T[] => items.sort((a, b) => b.created - a.created);
 
-export const listRuns = (): Promise<StoredRun[]> =>
-  withDatabase((database) => database.getAll('runs')).then(newestFirst);
+const allEntries = (): Promise<StoredRun[]> => withDatabase((database) => database.getAll('runs'));
+
+export const listRuns = async (): Promise<StoredRun[]> =>
+  newestFirst((await allEntries()).filter(({ deleted }) => !deleted));
 
 export const findRun = (id: string): Promise<StoredRun | undefined> =>
   withDatabase((database) => database.get('runs', id));
 
 export async function amendRun(
   id: string,
-  changes: Partial<Pick<StoredRun, 'name' | 'trusted' | 'state'>>,
+  changes: Partial<Pick<StoredRun, 'name' | 'trusted' | 'state' | 'fault' | 'deleted'>>,
 ): Promise<void> {
   await withDatabase(async (database) => {
     const { store, done } = database.transaction('runs', 'readwrite');
@@ -33,20 +35,35 @@ export async function amendRun(
   announceChange();
 }
 
-export async function deleteRun(id: string): Promise<void> {
+export async function setDeleted(id: string, isDeleted: boolean): Promise<void> {
+  const mark = (): Promise<void> => amendRun(id, { deleted: isDeleted ? Date.now() : undefined });
   await withRunLock(id, () =>
-    withDatabase(async (database) => {
-      const transaction = database.transaction(['runs', 'checkpoints', 'parts', 'groups'], 'readwrite');
-      await Promise.all([
-        transaction.done,
-        transaction.objectStore('runs').delete(id),
-        transaction.objectStore('checkpoints').delete(keysOf(id)),
-        transaction.objectStore('parts').delete(keysOf(id)),
-        transaction.objectStore('groups').delete(keysOf(id)),
-      ]);
+    mark().catch((error: unknown) => {
+      // Full storage may refuse even the mark, and deleting is how a person makes room.
+      if (!isDeleted) throw error;
+      return erase(id);
     }),
   );
   announceChange();
+}
+
+/** Frees the room of the runs that were deleted at least so long ago. */
+export async function purgeDeleted(milliseconds: number): Promise<void> {
+  const due = (await allEntries()).filter(({ deleted = Infinity }) => deleted <= Date.now() - milliseconds);
+  for (const { id } of due) await erase(id);
+}
+
+async function erase(id: string): Promise<void> {
+  await withDatabase(async (database) => {
+    const transaction = database.transaction(['runs', 'checkpoints', 'parts', 'groups'], 'readwrite');
+    await Promise.all([
+      transaction.done,
+      transaction.objectStore('runs').delete(id),
+      transaction.objectStore('checkpoints').delete(keysOf(id)),
+      transaction.objectStore('parts').delete(keysOf(id)),
+      transaction.objectStore('groups').delete(keysOf(id)),
+    ]);
+  });
 }
 
 export const listExperiments = (): Promise<StoredExperiment[]> =>
@@ -59,7 +76,7 @@ export async function saveExperiment(experiment: StoredExperiment): Promise<void
 
 /** With the runs that were made for it. */
 export async function deleteExperiment({ id, planned, runs }: StoredExperiment): Promise<void> {
-  if (planned) for (const run of runs) await deleteRun(run.id);
+  if (planned) for (const run of runs) await setDeleted(run.id, true);
   await withDatabase((database) => database.delete('experiments', id));
   announceChange();
 }

@@ -36,3 +36,24 @@ export async function readLastAndBest(id: string): Promise<[last: Checkpoint, be
   const last = readCheckpointIn(files);
   return [last, readBest(files, last)];
 }
+
+/** Names a run in a call to a worker. */
+export interface RunHandle {
+  id: string;
+  /** Of the stored entry that the page knows. It is 0 before the first save. */
+  revision: number;
+  /** Checkpoints that storage refused, which the page holds until there is room. */
+  unsaved?: { last: Checkpoint; best?: Checkpoint };
+}
+
+export async function lastCheckpointOf({ id, unsaved }: RunHandle): Promise<Checkpoint> {
+  return unsaved?.last ?? readCheckpoint(id);
+}
+
+/** It must work when storage does not, so a stored best comes along with an unsaved last only if it can be read. */
+export async function lastAndBestOf({ id, unsaved }: RunHandle): Promise<[last: Checkpoint, best?: Checkpoint]> {
+  if (!unsaved) return readLastAndBest(id);
+  const { last, best = (await readLastAndBest(id).catch(() => []))[1] } = unsaved;
+  // Another tab may have gone on with the run.
+  return [last, best && best.history.metrics.length <= last.history.metrics.length ? best : undefined];
+}

@@ -1,33 +1,24 @@
 <script lang="ts">
   import { duration } from '../../core/format.ts';
-  import { PRESETS } from '../../training/config/presets.ts';
-  import { warmStepsOf } from '../../training/config/roles.ts';
-  import { settings } from '../state/settings.svelte.ts';
-  import { training } from '../state/training.svelte.ts';
+  import { imitationStepsOf, warmStepsOf } from '../../training/config/roles.ts';
+  import type { RunRecord } from '../state/run-record.svelte.ts';
+  import { STATUS_TITLES } from '../state/run-status.ts';
 
-  const ENDINGS = { finished: 'Finished', stopped: 'Stopped', failed: 'Failed', interrupted: 'Interrupted' };
+  const { run }: { run: RunRecord } = $props();
 
   const status = $derived.by(() => {
-    const run = training.current;
-    if (!run) return { headline: 'Ready', detail: PRESETS[settings.preset].description, share: 0 };
     const iterations = run.expectedIterations;
     const warmSteps = warmStepsOf(run.config);
-    const winding = {
-      run: undefined,
-      step: undefined,
-      pause: training.resting ? 'Paused' : 'Pausing',
-      stop: 'Stopping',
-    };
-    const state = run.ending ? ENDINGS[run.ending] : winding[training.pace ?? 'run'];
+    const state = ['running', 'stepping'].includes(run.status) ? undefined : STATUS_TITLES[run.status];
     if (!run.device && run.heldOut.length === 0 && run.warmSteps === 0) {
-      return { headline: 'Loading', detail: state ?? '', share: run.activity?.share ?? 0 };
+      return { headline: run.isLive ? 'Loading' : 'Not begun', detail: state ?? '', share: run.activity?.share ?? 0 };
     }
     if (run.heldOut.length === 0) {
       if (warmSteps === 0) return { headline: 'Measuring', detail: state ?? 'on held-out tasks', share: 0 };
       const own = 'demonstrations' in run.config.env ? 'demonstrations' : 'scripted player';
       const teacher = run.config.warmStart.teacher === 'chat' ? 'chat model' : own;
       const lesson =
-        run.warmSteps < warmSteps - run.config.warmStart.steps
+        run.warmSteps < warmSteps - imitationStepsOf(run.config)
           ? 'Learning the critic’s roles'
           : `Imitating the ${teacher}`;
       const doing = run.warmSteps < warmSteps ? lesson : 'Measuring on held-out tasks';

@@ -1,0 +1,34 @@
+<!-- The curves and episodes of a run, or without one what the draft would begin with. -->
+<script lang="ts">
+  import { algorithmNamed } from '../../algorithms/registry.ts';
+  import { bandit } from '../../envs/bandit/index.ts';
+  import OptimumCard from '../bandit/OptimumCard.svelte';
+  import BreakdownCard from '../components/BreakdownCard.svelte';
+  import EpisodeCard from '../components/EpisodeCard.svelte';
+  import HealthCard from '../components/HealthCard.svelte';
+  import SuccessCard from '../components/SuccessCard.svelte';
+  import ReviewsCard from '../language/ReviewsCard.svelte';
+  import RevisionsCard from '../language/RevisionsCard.svelte';
+  import { hasPicture, teamOf } from '../scenes.ts';
+  import type { RunRecord } from '../state/run-record.svelte.ts';
+  import { settings } from '../state/settings.svelte.ts';
+
+  const { run }: { run?: RunRecord } = $props();
+
+  const config = $derived(run?.config ?? settings.usable);
+  const { reasoning } = $derived(algorithmNamed(config.algorithm.name));
+</script>
+
+<div class="columns">
+  <div class="stack">
+    {#if config.env.name === bandit.name}<OptimumCard {run} />{/if}
+    <SuccessCard {run} {config} />
+    {#if run}<HealthCard {run} {config} />{/if}
+  </div>
+  <div class="stack">
+    <EpisodeCard {run} {config} />
+    {#if run && (!hasPicture(config.env) || !teamOf(config.env))}<BreakdownCard {run} />{/if}
+  </div>
+</div>
+{#if run && reasoning === 'reviews'}<ReviewsCard {run} />
+{:else if run && reasoning === 'revisions'}<RevisionsCard {run} />{/if}
