@@ -55,7 +55,8 @@ export default defineConfig({
       'workbox-window',
     ],
   },
-  server: { headers: ISOLATION_HEADERS, watch: { ignored: ['**/.venv/**', '**/runs/**'] } },
+  // A browser keeps storage by port, so on the next free one every run would seem gone.
+  server: { strictPort: true, headers: ISOLATION_HEADERS, watch: { ignored: ['**/.venv/**', '**/runs/**'] } },
   // WebLLM is one file of 6 MB, in a worker that starts on demand.
   build: { outDir: 'dist/site', chunkSizeWarningLimit: 7000, license: { fileName: 'licenses.md' } },
 });

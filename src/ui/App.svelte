@@ -9,6 +9,7 @@
   import { arrive } from './state/arrival.ts';
   import { route } from './state/route.svelte.ts';
   import { settings } from './state/settings.svelte.ts';
+  import { storedRuns } from './state/stored-runs.svelte.ts';
   import { theme } from './state/theme.svelte.ts';
   import { runs } from './state/runs.svelte.ts';
   import { takeDrop } from './take-drop.ts';
@@ -76,7 +77,13 @@
   {/if}
   <div class="end">
     {#if !isOneLesson}<RunSwitcher />{/if}
-    {#if offline.update && !runs.isAtRisk}<button class="small" onclick={offline.update}>Update Gymlet</button>{/if}
+    <!-- A new release takes away the files that a training tab may still need. -->
+    {#if offline.update && !runs.isAtRisk && storedRuns.busyIds.length === 0}<button
+        class="small"
+        onclick={offline.update}
+      >
+        Update Gymlet
+      </button>{/if}
     <button class="small" onclick={() => theme.toggle()}>{theme.dark ? 'Light' : 'Dark'} theme</button>
   </div>
   <div class="below">

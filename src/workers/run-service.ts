@@ -10,8 +10,6 @@ import type { Config } from '../training/config/config.ts';
 import { policyKind } from '../training/config/roles.ts';
 import type { Outcome } from '../training/evaluation.ts';
 import type { Checkpoint } from '../training/files/checkpoint.ts';
-import { bytesOf, packRun, portable, unpackRun } from '../training/files/run-archive.ts';
-import { loadRun, type SavedRun } from '../training/files/saved-run.ts';
 import { oneUpdate, standIn, type Shift } from '../training/inspect/one-update.ts';
 import type { CreditedEpisode } from '../training/inspect/sample-group.ts';
 import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
@@ -21,15 +19,8 @@ import { BrowserStore } from './run-store/browser-store.ts';
 import { newId, type StoredRun } from './run-store/database.ts';
 import { findRun } from './run-store/entries.ts';
 import { readGroup, readReviews, type LatestReviews } from './run-store/groups.ts';
-import { lastAndBestOf, readCheckpoint, readLastAndBest, type RunHandle } from './run-store/run-reader.ts';
-
-/** As a new run, whose code nobody has agreed to yet. */
-async function keepImported(name: string, { best, ...last }: SavedRun): Promise<void> {
-  const { algorithm, seed } = last.config;
-  const card = { id: newId(), name, detail: `imported, ${algorithm.name}, seed ${seed}`, trusted: false };
-  // The page knows a model's folder by its name alone.
-  await new BrowserStore(card, undefined, best && portable(best)).save(portable(last), { state: 'stopped' });
-}
+import { readCheckpoint, readLastAndBest } from './run-store/run-reader.ts';
+import { exportAll, exportRun, importFile, importFolder } from './run-store/transfer.ts';
 
 export interface OpenedRun extends Pick<Checkpoint, 'config' | 'history'> {
   entry: StoredRun;
@@ -57,23 +48,10 @@ export class RunService {
     };
   }
 
-  async pack(run: RunHandle): Promise<Blob> {
-    return packRun(...(await lastAndBestOf(run)));
-  }
-
-  async import(file: File): Promise<void> {
-    await keepImported(file.name.replace(/\.(zip|safetensors)$/i, ''), await unpackRun(file, file.name));
-  }
-
-  /** `files` are those of one run's folder. */
-  async importFolder(name: string, files: File[]): Promise<void> {
-    const pathOf = (wanted: string): string => `${wanted} of ${name}`;
-    async function read(wanted: string): Promise<Uint8Array | undefined> {
-      const file = files.find((candidate) => candidate.name === wanted);
-      return file && bytesOf(file, pathOf(wanted));
-    }
-    await keepImported(name, await loadRun(read, pathOf));
-  }
+  readonly pack = exportRun;
+  readonly packAll = exportAll;
+  readonly import = importFile;
+  readonly importFolder = importFolder;
 
   async copyBest({ id, name, detail, preset, trusted }: StoredRun): Promise<void> {
     const card = { id: newId(), name: `${name}, best`, detail, preset, trusted };

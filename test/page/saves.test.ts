@@ -49,14 +49,17 @@ describe.runIf(available.chromium)('the page’s saves', () => {
     await openView(page, 'Runs');
     for (const count of [500, 50_000]) {
       const metrics = Array.from({ length: count }, (_, i) => ({ ...stored.history.metrics[0], iteration: i + 1 }));
-      const config = { ...stored.config, iterations: count + 1 };
+      const config = { ...stored.config, iterations: count + 2 };
       const zip = await packRun({ ...stored, config, history: { ...stored.history, metrics, after: undefined } });
       await chooseFolder(page, 'Import runs', fileWith(Buffer.from(await zip.arrayBuffer()), `at ${count}.zip`));
       await page
         .getByRole('listitem', { name: `at ${count}`, exact: true })
         .getByRole('button', { name: 'Open' })
         .click();
-      await page.getByRole('button', { name: 'Resume' }).waitFor();
+      await press(page, 'Step');
+      await progressReads(page, 'Paused');
+      await press(page, 'Stop');
+      await progressReads(page, 'Stopped');
       const trainer = await vi.waitUntil(() => page.workers().find((worker) => worker.url().includes('trainer')));
       await trainer.evaluate(() => {
         const put = (globalThis.plainPut ??= IDBObjectStore.prototype.put);

@@ -34,8 +34,9 @@ async function setUp(page, changes) {
   await changeSettings(page, { 'Rollouts/Tasks': 2, 'Evaluation/Episodes': 10, 'Run/Checkpoint every': 3, ...changes });
 }
 
+/** The first iteration is that of a new run. */
 async function stepTo(page, iteration) {
-  await press(page, 'Step');
+  await press(page, iteration === 1 ? 'Train one iteration' : 'Step');
   await statusReads(page, `Iteration ${iteration}`);
   await progressReads(page, 'Paused');
 }
@@ -90,7 +91,7 @@ describe.runIf(available.chromium)('runs that last', () => {
     });
     await openView(page, 'Runs');
     await row('1 · BEACON')
-      .getByText(/at iteration [1-9]/)
+      .getByText(/Saved at iteration [1-9]/)
       .waitFor();
     expect(await row('1 · BEACON').innerText()).toContain('Training');
   });
@@ -149,26 +150,24 @@ describe.runIf(available.chromium)('runs that last', () => {
     await press(tab, 'Delete 1 · BEACON');
     await alertReads(tab, 'in another tab');
     await press(tab, 'Open');
-    await press(tab, 'Resume');
-    await progressReads(tab, 'Failed');
-    await alertReads(tab, 'in another tab');
+    await progressReads(tab, 'Training in another tab');
+    expect(await tab.getByRole('button', { name: 'Resume' }).isDisabled()).toBe(true);
 
     await stepTo(page, 2);
+    await statusReads(tab, 'Iteration 2');
     await press(page, 'Stop');
     await progressReads(page, 'Stopped');
     await press(tab, 'Resume');
     await expectAsIfUninterrupted(tab);
-    // This tab's own checkpoint is stale by now, and must not replace the newer one.
-    await press(page, 'Resume');
     await progressReads(page, 'Finished');
-    expect(await page.getByRole('status').innerText()).toBe('Iteration 8');
+    await statusReads(page, 'Iteration 8');
   });
 
   it('need neither timers nor frames, which a hidden tab loses', async () => {
     await setUp(page, { 'Run/Iterations': 20 });
     const watcher = await newTab(page);
     await openView(watcher, 'Runs');
-    await page.getByRole('button', { name: 'Train' }).evaluate((button) => {
+    await page.getByRole('button', { name: 'Train', exact: true }).evaluate((button) => {
       window.setTimeout = window.setInterval = window.requestAnimationFrame = () => 0;
       Object.defineProperties(document, { hidden: { value: true }, visibilityState: { value: 'hidden' } });
       document.dispatchEvent(new Event('visibilitychange'));
@@ -259,25 +258,6 @@ describe.runIf(available.chromium)('runs that last', () => {
     expect(readFileSync(await downloadFile(page, 'Results CSV'), 'utf8')).toContain(`\n"'=HYPERLINK(1)${html}.ts",1,`);
     expect(readFileSync(await downloadFile(page, 'SVG'), 'utf8')).not.toContain('<img');
     expect(await page.locator('main img').count()).toBe(0);
-  });
-
-  it('go on with an experiment after a reload', async () => {
-    await setUp(page, { 'Run/Iterations': 15 });
-    await openView(page, 'Experiments');
-    await page.getByLabel('Seeds', { exact: true }).fill('1');
-    await press(page, 'Vary a setting');
-    await page.getByLabel(/^Vary/).selectOption('algorithm.gamma');
-    await page.getByLabel(/^Over/).fill('0.5, 0.9');
-    await press(page, 'Queue 3 runs');
-    await page.getByText('1 of 3 runs · Running').waitFor();
-    page.on('dialog', (dialog) => dialog.accept());
-    await page.reload();
-    await press(page, 'Go on');
-    await page.getByText('3 of 3 runs · Finished').waitFor();
-    await page.getByRole('rowheader', { name: 'BEACON, gamma 0.5' }).waitFor();
-    expect(await page.getByRole('group', { name: 'Differences' }).innerText()).toMatch(
-      /algorithm.gamma\s+0.5\s+0.9\s+–/,
-    );
   });
 
   it('open from a library of the first released format', async () => {

@@ -28,6 +28,8 @@ const VIEWS_BY_PLACE = {
   Runs: ['Stored runs', 'Benchmark'],
 };
 
+export const EVERY_VIEW = Object.entries(VIEWS_BY_PLACE).flatMap(([place, views]) => (views.length ? views : place));
+
 /** As a person would: by the link to its place, and then by its own. */
 export async function openView(page, name) {
   const linkIn = (navigation, label) =>

@@ -20,8 +20,12 @@ export const portable = (checkpoint: Checkpoint): Checkpoint => ({
   config: withoutLocalPaths(checkpoint.config),
 });
 
-export async function packRun(last: Checkpoint, best?: Checkpoint): Promise<Blob> {
-  const files = runFiles(portable(last), best && portable(best));
+export async function packRun(
+  last: Checkpoint,
+  best?: Checkpoint,
+  others: Record<string, Uint8Array> = {},
+): Promise<Blob> {
+  const files = { ...runFiles(portable(last), best && portable(best)), ...others };
   // The largest adapters leave no room for a second checkpoint.
   if (sum(Object.values(files).map(({ length }) => length)) > 0.99 * MAX_SAVED_BYTES) delete files[BEST_FILE];
   return zipFiles(
@@ -52,7 +56,10 @@ async function runEntries(archive: Blob, source: string): Promise<Map<string, Fi
   return new Map(entries.filter(({ folder }) => folder === found[0].folder).map(({ name, entry }) => [name, entry]));
 }
 
-async function unzipRun(archive: Blob, source: string): Promise<SavedRun> {
+/** Undefined for a file that the run's folder does not have. */
+export type ReadFile = (name: string) => Promise<Uint8Array | undefined>;
+
+export async function zippedRunFiles(archive: Blob, source: string): Promise<ReadFile> {
   function refuse(cause: unknown): never {
     if (cause instanceof InputError) throw cause;
     throw new InputError(`${source} is damaged, or is not a plain zip file. Copy or export it again.`, { cause });
@@ -70,7 +77,7 @@ async function unzipRun(archive: Blob, source: string): Promise<SavedRun> {
     checkSize(`The run in ${source}`, unpacked, Math.max(MAX_FOREIGN_BYTES, archive.size));
     return entry.getData(new Uint8ArrayWriter(), { checkSignature: true }).catch(refuse);
   }
-  return loadRun(read, (name) => `${name} in ${source}`);
+  return read;
 }
 
 export async function isZip(file: Blob, name: string): Promise<boolean> {
@@ -84,5 +91,6 @@ export async function bytesOf(file: Blob, source: string): Promise<Uint8Array> {
 
 /** From a zip with a run's folder anywhere in it, or from a checkpoint that holds all of its run. */
 export async function unpackRun(file: Blob, source: string): Promise<SavedRun> {
-  return (await isZip(file, source)) ? unzipRun(file, source) : decodeCheckpoint(await bytesOf(file, source), source);
+  if (!(await isZip(file, source))) return decodeCheckpoint(await bytesOf(file, source), source);
+  return loadRun(await zippedRunFiles(file, source), (name) => `${name} in ${source}`);
 }

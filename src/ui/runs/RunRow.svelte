@@ -12,6 +12,7 @@
 
   let isRenaming = $state(false);
   const { name, last, best } = $derived(run);
+  const measuredAt = $derived(run.state === 'finished' ? last.iteration : last.measuredAt);
   const status = $derived(runs.statusOf(run.id) ?? 'deleted');
 
   function rename(text: string): void {
@@ -24,7 +25,7 @@
   }
 </script>
 
-<li aria-label={name}>
+<li aria-label={name} aria-current={run.id === runs.selected?.id}>
   <input
     type="checkbox"
     aria-label="Choose {name}"
@@ -54,8 +55,11 @@
   <div class="marks">
     <p>
       <b>{last.success === undefined ? '–' : percent(last.success)}</b>
-      <span class="note">at iteration {last.measuredAt ?? last.iteration}</span>
+      {#if last.success !== undefined}<span class="note">
+          {measuredAt === undefined ? 'when last measured' : `at iteration ${measuredAt}`}
+        </span>{/if}
     </p>
+    {#if measuredAt !== last.iteration}<p class="note">Saved at iteration {last.iteration}</p>{/if}
     {#if best}<p class="note">Best: {percent(best.success)} at {best.iteration}</p>{/if}
   </div>
   <div class="row actions">
@@ -74,6 +78,9 @@
 </li>
 
 <style>
+  li[aria-current='true'] strong {
+    color: var(--accent);
+  }
   li {
     display: grid;
     grid-template-columns: auto minmax(0, 1fr) 11rem auto;

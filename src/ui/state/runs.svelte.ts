@@ -169,9 +169,9 @@ class Runs {
     }, report);
   }
 
-  async download({ handle, title }: RunRecord): Promise<void> {
+  async download({ handle, card, title }: RunRecord): Promise<void> {
     await services()
-      .runs.pack(handle)
+      .runs.pack(handle, { ...card, name: title })
       .then(
         (zip) => saveFile(`${fileName(title)}.zip`, zip, 'application/zip'),
         (error: unknown) => toasts.alert(messageOf(error)),

@@ -5,6 +5,7 @@ import { amendRun, CHANGES_CHANNEL, listExperiments, listRuns } from '../../work
 import { lockedRuns } from '../../workers/run-store/locks.ts';
 import { fileName, saveFile } from '../save-file.ts';
 import { soon } from '../soon.ts';
+import { toasts } from './toasts.svelte.ts';
 import { services } from './services.ts';
 
 /** A fast run saves several times a second. */
@@ -17,7 +18,8 @@ class StoredRuns {
   experiments = $state.raw<StoredExperiment[]>([]);
   /** Those that some tab is training. */
   busyIds = $state.raw<string[]>([]);
-  faults = $state.raw<string[]>([]);
+  /** Why the lists could not be read. */
+  fault = $state<string>();
   working = $state(false);
   onRefresh?: () => void;
   #refreshes = 0;
@@ -39,8 +41,9 @@ class StoredRuns {
       this.runs = runs;
       this.experiments = experiments;
       this.busyIds = busyIds;
+      this.fault = undefined;
     } catch (error) {
-      this.faults = [messageOf(error)];
+      this.fault = messageOf(error);
     }
     this.onRefresh?.();
     // A tab that is closed or crashes lets go of its lock, and tells nobody.
@@ -60,10 +63,14 @@ class StoredRuns {
     return this.work(() => services().runs.copyBest(run));
   }
 
-  export({ id, name, revision }: StoredRun): Promise<void> {
+  export(run: StoredRun): Promise<void> {
     return this.work(async () =>
-      saveFile(`${fileName(name)}.zip`, await services().runs.pack({ id, revision }), 'application/zip'),
+      saveFile(`${fileName(run.name)}.zip`, await services().runs.pack(run, run), 'application/zip'),
     );
+  }
+
+  exportAll(): Promise<void> {
+    return this.work(async () => saveFile('gymlet-runs.zip', await services().runs.packAll(), 'application/zip'));
   }
 
   import(files: readonly File[]): Promise<void> {
@@ -87,9 +94,9 @@ class StoredRuns {
   /** One failure does not keep the others from being done. */
   async work(...tasks: (() => Promise<unknown>)[]): Promise<void> {
     this.working = true;
-    this.faults = [];
+    toasts.dismissAlerts();
     for (const task of tasks) {
-      await task().catch((error: unknown) => (this.faults = [...this.faults, messageOf(error)]));
+      await task().catch((error: unknown) => toasts.alert(messageOf(error)));
     }
     await this.refresh();
     this.working = false;

@@ -21,6 +21,10 @@ class Toasts {
     setTimeout(() => this.dismiss(toast), UNDO_MILLISECONDS);
   }
 
+  dismissAlerts(): void {
+    this.shown = this.shown.filter(({ isAlert }) => !isAlert);
+  }
+
   dismiss(toast: Toast): void {
     this.shown = this.shown.filter((other) => other !== toast);
   }

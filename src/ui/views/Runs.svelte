@@ -62,11 +62,12 @@
     </div>
     <div class="row">
       {#if storedRuns.runs.length > 1}<button onclick={compare}>Compare the ticked</button>{/if}
+      {#if storedRuns.runs.length > 0}<button onclick={() => storedRuns.exportAll()}>Export all</button>{/if}
       <FileButton label="Import runs" accept=".zip,.safetensors" multiple take={(files) => storedRuns.import(files)} />
       <FileButton label="Import a folder" take={(files) => storedRuns.importFolder(files)} />
     </div>
   </div>
-  {#each storedRuns.faults as fault, i (i)}<p class="alert" role="alert">{fault}</p>{/each}
+  {#if storedRuns.fault}<p class="alert" role="alert">{storedRuns.fault}</p>{/if}
   {#if storedRuns.runs.length === 0}
     <div class="empty">
       <h3>No runs yet.</h3>
@@ -81,7 +82,9 @@
     {#each shelves as [experiment, runs] (experiment)}
       {#if experiment}
         <details>
-          <summary>{runs[0].detail} <span class="note">An experiment of {runs.length} runs</span></summary>
+          <summary>
+            {runs[0].detail} <span class="note">{runs.length} {runs.length === 1 ? 'run' : 'runs'}</span>
+          </summary>
           {@render list(runs, runs[0].detail)}
         </details>
       {/if}

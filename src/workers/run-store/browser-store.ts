@@ -16,7 +16,7 @@ interface Saving {
 }
 
 export class BrowserStore {
-  #groupBytes: number;
+  groupBytes: number;
 
   constructor(
     readonly card: RunCard,
@@ -24,7 +24,7 @@ export class BrowserStore {
     /** The best checkpoint, while storage has not taken it. The next save brings it along. */
     public unstoredBest?: Checkpoint,
   ) {
-    this.#groupBytes = stored?.bytes.groups ?? 0;
+    this.groupBytes = stored?.bytes.groups ?? 0;
   }
 
   isBest(history: History): boolean {
@@ -36,7 +36,7 @@ export class BrowserStore {
     if (!this.stored) return;
     const bytes = await packGroup(group);
     await withDatabase((database) => database.put('groups', bytes, [this.card.id, iteration])).then(
-      () => (this.#groupBytes += bytes.length),
+      () => (this.groupBytes += bytes.length),
       () => undefined,
     );
   }
@@ -119,7 +119,7 @@ export class BrowserStore {
         last: last.length,
         best: best?.length ?? found?.bytes.best ?? 0,
         parts: partBytes(extents),
-        groups: this.#groupBytes,
+        groups: this.groupBytes,
       },
       extents,
       revision: (found?.revision ?? 0) + 1,

@@ -4,6 +4,9 @@ import { transformed } from '../../core/streams.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import { keysOf, withDatabase } from './database.ts';
 
+/** An imported group may be anybody's. */
+const MAX_UNPACKED_BYTES = 2 ** 28;
+
 export const packGroup = (group: readonly CreditedEpisode[]): Promise<Uint8Array> =>
   transformed(new TextEncoder().encode(JSON.stringify(group)), new CompressionStream('gzip'));
 
@@ -15,7 +18,33 @@ export async function storedIterations(id: string): Promise<number[]> {
 
 export async function readGroup(id: string, iteration: number): Promise<CreditedEpisode[] | undefined> {
   const bytes = await withDatabase((database) => database.get('groups', [id, iteration]));
-  return bytes && JSON.parse(new TextDecoder().decode(await transformed(bytes, new DecompressionStream('gzip'))));
+  return (
+    bytes &&
+    JSON.parse(new TextDecoder().decode(await transformed(bytes, new DecompressionStream('gzip'), MAX_UNPACKED_BYTES)))
+  );
+}
+
+type PackedGroup = [iteration: number, bytes: Uint8Array];
+
+/** The latest that fit in `maxBytes`, in order. */
+export function packedGroups(id: string, maxBytes: number): Promise<PackedGroup[]> {
+  return withDatabase(async (database) => {
+    const found: PackedGroup[] = [];
+    let bytes = 0;
+    for await (const { key, value } of database.transaction('groups').store.iterate(keysOf(id), 'prev')) {
+      bytes += value.length;
+      if (bytes > maxBytes) break;
+      found.push([key[1], value]);
+    }
+    return found.reverse();
+  });
+}
+
+export function writePackedGroups(id: string, groups: readonly PackedGroup[]): Promise<unknown> {
+  return withDatabase((database) => {
+    const { store, done } = database.transaction('groups', 'readwrite');
+    return Promise.all([done, ...groups.map(([iteration, bytes]) => store.put(bytes, [id, iteration]))]);
+  });
 }
 
 export interface LatestReviews {
