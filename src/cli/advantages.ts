@@ -81,8 +81,12 @@ function readRequest(method: Method, json: unknown, given: object, path: string,
 /** By its own name or by its estimator's. */
 function methodWithEstimator(name: string): Method {
   const offered = ALGORITHMS.filter(estimatorOf);
-  const titled = offered.find((method) => estimatorOf(method)!.title?.toLowerCase() === name.toLowerCase());
-  return titled ?? algorithmNamed(name, offered);
+  const titled = offered.flatMap((method) => {
+    const title = estimatorOf(method)!.title;
+    return title ? { ...method, name: title.toLowerCase() } : [];
+  });
+  const { settings } = algorithmNamed(name, [...offered, ...titled]);
+  return offered.find((method) => method.settings === settings)!;
 }
 
 export async function advantages(path: string, { device }: { device: DeviceChoice }): Promise<void> {

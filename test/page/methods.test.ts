@@ -69,7 +69,7 @@ describe.runIf(available.chromium)('the page', () => {
     await open('20 Questions');
     const input = page.locator('input[accept*=".csv"]');
     await input.setInputFiles(fileWith(rows.join('\r\n'), 'things.csv'));
-    await input.setInputFiles(fileWith(`${rows[0]}\ncat;yes;perhaps`, 'bad.csv'));
+    await input.setInputFiles(fileWith(`${rows[0]}\ncat;yes;perhaps\n${rows[2]}`, 'bad.csv'));
     expect(await page.getByRole('alert').innerText()).toMatch(/bad.csv, row 2 \("cat"\) has "perhaps"/);
     expect(await page.getByTestId('table-size').innerText()).toBe('4 objects × 2 questions');
 

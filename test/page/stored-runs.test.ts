@@ -21,12 +21,15 @@ const weightsIn = (folder) => readFileSync(join(folder, 'model/model.safetensors
 
 const checkpointIn = (folder) => readCheckpointIn(new RunFolder(folder));
 
-async function expectAsIfUninterrupted(page) {
+/** The first `earlierRows` were written by a release that had fewer metrics. */
+async function expectAsIfUninterrupted(page, earlierRows = 0) {
   await progressReads(page, 'Finished');
   const [folder, out] = [await downloadFolder(page, 'Download'), scratchFolder()];
   await gymletJson(['train', '--config', join(folder, 'config.json'), '--device', 'cpu', '--out', out]);
   expect(weightsIn(folder)).toBe(weightsIn(out));
-  expect(readFileSync(join(folder, 'metrics.jsonl'), 'utf8')).toBe(readFileSync(join(out, 'metrics.jsonl'), 'utf8'));
+  const [resumed, whole] = [folder, out].map((run) => readFileSync(join(run, 'metrics.jsonl'), 'utf8').split('\n'));
+  expect(resumed.slice(earlierRows)).toEqual(whole.slice(earlierRows));
+  for (let i = 0; i < earlierRows; i++) expect(JSON.parse(whole[i])).toMatchObject(JSON.parse(resumed[i]));
 }
 
 async function setUp(page, changes) {
@@ -293,7 +296,7 @@ describe.runIf(available.chromium)('runs that last', () => {
     await openView(page, 'Runs');
     await row('1 · ROSA').getByRole('button', { name: 'Open' }).click();
     await press(page, 'Resume');
-    await expectAsIfUninterrupted(page);
+    await expectAsIfUninterrupted(page, 1);
   });
 });
 
