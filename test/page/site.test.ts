@@ -4,17 +4,37 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { heapBytes } from '../../bench/heap.ts';
 import { available } from '../support/available.ts';
-import { choosePreset, changeSettings, openSite, press, progressReads, statusReads } from '../support/browser.ts';
+import {
+  choosePreset,
+  changeSettings,
+  newTab,
+  openSite,
+  press,
+  progressReads,
+  statusReads,
+} from '../support/browser.ts';
 import { expectPresentable, openView } from '../support/page-checks.ts';
 
 const SITE = join(import.meta.dirname, '../../dist/site');
 
+const PATIENCE = { timeout: 200_000 };
+
+/** The page reloads itself once the service worker can give it the headers. */
+const isIsolated = (page) => page.evaluate(() => crossOriginIsolated).catch(() => false);
+
 describe.runIf(available.chromium)('the built site', () => {
   let site;
   let isDown = false;
+  let release = 1;
+  let held = Promise.resolve();
   const served = [];
   function middleware(request, response, next) {
     if (isDown) return request.destroy();
+    if (release > 1 && request.url.endsWith('/service-worker.js')) {
+      response.setHeader('Content-Type', 'text/javascript');
+      return response.end(`${readFileSync(join(SITE, 'service-worker.js'))}\n// Release ${release}`);
+    }
+    if (request.url.endsWith('/service-worker.js')) return void held.then(next);
     served.push(request.url.replace('/some/sub-path/', ''));
     next();
   }
@@ -35,8 +55,7 @@ describe.runIf(available.chromium)('the built site', () => {
 
   it('teaches, edits and trains offline after one visit, and on all cores though the host sets no headers', async () => {
     const { page, errors } = await site.visit({ serviceWorkers: 'allow' });
-    await page.evaluate(() => navigator.serviceWorker.ready.then(() => undefined));
-    expect(await page.evaluate(() => crossOriginIsolated)).toBe(false);
+    await expect.poll(() => isIsolated(page), PATIENCE).toBe(true);
     isDown = true;
     try {
       await page.context().setOffline(true);
@@ -57,7 +76,7 @@ describe.runIf(available.chromium)('the built site', () => {
       await page.getByText('Played by the ready-made agent').waitFor();
 
       await openView(page, 'Progress');
-      await press(page, 'Step');
+      await press(page, 'Train one iteration');
       await progressReads(page, 'Paused');
       const helpers = page.workers().filter((worker) => worker.url().includes('kernel.worker')).length;
       expect(helpers).toBe(Math.min(8, await page.evaluate(() => navigator.hardwareConcurrency)) - 1);
@@ -68,6 +87,39 @@ describe.runIf(available.chromium)('the built site', () => {
       isDown = false;
       await page.context().close();
     }
+  });
+
+  it('gains its threads at Train if the person was quicker than the service worker, and updates one tab at a time', async () => {
+    let letGo;
+    held = new Promise((resolve) => (letGo = resolve));
+    const { page, errors } = await site.visit({ serviceWorkers: 'allow' });
+    await choosePreset(page, 'rosa-bandit');
+    await openView(page, 'Runs');
+    letGo();
+    await page.getByText('It works offline').waitFor();
+    expect(await isIsolated(page)).toBe(false);
+    await openView(page, 'New run');
+    await changeSettings(page, { 'Run/Iterations': 2 });
+    await press(page, 'Train');
+    await progressReads(page, 'of 2 · Finished');
+    expect(await isIsolated(page)).toBe(true);
+
+    await press(page, 'Train one iteration');
+    await progressReads(page, 'Paused');
+    await page.evaluate(() => (window.isSamePage = true));
+    release++;
+    const tab = await newTab(page);
+    await tab.waitForFunction(async () =>
+      (await navigator.serviceWorker.getRegistration()).update().then(({ waiting }) => waiting),
+    );
+    await progressReads(tab, 'Training in another tab');
+    expect(await tab.getByRole('button', { name: 'Update Gymlet' }).count()).toBe(0);
+    await press(page, 'Stop');
+    await Promise.all([tab.waitForEvent('load'), press(tab, 'Update Gymlet')]);
+    await page.getByRole('button', { name: 'Update Gymlet' }).waitFor();
+    expect(await page.evaluate(() => window.isSamePage)).toBe(true);
+    expect(errors).toEqual([]);
+    await page.context().close();
   });
 
   it('measures itself beside jax-js, and profiles an iteration', async () => {
