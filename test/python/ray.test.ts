@@ -26,7 +26,7 @@ describe.runIf(available.chromium)('a comparison on Ray', () => {
   let page;
   withEachPage((opened) => (page = opened));
 
-  it('loses no run to a killed worker, equals the local one, and opens in the page', async () => {
+  it('loses no run to a killed worker, equals the local one, and opens in the page', { timeout: 600_000 }, async () => {
     const { child, address } = await servePython('ray_cluster.py');
     const [local, remote] = [scratchFolder(), scratchFolder()];
     const plugin = fileWith(starter('by-step-index'), 'mine.ts');

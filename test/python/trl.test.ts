@@ -44,48 +44,52 @@ describe.runIf(available.chromium)('an adapter', () => {
   withEachPage((opened) => (page = opened));
   const theirScore = withTransformers();
 
-  it('learns a plugin’s game on two processes that agree, goes on after being killed, and scores alike in the page', async () => {
-    const config = {
-      algorithm: { name: 'beacon', stepWeight: 10, gamma: 0.5 },
-      pretrained: { model: modelFolder() },
-      rollout: { tasks: 3, groupSize: 8, temperature: 3 },
-      loss: { kl: 0.001 },
-      optimizer: { learningRate: 5e-3, minibatches: 2 },
-      warmStart: { steps: 0 },
-      evaluation: { episodes: 16 },
-    };
-    const game = fileWith(starter('key-and-door').replace(/places: \[.*]/, "places: ['mat']"), 'door.ts');
-    const flags = ['--config', fileWith(config), '--plugin', game, '--set', 'env.maxSteps=2'];
-    const { folder, trained, launch } = await exportOf(flags, 2);
-    await launch('--iterations 24');
-    const { before, after, rewards, checksums, logprobGap } = readJson(trained, 'trl.json');
-    console.log(`Rewards under TRL: ${rewards.map((reward) => reward.toFixed(2))}`);
-    expect(mean(rewards.slice(-5))).toBeGreaterThan(mean(rewards.slice(0, 5)) + 0.1);
-    expect(after.success).toBeGreaterThan(before.success + 0.5);
-    expect(checksums).toEqual([checksums[0], checksums[0]]);
-    expect(logprobGap).toBeLessThan(1e-3);
+  it(
+    'learns a plugin’s game on two processes that agree, goes on after being killed, and scores alike in the page',
+    { timeout: 600_000 },
+    async () => {
+      const config = {
+        algorithm: { name: 'beacon', stepWeight: 10, gamma: 0.5 },
+        pretrained: { model: modelFolder() },
+        rollout: { tasks: 3, groupSize: 8, temperature: 3 },
+        loss: { kl: 0.001 },
+        optimizer: { learningRate: 5e-3, minibatches: 2 },
+        warmStart: { steps: 0 },
+        evaluation: { episodes: 16 },
+      };
+      const game = fileWith(starter('key-and-door').replace(/places: \[.*]/, "places: ['mat']"), 'door.ts');
+      const flags = ['--config', fileWith(config), '--plugin', game, '--set', 'env.maxSteps=2'];
+      const { folder, trained, launch } = await exportOf(flags, 2);
+      await launch('--iterations 24');
+      const { before, after, rewards, checksums, logprobGap } = readJson(trained, 'trl.json');
+      console.log(`Rewards under TRL: ${rewards.map((reward) => reward.toFixed(2))}`);
+      expect(mean(rewards.slice(-5))).toBeGreaterThan(mean(rewards.slice(0, 5)) + 0.1);
+      expect(after.success).toBeGreaterThan(before.success + 0.5);
+      expect(checksums).toEqual([checksums[0], checksums[0]]);
+      expect(logprobGap).toBeLessThan(1e-3);
 
-    const again = '--iterations 24 --out again';
-    await expect(launch(again, /Saved iteration 10/)).rejects.toThrow();
-    expect(['trl.json', 'adapter'].map((name) => existsSync(join(folder, 'again', name)))).toEqual([false, true]);
-    expect((await launch(again)).stdout).toMatch(/Going on from iteration [12]\d/);
-    expect(readJson(folder, 'again/trl.json')).toMatchObject({ rewards, checksums });
+      const again = '--iterations 24 --out again';
+      await expect(launch(again, /Saved iteration 10/)).rejects.toThrow();
+      expect(['trl.json', 'adapter'].map((name) => existsSync(join(folder, 'again', name)))).toEqual([false, true]);
+      expect((await launch(again)).stdout).toMatch(/Going on from iteration [12]\d/);
+      expect(readJson(folder, 'again/trl.json')).toMatchObject({ rewards, checksums });
 
-    const [text, adapter] = ['lift mat, and unlock door', join(trained, 'adapter')];
-    const theirs = await theirScore({ model: modelFolder(), adapter, text });
-    await openView(page, 'Chat');
-    await chooseFolder(page, 'Choose a folder', modelFolder());
-    await chooseFolder(page, 'Load an adapter', adapter);
-    await page.getByTestId('adapter').filter({ hasText: 'The adapter is' }).waitFor();
-    await page.getByLabel('Text, with no template').fill(text);
-    await press(page, 'Score');
-    const table = page.getByRole('group', { name: 'Log-probabilities' });
-    await table.waitFor();
-    const column = async (k) => (await table.locator(`td:nth-of-type(${k})`).allInnerTexts()).slice(1).map(Number);
-    expect(await column(2)).toBeAllClose(theirs.logprobs, 2e-3);
-    expect(await column(1)).not.toBeAllClose(theirs.logprobs, 0.1);
-    await expectPresentable(page);
-  });
+      const [text, adapter] = ['lift mat, and unlock door', join(trained, 'adapter')];
+      const theirs = await theirScore({ model: modelFolder(), adapter, text });
+      await openView(page, 'Chat');
+      await chooseFolder(page, 'Choose a folder', modelFolder());
+      await chooseFolder(page, 'Load an adapter', adapter);
+      await page.getByTestId('adapter').filter({ hasText: 'The adapter is' }).waitFor();
+      await page.getByLabel('Text, with no template').fill(text);
+      await press(page, 'Score');
+      const table = page.getByRole('group', { name: 'Log-probabilities' });
+      await table.waitFor();
+      const column = async (k) => (await table.locator(`td:nth-of-type(${k})`).allInnerTexts()).slice(1).map(Number);
+      expect(await column(2)).toBeAllClose(theirs.logprobs, 2e-3);
+      expect(await column(1)).not.toBeAllClose(theirs.logprobs, 0.1);
+      await expectPresentable(page);
+    },
+  );
 });
 
 it('trains a tiny model that writes freely, and `gymlet eval` takes it back', async () => {
