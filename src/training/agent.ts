@@ -1,7 +1,7 @@
 import type { Policies } from '../algorithms/instructions/revision.ts';
 import { sum } from '../core/arrays.ts';
 import type { EnvSettings, Observation, Task } from '../core/env.ts';
-import type { Episode, Rollout } from '../core/episode.ts';
+import type { Decision, Episode, Rollout } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -10,7 +10,7 @@ import { DeviceLearner } from '../models/learner.ts';
 import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
 import { ChatPrompter } from '../prompting/chat-prompter.ts';
-import type { Actor, Prompter } from '../prompting/prompter.ts';
+import { chosenReply, type Actor, type Question } from '../prompting/prompter.ts';
 import { WordPrompter } from '../prompting/word-prompter.ts';
 import type { Config } from './config/config.ts';
 import { policyKind, warmStartTasksOf } from './config/roles.ts';
@@ -21,6 +21,14 @@ import { chatClientOf, type Resources } from './resources.ts';
 import { heldOutBatch, heldOutCount, sampledFrom } from './rollout/batches.ts';
 import { briefingsOf, decideByChat, playChat } from './rollout/chat-player.ts';
 import { playPolicy, type Assignment } from './rollout/rollouts.ts';
+
+/** Where there are `choices`, the action is the likeliest. */
+export interface Answer extends Decision {
+  /** What the model read. A chat model's template is its own. */
+  prompt?: string;
+  /** Exact, at the temperature that training samples at, and the likeliest first. */
+  choices?: { action: string; probability: number }[];
+}
 
 /** A policy, wired to its environment. */
 export abstract class Agent {
@@ -33,6 +41,15 @@ export abstract class Agent {
 
   /** The next action of an episode that is played elsewhere. There is one observation more than there are actions. */
   abstract act(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<string>;
+
+  /** As `act`, with all that a person may want to know of the decision. */
+  abstract answer(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<Answer>;
+
+  /** One episode of each held-out task from `first` up to `end`, as an evaluation plays it. */
+  playHeldOut(first: number, end: number): Promise<Episode[]> {
+    const evaluation = { ...this.config.evaluation, episodes: end, samples: 1 };
+    return this.#test(heldOutBatch({ ...this.config, evaluation }).slice(first));
+  }
 
   async evaluate(): Promise<Outcome> {
     const { config } = this;
@@ -59,7 +76,10 @@ export abstract class Agent {
   }
 }
 
-function tinyActor({ device }: Resources, policy: Policy): { learner: DeviceLearner; prompter: Prompter } {
+function tinyActor(
+  { device }: Resources,
+  policy: Policy,
+): { learner: DeviceLearner; prompter: WordPrompter | ChatPrompter } {
   const { config, vocabulary, weights } = policy;
   const view = environmentNamed(config.env.name).view(config.env);
   const sharesPrefixes = warmStartTasksOf(config).some((task) => task.sharesPrefixes);
@@ -97,7 +117,7 @@ function pretrainedActor(
 /** Its weights are on the device. */
 export class LearningAgent extends Agent implements Actor {
   readonly learner: DeviceLearner;
-  readonly prompter: Prompter;
+  readonly prompter: WordPrompter | ChatPrompter;
 
   constructor(resources: Resources, policy: Policy) {
     super(resources, policy.config);
@@ -120,13 +140,38 @@ export class LearningAgent extends Agent implements Actor {
   }
 
   async act(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<string> {
+    return (await this.#draw(this.#questionAfter(observations, actions), random)).action;
+  }
+
+  async answer(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<Answer> {
+    const question = this.#questionAfter(observations, actions);
+    const { prompt, reply, decisionOf } = question;
+    const read = this.prompter.tokenizer.decode([...prompt]);
+    if (!('choices' in reply)) return { ...(await this.#draw(question, random)), prompt: read };
+
+    const replies = reply.choices.map((_, choice) => ({
+      ...chosenReply(reply.choices, choice, prompt.length),
+      choice,
+    }));
+    const rows = replies.map(({ tokens, targets }) => ({ tokens: [...prompt, ...tokens], targets }));
+    const logprobs = rows.length > 1 ? await this.learner.score(rows, this.config.rollout.temperature) : [[0]];
+    const choices = replies
+      .map((some, i) => ({ action: decisionOf(some).action, probability: Math.exp(sum(logprobs[i])) }))
+      .sort((a, b) => b.probability - a.probability);
+    return { action: choices[0].action, prompt: read, choices };
+  }
+
+  #questionAfter(observations: readonly Observation[], actions: readonly string[]): Question {
     const transcript = this.prompter.begin(this.learner.context);
     actions.forEach((action, t) => transcript.answer(this.prompter.ask(transcript, observations[t]).replyFor(action)));
-    const { prompt, reply, decisionOf } = this.prompter.ask(transcript, observations[actions.length]);
+    return this.prompter.ask(transcript, observations[actions.length]);
+  }
+
+  async #draw({ prompt, reply, decisionOf }: Question, random: Random): Promise<Decision> {
     const sampler = this.learner.sampler(1);
     try {
       const [drawn] = await sampler.sample([{ slot: 0, prompt, reply, random }], this.config.evaluation.temperature);
-      return decisionOf(drawn).action;
+      return decisionOf(drawn);
     } finally {
       sampler.close();
     }
@@ -167,6 +212,10 @@ export class ChatAgent extends Agent {
   }
 
   async act(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<string> {
+    return (await this.answer(observations, actions, random)).action;
+  }
+
+  answer(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<Answer> {
     const { env, rollout, evaluation } = this.config;
     const manner = {
       briefing: briefingsOf(env, this.policies)[observations[0].agent ?? 0],
@@ -174,15 +223,13 @@ export class ChatAgent extends Agent {
       temperature: evaluation.temperature,
     };
     const past = { texts: observations.map(({ text }) => text), actions };
-    return (
-      await decideByChat(
-        chatClientOf(this.resources, this.config, 'policy'),
-        manner,
-        past,
-        observations.at(-1)!,
-        random,
-      )
-    ).action;
+    return decideByChat(
+      chatClientOf(this.resources, this.config, 'policy'),
+      manner,
+      past,
+      observations.at(-1)!,
+      random,
+    );
   }
 }
 

@@ -8,7 +8,7 @@ import type { OwnTaskSettings } from '../envs/own-task/settings.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { Secret } from '../envs/twenty-questions/game.ts';
 import { quizOf, type QuizSettings } from '../envs/twenty-questions/index.ts';
-import { readPage } from '../envs/webshop/pages.ts';
+import { readPage, SEPARATOR } from '../envs/webshop/pages.ts';
 import RoomScene from './alfworld/RoomScene.svelte';
 import TextScene from './components/TextScene.svelte';
 import type { PictureProps } from './picture-props.ts';
@@ -90,8 +90,11 @@ const SCENES: Record<string, Scene> = {
     headline: ({ intro }) => `“${readPage(intro).instruction}”`,
     load: () => import('./worlds/WebShopScene.svelte'),
     gist(observation) {
-      const { item, strings } = readPage(observation);
-      return item?.title ?? (strings.join(' · ') || observation);
+      const { instruction, item, strings } = readPage(observation);
+      return (
+        item?.title ??
+        (strings.join(' · ') || (instruction ? 'The search page' : observation.replaceAll(SEPARATOR, ' · ')))
+      );
     },
     isOpen: true,
     stepMilliseconds: 900,

@@ -33,15 +33,16 @@ export const PLACES: Place[] = [
   {
     label: 'Try',
     views: [
-      { name: 'try', label: 'Chat', page: { load: () => import('./views/Chat.svelte') } },
+      { name: 'try', label: 'Ask', page: { load: () => import('./views/Ask.svelte') } },
+      { name: 'games', label: 'Watch', page: { load: () => import('./views/Watch.svelte') } },
       {
         name: 'play',
         label: 'Play by hand',
         page: { load: () => import('./views/PlayByHand.svelte') },
         forClass: true,
       },
-      { name: 'games', label: 'Real games', page: { load: () => import('./views/RealGames.svelte') } },
-      { name: 'questions', label: '20 Questions', page: { load: () => import('./views/TwentyQuestions.svelte') } },
+      { name: 'chat', label: 'Chat', page: { load: () => import('./views/Chat.svelte') } },
+      { name: 'questions', label: 'Your table', page: { load: () => import('./views/YourTable.svelte') } },
     ],
   },
   {

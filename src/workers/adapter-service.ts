@@ -6,22 +6,25 @@ import type { Watch } from '../core/progress.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { Device } from '../kernels/device.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
-import type { ChatSettings } from '../models/chat/settings.ts';
+import { chatModelName, type ChatSettings } from '../models/chat/settings.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';
+import { downloadBytes } from '../models/pretrained/cost.ts';
 import { scoreTokens } from '../models/pretrained/inference.ts';
 import { adapterShape, type Adapter } from '../models/pretrained/lora.ts';
 import { mergedFiles, MergedModel } from '../models/pretrained/merge.ts';
+import { listModels, splitId } from '../models/pretrained/model-cache.ts';
 import { missing, readOptional, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { adapterFiles, baseOfAdapter, readAdapter, readPeftConfig } from '../models/pretrained/peft.ts';
 import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
 import { parametersOf } from '../models/pretrained/tensor-names.ts';
-import { storeMerged } from '../models/webllm/cache.ts';
+import { listWebLlmModels, storeMerged } from '../models/webllm/cache.ts';
 import type { PlainRequest } from '../models/webllm/requests.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
 import { libraryModelOf } from '../models/webllm/weights.ts';
 import { checkFit } from '../training/cost/cost-estimate.ts';
 import { zipFiles } from '../training/files/zip.ts';
 import type { Platform } from '../training/resources.ts';
+import { browserCache } from './browser-cache.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserDevice } from './browser-resources.ts';
 import { LoadedModel } from './loaded-model.ts';
@@ -68,6 +71,23 @@ export class AdapterService {
   readonly #base = new LoadedModel<{ device: Device; base: Pretrained }>();
   #webLlm?: ChatModel;
   #work = new AbortController();
+
+  /** Undefined if the model is here already, or on a server. WebLLM's list does not give every size. */
+  async downloadFor(
+    chosen: Pick<ChatSettings, 'provider' | 'model'>,
+    access: Access,
+  ): Promise<{ model: string; bytes?: number } | undefined> {
+    const name = chatModelName(chosen);
+    if (chosen.provider === 'openai' || access.folders.has(name)) return;
+    const model = splitId(name).repository;
+    const stored = await (chosen.provider === 'webllm' ? listWebLlmModels() : listModels(browserCache));
+    if (stored.some(({ id, whole }) => whole && id === model)) return;
+    if (chosen.provider === 'engine') {
+      return { model, bytes: downloadBytes(await readBaseConfig(browserPlatform(access).locate(name))) };
+    }
+    const catalogue = await askWebLlm((engine) => engine.catalogue());
+    return { model, bytes: catalogue.find(({ id }) => id === model)?.downloadBytes };
+  }
 
   /** The model that a PEFT adapter names. */
   async baseOf(adapter: string, access: Access): Promise<string | undefined> {

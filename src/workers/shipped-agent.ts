@@ -1,15 +1,15 @@
 /** The agent that comes with the site, in public/agents. */
-import type { Task } from '../core/env.ts';
 import type { Episode } from '../core/episode.ts';
 import { RunError } from '../core/errors.ts';
 import { createAgent } from '../training/agent.ts';
 import { parseConfig } from '../training/config/config.ts';
 import { tinyPolicy } from '../training/files/saved-run.ts';
 import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
+import { playTasks, type Tasks } from './agent-tasks.ts';
 import { withBrowserDevice } from './browser-resources.ts';
 
 /** `folder` is its address. So small a model is quickest on the CPU. */
-export async function playShipped(folder: string, tasks: readonly Task[]): Promise<Episode[]> {
+export async function playShipped(folder: string, tasks: Tasks): Promise<Episode[]> {
   async function fetched(name: string): Promise<Response> {
     const response = await fetch(`${folder}/${name}`).catch(() => undefined);
     if (!response?.ok) {
@@ -26,6 +26,6 @@ export async function playShipped(folder: string, tasks: readonly Task[]): Promi
     [new Uint8Array(await weights.arrayBuffer()), folder],
   );
   return withBrowserDevice('cpu', (device) =>
-    createAgent({ device, envs: new LocalEnvBatch() }, policy).playFiles(tasks),
+    playTasks(createAgent({ device, envs: new LocalEnvBatch() }, policy), tasks),
   );
 }

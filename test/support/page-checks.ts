@@ -21,7 +21,7 @@ export function withEachPage(take, { expected = /^$/, ...options } = {}) {
 const VIEWS_BY_PLACE = {
   Train: ['New run', 'Your task', 'Progress'],
 
-  Try: ['Chat', 'Play by hand', 'Real games', '20 Questions'],
+  Try: ['Ask', 'Watch', 'Play by hand', 'Chat', 'Your table'],
 
   Research: ['Microscope', 'Editor', 'Experiments'],
   Learn: [],

@@ -1,7 +1,7 @@
 /** WebShop's pages, in its plain text form: the visible strings, joined by a separator. */
 import type { Product } from './catalogue.ts';
 
-const SEPARATOR = ' [SEP] ';
+export const SEPARATOR = ' [SEP] ';
 export const PAGE_SIZE = 10;
 export const BUTTONS = { home: 'Back to Search', next: 'Next >', back: '< Prev', buy: 'Buy Now' };
 export const TABS = ['Description', 'Features', 'Reviews'] as const;

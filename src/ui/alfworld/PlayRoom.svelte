@@ -1,24 +1,26 @@
 <script lang="ts">
   import { groupBy } from '../../core/arrays.ts';
   import { AlfworldEnv } from '../../envs/alfworld/engine.ts';
-  import { alfworld, GAME_FILES } from '../../envs/alfworld/index.ts';
-  import RoomPicture from './RoomPicture.svelte';
+  import type { Game } from '../../envs/alfworld/game.ts';
+  import { alfworld, GAME_FILES, type AlfworldSettings } from '../../envs/alfworld/index.ts';
   import StepList from '../components/StepList.svelte';
-  import { games } from '../state/games.svelte.ts';
-  import { settings } from '../state/settings.svelte.ts';
+  import { plainly } from '../try/hand-moves.ts';
+  import type { Moves } from '../try/moves.svelte.ts';
+  import RoomPicture from './RoomPicture.svelte';
 
-  let seed = $state(2);
+  /** `rooms` is the settings of generated rooms, or one real game. */
+  const { rooms, moves }: { rooms: AlfworldSettings | Game; moves: Moves } = $props();
+
   let typed = $state('');
   let commandBox: HTMLElement;
 
-  // As text, so that a change to any other setting does not end the game.
-  const roomSettings = $derived(JSON.stringify(settings.usable.env));
-  const { game, maxSteps } = $derived.by(() => {
-    if (games.byHand) return { game: games.byHand, maxSteps: GAME_FILES.maxSteps };
-    const env = alfworld.settings.parse(JSON.parse(roomSettings));
-    return { game: alfworld.task(env, 'heldOut', seed), maxSteps: env.maxSteps };
-  });
-  let actions: string[] = $derived(game && []);
+  const { seed, actions } = $derived(moves);
+  const isReal = $derived('receptacles' in rooms);
+  const { game, maxSteps } = $derived(
+    'receptacles' in rooms
+      ? { game: rooms, maxSteps: GAME_FILES.maxSteps }
+      : { game: alfworld.task(rooms, 'heldOut', seed), maxSteps: rooms.maxSteps },
+  );
 
   const { opening, results } = $derived.by(() => {
     const env = new AlfworldEnv(maxSteps);
@@ -35,13 +37,8 @@
   );
 
   function act(action: string): void {
-    if (!over && action.trim()) actions = [...actions, action.trim()];
+    if (!over && action.trim()) moves.add(plainly(action));
     typed = '';
-  }
-
-  function newRoom(): void {
-    games.byHand = undefined;
-    seed++;
   }
 </script>
 
@@ -50,8 +47,8 @@
     <div class="row spread">
       <h2 id="play-title">Your task: {game.sentence}</h2>
       <div class="row">
-        <button class="small" onclick={() => (actions = [])}>Start again</button>
-        <button class="small" onclick={newRoom}>New room</button>
+        <button class="small" onclick={() => moves.restart()}>Start again</button>
+        {#if !isReal}<button class="small" onclick={() => moves.nextTask()}>New room</button>{/if}
       </div>
     </div>
     <RoomPicture {game} {actions} />

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { AlfworldEnv } from '../../envs/alfworld/engine.ts';
   import { heldItem, type Game } from '../../envs/alfworld/game.ts';
-  import { FLOOR, floorPlan, outlineOf } from './floor-plan.ts';
+  import { floorPlan, outlineOf } from './floor-plan.ts';
 
   interface Props {
     game: Game;
@@ -26,7 +26,7 @@
   });
 
   const trail = $derived([
-    { x: FLOOR.width / 2, y: FLOOR.height / 2 },
+    { x: plan.floor.width / 2, y: plan.floor.height / 2 },
     ...route.map((index) => plan.spots[index].stand),
   ]);
   const agent = $derived(trail[trail.length - 1]);
@@ -45,7 +45,7 @@
 </script>
 
 <figure>
-  <svg viewBox="-4 -4 {FLOOR.width + 8} {FLOOR.height + 8}" role="img" aria-label="The room. {caption}.">
+  <svg viewBox="-4 -4 {plan.floor.width + 8} {plan.floor.height + 8}" role="img" aria-label="The room. {caption}.">
     {#each now.receptacles as { name, type, location, openable, open }, index (index)}
       {const { width, height } = $derived(plan.tile)}
       {const visible = $derived(revealed || (route.includes(index) && (open || !openable)))}
@@ -60,17 +60,11 @@
       >
         <title>{name}</title>
         <rect x={-width / 2} y={-height / 2} {width} {height} rx="7" />
-        <path d={outlineOf(type)} transform="translate(0 {plan.labelled ? -12 : 0}) scale({zoom}) translate(-12 -12)" />
-        {#if plan.labelled}
-          <text
-            y="23"
-            textLength={name.length * 7.4 > width - 6 ? width - 6 : undefined}
-            lengthAdjust="spacingAndGlyphs"
-          >
-            {name}
-          </text>
-          {#if open}<text class="door" x={-width / 2 + 6} y={-height / 2 + 15}>open</text>{/if}
-        {/if}
+        <path d={outlineOf(type)} transform="translate(0 -12) scale({zoom}) translate(-12 -12)" />
+        <text y="23" textLength={name.length * 7.4 > width - 6 ? width - 6 : undefined} lengthAdjust="spacingAndGlyphs">
+          {name}
+        </text>
+        {#if open}<text class="door" x={-width / 2 + 6} y={-height / 2 + 15}>open</text>{/if}
         {#if visible && holds(index, game.goal.item)}<circle
             class="item"
             cx={width / 2 - 9}

@@ -1,7 +1,12 @@
 /** Games have no geometry, so the picture stands the receptacles along the walls in the order they are listed. */
 import { range } from '../../core/arrays.ts';
 
-export const FLOOR = { width: 560, height: 240 };
+/** Large rooms share one shape, so that the page does not jump from one to the next. */
+const SMALL_FLOOR = { width: 560, height: 240 };
+const LARGE_FLOOR = { width: 560, height: 340 };
+const MOST_IN_SMALL = 12;
+/** The least that holds an outline and a name. */
+const CELL = { width: 88, height: 62 };
 
 export interface Point {
   x: number;
@@ -10,18 +15,19 @@ export interface Point {
 
 interface FloorPlan {
   tile: { width: number; height: number };
-  /** Whether there is room for names. */
-  labelled: boolean;
+  floor: { width: number; height: number };
   /** Each receptacle's centre, and where the agent stands to use it. */
   spots: (Point & { stand: Point })[];
 }
 
 export function floorPlan(count: number): FloorPlan {
-  const labelled = count <= 12;
-  const rows = labelled ? 3 : Math.max(4, Math.ceil(count / 7));
+  const isSmall = count <= MOST_IN_SMALL;
+  const rows = isSmall ? 3 : Math.max(4, Math.ceil(count / 4));
   const columns = Math.max(4, Math.ceil(count / 2) - rows + 2);
-  const width = FLOOR.width / columns;
-  const height = FLOOR.height / rows;
+  const scale = Math.max(1, (columns * CELL.width) / LARGE_FLOOR.width, (rows * CELL.height) / LARGE_FLOOR.height);
+  const floor = isSmall ? SMALL_FLOOR : { width: scale * LARGE_FLOOR.width, height: scale * LARGE_FLOOR.height };
+  const width = floor.width / columns;
+  const height = floor.height / rows;
   const walls = [
     ...range(columns).map((column) => [column, 0]),
     ...range(rows - 2).map((row) => [columns - 1, row + 1]),
@@ -34,9 +40,9 @@ export function floorPlan(count: number): FloorPlan {
     const [column, row] = walls[Math.floor((i * walls.length) / count)];
     const x = (column + 0.5) * width;
     const y = (row + 0.5) * height;
-    return { x, y, stand: { x: inside(x, width + 12, FLOOR.width), y: inside(y, height + 12, FLOOR.height) } };
+    return { x, y, stand: { x: inside(x, width + 12, floor.width), y: inside(y, height + 12, floor.height) } };
   });
-  return { tile: { width: width - 8, height: height - 8 }, labelled, spots };
+  return { tile: { width: width - 8, height: height - 8 }, floor, spots };
 }
 
 /** Outlines on a 24 × 24 grid, by the types that look alike. */

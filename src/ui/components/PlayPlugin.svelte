@@ -1,20 +1,20 @@
+<!-- Keeps a plugin's environment open in its sandbox, for as long as it is shown. -->
 <script lang="ts">
+  import type { Snippet } from 'svelte';
+  import type { Env } from '../../core/env.ts';
   import { messageOf } from '../../core/errors.ts';
   import type { PluginEnvSettings } from '../../envs/plugin.ts';
+  import type { Config } from '../../training/config/config.ts';
   import { openPlugin } from '../../training/config/plugin-use.ts';
   import { singleEnv } from '../../training/rollout/env-batch.ts';
   import { describedEnv, PluginEnvBatch } from '../../training/rollout/plugin-env.ts';
   import { consent } from '../state/consent.svelte.ts';
-  import { route } from '../state/route.svelte.ts';
-  import { settings } from '../state/settings.svelte.ts';
-  import PlayText from './PlayText.svelte';
+
+  const { config, children }: { config: Config; children: Snippet<[create: () => Env]> } = $props();
 
   let game = $state.raw<Promise<{ batch: PluginEnvBatch; env: PluginEnvSettings }>>();
 
-  // Only while it is in view, so that opening a link asks for no consent and runs nothing.
   $effect(() => {
-    if (route.view !== 'play') return;
-    const config = settings.usable;
     const opening = Promise.resolve()
       .then(() => consent.sandboxFor(config.plugin))
       .then((sandbox) => openPlugin(config, ['environment'], sandbox));
@@ -34,7 +34,7 @@
 
 {#if game}
   {#await game then { batch, env }}
-    <PlayText create={() => singleEnv(batch, env)} />
+    {@render children(() => singleEnv(batch, env))}
   {:catch error}
     <p class="alert" role="alert">{messageOf(error)}</p>
   {/await}

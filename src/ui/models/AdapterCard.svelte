@@ -1,39 +1,58 @@
 <script lang="ts">
+  import FileButton from '../components/FileButton.svelte';
+  import { access } from '../state/access.svelte.ts';
   import { conversation } from '../state/conversation.svelte.ts';
+  import Choice from '../try/Choice.svelte';
+  import { openAdapter } from '../try/open-adapter.ts';
+  import AdapterButtons from './AdapterButtons.svelte';
   import FolderButton from './FolderButton.svelte';
   import ModelField from './ModelField.svelte';
 
-  const { agent, loaded, busy, hasAdapter } = $derived(conversation);
+  const { agent, offered, loaded, hasAdapter } = $derived(conversation);
+  const { busy } = $derived(conversation.work);
 </script>
 
 <section class="card" aria-labelledby="adapter-title">
   <h2 id="adapter-title">Model and adapter</h2>
-  <ModelField
-    label="Model to chat with"
-    value={conversation.model}
-    disabled={busy}
-    change={(name) => (conversation.model = name)}
-  />
+  {#if offered && loaded}
+    <Choice
+      legend="Adapter"
+      options={[
+        { value: 'run', label: `Run ${offered.title}`, detail: 'The selected run’s.' },
+        { value: 'loaded', label: loaded.name, detail: 'The one that you loaded.' },
+      ]}
+      chosen={conversation.source.current}
+      choose={(value) => (conversation.source.current = value)}
+    />
+  {/if}
+  {#if !agent}
+    <ModelField
+      label="Model to chat with"
+      value={conversation.model}
+      disabled={busy}
+      change={(name) => conversation.chooseModel(name)}
+    />
+  {/if}
   <p data-testid="adapter">
-    {#if loaded}The adapter is <strong>{loaded}</strong>.
-    {:else if agent}The adapter is that of run <strong>{agent.title}</strong>, at iteration {agent.savedIteration}.
-    {:else}There is no adapter yet. The preset smollm-lora makes one, or you can load one from PEFT.{/if}
+    {#if agent}
+      The adapter is that of run <strong>{agent.title}</strong>, at iteration {agent.savedIteration}, on {conversation.model.split(
+        '@',
+      )[0]}.
+    {:else if loaded}The adapter is <strong>{loaded.name}</strong>.
+    {:else}There is no adapter yet. Select a run of a pretrained model, or load one from PEFT.{/if}
   </p>
   <div class="row">
+    <FileButton label="Load an adapter zip" accept=".zip" take={([file]) => openAdapter(file)} />
     <FolderButton
       label="Load an adapter"
       marker={/^adapter_config\.json$/}
       disabled={busy}
-      choose={(name) => conversation.loadAdapter(name)}
+      choose={(name) => conversation.loadAdapter(name, access.plain.folders.get(name)!)}
     />
-    {#if loaded}<button disabled={busy} onclick={() => (conversation.loaded = undefined)}>Unload it</button>{/if}
+    {#if loaded}<button disabled={busy} onclick={() => conversation.unload()}>Unload it</button>{/if}
   </div>
   {#if hasAdapter}
-    <div class="row">
-      <button disabled={busy} onclick={() => conversation.save('adapter')}>Save for PEFT</button>
-      <button disabled={busy} onclick={() => conversation.save('merged')}>Save merged</button>
-      <button disabled={busy || conversation.inWebLlm} onclick={() => conversation.startWebLlm()}>Run in WebLLM</button>
-    </div>
+    <AdapterButtons />
     <p class="note">
       {conversation.inWebLlm
         ? 'WebLLM has the merged model, and answers your next message too.'

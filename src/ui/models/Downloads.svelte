@@ -8,7 +8,7 @@
 
   let downloads = $state.raw<Download[]>();
   let fault = $state<string>();
-  const inUse = $derived(conversation.busy || runs.isAtRisk);
+  const inUse = $derived(conversation.work.busy || runs.isAtRisk);
 
   async function refresh(unwanted?: Download): Promise<void> {
     try {

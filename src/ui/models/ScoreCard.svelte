@@ -13,7 +13,7 @@
   <h2 id="score-title">Score a text</h2>
   <form class="fields" onsubmit={(event) => (event.preventDefault(), conversation.score(text))}>
     <label class="labelled grows">Text, with no template <input type="text" required bind:value={text} /></label>
-    <button disabled={conversation.busy}>Score</button>
+    <button disabled={conversation.work.busy}>Score</button>
   </form>
   {#if scored}
     <TextTable

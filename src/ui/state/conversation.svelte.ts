@@ -1,12 +1,18 @@
 import { proxy } from 'comlink';
+import { z } from 'zod';
 import type { Message } from '../../core/chat.ts';
-import { messageOf } from '../../core/errors.ts';
-import type { Activity } from '../../core/progress.ts';
+import { createEnv, environmentNamed, isExternal } from '../../envs/registry.ts';
 import { DEFAULT_MODELS } from '../../models/chat/settings.ts';
 import { isModelId } from '../../models/pretrained/model-cache.ts';
+import { systemPrompt } from '../../prompting/free-replies.ts';
 import type { Responder, ScoredText, Subject } from '../../workers/adapter-service.ts';
+import type { Access } from '../../workers/browser-platform.ts';
 import { saveFile } from '../save-file.ts';
+import { hasPicture } from '../scenes.ts';
+import { RunChoice } from '../try/run-choice.svelte.ts';
+import { Work, type Report } from '../try/work.svelte.ts';
 import { access } from './access.svelte.ts';
+import { KeptLarge } from './kept.svelte.ts';
 import { runs } from './runs.svelte.ts';
 import { services } from './services.ts';
 import { settings } from './settings.svelte.ts';
@@ -16,33 +22,67 @@ export interface Exchange {
   replies: Partial<Record<Responder, { text: string; prompt?: string; tokens?: number }>>;
 }
 
+const loadedAdapter = z.object({ name: z.string(), files: z.array(z.file()), base: z.string().optional() });
+
 /** The Chat view: one conversation, held with a base model and with its adapter side by side. */
 class Conversation {
-  /** The last checkpoint, if it is of a pretrained model. */
-  readonly agent = $derived(
+  readonly work = new Work(() => services().adapters.cancel());
+  readonly #loaded = new KeptLarge<z.infer<typeof loadedAdapter> | null>('adapter', loadedAdapter.nullable(), null);
+  readonly source = new RunChoice('adapter in use', ['run', 'loaded']);
+  /** The selected run, if it has a checkpoint of a pretrained model. */
+  readonly offered = $derived(
     runs.selected?.kind === 'pretrained' && runs.selected.savedIteration !== undefined ? runs.selected : undefined,
   );
-  /** A PEFT adapter's folder. It takes the place of the run's adapter. */
-  loaded = $state<string>();
-  readonly #trainedModel = $derived(this.agent?.config.pretrained.model);
-  model = $derived(this.#trainedModel ?? DEFAULT_MODELS.engine);
-  readonly #subjectKey = $derived(
-    JSON.stringify([this.model, this.loaded ?? [this.agent?.id, this.agent?.savedIteration]]),
+  /** The run whose adapter is in use, unless a loaded one is. */
+  readonly agent = $derived(this.source.current === 'loaded' && this.loaded ? undefined : this.offered);
+  /** Of the base model, where no run decides it. */
+  #chosenModel = $state<string>();
+  readonly model = $derived(
+    this.agent?.config.pretrained.model ?? this.#chosenModel ?? this.loaded?.base ?? DEFAULT_MODELS.engine,
   );
+  readonly #pairKey = $derived(
+    JSON.stringify([
+      this.model,
+      this.agent?.id ?? [this.loaded?.name, this.loaded?.files.map(({ lastModified }) => lastModified)],
+    ]),
+  );
+  readonly #subjectKey = $derived(`${this.#pairKey} ${this.agent?.savedIteration}`);
   /** What WebLLM was last given. */
   #webLlmKey = $state<string>();
 
-  system = $state('');
+  readonly #trained = $derived(this.agent?.config);
+  /** A run's model starts with the instructions and the labels of its training. */
+  system = $derived.by(() => {
+    if (!this.#trained) return '';
+    const { env, rollout } = this.#trained;
+    const briefing = environmentNamed(env.name).briefing(env);
+    return this.#labels?.length === 0 ? briefing : systemPrompt(briefing, rollout.actions);
+  });
+  /** Of a task of one step. Those that are written have none. */
+  readonly #labels = $derived.by(() => {
+    const env = this.#trained?.env;
+    if (!env || hasPicture(env) || isExternal(env)) return;
+    const opening = createEnv(env).reset(environmentNamed(env.name).task(env, 'heldOut', 0));
+    return 'actions' in opening ? opening.actions : undefined;
+  });
+  /** If there are any, each reply is one of them. */
+  choices = $derived(
+    this.#trained?.rollout.actions === 'constrained' && this.#labels?.length ? this.#labels : undefined,
+  );
   temperature = $state(0);
   maxTokens = $state(64);
-  /** If there are any, each reply is one of them. */
-  choices = $state.raw<string[]>();
-  exchanges = $state<Exchange[]>([]);
-  busy = $state(false);
-  activity = $state.raw<Activity>();
-  fault = $state<string>();
-  #cancelled = false;
+  #exchanges = $state<Record<string, Exchange[]>>({});
   #scored = $state.raw<{ key: string; text: ScoredText }>();
+
+  /** A PEFT adapter that the person has brought. */
+  get loaded(): z.infer<typeof loadedAdapter> | null {
+    return this.#loaded.current;
+  }
+
+  /** Each pair of a model and an adapter has a conversation of its own. */
+  get exchanges(): Exchange[] {
+    return this.#exchanges[this.#pairKey] ?? [];
+  }
 
   /** Only while the model and the adapter are those that scored it. */
   get scored(): ScoredText | undefined {
@@ -65,19 +105,42 @@ class Conversation {
     ];
   }
 
-  loadAdapter(name: string): Promise<unknown> {
-    return this.#work(async () => {
-      const base = await services().adapters.baseOf(name, access.plain);
-      this.loaded = name;
-      // A path on someone else's disk is of no use here.
-      if (base && isModelId(base) && !access.plain.folders.has(this.model)) this.model = base;
-    });
+  chooseModel(name: string): void {
+    this.#chosenModel = name;
+  }
+
+  useRun(): void {
+    this.source.current = 'run';
+  }
+
+  clear(): void {
+    delete this.#exchanges[this.#pairKey];
+  }
+
+  loadAdapter(name: string, files: File[]): Promise<unknown> {
+    return this.work.perform(
+      [],
+      () => services().adapters.baseOf(name, this.#accessWith({ name, files })),
+      (named) => {
+        // A path on someone else's disk is of no use here.
+        const base = named && isModelId(named) ? named : undefined;
+        if (base && !access.plain.folders.has(this.#chosenModel ?? '')) this.#chosenModel = undefined;
+        this.#loaded.current = { name, files, base };
+        this.source.current = 'loaded';
+      },
+    );
+  }
+
+  unload(): void {
+    this.#loaded.current = null;
   }
 
   /** Each responder goes on from its own earlier replies. Says whether all of them answered. */
   async say(said: string): Promise<boolean> {
+    const key = this.#pairKey;
     const earlier = [...this.exchanges];
-    const exchange = this.exchanges[this.exchanges.push({ said, replies: {} }) - 1];
+    this.#exchanges[key] = [...earlier, { said, replies: {} }];
+    const exchange = this.exchanges[earlier.length];
     const answered = await this.#work(async (subject, report) => {
       for (const responder of this.responders) {
         const messages: Message[] = [
@@ -101,18 +164,19 @@ class Conversation {
         };
         const hear = (part: object): void => {
           exchange.replies[responder] = { text: '', ...exchange.replies[responder], ...part };
-          this.activity = undefined;
+          this.work.activity = undefined;
         };
         hear({ text: await services().adapters.reply(subject, responder, request, report, proxy(hear)) });
       }
     });
-    if (!Object.values(exchange.replies).some(({ text }) => text) && !answered) this.exchanges = earlier;
+    if (!Object.values(exchange.replies).some(({ text }) => text) && !answered) this.#exchanges[key] = earlier;
     return answered;
   }
 
   score(text: string): Promise<unknown> {
     return this.#work(async (subject, report) => {
-      this.#scored = { key: this.#subjectKey, text: await services().adapters.score(subject, text, report) };
+      const key = this.#subjectKey;
+      this.#scored = { key, text: await services().adapters.score(subject, text, report) };
     });
   }
 
@@ -120,7 +184,7 @@ class Conversation {
     return this.#work(async (subject, report) => {
       const zip = await services().adapters[what === 'adapter' ? 'zipAdapter' : 'zipMerged'](subject, report);
       saveFile(`gymlet-${what}.zip`, zip, 'application/zip');
-    });
+    }, what === 'merged');
   }
 
   startWebLlm(): Promise<unknown> {
@@ -132,36 +196,25 @@ class Conversation {
     });
   }
 
-  cancel(): void {
-    this.#cancelled = true;
-    void services().adapters.cancel();
+  #accessWith(adapter: { name: string; files: File[] } | null): Access {
+    const { plain } = access;
+    return adapter ? { ...plain, folders: new Map(plain.folders).set(adapter.name, adapter.files) } : plain;
   }
 
-  async #work(work: (subject: Subject, report: (activity: Activity) => void) => Promise<void>): Promise<boolean> {
-    this.busy = true;
-    this.fault = undefined;
-    this.#cancelled = false;
-    try {
-      const adapter = this.loaded ?? (this.agent && (await services().agents.adapter(this.agent.handle)));
+  #work(work: (subject: Subject, report: Report) => Promise<void>, needsWeights = true): Promise<boolean> {
+    const { agent, loaded } = this;
+    const model = this.model.trim();
+    return this.work.perform(needsWeights ? [{ provider: 'engine', model }] : [], async (report) => {
+      const adapter = agent ? await services().agents.adapter(agent.handle) : loaded?.name;
       const subject = {
-        model: this.model.trim(),
+        model,
         adapter,
         device: settings.device,
-        access: access.plain,
+        access: this.#accessWith(loaded),
         settings: settings.usable.chat,
       };
-      await work(
-        subject,
-        proxy((activity) => (this.activity = activity)),
-      );
-      return true;
-    } catch (error) {
-      if (!this.#cancelled) this.fault = messageOf(error);
-      return false;
-    } finally {
-      this.busy = false;
-      this.activity = undefined;
-    }
+      await work(subject, report);
+    });
   }
 }
 

@@ -2,14 +2,17 @@ import { proxy } from 'comlink';
 import type { ChatModel, ChatRequest } from '../../core/chat.ts';
 import type { Activity } from '../../core/progress.ts';
 import { chatSettingsFor } from '../../models/chat/settings.ts';
+import type { Config } from '../../training/config/config.ts';
 import { access } from './access.svelte.ts';
 import { services } from './services.ts';
 import { settings } from './settings.svelte.ts';
 
-/** The chat model of the settings, for a game played by hand. The game is replayed at every move, so it remembers. */
+/** The chat model of a config, for a game played by hand. The game is replayed at every move, so it remembers. */
 export class HandOracle implements ChatModel {
   activity = $state.raw<Activity>();
   readonly #answers: Record<string, string> = {};
+
+  constructor(private readonly config?: Config) {}
 
   async reply(request: ChatRequest): Promise<string> {
     const key = JSON.stringify(request);
@@ -18,7 +21,7 @@ export class HandOracle implements ChatModel {
     try {
       const report = proxy((activity: Activity) => (this.activity = activity));
       return (this.#answers[key] = await services().models.ask(
-        chatSettingsFor(settings.usable, 'oracle'),
+        chatSettingsFor(this.config ?? settings.usable, 'oracle'),
         settings.device,
         access.plain,
         request,

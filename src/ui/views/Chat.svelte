@@ -1,27 +1,14 @@
 <script lang="ts">
-  import { createEnv, environmentNamed } from '../../envs/registry.ts';
-  import { systemPrompt } from '../../prompting/free-replies.ts';
   import AdapterCard from '../models/AdapterCard.svelte';
   import Downloads from '../models/Downloads.svelte';
   import Exchanges from '../models/Exchanges.svelte';
   import ScoreCard from '../models/ScoreCard.svelte';
   import { conversation } from '../state/conversation.svelte.ts';
   import { route } from '../state/route.svelte.ts';
+  import WorkStatus from '../try/WorkStatus.svelte';
 
   let typed = $state('');
-  let example = 0;
-  const { busy, activity } = $derived(conversation);
-
-  /** As the run's agent is asked, on a task that it was not trained on. */
-  async function useTask(): Promise<void> {
-    const { env, rollout } = conversation.agent!.config;
-    const environment = environmentNamed(env.name);
-    const { text, actions } = await createEnv(env).reset(environment.task(env, 'heldOut', example++));
-    conversation.exchanges = [];
-    conversation.system = systemPrompt(environment.briefing(env), rollout.actions);
-    conversation.choices = rollout.actions === 'constrained' ? actions : undefined;
-    typed = text;
-  }
+  const { busy } = $derived(conversation.work);
 
   async function send(): Promise<void> {
     const said = typed;
@@ -43,12 +30,7 @@
       <h2 id="chat-title">
         {conversation.hasAdapter ? 'The base model beside your adapter' : 'Chat with a pretrained model'}
       </h2>
-      <div class="row">
-        {#if conversation.agent}<button class="small" disabled={busy} onclick={useTask}>
-            Use a held-out task
-          </button>{/if}
-        <button class="small" disabled={busy} onclick={() => (conversation.exchanges = [])}>Clear</button>
-      </div>
+      <button class="small" disabled={busy} onclick={() => conversation.clear()}>Clear</button>
     </div>
     <form class="stack" onsubmit={(event) => (event.preventDefault(), send())}>
       <div class="fields">
@@ -71,20 +53,12 @@
           </button>
         </p>
       {/if}
-      {#if busy}
-        <p class="row note" data-testid="chat-activity">
-          <progress value={activity?.share ?? 0} hidden={activity?.share === undefined} aria-label="Share done"
-          ></progress>
-          {activity?.text ?? 'Working…'}
-        </p>
-      {/if}
-      {#if conversation.fault}<p class="alert" role="alert">{conversation.fault}</p>{/if}
+      <WorkStatus work={conversation.work} />
       <div class="fields">
         <label class="labelled grows">
           Message <textarea rows="2" bind:value={typed} onkeydown={sendOnEnter}></textarea>
         </label>
-        {#if busy}<button type="button" onclick={() => conversation.cancel()}>Cancel</button>
-        {:else}<button class="primary">Ask</button>{/if}
+        <button class="primary" aria-disabled={busy}>Ask</button>
       </div>
     </form>
   </section>

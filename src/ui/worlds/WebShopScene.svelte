@@ -16,6 +16,12 @@
   const page = $derived(game.world?.page ?? { name: 'search' as const });
   const query = $derived(page.name === 'search' ? '' : page.name === 'results' ? page.query : page.from.query);
   const labels = $derived(linksOf(page).map(([label]) => label));
+  let words = $derived(query);
+
+  function search(event: SubmitEvent): void {
+    event.preventDefault();
+    if (words.trim()) act?.(`search[${words.trim()}]`);
+  }
 </script>
 
 {#snippet link(label: string, text = label, marked = false)}
@@ -27,7 +33,12 @@
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (a page that scrolls must be reachable by keyboard) -->
 <div class="shop" role="group" aria-label="The shop’s page" tabindex="0">
   <div class="row">
-    <span class="query">{query || 'Search'}</span>
+    {#if act && page.name !== 'done'}
+      <form class="row search" onsubmit={search}>
+        <input type="text" class="query" aria-label="Search the shop" maxlength="200" required bind:value={words} />
+        <button class="link">Search</button>
+      </form>
+    {:else}<span class="query">{query || 'Search'}</span>{/if}
     {#each [BUTTONS.home, BUTTONS.back, BUTTONS.next].filter((label) => labels.includes(label)) as label (label)}
       {@render link(label)}
     {/each}
@@ -95,6 +106,13 @@
     flex: 1 1 9rem;
     border-radius: 1rem;
     color: var(--muted);
+  }
+  .search {
+    flex: 1 1 14rem;
+  }
+  input.query {
+    min-width: 0;
+    color: var(--text);
   }
   .marked {
     border-color: transparent;

@@ -7,10 +7,7 @@
   import { saveFile } from '../save-file.ts';
   import { files, TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { runs } from '../state/runs.svelte.ts';
-  import GuessGame from '../twenty-questions/GuessGame.svelte';
 
-  const run = $derived(runs.selected?.config.env.name === twentyQuestions.name ? runs.selected : undefined);
   const table = $derived((settings.files.table?.value ?? BUILT_IN) as Table);
 
   function prepare(): void {
@@ -26,18 +23,9 @@
 </script>
 
 <div class="columns">
-  <section class="card" aria-label="Guessing game">
-    {#if run}
-      {#key run}<GuessGame {run} />{/key}
-    {:else}
-      <h2>Think of an object, and let your agent guess it</h2>
-      <p class="note">There is no agent for this game yet. Making one takes a minute or two.</p>
-      <div><button class="primary" onclick={prepare}>Set up a run</button></div>
-    {/if}
-  </section>
-
   <section class="card" aria-labelledby="table-title">
     <h2 id="table-title">{settings.files.table?.source ?? 'The built-in table'}</h2>
+    <p class="note">An agent learns to play 20 Questions on this table. Under Ask, it then guesses your object.</p>
     <p data-testid="table-size">{table.objects.length} objects × {table.questions.length} questions</p>
     {#if table.notes}<p role="status">{table.notes.join(' ')}</p>{/if}
     <p class="note">
@@ -50,13 +38,13 @@
       {LIMITS.questions}. Cells hold yes or no, 1 or 0, or ratings from 1 to 5, where 4 and 5 count as yes.
     </p>
     <div class="row">
+      <button class="primary" onclick={prepare}>Use it in a run</button>
       <FileButton
         label="Load a table"
         accept={TABLE_EXTENSIONS.join()}
         take={(picked) => files.load('table', picked)}
       />
       {#if settings.files.table}
-        <button onclick={prepare}>Use it in a run</button>
         <button onclick={() => settings.setFile('table')}>Back to the built-in one</button>
       {:else}
         <button onclick={saveExample}>Save this one as CSV</button>

@@ -1,0 +1,44 @@
+<!-- How a run's agent is asked, and the ways to take its model away. -->
+<script lang="ts">
+  import { briefingsOf } from '../../training/rollout/chat-player.ts';
+  import AdapterButtons from '../models/AdapterButtons.svelte';
+  import { conversation } from '../state/conversation.svelte.ts';
+  import type { RunRecord } from '../state/run-record.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
+  import WorkStatus from './WorkStatus.svelte';
+
+  const { run }: { run: RunRecord } = $props();
+
+  const { env, rollout, evaluation } = $derived(run.config);
+</script>
+
+<section class="card" aria-labelledby="agent-title">
+  <div class="row spread">
+    <h2 id="agent-title">The agent of {run.title}</h2>
+    <button class="small" onclick={() => runs.download(run)}>Download the run</button>
+  </div>
+  <p class="note">Trained with {run.card.detail}. Its last checkpoint is of iteration {run.savedIteration}.</p>
+  {#if run.kind === 'tiny'}
+    <p class="note">It is a tiny model, and knows only the words of its training.</p>
+  {:else}
+    <p>As in training, it is told: <q>{briefingsOf(env)[0]}</q></p>
+  {/if}
+  {#if run.kind === 'chat'}
+    <p class="note">A chat model answers, with the run’s policy and at temperature {evaluation.temperature}.</p>
+  {:else}
+    <p class="note">
+      Where it chooses, its answer is the likeliest choice, and the probabilities are exact at training’s temperature of
+      {rollout.temperature}. Where it writes, it samples at the evaluation’s temperature of {evaluation.temperature}.
+    </p>
+  {/if}
+  {#if run.kind === 'pretrained'}
+    <AdapterButtons before={() => conversation.useRun()} />
+    <WorkStatus work={conversation.work} />
+  {/if}
+</section>
+
+<style>
+  section {
+    overflow-wrap: anywhere;
+  }
+</style>
