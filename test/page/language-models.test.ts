@@ -5,7 +5,7 @@ import { build } from 'vite';
 import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { available, scratchFolder } from '../support/available.ts';
 import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
-import { chooseFolder, downloadFolder, expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
+import { chooseFolder, downloadFile, downloadFolder, expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
 import { adapterFolder, edited, modelFolder } from '../support/pretrained.ts';
 import { gymletJson, readJson } from '../support/program.ts';
 import { COMMIT, serveChat } from '../support/servers.ts';
@@ -32,13 +32,14 @@ async function answerHub(folder) {
 async function train(changes) {
   if (changes) await changeSettings(page, changes);
   await press(page, 'Train');
+  await page.waitForURL(/#run$/);
   await progressReads(page, /Finished|Failed/);
 }
 
 async function ask(message) {
   await page.getByRole('textbox', { name: 'Message', exact: true }).fill(message);
   await press(page, 'Ask');
-  await page.getByRole('button', { name: 'Ask', exact: true }).waitFor();
+  await page.getByRole('button', { name: 'Ask', exact: true, disabled: false }).waitFor();
   return page
     .getByRole('list', { name: 'Conversation' })
     .getByRole('listitem')
@@ -62,13 +63,25 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
     await train({ 'Run/Iterations': 3, 'Rollouts/Temperature': 4, 'Optimiser/Learning rate': 0.05 });
     const fetched = asked.length;
 
+    await page.getByRole('link', { name: 'Try its agent' }).click();
+    await page.getByLabel('Your question').fill('dog');
+    await press(page, 'Ask');
+    const cards = ['This run', 'Base model'].map((name) => page.getByRole('group', { name }));
+    const odds = await Promise.all(cards.map((card) => card.getByRole('list').innerText()));
+    expect(odds[0]).not.toBe(odds[1]);
+    expect(await cards[0].locator('pre').textContent()).toMatch(/system\nSort each word as one of: animal[^]*"dog"/);
+    await expectAccessible(page);
+    const zip = await downloadFile(page, 'Save for PEFT');
+
     await openView(page, 'Chat');
+    expect(await ask('Sort the word "dog".')).toEqual(Array(2).fill(expect.stringMatching(/^[a-z]{4,8}$/)));
+    await press(page, 'Clear');
+    await press(page, 'Let them write freely');
+    await page.getByLabel('System message').fill('');
     const [base, adapted] = await ask('<i>Hello');
     expect(adapted).not.toBe(base);
     await page.getByText('The exact prompt').first().click();
     expect(await page.locator('pre:visible').innerText()).toBe('<|start|>user\n<i>Hello<|end|>\n<|start|>assistant\n');
-    await press(page, 'Use a held-out task');
-    expect(await ask('Sort the word "dog".')).toEqual(Array(2).fill(expect.stringMatching(/^[a-z]{4,8}$/)));
 
     const score = async (...flags) => (await gymletJson(['score', '--text', 'Hello', '--json', ...flags])).logprobs;
     const adapter = await downloadFolder(page, 'Save for PEFT');
@@ -78,9 +91,26 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
     expect(await score('--model', modelFolder())).not.toBeAllClose(withAdapter, 1e-2);
     expect(asked.length).toBe(fetched);
 
+    await chooseFolder(page, 'Load an adapter zip', zip);
+    await reads('adapter', 'gymlet-adapter.zip');
+    await page.reload();
+    await reads('adapter', 'gymlet-adapter.zip');
+    expect(await ask('<i>Hello')).toEqual([base, adapted]);
     await expectAccessible(page);
+    await openView(page, 'Ask');
+    await press(page, 'Save for PEFT');
+    await openView(page, 'Chat');
+    await reads('adapter', 'that of run');
+
     await press(page, 'Delete HuggingFaceTB/SmolLM2-135M-Instruct');
     await page.getByText('None yet.').waitFor();
+    await openView(page, 'Ask');
+    await page.getByLabel('Your question').fill('cat');
+    await press(page, 'Ask');
+    await page.getByText(/SmolLM2-135M-Instruct, a download of about [\d.]+ [kM]B/).waitFor();
+    expect(asked.slice(fetched)).toEqual(['config.json']);
+    await press(page, 'Download it');
+    await page.getByText('Sort the word "cat".', { exact: true }).waitFor();
   });
 
   it('comes from a folder, and is refused by name if it is of another kind', async () => {
@@ -100,7 +130,7 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
     await answerHub(modelFolder());
     await choosePreset(page, 'smollm-lora');
     await changeSettings(page, { ...BRIEFLY, 'Run/Iterations': 2, 'Rollouts/Temperature': 4 });
-    await press(page, 'Step');
+    await press(page, 'Train one iteration');
     await progressReads(page, 'Paused');
     await page.getByRole('link', { name: 'Examine its credit' }).click();
     await press(page, 'Step one update');

@@ -19,7 +19,7 @@
   const roomsText = ({ size, kinds }: AlfworldSettings): string =>
     size === 'surveyed'
       ? `rooms that follow the real games’ statistics, with ${kinds.length} of the 6 task types`
-      : `rooms of ${ROOM_SIZES[size].join(' to ')} receptacles, with ${kinds.length} of the 6 task types`;
+      : `rooms of ${ROOM_SIZES[size].receptacles.join(' to ')} receptacles, with ${kinds.length} of the 6 task types`;
 
   const agents = $derived.by(() => {
     const readyMade = {
@@ -54,7 +54,7 @@
   ]);
 
   const sizes = $derived(games.loaded.map(({ game }) => game.receptacles.length));
-  const mostInTraining = $derived(rooms && rooms.size !== 'surveyed' ? ROOM_SIZES[rooms.size][1] : Infinity);
+  const mostInTraining = $derived(rooms && rooms.size !== 'surveyed' ? ROOM_SIZES[rooms.size].receptacles[1] : Infinity);
   const larger = $derived(sizes.filter((size) => size > mostInTraining).length);
 
   function choosePlayer(value: 'run' | 'ready-made'): void {
