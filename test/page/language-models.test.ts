@@ -5,7 +5,14 @@ import { build } from 'vite';
 import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { available, scratchFolder } from '../support/available.ts';
 import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
-import { chooseFolder, downloadFile, downloadFolder, expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
+import {
+  chooseFolder,
+  downloadFile,
+  downloadFolder,
+  expectAccessible,
+  openView,
+  withEachPage,
+} from '../support/page-checks.ts';
 import { adapterFolder, edited, modelFolder } from '../support/pretrained.ts';
 import { gymletJson, readJson } from '../support/program.ts';
 import { COMMIT, serveChat } from '../support/servers.ts';
@@ -154,7 +161,7 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
     await page.getByLabel('Address', { exact: true }).fill(mine.url);
     await page.getByLabel('Key', { exact: true }).fill('sk-secret');
     await page.goto(link);
-    await reads('notice', 'From the link');
+    await page.getByText('From the link').waitFor();
     await reads('calls', /Expect up to about \d+ calls/);
     await train();
     expect(new Set(theirs.requests.map(({ headers }) => headers.authorization))).toEqual(new Set([undefined]));

@@ -11,7 +11,9 @@ import { presetConfig } from '../../src/training/config/presets.ts';
 import { available, fixture, scratchFolder } from '../support/available.ts';
 import { press, progressReads, statusReads } from '../support/browser.ts';
 import { chooseFolder, downloadFolder, expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
+import { starter } from '../support/plugins.ts';
 import { fileWith, gymletJson } from '../support/program.ts';
+import { serveChat } from '../support/servers.ts';
 import { SHOP_FILES } from '../support/shop.ts';
 
 const KITCHEN = fixture('games/kitchen/game.tw-pddl');
@@ -93,7 +95,8 @@ describe.runIf(available.chromium)('Try', () => {
     await expectPresentable(page);
 
     await open('Play by hand');
-    const total = async () => sum((await page.getByRole('heading', { name: /^What is/ }).innerText()).match(/\d+/g).map(Number));
+    const total = async () =>
+      sum((await page.getByRole('heading', { name: /^What is/ }).innerText()).match(/\d+/g).map(Number));
     await move(String(await total()));
     await shows('You won.');
     await press(page, 'Start again');
@@ -108,7 +111,11 @@ describe.runIf(available.chromium)('Try', () => {
   it('keeps real games apart from generated rooms and across a reload, and lets a person win one', async () => {
     await train('alfworld-quick');
     await open('Ask');
-    await page.getByRole('list', { name: 'Probabilities' }).getByRole('button', { name: /^go to/ }).first().click();
+    await page
+      .getByRole('list', { name: 'Probabilities' })
+      .getByRole('button', { name: /^go to/ })
+      .first()
+      .click();
     await reads(steps(), 'You arrive');
     await expectPresentable(page);
     await open('Watch');
@@ -131,7 +138,12 @@ describe.runIf(available.chromium)('Try', () => {
     await expectPresentable(page);
 
     await page.getByRole('link', { name: 'Play it yourself' }).click();
-    const pressed = ['go to countertop 1', 'take apple 1 from countertop 1', 'go to microwave 1', 'heat apple 1 with microwave 1'];
+    const pressed = [
+      'go to countertop 1',
+      'take apple 1 from countertop 1',
+      'go to microwave 1',
+      'heat apple 1 with microwave 1',
+    ];
     for (const command of pressed) await press(page, command);
     await page.reload();
     for (const command of ['fly', 'GO TO FRIDGE 1', 'open  fridge 1', 'move apple 1 to fridge 1']) {
@@ -146,19 +158,23 @@ describe.runIf(available.chromium)('Try', () => {
     await shows('0 of 50 steps');
     const room = page.getByRole('img', { name: 'The room' });
     expect(await room.locator('text').count()).toBe(await room.locator('rect').count());
+    await expectPresentable(page);
   });
 
-  it.runIf(available.data)('has the agent play the 137 real games, and win those that it wins on the command line', async () => {
-    const games = join(available.data.games, 'new');
-    await draft('alfworld-quick', { iterations: 3 });
-    await train();
-    const run = await downloadFolder(page, 'Download');
-    const { success } = await gymletJson(['eval', run, '--games', games, '--json', '--device', 'cpu']);
-    await open('Watch');
-    await choose(/^Real games/);
-    await chooseFolder(page, 'Choose a folder', games);
-    expect(await score()).toBe(`Won ${Math.round(137 * success)} of 137`);
-  });
+  it.runIf(available.data)(
+    'has the agent play the 137 real games, and win those that it wins on the command line',
+    async () => {
+      const games = join(available.data.games, 'new');
+      await draft('alfworld-quick', { iterations: 3 });
+      await train();
+      const run = await downloadFolder(page, 'Download');
+      const { success } = await gymletJson(['eval', run, '--games', games, '--json', '--device', 'cpu']);
+      await open('Watch');
+      await choose(/^Real games/);
+      await chooseFolder(page, 'Choose a folder', games);
+      expect(await score()).toBe(`Won ${Math.round(137 * success)} of 137`);
+    },
+  );
 
   it('trains on a person’s table, shows its text as text, and guesses their object', async () => {
     await draft('twenty-questions', { ...BRIEFLY, 'warmStart.steps': 60, 'env.maxSteps': 6 });
@@ -250,14 +266,51 @@ describe.runIf(available.chromium)('Try', () => {
   });
 
   it.each([
-    ['overcooked', 'take onion', /Blue: take onion[^]*Green: take onion/],
-    ['pistonball', 'up', /Piston 1: up[^]*Piston 6: (up|down)/],
-  ])('plays %s by hand, and refuses a move that is not one', async (preset, action, log) => {
-    await enter(preset);
+    ['overcooked', 'take onion', 'The kitchen', /Blue: take onion[^]*Green: take onion/],
+    ['pistonball', 'up', 'The pistons and the ball', /Piston 1: up[^]*Piston 6: (up|down)/],
+  ])('trains, replays, asks and plays %s, and refuses a move that is not one', async (preset, action, picture, log) => {
+    await train(preset);
+    const drawn = () => page.getByRole('img', { name: picture }).innerHTML();
+    const opening = await drawn();
+    await page.getByRole('slider').press('End');
+    await expect.poll(drawn).not.toBe(opening);
+
+    await open('Ask');
+    await press(page, 'Make its move');
+    await shows(/What would (Green|Piston 2) do here/);
+
+    await open('Play by hand');
     await move('dance');
     await reads(page.getByRole('alert'), 'not a possible move');
     await press(page, action);
     await expect.poll(() => steps().innerText()).toMatch(log);
     await expectPresentable(page);
+  });
+
+  it('asks and watches a plugin’s environment, and a chat policy while another run trains', async () => {
+    const plugin = { name: 'mine.ts', code: starter('key-and-door') };
+    await draft('alfworld-quick', { ...BRIEFLY, env: { name: 'plugin' }, plugin });
+    await press(page, 'Allow it to run');
+    await train();
+    await open('Ask');
+    await press(page, 'read note');
+    await reads(steps(), 'try ');
+    await open('Watch');
+    await press(page, 'Play 6 held-out tasks');
+    expect(await score()).toMatch(/of 6$/);
+    await open('Play by hand');
+    await press(page, 'read note');
+    await reads(steps(), 'try ');
+
+    const { url } = await serveChat('<b>Hm.');
+    await train('webllm-policy', { env: { name: 'sorting' }, chat: { provider: 'openai', url } });
+    await draft('rosa-bandit', { iterations: 100_000 });
+    await press(page, 'Train');
+    await statusReads(page, /^Iteration/);
+    await page.getByLabel('Selected run').selectOption({ index: 1 });
+    await open('Ask');
+    await press(page, 'Use a held-out task');
+    await press(page, 'Ask');
+    await reads(page.getByRole('list', { name: 'Answers' }), /Sort the word[^]*<b>Hm/);
   });
 });

@@ -12,15 +12,19 @@ import { hasPicture } from '../scenes.ts';
 import { RunChoice } from '../try/run-choice.svelte.ts';
 import { Work, type Report } from '../try/work.svelte.ts';
 import { access } from './access.svelte.ts';
-import { KeptLarge } from './kept.svelte.ts';
+import { Kept, KeptLarge } from './kept.svelte.ts';
 import { runs } from './runs.svelte.ts';
 import { services } from './services.ts';
 import { settings } from './settings.svelte.ts';
 
-export interface Exchange {
-  said: string;
-  replies: Partial<Record<Responder, { text: string; prompt?: string; tokens?: number }>>;
-}
+const exchangeSchema = z.object({
+  said: z.string(),
+  replies: z.partialRecord(
+    z.enum(['base', 'adapted', 'webllm']),
+    z.object({ text: z.string(), prompt: z.string().optional(), tokens: z.int().optional() }),
+  ),
+});
+export type Exchange = z.infer<typeof exchangeSchema>;
 
 const loadedAdapter = z.object({ name: z.string(), files: z.array(z.file()), base: z.string().optional() });
 
@@ -36,9 +40,9 @@ class Conversation {
   /** The run whose adapter is in use, unless a loaded one is. */
   readonly agent = $derived(this.source.current === 'loaded' && this.loaded ? undefined : this.offered);
   /** Of the base model, where no run decides it. */
-  #chosenModel = $state<string>();
+  readonly #chosenModel = new Kept<string | null>('model to chat with', z.string().nullable(), null);
   readonly model = $derived(
-    this.agent?.config.pretrained.model ?? this.#chosenModel ?? this.loaded?.base ?? DEFAULT_MODELS.engine,
+    this.agent?.config.pretrained.model ?? this.#chosenModel.current ?? this.loaded?.base ?? DEFAULT_MODELS.engine,
   );
   readonly #pairKey = $derived(
     JSON.stringify([
@@ -71,7 +75,9 @@ class Conversation {
   );
   temperature = $state(0);
   maxTokens = $state(64);
-  #exchanges = $state<Record<string, Exchange[]>>({});
+  /** The latest conversation, by its pair. */
+  readonly #kept = new Kept('conversation', z.record(z.string(), z.array(exchangeSchema)), {}, { perTab: true });
+  #exchanges = $state(this.#kept.current);
   #scored = $state.raw<{ key: string; text: ScoredText }>();
 
   /** A PEFT adapter that the person has brought. */
@@ -106,7 +112,7 @@ class Conversation {
   }
 
   chooseModel(name: string): void {
-    this.#chosenModel = name;
+    this.#chosenModel.current = name;
   }
 
   useRun(): void {
@@ -115,6 +121,7 @@ class Conversation {
 
   clear(): void {
     delete this.#exchanges[this.#pairKey];
+    this.#kept.current = {};
   }
 
   loadAdapter(name: string, files: File[]): Promise<unknown> {
@@ -124,7 +131,7 @@ class Conversation {
       (named) => {
         // A path on someone else's disk is of no use here.
         const base = named && isModelId(named) ? named : undefined;
-        if (base && !access.plain.folders.has(this.#chosenModel ?? '')) this.#chosenModel = undefined;
+        if (base && !access.plain.folders.has(this.#chosenModel.current ?? '')) this.#chosenModel.current = null;
         this.#loaded.current = { name, files, base };
         this.source.current = 'loaded';
       },
@@ -170,6 +177,7 @@ class Conversation {
       }
     });
     if (!Object.values(exchange.replies).some(({ text }) => text) && !answered) this.#exchanges[key] = earlier;
+    this.#kept.current = { [key]: $state.snapshot(this.#exchanges[key] ?? []) };
     return answered;
   }
 
@@ -204,6 +212,8 @@ class Conversation {
   #work(work: (subject: Subject, report: Report) => Promise<void>, needsWeights = true): Promise<boolean> {
     const { agent, loaded } = this;
     const model = this.model.trim();
+    // Ask may hold another copy of the model.
+    void services().agents.rest();
     return this.work.perform(needsWeights ? [{ provider: 'engine', model }] : [], async (report) => {
       const adapter = agent ? await services().agents.adapter(agent.handle) : loaded?.name;
       const subject = {

@@ -1,6 +1,6 @@
 <!-- How a run's agent is asked, and the ways to take its model away. -->
 <script lang="ts">
-  import { briefingsOf } from '../../training/rollout/chat-player.ts';
+  import { environmentNamed } from '../../envs/registry.ts';
   import AdapterButtons from '../models/AdapterButtons.svelte';
   import { conversation } from '../state/conversation.svelte.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
@@ -21,7 +21,7 @@
   {#if run.kind === 'tiny'}
     <p class="note">It is a tiny model, and knows only the words of its training.</p>
   {:else}
-    <p>As in training, it is told: <q>{briefingsOf(env)[0]}</q></p>
+    <p>It is given the instructions of its training: <q>{environmentNamed(env.name).briefing(env)}</q></p>
   {/if}
   {#if run.kind === 'chat'}
     <p class="note">A chat model answers, with the run’s policy and at temperature {evaluation.temperature}.</p>

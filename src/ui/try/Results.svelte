@@ -21,6 +21,7 @@
   const { env, showing, caption, children }: Props = $props();
 
   const MAX_KINDS = 12;
+  const MAX_LINES = 10;
 
   let onlyLost = $state(false);
   let index = $state(0);
@@ -74,7 +75,11 @@
       {/if}
       {@render children()}
     </div>
-    <select size="10" aria-label="Episodes" bind:value={() => at, (chosen) => (index = chosen)}>
+    <select
+      size={Math.max(2, Math.min(MAX_LINES, listed.length))}
+      aria-label="Episodes"
+      bind:value={() => at, (chosen) => (index = chosen)}
+    >
       {#each listed as i (i)}
         <option value={i}>
           {episodes[i].success ? '✓ won' : '✕ lost'} · {i + 1}. {headline(episodes[i], env).slice(0, 200)}

@@ -54,7 +54,9 @@
   ]);
 
   const sizes = $derived(games.loaded.map(({ game }) => game.receptacles.length));
-  const mostInTraining = $derived(rooms && rooms.size !== 'surveyed' ? ROOM_SIZES[rooms.size].receptacles[1] : Infinity);
+  const mostInTraining = $derived(
+    rooms && rooms.size !== 'surveyed' ? ROOM_SIZES[rooms.size].receptacles[1] : Infinity,
+  );
   const larger = $derived(sizes.filter((size) => size > mostInTraining).length);
 
   function choosePlayer(value: 'run' | 'ready-made'): void {
@@ -64,10 +66,7 @@
 
   $effect(() => {
     void [watching.key, isReal && games.loaded];
-    untrack(() => {
-      work.abandon();
-      if (!showing && hasTasks && watching.isQuick) void watching.play();
-    });
+    untrack(() => watching.follow());
   });
 </script>
 

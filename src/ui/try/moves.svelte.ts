@@ -4,7 +4,8 @@ import { Kept } from '../state/kept.svelte.ts';
 const schema = z.object({ key: z.string(), seed: z.int().min(0), seat: z.int(), actions: z.array(z.string()) });
 type Progress = z.infer<typeof schema>;
 
-const anySeed = (): number => Math.floor(Math.random() * 1e6);
+/** The same for everybody, so that a class can play one task together. */
+const FIRST_SEED = 2;
 
 /** A game under way, which survives a reload. Moves that were made under another key are not its own. */
 export class Moves {
@@ -15,7 +16,7 @@ export class Moves {
     key: string,
     seat: number,
   ) {
-    this.#fresh = { key, seed: anySeed(), seat, actions: [] };
+    this.#fresh = { key, seed: FIRST_SEED, seat, actions: [] };
   }
 
   /** Of the held-out task. */
@@ -45,7 +46,7 @@ export class Moves {
   }
 
   nextTask(): void {
-    this.#change({ seed: anySeed(), actions: [] });
+    this.#change({ seed: Math.floor(Math.random() * 1e6), actions: [] });
   }
 
   get #progress(): Progress {

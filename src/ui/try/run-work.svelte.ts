@@ -20,6 +20,8 @@ export class RunWork extends Work {
     const roles = chatRoles(config, 'play').filter((role) => role === 'policy' || this.purpose === 'playing');
     const models: Model[] = roles.map((role) => chatSettingsFor(config, role));
     if (kind === 'pretrained') models.push({ provider: 'engine', model: config.pretrained.model });
+    // Playing loads a copy of its own.
+    if (this.purpose === 'playing') void services().agents.rest();
     return this.perform(models, (report) => job(access.plain, report), take);
   }
 }

@@ -21,6 +21,7 @@ const BATCH = { slow: 6, long: 24, short: 100 };
 export interface Showing {
   /** Of the run's checkpoint. */
   iteration?: number;
+  revision?: number;
   episodes: Episode[];
   /** The real games that were played. */
   games?: LoadedGame[];
@@ -31,6 +32,7 @@ class Watching {
   readonly player = new RunChoice('watched agent', ['run', 'ready-made']);
   readonly work = new RunWork('playing');
   #showings = $state.raw<Record<string, Showing>>({});
+  #wanted?: { key: string; real?: LoadedGame[] };
 
   readonly isReal = $derived(games.tasks.current === 'real');
   /** The selected run, if it has an agent. */
@@ -57,7 +59,7 @@ class Watching {
   });
 
   /** The run has a newer checkpoint than the one that played. */
-  readonly isOutdated = $derived(Boolean(this.showing && this.showing.iteration !== this.run?.savedIteration));
+  readonly isOutdated = $derived(Boolean(this.showing && this.showing.revision !== this.run?.handle.revision));
 
   /** The held-out tasks that `play` would add. Episodes of two checkpoints are never counted together. */
   readonly next = $derived.by(() => {
@@ -67,14 +69,27 @@ class Watching {
     return { first, end: Math.min(all, first + batch) };
   });
 
+  /** Drops a job whose agent or tasks are no longer the chosen ones, and starts a quick one. */
+  follow(): void {
+    const real = this.isReal ? games.loaded : undefined;
+    if (this.#wanted?.key !== this.key || this.#wanted.real !== real) {
+      if (this.work.busy) this.work.cancel();
+      this.work.abandon();
+    }
+    this.#wanted = { key: this.key, real };
+    if (!this.showing && !this.work.busy && real?.length !== 0 && this.isQuick) void this.play();
+  }
+
   async play(): Promise<void> {
     const { run, key, showing } = this;
     const real = this.isReal ? games.loaded : undefined;
     const tasks: Tasks = real ? { files: real.map(({ game }) => game) } : this.next;
+    const revision = run?.handle.revision;
     const take = ({ iteration, episodes }: Showing): void => {
-      const goesOn = 'first' in tasks && tasks.first > 0 && iteration === showing?.iteration;
+      const goesOn = 'first' in tasks && tasks.first > 0;
+      if (goesOn && iteration !== showing!.iteration) return;
       const all = goesOn ? [...showing!.episodes, ...episodes] : episodes;
-      this.#showings = { ...this.#showings, [key]: { iteration, episodes: all, games: real } };
+      this.#showings = { ...this.#showings, [key]: { iteration, revision, episodes: all, games: real } };
     };
     if (!run) {
       const folder = new URL(`agents/${READY_MADE}`, location.href).href;
