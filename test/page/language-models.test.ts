@@ -131,6 +131,13 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
     await train(BRIEFLY);
     await progressReads(page, 'Finished');
     await expectAccessible(page);
+
+    await openView(page, 'Ask');
+    await page.reload();
+    await chooseFolder(page, 'Choose its folder', modelFolder('llama3'));
+    await page.getByLabel('Your question').fill('dog');
+    await press(page, 'Ask');
+    await page.getByRole('group', { name: 'Base model' }).waitFor();
   });
 
   it('is stepped in the microscope, and goes on after a reload from its download', async () => {

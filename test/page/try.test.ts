@@ -302,15 +302,17 @@ describe.runIf(available.chromium)('Try', () => {
     await press(page, 'read note');
     await reads(steps(), 'try ');
 
-    const { url } = await serveChat('<b>Hm.');
+    const { url, requests } = await serveChat('<b>Hm.');
     await train('webllm-policy', { env: { name: 'sorting' }, chat: { provider: 'openai', url } });
     await draft('rosa-bandit', { iterations: 100_000 });
     await press(page, 'Train');
     await statusReads(page, /^Iteration/);
     await page.getByLabel('Selected run').selectOption({ index: 1 });
     await open('Ask');
+    await page.getByLabel(/^Key for/).fill('sk-mine');
     await press(page, 'Use a held-out task');
     await press(page, 'Ask');
     await reads(page.getByRole('list', { name: 'Answers' }), /Sort the word[^]*<b>Hm/);
+    expect(requests.at(-1).headers.authorization).toBe('Bearer sk-mine');
   });
 });

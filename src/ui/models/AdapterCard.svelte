@@ -2,6 +2,7 @@
   import FileButton from '../components/FileButton.svelte';
   import { access } from '../state/access.svelte.ts';
   import { conversation } from '../state/conversation.svelte.ts';
+  import AgentAccess from '../try/AgentAccess.svelte';
   import Choice from '../try/Choice.svelte';
   import { openAdapter } from '../try/open-adapter.ts';
   import AdapterButtons from './AdapterButtons.svelte';
@@ -25,7 +26,7 @@
       choose={(value) => (conversation.source.current = value)}
     />
   {/if}
-  {#if !agent}
+  {#if agent}<AgentAccess run={agent} />{:else}
     <ModelField
       label="Model to chat with"
       value={conversation.model}

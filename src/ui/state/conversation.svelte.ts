@@ -206,7 +206,8 @@ class Conversation {
 
   #accessWith(adapter: { name: string; files: File[] } | null): Access {
     const { plain } = access;
-    return adapter ? { ...plain, folders: new Map(plain.folders).set(adapter.name, adapter.files) } : plain;
+    if (adapter) plain.folders.set(adapter.name, adapter.files);
+    return plain;
   }
 
   #work(work: (subject: Subject, report: Report) => Promise<void>, needsWeights = true): Promise<boolean> {

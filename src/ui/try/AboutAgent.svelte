@@ -1,10 +1,12 @@
 <!-- How a run's agent is asked, and the ways to take its model away. -->
 <script lang="ts">
   import { environmentNamed } from '../../envs/registry.ts';
+  import { twentyQuestions } from '../../envs/twenty-questions/index.ts';
   import AdapterButtons from '../models/AdapterButtons.svelte';
   import { conversation } from '../state/conversation.svelte.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { runs } from '../state/runs.svelte.ts';
+  import AgentAccess from './AgentAccess.svelte';
   import WorkStatus from './WorkStatus.svelte';
 
   const { run }: { run: RunRecord } = $props();
@@ -25,12 +27,15 @@
   {/if}
   {#if run.kind === 'chat'}
     <p class="note">A chat model answers, with the run’s policy and at temperature {evaluation.temperature}.</p>
+  {:else if env.name === twentyQuestions.name}
+    <p class="note">It samples its questions at the evaluation’s temperature of {evaluation.temperature}.</p>
   {:else}
     <p class="note">
       Where it chooses, its answer is the likeliest choice, and the probabilities are exact at training’s temperature of
       {rollout.temperature}. Where it writes, it samples at the evaluation’s temperature of {evaluation.temperature}.
     </p>
   {/if}
+  <AgentAccess {run} />
   {#if run.kind === 'pretrained'}
     <AdapterButtons before={() => conversation.useRun()} />
     <WorkStatus work={conversation.work} />

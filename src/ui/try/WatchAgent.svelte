@@ -4,6 +4,7 @@
   import { ROOM_SIZES } from '../../envs/alfworld/generator.ts';
   import { sceneOf } from '../scenes.ts';
   import { games } from '../state/games.svelte.ts';
+  import AgentAccess from './AgentAccess.svelte';
   import Choice from './Choice.svelte';
   import RealGames from './RealGames.svelte';
   import Results from './Results.svelte';
@@ -91,6 +92,7 @@
         </p>
       {/if}
     {/if}
+    {#if run}<AgentAccess {run} />{/if}
     {#if hasTasks && !showing && !work.busy}
       <div>
         <button class="primary" onclick={() => watching.play()}>
