@@ -59,7 +59,7 @@ async function firstMinute(page: Page, stalls: () => Promise<number>): Promise<v
 }
 
 async function longRun(page: Page, stalls: () => Promise<number>): Promise<void> {
-  await page.getByLabel('Preset').selectOption('alfworld-quick');
+  await press(page, 'One quick task');
   await press(page, 'Settings');
   await page.getByLabel('Iterations', { exact: true }).fill('4000');
   await press(page, 'Settings');
@@ -79,7 +79,7 @@ async function longRun(page: Page, stalls: () => Promise<number>): Promise<void>
 }
 
 async function screenshot(page: Page): Promise<void> {
-  await page.getByLabel('Preset').selectOption('alfworld-quick');
+  await press(page, 'One quick task');
   for (const algorithm of ['grpo', 'beacon']) {
     await page.getByLabel('Algorithm').selectOption(algorithm);
     await press(page, 'Train');

@@ -56,6 +56,7 @@ export async function readFileText(file: File, limit: number, source = file.name
 }
 
 const MAX_DEPTH = 32;
+const MAX_ISSUES = 20;
 
 function isTooDeep(value: unknown, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
@@ -86,12 +87,25 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type' && issue.input === undefined) return `it is missing. Add it (${issue.expected})`;
 }
 
+/** Its message names the first issue. A form can show each one beside its field. */
+export class SchemaError extends InputError {
+  constructor(
+    source: string,
+    readonly issues: { path: string; reason: string }[],
+  ) {
+    const [{ path, reason }] = issues;
+    super(`${source}${path && `, at ${path}`}: ${reason}.`);
+  }
+}
+
 /** Checks `value` against `schema`, and names the first thing that is wrong by its path. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, source: string): T {
   const result = schema.safeParse(value, { error: describeIssue });
   if (result.success) return result.data;
-  const { path, message } = result.error.issues[0];
-  throw new InputError(`${source}${path.length ? `, at ${path.join('.')}` : ''}: ${message}.`);
+  throw new SchemaError(
+    source,
+    result.error.issues.slice(0, MAX_ISSUES).map(({ path, message }) => ({ path: path.join('.'), reason: message })),
+  );
 }
 
 /** Refuses a stored file from a later release before its contents can cause a more confusing message. */

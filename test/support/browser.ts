@@ -55,6 +55,7 @@ export const progressReads = (page, text) => page.getByTestId('progress').filter
 /** Takes `{ 'Section/Field': value }`. */
 export async function changeSettings(page, changes) {
   await press(page, 'Settings');
+  await press(page, 'Show all settings');
   for (const [place, value] of Object.entries(changes)) {
     const [section, label] = place.split('/');
     const field = page.getByRole('group', { name: section, exact: true }).getByLabel(label, { exact: true });
@@ -72,4 +73,5 @@ export async function newTab(page, url = page.url()) {
   return tab;
 }
 
-export const choosePreset = (page, name) => page.getByLabel('Preset').selectOption(name);
+/** From the list of them all, which New run shows only with its settings. */
+export const choosePreset = (page, name) => page.getByLabel('Preset', { exact: true }).selectOption(name, { force: true });

@@ -63,7 +63,7 @@ export async function expectProgramWorks(app) {
 
   const page = await visit(await addressOf(spawn(program, ['ui', '--port', '0'], { cwd: app })));
   expect(await page.evaluate(() => crossOriginIsolated)).toBe(true);
-  await page.getByLabel('Preset').selectOption('alfworld-quick');
+  await page.getByRole('button', { name: 'One quick task' }).click();
   await changeSettings(page, { 'Run/Iterations': 2 });
   await press(page, 'Train');
   await progressReads(page, 'Finished');

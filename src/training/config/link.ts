@@ -10,12 +10,14 @@ const MAX_CHARACTERS = 60_000;
 const MAX_BYTES = 2 ** 20;
 const SOURCE = 'The link';
 
-interface Link {
+export interface Link {
   /** It only labels the config, which is whole, so that a change to a preset changes no link. */
   preset: string;
   config: Config;
   /** For a class: the paths of the only settings to show. */
   controls?: string[];
+  /** The environment's settings that held the sender's files, which the link does not carry. */
+  omitted?: string[];
 }
 
 const linkSchema = z.object({
@@ -23,6 +25,7 @@ const linkSchema = z.object({
   preset: z.string().max(100),
   config: z.looseObject({}),
   controls: z.array(z.string().max(100)).max(200).optional(),
+  omitted: z.array(z.string().max(100)).max(20).optional(),
 });
 
 export async function encodeLink(link: Link): Promise<string> {
@@ -31,7 +34,7 @@ export async function encodeLink(link: Link): Promise<string> {
   const text = packed && btoa(Array.from(packed, (byte) => String.fromCharCode(byte)).join(''));
   if (!text || text.length > MAX_CHARACTERS) {
     throw new InputError(
-      'These settings, with their code or table, are too large for a link. Export a run, and send that.',
+      'These settings, with their code or files, are too large for a link. Export a run, and send that.',
     );
   }
   return text.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
@@ -57,6 +60,6 @@ export async function decodeLink(text: string): Promise<Link> {
   if (bytes.length > MAX_BYTES) throw tooLarge;
   const json = parseJson(new TextDecoder().decode(bytes), SOURCE);
   checkFormat(json, FORMAT, SOURCE);
-  const { preset, config, controls } = validate(linkSchema, json, SOURCE);
-  return { preset, controls, config: parseConfig(config, SOURCE) };
+  const { preset, config, controls, omitted } = validate(linkSchema, json, SOURCE);
+  return { preset, controls, omitted, config: parseConfig(config, SOURCE) };
 }

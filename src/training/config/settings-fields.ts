@@ -14,7 +14,7 @@ export interface Field {
   options: string[];
 }
 
-interface Section {
+export interface Section {
   title: string;
   fields: Field[];
 }

@@ -2,9 +2,9 @@
   import { rosa, rosaSettings } from '../../algorithms/rosa/index.ts';
   import { optimalPolicy } from '../../algorithms/rosa/optimum.ts';
   import { shares } from '../../core/arrays.ts';
+  import { decimal } from '../../core/format.ts';
   import { MAX_WEIGHTS, type BanditSettings } from '../../envs/bandit/index.ts';
   import { armsOf } from '../../envs/bandit/rules.ts';
-  import type { Config } from '../../training/config/config.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
 
@@ -12,15 +12,12 @@
 
   const MAX_SET_SIZE = 32;
 
-  const config = $derived(settings.usable.env.name === 'bandit' ? settings.usable : (run?.config ?? settings.usable));
+  const config = $derived(run?.config ?? settings.usable);
   const env = $derived(config.env as BanditSettings);
   const n = $derived(config.rollout.groupSize);
   const f = $derived(rosaSettings.parse(config.algorithm.name === rosa.name ? config.algorithm : { name: rosa.name }));
   const optimum = $derived(optimalPolicy(env.weights, n, f));
   const learned = $derived(run?.heldOut.at(-1)?.outcome.policy);
-  const problemOf = ({ env, rollout, algorithm }: Config): string =>
-    JSON.stringify([env, rollout.groupSize, algorithm]);
-  const isStale = $derived(run && problemOf(run.config) !== problemOf(config));
   const gap = $derived(learned && Math.max(...learned.map((p, arm) => Math.abs(p - (optimum[arm] ?? 0)))));
 
   function setWeights(weights: number[]): void {
@@ -37,7 +34,7 @@
     {#each armsOf(env) as name, arm (name)}
       <li>
         <div class="plot" aria-hidden="true">
-          <div class={['bar', { stale: isStale }]} style:height="{100 * (learned?.[arm] ?? 0)}%"></div>
+          <div class="bar" style:height="{100 * (learned?.[arm] ?? 0)}%"></div>
           <div class="line" style:bottom="{100 * (optimum[arm] ?? 0)}%"></div>
         </div>
         <strong>{name}: <b>{learned?.[arm]?.toFixed(3) ?? '–'}</b></strong>
@@ -46,11 +43,16 @@
     {/each}
   </ul>
   <p class="note" data-testid="optimum-gap">
-    {#if isStale}The bars are from run {run?.title}, with other settings. Start another to learn these.
-    {:else if gap !== undefined}The largest gap is {gap.toFixed(3)}.
+    {#if gap !== undefined}The largest gap is {gap.toFixed(3)}.
     {:else}A larger n flattens the optimum. A small one can drop the lightest arm.{/if}
   </p>
-  <fieldset disabled={config !== settings.usable} aria-label="The problem">
+  {#if run}
+    <p class="note" data-testid="problem">
+      This run’s weights are {shares(env.weights).map(decimal).join(', ')}, and its set size n is {n}.
+      <a href="#train">Set another problem</a> for a new run.
+    </p>
+  {:else}
+  <fieldset disabled={!settings.checked.config} aria-label="The problem">
     {#each env.weights as weight, arm (arm)}
       <label>
         <span>Weight of {armsOf(env)[arm]}</span>
@@ -87,6 +89,7 @@
       </button>
     </div>
   </fieldset>
+  {/if}
 </section>
 
 <style>
@@ -112,9 +115,6 @@
     border-radius: 0.3rem 0.3rem 0 0;
     background: var(--accent);
     transition: height 0.2s;
-  }
-  .stale {
-    opacity: 0.3;
   }
   .line {
     position: absolute;

@@ -1,12 +1,9 @@
 <script lang="ts">
-  import { groupBy } from '../../core/arrays.ts';
-  import { presetConfig, PRESETS } from '../../training/config/presets.ts';
-
-  const BY_ENV = groupBy(Object.keys(PRESETS), (name) => presetConfig(name).env.name);
+  import { presetsOf, TASKS } from '../train/gallery.ts';
 </script>
 
-{#each BY_ENV as [env, names] (env)}
-  <optgroup label={env}>
-    {#each names as name (name)}<option>{name}</option>{/each}
+{#each TASKS as task (task.env)}
+  <optgroup label={task.title}>
+    {#each presetsOf(task) as { name, title } (name)}<option value={name}>{title}</option>{/each}
   </optgroup>
 {/each}

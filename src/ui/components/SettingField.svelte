@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Field } from '../../training/config/settings-fields.ts';
+  import { settings } from '../state/settings.svelte.ts';
 
   interface Props {
     field: Field;
@@ -10,12 +11,23 @@
   const { field, value, invalid, change }: Props = $props();
   const id = $props.id();
 
+  const fault = $derived(settings.faultAt(field.path));
+  const isWrong = $derived(invalid || fault !== undefined);
+  const described = $derived({ 'aria-describedby': `${id}-help ${fault ? `${id}-fault` : ''}`, 'aria-invalid': isWrong });
+
+  /** Brackets are allowed, as on the command line. What is no number stays as it was typed, for the person to mend. */
+  const numbersIn = (text: string): (number | string)[] =>
+    text
+      .split(/[\s,;[\]]+/)
+      .filter(Boolean)
+      .map((part) => (Number.isFinite(Number(part)) ? Number(part) : part));
+
   function toggle(option: string, on: boolean): void {
     change(field.options.filter((other) => (other === option ? on : (value as string[]).includes(other))));
   }
 </script>
 
-<div class={['field', { invalid }]}>
+<div class={['field', { invalid: isWrong }]}>
   <div>
     {#if field.type === 'choices'}<span id="{id}-title">{field.title}</span>{:else}<label for={id}>
         {field.title}
@@ -23,9 +35,9 @@
     <p id="{id}-help">{field.description}</p>
   </div>
   {#if field.type === 'boolean'}
-    <input {id} aria-describedby="{id}-help" type="checkbox" bind:checked={() => value === true, change} />
+    <input {id} {...described} type="checkbox" bind:checked={() => value === true, change} />
   {:else if field.type === 'choice'}
-    <select {id} aria-describedby="{id}-help" bind:value={() => value, change}>
+    <select {id} {...described} bind:value={() => value, change}>
       {#each field.options as option (option)}<option>{option}</option>{/each}
     </select>
   {:else if field.type === 'choices'}
@@ -44,7 +56,7 @@
     <input
       {id}
       class="wide"
-      aria-describedby="{id}-help"
+      {...described}
       type="text"
       spellcheck="false"
       {value}
@@ -54,7 +66,7 @@
     <textarea
       {id}
       class="wide"
-      aria-describedby="{id}-help"
+      {...described}
       placeholder="One on each line"
       value={(value as string[]).join('\n')}
       onchange={({ currentTarget }) => change(currentTarget.value.split('\n').filter((line) => line.trim()))}
@@ -62,27 +74,21 @@
   {:else if field.type === 'numbers'}
     <input
       {id}
-      aria-describedby="{id}-help"
+      {...described}
       type="text"
       value={(value as number[]).join(', ')}
-      onchange={({ currentTarget }) =>
-        change(
-          currentTarget.value
-            .split(/[\s,;]+/)
-            .filter(Boolean)
-            .map(Number),
-        )}
+      onchange={({ currentTarget }) => change(numbersIn(currentTarget.value))}
     />
   {:else}
     <input
       {id}
-      aria-describedby="{id}-help"
-      aria-invalid={invalid}
+      {...described}
       type="number"
       step={field.type === 'integer' ? 1 : 'any'}
       bind:value={() => value, change}
     />
   {/if}
+  {#if fault}<p class="fault" id="{id}-fault">{fault}</p>{/if}
 </div>
 
 <style>
@@ -114,6 +120,12 @@
   .field .wide {
     grid-column: 1 / -1;
     width: 100%;
+  }
+  .fault {
+    grid-column: 1 / -1;
+    color: var(--danger);
+    font-size: 0.85rem;
+    font-weight: 550;
   }
   .invalid :is(input, textarea) {
     border-color: var(--danger);

@@ -1,12 +1,13 @@
 <script lang="ts">
+  import { SvelteSet } from 'svelte/reactivity';
   import { percent } from '../../core/format.ts';
   import type { DeviceChoice } from '../../kernels/adapter.ts';
   import { valueAt } from '../../training/config/edits.ts';
-  import { settingsSections } from '../../training/config/settings-fields.ts';
-  import { settings } from '../state/settings.svelte.ts';
+  import { PLUGIN_SETTING, settings } from '../state/settings.svelte.ts';
+  import { draftSections, isMain } from '../train/draft-fields.ts';
   import SettingField from './SettingField.svelte';
 
-  const { disabled, only }: { disabled: boolean; only?: string[] } = $props();
+  const { only }: { only?: string[] } = $props();
 
   const DEVICE_FIELD = {
     path: 'device',
@@ -23,22 +24,34 @@
     options: ['100%', '50%', '25%'],
   };
 
+  let showsAll = $state(false);
+  /** A field that is changed or wrong is shown, and does not vanish under the cursor once it is put back. */
+  const noticed = new SvelteSet<string>();
+  $effect.pre(() => {
+    const wrong = settings.checked.faults?.flatMap(({ paths }) => paths) ?? [];
+    const changed = only ? [] : settings.edits.map(({ path }) => path);
+    for (const path of [...wrong, ...changed]) noticed.add(path);
+  });
+
+  const isShown = (path: string): boolean => noticed.has(path) || (only ? only.includes(path) : showsAll || isMain(path));
   const sections = $derived(
-    settingsSections(settings.draft)
-      .map(({ title, fields }) => ({ title, fields: fields.filter(({ path }) => only?.includes(path) ?? true) }))
+    draftSections()
+      .map(({ title, fields }) => ({ title, fields: fields.filter(({ path }) => isShown(path)) }))
       .filter(({ fields }) => fields.length > 0),
   );
+
+  const valueOf = (path: string): unknown =>
+    path.startsWith(PLUGIN_SETTING) ? settings.pluginValues[path.slice(PLUGIN_SETTING.length)] : valueAt(settings.draft, path);
 </script>
 
 <div class={['sections', { few: only }]} hidden={sections.length === 0}>
   {#each sections as { title, fields }, i (title)}
-    <fieldset {disabled}>
+    <fieldset>
       <legend>{title}</legend>
       {#each fields as field (field.path)}
         <SettingField
           {field}
-          value={valueAt(settings.draft, field.path)}
-          invalid={settings.checked.fault?.includes(` at ${field.path}:`)}
+          value={valueOf(field.path)}
           change={(value) => settings.set(field.path, value)}
         />
       {/each}
@@ -58,8 +71,10 @@
   {/each}
 </div>
 <div class="row" hidden={only !== undefined}>
-  <button class="small" {disabled} onclick={() => settings.reset()}>Reset to the preset</button>
-  {#if disabled}<span class="note">Settings can be changed between runs.</span>{/if}
+  <button class="small" aria-expanded={showsAll} onclick={() => (showsAll = !showsAll)}>
+    {showsAll ? 'Show the main settings' : 'Show all settings'}
+  </button>
+  <button class="small" onclick={() => settings.reset()}>Reset to the preset</button>
 </div>
 
 <style>

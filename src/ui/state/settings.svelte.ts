@@ -2,36 +2,26 @@ import type { Policies } from '../../algorithms/instructions/revision.ts';
 import type { Method } from '../../algorithms/method.ts';
 import { algorithmNamed, ALGORITHMS } from '../../algorithms/registry.ts';
 import { agentsOf } from '../../core/env.ts';
-import { messageOf } from '../../core/errors.ts';
 import { isPluginEnv, pluginEnvironment } from '../../envs/plugin.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { DeviceChoice } from '../../kernels/adapter.ts';
-import type { Part, PluginSettings } from '../../plugins/settings.ts';
 import { OPEN_ENDED, parseConfig, type Config } from '../../training/config/config.ts';
 import { valueAt, withSetting, withSettings } from '../../training/config/edits.ts';
+import { formFaults, type FormFault } from '../../training/config/form-faults.ts';
 import { algorithmsFor, partsUsed, withoutIdlePlugin } from '../../training/config/plugin-use.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../training/config/presets.ts';
-import { policyKind } from '../../training/config/roles.ts';
+import { chatRoles, policyKind } from '../../training/config/roles.ts';
 import { differences, nearestPreset } from '../../training/config/settings-fields.ts';
 import { roomFor } from '../../training/cost/context-length.ts';
+import { Kept, KeptLarge } from './kept.svelte.ts';
+import { filesSchema, FIRST_SHARING, storedDraftSchema, toStore, type Draft, type Loaded, type OwnCode } from './stored-draft.ts';
 import { toasts } from './toasts.svelte.ts';
-
-interface OwnCode {
-  plugin: PluginSettings;
-  parts: Part[];
-  /** Its exported settings, where it has been run. */
-  defaults?: PluginSettings['settings'];
-}
-
-/** What a person's files were read into. */
-interface Loaded {
-  source: string;
-  value: object;
-}
 
 const FIRST_DRAFT = presetConfig(DEFAULT_PRESET);
 
-/** What the next run will use. */
+export const PLUGIN_SETTING = 'plugin.settings.';
+
+/** What the next run will use. Each tab has its own, and a new tab starts from the latest. */
 class Settings {
   preset = $state(DEFAULT_PRESET);
   device = $state<DeviceChoice>('auto');
@@ -39,26 +29,59 @@ class Settings {
   effort = $state(1);
   /** Has a config's shape, but holds whatever was typed. */
   draft = $state.raw(FIRST_DRAFT);
-  /** By the environment's setting that holds each. They outlast a change of preset, as the next two do. */
-  files = $state.raw<Record<string, Loaded | undefined>>({});
   ownCode = $state.raw<OwnCode>();
   /** What a person has written, by agent. */
-  #policies = $state.raw<Policies>({});
-  /** What came of opening a link. */
-  linkMessage = $state.raw<{ text: string; isFault?: boolean }>();
+  policies = $state.raw<Policies>({});
+  /** The settings of each algorithm that was chosen earlier, for when it is chosen again. */
+  earlierAlgorithms = $state.raw<Draft['earlierAlgorithms']>({});
+  /** What the link that filled in these settings held. */
+  linkNote = $state<string>();
+  /** Why the link in the address could not be opened. */
+  linkFault = $state<string>();
   /** From a link for a class: the paths of the only settings to show. */
   controls = $state.raw<string[]>();
+  sharing = $state.raw(FIRST_SHARING);
+  readonly #files = new KeptLarge('draft files', filesSchema, {});
+  /** The files from before a reload are back. */
+  readonly loaded = this.#files.loaded;
 
-  readonly checked: { config?: Config; fault?: string } = $derived.by(() => {
+  /** `fault` is the first of `faults`, with the name of its field. */
+  readonly checked: { config?: Config; fault?: string; faults?: FormFault[] } = $derived.by(() => {
     try {
       return { config: withoutIdlePlugin(this.#completed(this.draft)) };
     } catch (error) {
-      return { fault: messageOf(error) };
+      const faults = formFaults(error, this.draft);
+      return { fault: faults[0].summary, faults };
     }
   });
 
+  constructor() {
+    const kept = new Kept<Draft | null>('draft', storedDraftSchema, null, { perTab: true });
+    Object.assign(this, kept.current);
+    let isChanged = false;
+    $effect.root(() => {
+      $effect(() => {
+        const stored = toStore(this.#whole);
+        // Merely opening a tab must not replace what another one has stored.
+        if (isChanged) kept.current = stored;
+        isChanged = true;
+      });
+    });
+  }
+
+  /** By the environment's setting that holds each. They outlast a change of preset, as the plugin and policies do. */
+  get files(): Record<string, Loaded | undefined> {
+    return this.#files.current;
+  }
+
   get isUntouched(): boolean {
-    return this.draft === FIRST_DRAFT;
+    const hasOwnWork = this.ownCode !== undefined || Object.values(this.files).some(Boolean);
+    return !hasOwnWork && JSON.stringify(this.draft) === JSON.stringify(FIRST_DRAFT);
+  }
+
+  get #whole(): Draft {
+    const { preset, device, effort, draft, ownCode, policies, earlierAlgorithms, linkNote, controls, sharing } = this;
+    return { preset, device, effort, draft, ownCode, policies, earlierAlgorithms, linkNote, controls, sharing };
   }
 
   /** The preset as it is for the chosen algorithm and environment. */
@@ -71,10 +94,21 @@ class Settings {
     return this.checked.config ?? this.baseline;
   }
 
+  /** Where they depart from the preset. A chat model that is kept from an earlier preset counts only if it has a role. */
+  get edits(): { path: string; value: unknown }[] {
+    const hasChat = chatRoles(this.usable).length > 0;
+    return differences(this.usable, this.baseline).filter(({ path }) => hasChat || !path.startsWith('chat.'));
+  }
+
+  /** The plugin's own settings, as far as they are known. */
+  get pluginValues(): NonNullable<OwnCode['defaults']> {
+    return { ...this.ownCode?.defaults, ...this.ownCode?.plugin.settings };
+  }
+
   /** The preset, and what was changed. */
   get summary(): string {
     const config = this.usable;
-    const edits = differences(config, this.baseline).map(({ path, value }) => `${path} ${value}`);
+    const edits = this.edits.map(({ path, value }) => `${path} ${value}`);
     const own = partsUsed(config).filter((part) => part === 'reward' || part === 'environment');
     return [
       this.preset,
@@ -95,22 +129,34 @@ class Settings {
     return this.#completed(algorithm === this.draft.algorithm.name ? this.draft : this.#draftFor(algorithm));
   }
 
-  /** A preset that was made for one algorithm brings it along. Others keep the chosen one, within an environment. */
+  faultAt(path: string): string | undefined {
+    return this.checked.faults?.find(({ paths }) => paths.includes(path))?.reason;
+  }
+
+  /** The chosen algorithm stays only between two presets of one environment that were made for none. So does the chat model, always. */
   choosePreset(name: string): void {
     const own = presetConfig(name);
-    const keeps = !PRESETS[name].algorithm && own.env.name === this.draft.env.name;
-    this.draft = keeps ? presetConfig(name, this.draft.algorithm.name) : own;
+    const { algorithm, env, cast, chat } = this.draft;
+    const keeps = !PRESETS[name].algorithm && !PRESETS[this.preset].algorithm && own.env.name === env.name;
+    const fresh = keeps ? presetConfig(name, algorithm.name) : own;
+    this.draft = { ...fresh, cast, chat: { ...chat, thinking: fresh.chat.thinking } };
     this.preset = name;
+    this.earlierAlgorithms = {};
+    this.linkNote = undefined;
     this.makeRoom();
   }
 
   reset(): void {
-    this.draft = this.baseline;
-    this.makeRoom();
+    this.undoably('The settings are the preset’s again.', () => {
+      this.draft = this.baseline;
+      this.earlierAlgorithms = {};
+      this.linkNote = undefined;
+      this.makeRoom();
+    });
   }
 
   setFile(setting: string, loaded?: Loaded): void {
-    this.files = { ...this.files, [setting]: loaded };
+    this.#files.current = { ...this.files, [setting]: loaded };
     this.makeRoom();
   }
 
@@ -119,8 +165,8 @@ class Settings {
     if (this.checked.config) this.draft = withSettings(this.draft, roomFor(this.checked.config)) as Config;
   }
 
-  /** A whole config, from a link or a stored run. Without a preset that is still known, the nearest labels it. */
-  load(config: Config, preset?: string): void {
+  /** A whole config, from a link or a stored run. Without a preset that is still known, the nearest labels it. The files of `omitted` settings stay. */
+  load(config: Config, preset?: string, omitted: readonly string[] = []): void {
     const { plugin, ...rest } = config;
     const { content = [] } = environmentNamed(config.env.name);
     const env = Object.fromEntries(
@@ -128,26 +174,33 @@ class Settings {
     ) as Config['env'];
     this.preset = preset !== undefined && Object.hasOwn(PRESETS, preset) ? preset : nearestPreset(config);
     this.draft = { ...rest, env, policies: {} };
-    this.#policies = config.policies;
+    this.policies = config.policies;
+    this.earlierAlgorithms = {};
+    this.linkNote = undefined;
     this.ownCode = plugin && { plugin, parts: partsUsed(config) };
-    for (const setting of content) {
+    for (const setting of content.filter((some) => !omitted.includes(some))) {
       const value = valueAt(config.env, setting) as { source?: string } | undefined;
-      this.files = { ...this.files, [setting]: value && { source: value.source ?? `its own ${setting}`, value } };
+      this.#files.current = { ...this.files, [setting]: value && { source: value.source ?? `its own ${setting}`, value } };
     }
   }
 
   /** The settings of a run, without the budget that an experiment gave it. The draft that they replace can be had back. */
   copyFrom(config: Config, preset: string | undefined, message: string): void {
-    const earlier = { draft: this.draft, preset: this.preset, files: this.files, ownCode: this.ownCode };
-    const policies = this.#policies;
-    this.load(config, preset);
-    if (config.iterations === OPEN_ENDED) {
+    this.undoably(message, () => {
+      this.load(config, preset);
+      if (config.iterations !== OPEN_ENDED) return;
       const { iterations, budget } = this.baseline;
       this.draft = { ...this.draft, iterations, budget };
-    }
+    });
+  }
+
+  undoably(message: string, change: () => void): void {
+    const earlier = this.#whole;
+    const { files } = this;
+    change();
     toasts.offerUndo(message, () => {
       Object.assign(this, earlier);
-      this.#policies = policies;
+      this.#files.current = files;
     });
   }
 
@@ -168,6 +221,8 @@ class Settings {
   }
 
   chooseAlgorithm(name: string): void {
+    const { algorithm } = this.draft;
+    this.earlierAlgorithms = { ...this.earlierAlgorithms, [algorithm.name]: algorithm };
     this.draft = this.#draftFor(name);
   }
 
@@ -177,17 +232,22 @@ class Settings {
   }
 
   editPolicies(policies: Policies): void {
-    this.#policies = { ...this.#policies, ...policies };
+    this.policies = { ...this.policies, ...policies };
   }
 
   set(path: string, value: unknown): void {
-    this.draft = withSetting(this.draft, path, value) as Config;
+    if (this.ownCode && path.startsWith(PLUGIN_SETTING)) {
+      const { plugin } = this.ownCode;
+      const own = { ...plugin.settings, [path.slice(PLUGIN_SETTING.length)]: value } as typeof plugin.settings;
+      this.ownCode = { ...this.ownCode, plugin: { ...plugin, settings: own } };
+    } else this.draft = withSetting(this.draft, path, value) as Config;
   }
 
   /** Keeps what a person has changed outside the algorithm's own settings. */
   #draftFor(algorithm: string): Config {
     const edits = differences(this.draft, this.baseline).filter(({ path }) => !path.startsWith('algorithm.'));
-    const fresh = { ...this.#presetFor(algorithm, this.draft.env.name), cast: this.draft.cast };
+    const own = this.#presetFor(algorithm, this.draft.env.name);
+    const fresh = { ...own, algorithm: this.earlierAlgorithms[algorithm] ?? own.algorithm, cast: this.draft.cast };
     return withSettings(
       fresh,
       edits.map(({ path, value }) => [path, value]),
@@ -206,7 +266,7 @@ class Settings {
     );
     const config = parseConfig({ ...whole, plugin: this.ownCode?.plugin }, 'Settings');
     const agents = agentsOf(environmentNamed(config.env.name), config.env);
-    const playing = Object.entries(this.#policies).filter(([agent]) => agents.includes(agent));
+    const playing = Object.entries(this.policies).filter(([agent]) => agents.includes(agent));
     return policyKind(config) === 'chat' ? { ...config, policies: Object.fromEntries(playing) } : config;
   }
 

@@ -1,36 +1,52 @@
 <script lang="ts">
-  import { isOpenEnv } from '../../envs/openenv.ts';
-  import { policyKind } from '../../training/config/roles.ts';
-  import FilesCard from '../components/FilesCard.svelte';
-  import PluginCard from '../components/PluginCard.svelte';
-  import ServerCard from '../components/ServerCard.svelte';
-  import PoliciesCard from '../language/PoliciesCard.svelte';
-  import ModelsCard from '../models/ModelsCard.svelte';
+  import { consent } from '../state/consent.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { runs } from '../state/runs.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
+  import DraftCards from '../train/DraftCards.svelte';
   import NextRun from '../train/NextRun.svelte';
   import RunControls from '../train/RunControls.svelte';
   import RunView from '../train/RunView.svelte';
+  import TaskGallery from '../train/TaskGallery.svelte';
 
-  let showsRun = $state(false);
+  let root: HTMLElement | undefined = $state();
+  let isRestored = $state(false);
+  void runs.restored.then(() => (isRestored = true));
+
+  let isProgress = $state(false);
+  /** Hidden, it draws nothing and plays no example. */
+  let isShown = $state(true);
+  $effect(() => {
+    void route.view;
+    isShown = !root?.closest('[hidden]');
+  });
   // Under another place's address, it stays as it was left.
   $effect.pre(() => {
-    if (route.view === 'run') showsRun = true;
-    else if (route.view === 'train' || route.get('link') !== undefined || !route.view) showsRun = false;
+    if (route.view === 'run') isProgress = true;
+    else if (route.view === 'train' || route.get('link') !== undefined || !route.view) isProgress = false;
   });
-  const run = $derived(showsRun ? runs.selected : undefined);
+  const run = $derived(isProgress ? runs.selected : undefined);
+  /** Progress without any run is New run, but not while the run is still being read. */
+  const showsDraft = $derived(!run && (!isProgress || isRestored));
+
+  $effect(() => {
+    const code = settings.ownCode;
+    if (!code || code.defaults || !consent.has(code.plugin)) return;
+    void import('../train/plugin-defaults.ts').then(({ learnPluginDefaults }) => learnPluginDefaults(code.plugin));
+  });
 </script>
 
-<div class="stack">
-  <NextRun />
-  {#if settings.ownCode}<PluginCard plugin={settings.ownCode.plugin} />{/if}
-  <FilesCard />
-  {#if isOpenEnv(settings.draft.env)}<ServerCard env={settings.draft.env} />{/if}
-  <ModelsCard />
-  {#if policyKind(settings.draft) === 'chat'}<PoliciesCard />{/if}
+<div class="stack" bind:this={root}>
+  {#if showsDraft && isShown && !settings.controls}<TaskGallery />{/if}
+  <NextRun compact={!showsDraft} />
+  {#if showsDraft && isShown}
+    <DraftCards />
+    <RunView />
+  {/if}
   {#key run}
-    {#if run}<RunControls {run} />{/if}
-    <RunView {run} />
+    {#if run}
+      <RunControls {run} />
+      {#if isShown}<RunView {run} />{/if}
+    {/if}
   {/key}
 </div>

@@ -1,0 +1,12 @@
+import type { PluginSettings } from '../../plugins/settings.ts';
+import { examinePlugin } from '../../training/config/plugin-use.ts';
+import { consent } from '../state/consent.svelte.ts';
+import { settings } from '../state/settings.svelte.ts';
+
+/** A link or a run does not say which settings its plugin exports. The code does, once it may run. */
+export async function learnPluginDefaults(plugin: PluginSettings): Promise<void> {
+  const sandbox = await consent.sandboxFor(plugin);
+  // Code that fails says why when it is trained.
+  const { defaults } = await examinePlugin(plugin.name, plugin.code, sandbox!).catch(() => ({ defaults: {} }));
+  if (settings.ownCode?.plugin.code === plugin.code) settings.ownCode = { ...settings.ownCode, defaults };
+}
