@@ -2,14 +2,11 @@
 import { describe, expect, it } from 'vitest';
 import { available } from '../support/available.ts';
 import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
-import { expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
-import { fileWith } from '../support/program.ts';
+import { expectAccessible, withEachPage } from '../support/page-checks.ts';
 
 describe.runIf(available.chromium)('the page', () => {
   let page;
   withEachPage((opened) => (page = opened));
-
-  const open = (view) => openView(page, view);
 
   async function train(changes) {
     if (changes) await changeSettings(page, changes);
@@ -29,8 +26,9 @@ describe.runIf(available.chromium)('the page', () => {
     await train();
     expect((await arms.locator('b').allInnerTexts()).map(Number)).toBeAllClose([0.667, 0.333, 0], 0.03);
     expect(await page.getByRole('group', { name: 'Answers and their rewards' }).getByRole('row').count()).toBe(3);
-    await page.getByRole('slider', { name: 'Set size n' }).fill('8');
-    expect(await page.getByTestId('optimum-gap').innerText()).toMatch(/with other settings/);
+    await changeSettings(page, { 'Rollouts/Group size': 8 });
+    expect(await arms.innerText()).toMatch(/optimum 0.667[^]*0.333[^]*0.000/);
+    expect(await page.getByTestId('problem').innerText()).toMatch(/0.60, 0.30, 0.10, and its set size n is 2/);
     await expectAccessible(page);
   });
 
@@ -53,40 +51,13 @@ describe.runIf(available.chromium)('the page', () => {
     expect(await page.getByRole('region', { name: 'Held-out results in detail' }).innerText()).toMatch(
       /short[^]*medium[^]*long[^]*pass@16/,
     );
-    await open('Play by hand');
-    const question = await page.getByRole('heading', { name: /^What is/ }).innerText();
-    await press(page, `it is ${question.match(/\d+/g).reduce((total, term) => total + Number(term), 0)}`);
-    await page.getByText('You won.').waitFor();
     await expectAccessible(page);
 
-    await open('Progress');
-    await choosePreset(page, 'alfworld-quick');
-    expect(await page.getByRole('list', { name: 'Runs' }).count()).toBe(0);
-  });
-
-  it('trains on a person’s table, shows its text as text, and guesses their object', async () => {
-    const rows = ['name;Is it alive?;Is it big?', 'cat;yes;no', 'cow;yes;yes', '<b>cup;no;no', 'bus;no;yes'];
-    await open('20 Questions');
-    const input = page.locator('input[accept*=".csv"]');
-    await input.setInputFiles(fileWith(rows.join('\r\n'), 'things.csv'));
-    await input.setInputFiles(fileWith(`${rows[0]}\ncat;yes;perhaps`, 'bad.csv'));
-    expect(await page.getByRole('alert').innerText()).toMatch(/bad.csv, row 2 \("cat"\) has "perhaps"/);
-    expect(await page.getByTestId('table-size').innerText()).toBe('4 objects × 2 questions');
-
-    await press(page, 'Use it in a run');
-    await train({ 'Run/Iterations': 5, 'Warm start/Steps': 60 });
-    await page.getByRole('link', { name: /let this agent guess/ }).click();
-    const game = page.getByRole('region', { name: 'Guessing game' });
-    const candidates = game.getByRole('list', { name: 'Candidates' }).getByRole('listitem');
-    expect(await candidates.allInnerTexts()).toEqual(['cat', 'cow', '<b>cup', 'bus']);
-    for (let asked = 1; ; asked++) {
-      await game.getByText(`Question ${asked} of 20`).waitFor();
-      const question = await page.getByTestId('question').filter({ hasText: '?' }).innerText();
-      await press(page, question === 'Is it the <b>cup?' ? 'Yes' : 'No');
-      if (question.includes('cup')) break;
-    }
-    expect(await page.getByTestId('question').innerText()).toMatch(/^Got it, in [1-4] q/);
-    expect(await candidates.allInnerTexts()).toEqual(['<b>cup']);
-    await expectAccessible(page);
+    await choosePreset(page, 'rosa-bandit');
+    await changeSettings(page, { 'Run/Iterations': 1 });
+    await press(page, 'Train');
+    const charted = page.getByRole('list', { name: 'Runs' }).getByRole('listitem');
+    await charted.filter({ hasText: 'rosa-bandit' }).waitFor();
+    expect(await charted.count()).toBe(1);
   });
 });

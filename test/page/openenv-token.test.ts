@@ -5,7 +5,7 @@ import { decodeLink } from '../../src/training/config/link.ts';
 import { available } from '../support/available.ts';
 import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
 import { openEnvDouble } from '../support/openenv-double.ts';
-import { downloadFolder, withEachPage } from '../support/page-checks.ts';
+import { downloadFolder, openView, withEachPage } from '../support/page-checks.ts';
 
 describe.runIf(available.chromium)('an OpenEnv server’s token in the page', () => {
   let page;
@@ -26,6 +26,7 @@ describe.runIf(available.chromium)('an OpenEnv server’s token in the page', ()
       ['config.json', 'checkpoint.safetensors'].map((file) => readFileSync(join(run, file), 'utf8')),
       await decodeLink(/[\w-]+$/.exec(link)[0]),
       await page.context().storageState({ indexedDB: true }),
+      await page.evaluate(() => ({ ...sessionStorage })),
     ]);
     expect([kept.includes('token=***'), kept.includes('sesame')]).toEqual([true, false]);
 
@@ -34,6 +35,7 @@ describe.runIf(available.chromium)('an OpenEnv server’s token in the page', ()
     await expect.poll(() => field.inputValue(), { timeout: 60_000 }).toBe(`${url}/?token=***`);
     await press(page, 'Train');
     await page.getByText('Give the whole address again').waitFor();
+    await openView(page, 'New run');
     await field.fill(`${url}/?token=sesame`);
     await field.blur();
     await press(page, 'Train');

@@ -74,4 +74,5 @@ export async function newTab(page, url = page.url()) {
 }
 
 /** From the list of them all, which New run shows only with its settings. */
-export const choosePreset = (page, name) => page.getByLabel('Preset', { exact: true }).selectOption(name, { force: true });
+export const choosePreset = (page, name) =>
+  page.getByLabel('Preset', { exact: true }).selectOption(name, { force: true });

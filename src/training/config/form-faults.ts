@@ -46,6 +46,8 @@ function faultOf(path: string, reason: string, fields: PlacedField[]): FormFault
 /** Of what checking `draft` threw. There is at least one. */
 export function formFaults(error: unknown, draft: Config): FormFault[] {
   if (!(error instanceof SchemaError)) return [{ paths: [], reason: messageOf(error), summary: messageOf(error) }];
-  const fields = settingsSections(draft).flatMap(({ title, fields }) => fields.map((field) => ({ ...field, section: title })));
+  const fields = settingsSections(draft).flatMap(({ title, fields }) =>
+    fields.map((field) => ({ ...field, section: title })),
+  );
   return error.issues.map(({ path, reason }) => faultOf(path, reason, fields));
 }

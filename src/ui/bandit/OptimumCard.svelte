@@ -52,43 +52,43 @@
       <a href="#train">Set another problem</a> for a new run.
     </p>
   {:else}
-  <fieldset disabled={!settings.checked.config} aria-label="The problem">
-    {#each env.weights as weight, arm (arm)}
+    <fieldset disabled={!settings.checked.config} aria-label="The problem">
+      {#each env.weights as weight, arm (arm)}
+        <label>
+          <span>Weight of {armsOf(env)[arm]}</span>
+          <input
+            type="range"
+            min="0"
+            max={Math.max(1, weight)}
+            step="0.01"
+            bind:value={() => env.weights[arm], (value) => setWeights(env.weights.with(arm, value))}
+          />
+          <b>{shares(env.weights)[arm].toFixed(2)}</b>
+        </label>
+      {/each}
       <label>
-        <span>Weight of {armsOf(env)[arm]}</span>
+        <span>Set size n</span>
         <input
           type="range"
-          min="0"
-          max={Math.max(1, weight)}
-          step="0.01"
-          bind:value={() => env.weights[arm], (value) => setWeights(env.weights.with(arm, value))}
+          min="2"
+          max={Math.max(MAX_SET_SIZE, n)}
+          bind:value={() => n, (value) => settings.set('rollout.groupSize', value)}
         />
-        <b>{shares(env.weights)[arm].toFixed(2)}</b>
+        <b>{n}</b>
       </label>
-    {/each}
-    <label>
-      <span>Set size n</span>
-      <input
-        type="range"
-        min="2"
-        max={Math.max(MAX_SET_SIZE, n)}
-        bind:value={() => n, (value) => settings.set('rollout.groupSize', value)}
-      />
-      <b>{n}</b>
-    </label>
-    <div class="row">
-      <button
-        class="small"
-        disabled={env.weights.length >= MAX_WEIGHTS}
-        onclick={() => setWeights([...env.weights, 0.1])}
-      >
-        Add an arm
-      </button>
-      <button class="small" disabled={env.weights.length <= 2} onclick={() => setWeights(env.weights.slice(0, -1))}>
-        Drop the last
-      </button>
-    </div>
-  </fieldset>
+      <div class="row">
+        <button
+          class="small"
+          disabled={env.weights.length >= MAX_WEIGHTS}
+          onclick={() => setWeights([...env.weights, 0.1])}
+        >
+          Add an arm
+        </button>
+        <button class="small" disabled={env.weights.length <= 2} onclick={() => setWeights(env.weights.slice(0, -1))}>
+          Drop the last
+        </button>
+      </div>
+    </fieldset>
   {/if}
 </section>
 

@@ -1,19 +1,23 @@
 <script lang="ts">
   import type { Field } from '../../training/config/settings-fields.ts';
-  import { settings } from '../state/settings.svelte.ts';
 
   interface Props {
     field: Field;
     value: unknown;
+    /** It is marked, and the reason is shown by the caller. */
     invalid?: boolean;
+    /** It is marked, and this is shown under it. */
+    fault?: string;
     change: (value: unknown) => void;
   }
-  const { field, value, invalid, change }: Props = $props();
+  const { field, value, invalid, fault, change }: Props = $props();
   const id = $props.id();
 
-  const fault = $derived(settings.faultAt(field.path));
   const isWrong = $derived(invalid || fault !== undefined);
-  const described = $derived({ 'aria-describedby': `${id}-help ${fault ? `${id}-fault` : ''}`, 'aria-invalid': isWrong });
+  const described = $derived({
+    'aria-describedby': `${id}-help ${fault ? `${id}-fault` : ''}`,
+    'aria-invalid': isWrong,
+  });
 
   /** Brackets are allowed, as on the command line. What is no number stays as it was typed, for the person to mend. */
   const numbersIn = (text: string): (number | string)[] =>

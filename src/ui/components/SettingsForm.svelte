@@ -33,7 +33,8 @@
     for (const path of [...wrong, ...changed]) noticed.add(path);
   });
 
-  const isShown = (path: string): boolean => noticed.has(path) || (only ? only.includes(path) : showsAll || isMain(path));
+  const isShown = (path: string): boolean =>
+    noticed.has(path) || (only ? only.includes(path) : showsAll || isMain(path));
   const sections = $derived(
     draftSections()
       .map(({ title, fields }) => ({ title, fields: fields.filter(({ path }) => isShown(path)) }))
@@ -41,7 +42,9 @@
   );
 
   const valueOf = (path: string): unknown =>
-    path.startsWith(PLUGIN_SETTING) ? settings.pluginValues[path.slice(PLUGIN_SETTING.length)] : valueAt(settings.draft, path);
+    path.startsWith(PLUGIN_SETTING)
+      ? settings.pluginValues[path.slice(PLUGIN_SETTING.length)]
+      : valueAt(settings.draft, path);
 </script>
 
 <div class={['sections', { few: only }]} hidden={sections.length === 0}>
@@ -52,6 +55,7 @@
         <SettingField
           {field}
           value={valueOf(field.path)}
+          fault={settings.faultAt(field.path)}
           change={(value) => settings.set(field.path, value)}
         />
       {/each}

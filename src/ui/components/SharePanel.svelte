@@ -66,11 +66,16 @@
       Include my rows: anyone with the link can read them, held-out answers too
     </label>
   {/if}
-  <label><input type="checkbox" bind:checked={() => forClass, (on) => (settings.sharing = { forClass: on, controls })} /> For a class: hide the other controls</label>
+  <label>
+    <input type="checkbox" bind:checked={() => forClass, (on) => (settings.sharing = { forClass: on, controls })} /> For a
+    class: hide the other controls
+  </label>
   {#if forClass}
     <div class="row" role="group" aria-label="Controls to show">
       {#each offered as { path, title } (path)}
-        <label class="chip"><input type="checkbox" bind:checked={() => controls.includes(path), (on) => offer(path, on)} />{title}</label>
+        <label class="chip">
+          <input type="checkbox" bind:checked={() => controls.includes(path), (on) => offer(path, on)} />{title}
+        </label>
       {/each}
     </div>
   {/if}

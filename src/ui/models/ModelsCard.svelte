@@ -20,40 +20,38 @@
   }
 </script>
 
-{#if kind !== 'tiny' || roles.length > 0}
-  <section class="card" aria-label="Language models">
-    {#if kind === 'pretrained'}<div class="part"><BaseModel {disabled} /></div>{/if}
-    {#if shared.length > 0}<div class="part"><ChatModel roles={shared} {disabled} /></div>{/if}
-    {#each roles.filter((role) => cast[role]) as role (role)}
-      <div class="part"><ChatModel roles={[role]} own {disabled} /></div>
-    {/each}
-    {#if kind !== 'tiny'}
-      <label class="labelled">
-        It plays
-        <select
-          value={settings.draft.env.name}
-          {disabled}
-          onchange={({ currentTarget }) => settings.chooseEnvironment(currentTarget.value)}
-        >
-          {#each ENVIRONMENTS as { name } (name)}<option>{name}</option>{/each}
-          {#if settings.ownCode?.parts.includes('environment')}<option>plugin</option>{/if}
-        </select>
-      </label>
-    {/if}
-    <CallEstimate config={settings.usable} />
-    {#if roles.length > 1}
-      <div class="row note cast" role="group" aria-labelledby="cast-title">
-        <span id="cast-title">A model of its own for the</span>
-        {#each roles as role (role)}
-          <label>
-            <input type="checkbox" {disabled} bind:checked={() => role in cast, (on) => separate(role, on)} />
-            {role}
-          </label>
-        {/each}
-      </div>
-    {/if}
-  </section>
-{/if}
+<section class="card" aria-label="Language models">
+  {#if kind === 'pretrained'}<div class="part"><BaseModel {disabled} /></div>{/if}
+  {#if shared.length > 0}<div class="part"><ChatModel roles={shared} {disabled} /></div>{/if}
+  {#each roles.filter((role) => cast[role]) as role (role)}
+    <div class="part"><ChatModel roles={[role]} own {disabled} /></div>
+  {/each}
+  {#if kind !== 'tiny'}
+    <label class="labelled">
+      It plays
+      <select
+        value={settings.draft.env.name}
+        {disabled}
+        onchange={({ currentTarget }) => settings.chooseEnvironment(currentTarget.value)}
+      >
+        {#each ENVIRONMENTS as { name } (name)}<option>{name}</option>{/each}
+        {#if settings.ownCode?.parts.includes('environment')}<option>plugin</option>{/if}
+      </select>
+    </label>
+  {/if}
+  <CallEstimate config={settings.usable} />
+  {#if roles.length > 1}
+    <div class="row note cast" role="group" aria-labelledby="cast-title">
+      <span id="cast-title">A model of its own for the</span>
+      {#each roles as role (role)}
+        <label>
+          <input type="checkbox" {disabled} bind:checked={() => role in cast, (on) => separate(role, on)} />
+          {role}
+        </label>
+      {/each}
+    </div>
+  {/if}
+</section>
 
 <style>
   section {

@@ -12,7 +12,8 @@ const OPENED = 'link opened';
 function fillFrom({ config, preset, controls, omitted = [] }: Link): void {
   settings.load(config, preset, omitted);
   settings.controls = controls;
-  const lacks = omitted.length > 0 ? ' It leaves out the sender’s files, so a run will differ unless you load the same.' : '';
+  const lacks =
+    omitted.length > 0 ? ' It leaves out the sender’s files, so a run will differ unless you load the same.' : '';
   settings.linkNote = `From the link: ${config.algorithm.name}, ${settings.summary}.${lacks}`;
 }
 

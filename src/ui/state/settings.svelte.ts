@@ -14,7 +14,15 @@ import { chatRoles, policyKind } from '../../training/config/roles.ts';
 import { differences, nearestPreset } from '../../training/config/settings-fields.ts';
 import { roomFor } from '../../training/cost/context-length.ts';
 import { Kept, KeptLarge } from './kept.svelte.ts';
-import { filesSchema, FIRST_SHARING, storedDraftSchema, toStore, type Draft, type Loaded, type OwnCode } from './stored-draft.ts';
+import {
+  filesSchema,
+  FIRST_SHARING,
+  storedDraftSchema,
+  toStore,
+  type Draft,
+  type Loaded,
+  type OwnCode,
+} from './stored-draft.ts';
 import { toasts } from './toasts.svelte.ts';
 
 const FIRST_DRAFT = presetConfig(DEFAULT_PRESET);
@@ -75,7 +83,7 @@ class Settings {
   }
 
   get isUntouched(): boolean {
-    const hasOwnWork = this.ownCode !== undefined || Object.values(this.files).some(Boolean);
+    const hasOwnWork = [this.ownCode, ...Object.values(this.files), ...Object.values(this.policies)].some(Boolean);
     return !hasOwnWork && JSON.stringify(this.draft) === JSON.stringify(FIRST_DRAFT);
   }
 
@@ -133,7 +141,7 @@ class Settings {
     return this.checked.faults?.find(({ paths }) => paths.includes(path))?.reason;
   }
 
-  /** The chosen algorithm stays only between two presets of one environment that were made for none. So does the chat model, always. */
+  /** The chat model stays. The algorithm stays only between two presets of one environment that were made for none. */
   choosePreset(name: string): void {
     const own = presetConfig(name);
     const { algorithm, env, cast, chat } = this.draft;
@@ -144,6 +152,12 @@ class Settings {
     this.earlierAlgorithms = {};
     this.linkNote = undefined;
     this.makeRoom();
+  }
+
+  /** A card is easily pressed just to look, so changed settings that it replaces can be had back. */
+  choosePresetUndoably(name: string, title: string): void {
+    if (this.edits.length === 0 && !this.checked.fault) this.choosePreset(name);
+    else this.undoably(`“${title}” has replaced the settings that you changed.`, () => this.choosePreset(name));
   }
 
   reset(): void {
@@ -180,7 +194,10 @@ class Settings {
     this.ownCode = plugin && { plugin, parts: partsUsed(config) };
     for (const setting of content.filter((some) => !omitted.includes(some))) {
       const value = valueAt(config.env, setting) as { source?: string } | undefined;
-      this.#files.current = { ...this.files, [setting]: value && { source: value.source ?? `its own ${setting}`, value } };
+      this.#files.current = {
+        ...this.files,
+        [setting]: value && { source: value.source ?? `its own ${setting}`, value },
+      };
     }
   }
 

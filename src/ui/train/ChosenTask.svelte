@@ -1,7 +1,9 @@
 <!-- What the next run will learn, and the task's other variants. -->
 <script lang="ts">
   import { settings } from '../state/settings.svelte.ts';
-  import { descriptionOf, taskOf, variantOf } from './gallery.ts';
+  import { taskOf, variantOf } from './gallery.ts';
+
+  const { description }: { description: string } = $props();
 
   const task = $derived(taskOf(settings.draft.env.name));
   const variants = $derived(Object.entries(task?.variants ?? {}));
@@ -10,12 +12,16 @@
 
 <div class="about">
   <h2>{task?.title ?? 'Your environment'}</h2>
-  <p data-testid="description">{descriptionOf(settings.usable, settings.preset)}</p>
+  <p data-testid="description">{description}</p>
 </div>
 {#if variants.length > 1 && !settings.controls}
   <div class="row" role="group" aria-label="Variants">
     {#each variants as [name, title] (name)}
-      <button class="small" aria-pressed={name === chosen} onclick={() => name === chosen || settings.choosePreset(name)}>
+      <button
+        class="small"
+        aria-pressed={name === chosen}
+        onclick={() => name === chosen || settings.choosePresetUndoably(name, title)}
+      >
         {title}
       </button>
     {/each}

@@ -1,17 +1,24 @@
-<!-- What only some runs need: a plugin, files, a server, language models and policies. -->
+<!-- What only some runs need: a plugin, files, a server, language models and policies. The large ones load on demand. -->
 <script lang="ts">
   import { isOpenEnv } from '../../envs/openenv.ts';
-  import { policyKind } from '../../training/config/roles.ts';
+  import { chatRoles, policyKind } from '../../training/config/roles.ts';
   import FilesCard from '../components/FilesCard.svelte';
-  import PluginCard from '../components/PluginCard.svelte';
   import ServerCard from '../components/ServerCard.svelte';
-  import PoliciesCard from '../language/PoliciesCard.svelte';
-  import ModelsCard from '../models/ModelsCard.svelte';
   import { settings } from '../state/settings.svelte.ts';
+
+  const needsModels = $derived(policyKind(settings.draft) !== 'tiny' || chatRoles(settings.draft).length > 0);
 </script>
 
-{#if settings.ownCode}<PluginCard plugin={settings.ownCode.plugin} />{/if}
+{#if settings.ownCode}
+  {#await import('../components/PluginCard.svelte') then { default: PluginCard }}<PluginCard
+      plugin={settings.ownCode.plugin}
+    />{/await}
+{/if}
 <FilesCard />
 {#if isOpenEnv(settings.draft.env)}<ServerCard env={settings.draft.env} />{/if}
-<ModelsCard />
-{#if policyKind(settings.draft) === 'chat'}<PoliciesCard />{/if}
+{#if needsModels}
+  {#await import('../models/ModelsCard.svelte') then { default: ModelsCard }}<ModelsCard />{/await}
+{/if}
+{#if policyKind(settings.draft) === 'chat'}
+  {#await import('../language/PoliciesCard.svelte') then { default: PoliciesCard }}<PoliciesCard />{/await}
+{/if}

@@ -8,7 +8,7 @@
   import { runs } from '../state/runs.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import ChosenTask from './ChosenTask.svelte';
-  import { descriptionOf, needsOf } from './gallery.ts';
+  import { descriptionOf, needsOf, sentenceOf } from './gallery.ts';
   import { timeRun } from './timings.svelte.ts';
 
   const { compact }: { compact: boolean } = $props();
@@ -18,6 +18,9 @@
   let open = $state<'Settings' | 'Share'>();
   const { controls, linkNote, linkFault, checked } = $derived(settings);
   const canStart = $derived(!runs.active && !checked.fault);
+  const description = $derived(
+    checked.config ? descriptionOf(checked.config, settings.preset) : sentenceOf(settings.draft.env.name),
+  );
   const changes = $derived(settings.edits.length);
 
   async function start(command: 'resume' | 'step'): Promise<void> {
@@ -46,7 +49,7 @@
 </script>
 
 <section class={['card', { compact }]} aria-label="Next run" bind:this={card}>
-  {#if !compact}<ChosenTask />{/if}
+  {#if !compact}<ChosenTask {description} />{/if}
   <div class="bar">
     <div class="row">
       <ActionButton label="Train" primary enabled={canStart} act={() => start('resume')} />
@@ -55,16 +58,20 @@
     <p class="note status">
       {#if compact}
         <strong>Next run:</strong>
-        <span data-testid="description">{descriptionOf(settings.usable, settings.preset)}</span>
+        <span data-testid="description">{description}</span>
       {/if}
-      {needsOf(settings.usable)}
+      {needsOf(settings.draft)}
       {#if changes > 0 && !controls}{changes === 1 ? 'One setting differs' : `${changes} settings differ`} from the preset.{/if}
       {#if runs.active}It can start once {runs.active.title} has finished or been stopped.{/if}
     </p>
     <div class="row choices">
       <div class="labelled" hidden={controls !== undefined || !(compact || open === 'Settings')}>
         <label for="{id}-preset">Preset</label>
-        <select id="{id}-preset" value={settings.preset} onchange={(event) => settings.choosePreset(event.currentTarget.value)}>
+        <select
+          id="{id}-preset"
+          value={settings.preset}
+          onchange={(event) => settings.choosePreset(event.currentTarget.value)}
+        >
           <PresetOptions />
         </select>
       </div>

@@ -2,13 +2,10 @@
 <script lang="ts">
   import { algorithmNamed } from '../../algorithms/registry.ts';
   import { bandit } from '../../envs/bandit/index.ts';
-  import OptimumCard from '../bandit/OptimumCard.svelte';
   import BreakdownCard from '../components/BreakdownCard.svelte';
   import EpisodeCard from '../components/EpisodeCard.svelte';
   import HealthCard from '../components/HealthCard.svelte';
   import SuccessCard from '../components/SuccessCard.svelte';
-  import ReviewsCard from '../language/ReviewsCard.svelte';
-  import RevisionsCard from '../language/RevisionsCard.svelte';
   import { hasPicture, teamOf } from '../scenes.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
@@ -21,7 +18,9 @@
 
 <div class="columns">
   <div class="stack">
-    {#if config.env.name === bandit.name}<OptimumCard {run} />{/if}
+    {#if config.env.name === bandit.name}
+      {#await import('../bandit/OptimumCard.svelte') then { default: OptimumCard }}<OptimumCard {run} />{/await}
+    {/if}
     <SuccessCard {run} {config} />
     {#if run}<HealthCard {run} {config} />{/if}
   </div>
@@ -30,5 +29,8 @@
     {#if run && (!hasPicture(config.env) || !teamOf(config.env))}<BreakdownCard {run} />{/if}
   </div>
 </div>
-{#if run && reasoning === 'reviews'}<ReviewsCard {run} />
-{:else if run && reasoning === 'revisions'}<RevisionsCard {run} />{/if}
+{#if run && reasoning === 'reviews'}
+  {#await import('../language/ReviewsCard.svelte') then { default: ReviewsCard }}<ReviewsCard {run} />{/await}
+{:else if run && reasoning === 'revisions'}
+  {#await import('../language/RevisionsCard.svelte') then { default: RevisionsCard }}<RevisionsCard {run} />{/await}
+{/if}

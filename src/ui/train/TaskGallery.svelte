@@ -12,11 +12,14 @@
   const id = $props.id();
   const chosenEnv = $derived(settings.draft.env.name);
 
-  /** A card is easily pressed just to look, so settings that it replaces can be had back. */
   function choose({ env, title }: GalleryTask, preset: string): void {
-    if (env === chosenEnv) return;
-    if (settings.edits.length === 0) settings.choosePreset(preset);
-    else settings.undoably(`${title} has replaced the settings that you changed.`, () => settings.choosePreset(preset));
+    if (env !== chosenEnv) settings.choosePresetUndoably(preset, title);
+  }
+
+  /** Where the cards are one row that scrolls. */
+  function centreChosen(list: HTMLElement): void {
+    const card = list.children[TASKS.findIndex(({ env }) => env === chosenEnv)] as HTMLElement | undefined;
+    if (card) list.scrollLeft = card.offsetLeft - (list.clientWidth - card.offsetWidth) / 2;
   }
 </script>
 
@@ -25,7 +28,7 @@
     <h2 {id}>Choose what the agent learns</h2>
     <p class="note">Training happens in this tab, on this device.</p>
   </div>
-  <ul>
+  <ul {@attach centreChosen}>
     {#each CARDS as { task, preset, needs } (task.env)}
       {const isChosen = $derived(task.env === chosenEnv)}
       <li class={{ chosen: isChosen }}>
@@ -36,7 +39,7 @@
           <button aria-pressed={isChosen} onclick={() => choose(task, preset)}>{task.title}</button>
         {/if}
         <p>{task.sentence}</p>
-        <p class="cost">{isChosen ? needsOf(settings.usable) : needs} {timingOf(isChosen ? settings.preset : preset)}</p>
+        <p class="cost">{isChosen ? needsOf(settings.draft) : needs} {timingOf(isChosen ? settings.preset : preset)}</p>
       </li>
     {/each}
   </ul>

@@ -92,7 +92,7 @@ export const TASKS: GalleryTask[] = [
   {
     env: 'sorting',
     title: 'Sorting words',
-    sentence: 'Teach a pretrained language model to sort words.',
+    sentence: 'Teach a language model to put words in order.',
     variants: { 'smollm-lora': 'From rewards', 'nlac-smollm': 'With a critic in words' },
   },
   {
@@ -104,6 +104,8 @@ export const TASKS: GalleryTask[] = [
 ];
 
 export const taskOf = (env: string): GalleryTask | undefined => TASKS.find((task) => task.env === env);
+
+export const sentenceOf = (env: string): string => taskOf(env)?.sentence ?? 'Learn the environment of your plugin.';
 
 /** A preset that only gives a variant another algorithm is shown as that variant. */
 export function variantOf(preset: string): string {
@@ -139,7 +141,7 @@ export function descriptionOf(config: Config, preset: string): string {
     const count = quizOf(env as QuizSettings).table.objects.length;
     return `Guess one of ${count} objects, from nothing but the questions and answers so far.`;
   }
-  return taskOf(env.name)?.sentence ?? 'Learn the environment of your plugin.';
+  return sentenceOf(env.name);
 }
 
 const DOWNLOADS: Record<string, string> = { 'HuggingFaceTB/SmolLM2-135M-Instruct': '270 MB' };
@@ -148,7 +150,8 @@ const DOWNLOADS: Record<string, string> = { 'HuggingFaceTB/SmolLM2-135M-Instruct
 export function needsOf(config: Config): string {
   const { model } = config.pretrained;
   const needs = [
-    policyKind(config) === 'pretrained' && (DOWNLOADS[model] ? `Downloads ${DOWNLOADS[model]} once.` : `Needs ${model}.`),
+    policyKind(config) === 'pretrained' &&
+      (DOWNLOADS[model] ? `Downloads ${DOWNLOADS[model]} once.` : `Needs ${model}.`),
     chatRoles(config).length > 0 && 'Needs a chat model.',
     isOpenEnv(config.env) && `Needs a server at ${config.env.url}.`,
   ];

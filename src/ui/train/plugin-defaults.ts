@@ -7,6 +7,7 @@ import { settings } from '../state/settings.svelte.ts';
 export async function learnPluginDefaults(plugin: PluginSettings): Promise<void> {
   const sandbox = await consent.sandboxFor(plugin);
   // Code that fails says why when it is trained.
-  const { defaults } = await examinePlugin(plugin.name, plugin.code, sandbox!).catch(() => ({ defaults: {} }));
-  if (settings.ownCode?.plugin.code === plugin.code) settings.ownCode = { ...settings.ownCode, defaults };
+  const found = await examinePlugin(plugin.name, plugin.code, sandbox!).catch(() => undefined);
+  if (!found || settings.ownCode?.plugin.code !== plugin.code) return;
+  settings.ownCode = { ...settings.ownCode, defaults: found.defaults };
 }

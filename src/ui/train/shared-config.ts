@@ -12,7 +12,10 @@ export function fileSettingsOf({ env }: Config): string[] {
 
 /** Without the files of `omitted`, and without the address of a chat model that has no role. */
 export function sharedConfig(config: Config, omitted: readonly string[]): Config {
-  const shared = withSettings(config, omitted.map((setting) => [`env.${setting}`, undefined])) as Config;
+  const shared = withSettings(
+    config,
+    omitted.map((setting) => [`env.${setting}`, undefined]),
+  ) as Config;
   if (!configSchema.safeParse(shared).success) {
     throw new Error('These settings are not valid without your files. Tick the box to put them in the link.');
   }
