@@ -50,7 +50,7 @@ describe.runIf(available.chromium)('a new run', () => {
     await expectOnScreen(page.getByRole('list', { name: 'Arms' }));
     expect(await page.getByTestId('description').innerText()).toMatch(/^Three arms/);
     await openView(page, 'New run');
-    expect(await card('Bandit').innerText()).toMatch(/Your last run took .+ for 2 iterations/);
+    expect(await card('Bandit').innerText()).toMatch(/A run here took .+ for 2 iterations/);
   });
 
   it('shows the main settings first, and a fault beside its field, even after a reload', async () => {
@@ -156,7 +156,7 @@ describe.runIf(available.chromium)('a new run', () => {
     await press(page, 'Settings');
     await field('bonus').fill('5');
     await press(page, 'Share');
-    await page.getByRole('group', { name: 'Controls to show' }).getByLabel('bonus').check();
+    await field('bonus').check();
     expect(await linkIn(page)).toMatchObject({
       controls: ['seed', 'plugin.settings.bonus'],
       config: { plugin: { settings: { bonus: 5 } } },

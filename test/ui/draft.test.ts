@@ -77,7 +77,7 @@ describe('the stored draft', () => {
 
   it('opens in format 1, with what was typed, and the preset’s values for settings that it lacks', () => {
     const restored = storedDraftSchema.parse(value);
-    expect(restored).toMatchObject(value);
+    expect(toStore(restored)).toMatchObject(value);
     expect(restored.draft.rollout).toEqual(presetConfig('alfworld-quick').rollout);
   });
 

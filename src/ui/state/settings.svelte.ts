@@ -39,7 +39,7 @@ class Settings {
   draft = $state.raw(FIRST_DRAFT);
   ownCode = $state.raw<OwnCode>();
   /** What a person has written, by agent. */
-  policies = $state.raw<Policies>({});
+  #policies = $state.raw<Policies>({});
   /** The settings of each algorithm that was chosen earlier, for when it is chosen again. */
   earlierAlgorithms = $state.raw<Draft['earlierAlgorithms']>({});
   /** What the link that filled in these settings held. */
@@ -65,7 +65,7 @@ class Settings {
 
   constructor() {
     const kept = new Kept<Draft | null>('draft', storedDraftSchema, null, { perTab: true });
-    Object.assign(this, kept.current);
+    if (kept.current) this.#restore(kept.current);
     let isChanged = false;
     $effect.root(() => {
       $effect(() => {
@@ -188,7 +188,7 @@ class Settings {
     ) as Config['env'];
     this.preset = preset !== undefined && Object.hasOwn(PRESETS, preset) ? preset : nearestPreset(config);
     this.draft = { ...rest, env, policies: {} };
-    this.policies = config.policies;
+    this.#policies = config.policies;
     this.earlierAlgorithms = {};
     this.linkNote = undefined;
     this.ownCode = plugin && { plugin, parts: partsUsed(config) };
@@ -216,7 +216,7 @@ class Settings {
     const { files } = this;
     change();
     toasts.offerUndo(message, () => {
-      Object.assign(this, earlier);
+      this.#restore(earlier);
       this.#files.current = files;
     });
   }
@@ -248,8 +248,12 @@ class Settings {
     this.makeRoom();
   }
 
+  get policies(): Policies {
+    return this.#policies;
+  }
+
   editPolicies(policies: Policies): void {
-    this.policies = { ...this.policies, ...policies };
+    this.#policies = { ...this.#policies, ...policies };
   }
 
   set(path: string, value: unknown): void {
@@ -258,6 +262,11 @@ class Settings {
       const own = { ...plugin.settings, [path.slice(PLUGIN_SETTING.length)]: value } as typeof plugin.settings;
       this.ownCode = { ...this.ownCode, plugin: { ...plugin, settings: own } };
     } else this.draft = withSetting(this.draft, path, value) as Config;
+  }
+
+  #restore({ policies, ...rest }: Draft): void {
+    Object.assign(this, rest);
+    this.#policies = policies;
   }
 
   /** Keeps what a person has changed outside the algorithm's own settings. */
@@ -283,7 +292,7 @@ class Settings {
     );
     const config = parseConfig({ ...whole, plugin: this.ownCode?.plugin }, 'Settings');
     const agents = agentsOf(environmentNamed(config.env.name), config.env);
-    const playing = Object.entries(this.policies).filter(([agent]) => agents.includes(agent));
+    const playing = Object.entries(this.#policies).filter(([agent]) => agents.includes(agent));
     return policyKind(config) === 'chat' ? { ...config, policies: Object.fromEntries(playing) } : config;
   }
 

@@ -75,7 +75,7 @@ export const storedDraftSchema: z.ZodType<Draft> = z
     controls: z.array(z.string()).optional(),
     sharing: z.object({ forClass: z.boolean(), controls: z.array(z.string()) }),
   })
-  .transform((stored, context) => {
+  .transform(({ format: _, ...stored }, context) => {
     try {
       const preset = presetConfig(stored.preset, nameOf(stored.draft, 'algorithm'));
       const usual = parseConfig(withSetting(preset, 'env.name', nameOf(stored.draft, 'env')), 'The draft');

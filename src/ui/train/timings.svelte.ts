@@ -24,5 +24,5 @@ export function timingOf(preset: string): string {
   const timing = byPreset.current[preset];
   if (!timing) return '';
   const { iterations, seconds } = timing;
-  return `Your last run took ${duration(Math.max(1, seconds))} for ${iterations} iteration${iterations === 1 ? '' : 's'}.`;
+  return `A run here took ${duration(Math.max(1, seconds))} for ${iterations} iteration${iterations === 1 ? '' : 's'}.`;
 }
