@@ -70,9 +70,8 @@ describe.runIf(available.chromium)('the built site', () => {
       await page.getByText('It runs.').waitFor();
       await press(page, 'Train with it');
       await progressReads(page, 'Finished');
-      await openView(page, 'Real games');
-      await press(page, 'Watch it in generated rooms');
-      await press(page, 'Let the ready-made one play');
+      await openView(page, 'Watch');
+      await page.getByRole('radio', { name: /The ready-made agent/ }).check();
       await page.getByText('Played by the ready-made agent').waitFor();
 
       await openView(page, 'Progress');

@@ -42,7 +42,8 @@ class Offline {
 
   /** True once, after such a reload. */
   takeTrainRequest(): boolean {
-    const isAsked = 'serviceWorker' in navigator && sessionStorage.getItem(RELOADED_KEY) === 'train';
+    // A browser that blocks this site's storage has no service worker, and would throw here.
+    const isAsked = Boolean(navigator.serviceWorker?.controller) && sessionStorage.getItem(RELOADED_KEY) === 'train';
     if (isAsked) sessionStorage.setItem(RELOADED_KEY, 'done');
     return isAsked;
   }

@@ -1,9 +1,13 @@
 <!-- The draft, which only ever makes a new run. Above a run it is `compact`. -->
 <script lang="ts">
-  import { tick } from 'svelte';
+  import { onMount, tick } from 'svelte';
+  import { isExternal } from '../../envs/registry.ts';
+  import { chatRoles, policyKind } from '../../training/config/roles.ts';
+  import { testsOf } from '../../training/rollout/script-runner.ts';
   import ActionButton from '../components/ActionButton.svelte';
   import PresetOptions from '../components/PresetOptions.svelte';
   import SettingsForm from '../components/SettingsForm.svelte';
+  import { offline } from '../state/offline.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { runs } from '../state/runs.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
@@ -23,8 +27,19 @@
   );
   const changes = $derived(settings.edits.length);
 
+  /** On a first visit. A reload forgets keys, chosen folders and consent, so the draft must need none. */
+  function isWorthReloading(): boolean {
+    const config = settings.usable;
+    const needsNothing =
+      policyKind(config) === 'tiny' && chatRoles(config).length === 0 && !config.plugin && !testsOf(config);
+    return offline.canGainThreads && needsNothing && !isExternal(config.env) && !runs.isAtRisk;
+  }
+
+  onMount(() => void (offline.takeTrainRequest() && start('resume')));
+
   async function start(command: 'resume' | 'step'): Promise<void> {
     await settings.loaded;
+    if (command === 'resume' && isWorthReloading()) return offline.reloadForThreads(true);
     const run = await runs.start(command);
     if (!run) return;
     timeRun(run, settings.preset);
