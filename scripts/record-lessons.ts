@@ -10,7 +10,7 @@ import { withResources } from '../src/cli/resources.ts';
 import { LESSONS, type Lesson } from '../src/lessons/lessons.ts';
 import { betterSample, lessonRuns, resultsOf, type Recording, type Sample } from '../src/lessons/recording.ts';
 import { chatModelName } from '../src/models/chat/settings.ts';
-import { scriptedOutcome, type FinishedRun } from '../src/training/comparison/contenders.ts';
+import { scriptedKey, scriptedOutcome, type FinishedRun } from '../src/training/comparison/contenders.ts';
 import { policyKind } from '../src/training/config/roles.ts';
 import type { Outcome } from '../src/training/evaluation.ts';
 import { groupToShow } from '../src/training/inspect/sample-group.ts';
@@ -27,7 +27,7 @@ async function record(lesson: Lesson): Promise<Recording> {
   const planned = lessonRuns(lesson, SEEDS, assignments.map(readAssignment));
   const [first] = planned;
   const finished: FinishedRun[] = [];
-  const scripted = new Map<number, Outcome>();
+  const scripted = new Map<string, Outcome>();
   let sample: Sample | undefined;
   for (const { label, config } of planned) {
     await withResources('cpu', (bare) =>
@@ -44,7 +44,7 @@ async function record(lesson: Lesson): Promise<Recording> {
         console.error(`${lesson.name}: ${label}, seed ${config.seed}: ${run.history.after!.success}`);
       }),
     );
-    if (label === first.label) scripted.set(config.seed, (await scriptedOutcome(config))!);
+    if (label === first.label) scripted.set(scriptedKey(config), (await scriptedOutcome(config))!);
   }
   const isChat = policyKind(first.config) === 'chat';
   return {

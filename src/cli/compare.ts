@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Role } from '../core/chat.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { chatSettingsFor } from '../models/chat/settings.ts';
-import { contendersOf, scriptedOutcome, unitOf } from '../training/comparison/contenders.ts';
+import { contendersOf, scriptedKey, scriptedOutcome, unitOf } from '../training/comparison/contenders.ts';
 import { reportOf } from '../training/comparison/report.ts';
 import type { Config } from '../training/config/config.ts';
 import { chatRoles, policyKind } from '../training/config/roles.ts';
@@ -30,9 +30,10 @@ function loadsLanguageModel(config: Config): boolean {
 }
 
 async function readReport(runs: readonly FolderRun[]): Promise<ReturnType<typeof reportOf>> {
-  const scripted = new Map<number, Outcome | undefined>();
-  for (const { label, config, openSandbox } of runs) {
-    if (label === runs[0].label) scripted.set(config.seed, await scriptedOutcome(config, openSandbox));
+  const scripted = new Map<string, Outcome | undefined>();
+  for (const { config, openSandbox } of runs) {
+    const key = scriptedKey(config);
+    if (!scripted.has(key)) scripted.set(key, await scriptedOutcome(config, openSandbox));
   }
   const finished = runs.map((run) => ({ ...run, history: run.folder.readCheckpoint(run.config)!.history }));
   return reportOf(finished, contendersOf(finished, unitOf(runs[0].config), scripted));

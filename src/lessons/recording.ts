@@ -2,13 +2,12 @@
 import type { Revision } from '../algorithms/instructions/revision.ts';
 import type { ShownReview } from '../algorithms/method.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
-import { contendersOf, unitOf, type FinishedRun } from '../training/comparison/contenders.ts';
+import { contendersOf, unitOf, type FinishedRun, type ScriptedOutcomes } from '../training/comparison/contenders.ts';
 import { planRuns, type PlannedRun } from '../training/comparison/plan.ts';
 import type { BudgetUnit, Contender } from '../training/comparison/results.ts';
 import { changedConfig } from '../training/comparison/sweep.ts';
 import type { Change } from '../training/config/edits.ts';
 import { presetConfig } from '../training/config/presets.ts';
-import type { Outcome } from '../training/evaluation.ts';
 import { latestOutcome } from '../training/history.ts';
 import type { CreditedEpisode } from '../training/inspect/sample-group.ts';
 import type { Lesson } from './lessons.ts';
@@ -54,7 +53,7 @@ export function betterSample({ interest }: Lesson, kept: Sample | undefined, nex
   return interest(next.group, next.iteration) > interest(kept.group, kept.iteration) ? next : kept;
 }
 
-export function resultsOf(runs: readonly FinishedRun[], scripted?: Map<number, Outcome>, sample?: Sample): Results {
+export function resultsOf(runs: readonly FinishedRun[], scripted?: ScriptedOutcomes, sample?: Sample): Results {
   const [{ config, history }] = runs;
   const policies = runs.flatMap(({ label, config: { seed }, history: own }) => {
     const policy = latestOutcome(own)?.policy;

@@ -10,7 +10,7 @@ import { partsOf, reviewExports, type Exported } from './exports.ts';
 import type { Operation } from './runtime.ts';
 import { isScriptFault, LIMITS, MemoryFull, PluginError, type OpenSandbox, type Sandbox } from './sandbox.ts';
 import { valuesSchema, type Part, type PluginSettings } from './settings.ts';
-import { checkedNumber, checkedRow, checkedTerms, ShapeFault } from './shapes.ts';
+import { checkedNumber, checkedRow, checkedTerms, idleWeightsNote, ShapeFault } from './shapes.ts';
 
 type Source = Pick<PluginSettings, 'name' | 'code'> & Partial<PluginSettings>;
 
@@ -41,6 +41,7 @@ export class Plugin implements OwnCredit {
   /** Absent once it has stopped. The next call starts another, so that a server outlives one bad request. */
   #sandbox?: Promise<Sandbox>;
   #isClosed = false;
+  #hasNotedWeights = false;
 
   private constructor(
     private readonly source: Source,
@@ -106,6 +107,7 @@ export class Plugin implements OwnCredit {
       );
       const schema = z.object({ weights: z.unknown().optional(), results: z.array(z.unknown()) });
       const { weights, results } = await this.call('estimator', shown, schema);
+      this.#noteWeights(results, weights);
       return this.#checking('estimator', () => groups.map((group, g) => checkedTerms(results[g], weights, group)));
     });
   }
@@ -209,6 +211,14 @@ export class Plugin implements OwnCredit {
     await sandbox.ask(JSON.stringify(['load', null]));
     await sandbox.ask(JSON.stringify(['configure', this.#changes]));
     return sandbox;
+  }
+
+  /** It is no fault, since a stored run with such code must go on. */
+  #noteWeights(results: unknown[], weights: unknown): void {
+    const note = !this.#hasNotedWeights && idleWeightsNote(results, weights);
+    if (!note) return;
+    this.#hasNotedWeights = true;
+    this.onLog?.(`${this.source.name}: ${note}`);
   }
 
   #dropSandbox(): void {

@@ -18,8 +18,20 @@ interface Exports {
 
 const MAX_LOGS = 50;
 
+/** The compiled code reads an import where it is used, and would only find `undefined`. */
+const checkedToolkit = new Proxy(toolkit, {
+  get(known, name) {
+    if (typeof name === 'symbol' || name in known || ['__esModule', 'toJSON'].includes(name)) {
+      return Reflect.get(known, name);
+    }
+    throw new Error(
+      `'gymlet/plugin' has no '${name}'. Write it in this file, or use one of: ${Object.keys(known).sort().join(', ')}.`,
+    );
+  },
+});
+
 function require(name: string): unknown {
-  if (name === 'gymlet/plugin') return toolkit;
+  if (name === 'gymlet/plugin') return checkedToolkit;
   throw new Error(`A plugin can import only 'gymlet/plugin', and not '${name}'. Paste that code into this file.`);
 }
 
@@ -30,6 +42,22 @@ function spellOut(_key: string, value: unknown): unknown {
     throw new Error('It returned a promise. Remove `async`: a plugin has nothing to wait for.');
   }
   return ArrayBuffer.isView(value) ? Array.from(value as Float32Array) : value;
+}
+
+/** For `console.log`. JSON would show each of these as {}. */
+function spellOutForLog(key: string, value: unknown): unknown {
+  if (value instanceof Map) {
+    const hasPlainKeys = [...value.keys()].every((name) => typeof name !== 'object');
+    return hasPlainKeys ? Object.fromEntries(value) : [...value];
+  }
+  if (value instanceof Set) return [...value];
+  return value instanceof Error || value instanceof RegExp ? String(value) : spellOut(key, value);
+}
+
+function logText(value: unknown): string {
+  if (typeof value !== 'object') return String(value);
+  const text = JSON.stringify(value, spellOutForLog);
+  return value instanceof Map || value instanceof Set ? `${value.constructor.name}(${value.size}) ${text}` : text;
 }
 
 /** The plugin is the first `lines` lines of the script. */
@@ -134,8 +162,7 @@ export function serve(
   let changes: Values = {};
 
   function log(...values: unknown[]): void {
-    const texts = values.map((value) => (typeof value === 'object' ? JSON.stringify(value, spellOut) : String(value)));
-    if (logs.length < MAX_LOGS) logs.push(texts.join(' ').slice(0, 1000));
+    if (logs.length < MAX_LOGS) logs.push(values.map(logText).join(' ').slice(0, 1000));
   }
   const handlers = {
     load() {

@@ -46,6 +46,18 @@ function checkedTerm(value: unknown, group: readonly Trajectory[], suffix: strin
   return group.map(({ steps }, i) => checkedRow(value[i], steps.length, `episode ${i + 1}${suffix}`, (whole) => whole));
 }
 
+/** What a person should know about weights that no returned term takes. */
+export function idleWeightsNote(results: readonly unknown[], weights: unknown): string | undefined {
+  if (weights === undefined || results.length === 0) return;
+  const terms = results.filter(isRecord).flatMap(Object.keys);
+  if (terms.length === 0) {
+    return 'termWeights has no effect, since estimator returns a plain list. Return named terms, such as { episode: list }.';
+  }
+  if (!isRecord(weights)) return 'termWeights has no effect. Return a weight for each term, such as { episode: 1 }.';
+  const idle = Object.keys(weights).find((name) => !terms.includes(name));
+  return idle && `termWeights names ${quote(idle)}, but estimator returns no such term, so that weight has no effect.`;
+}
+
 /** From one list, or an object of named ones. They come back weighted. */
 export function checkedTerms(value: unknown, weights: unknown, group: readonly Trajectory[]): Credit['terms'] {
   const named = isRecord(value) ? Object.entries(value) : [];

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { environmentNamed } from '../../src/envs/registry.ts';
 import { businessOf } from '../../src/envs/tau-bench/index.ts';
-import { contendersOf, scriptedOutcome } from '../../src/training/comparison/contenders.ts';
+import { contendersOf, scriptedKey, scriptedOutcome } from '../../src/training/comparison/contenders.ts';
 import { warmStepsOf } from '../../src/training/config/roles.ts';
 import { minimalConfig } from '../support/runs.ts';
 
@@ -26,7 +26,11 @@ function loaded() {
 async function rowsOf(config) {
   const outcome = await scriptedOutcome(config);
   const history = { before: outcome, after: outcome, metrics: [], seconds: 0 };
-  const rows = contendersOf([{ label: 'grpo', config, history }], 'episodes', new Map([[1, outcome]]));
+  const rows = contendersOf(
+    [{ label: 'grpo', config, history }],
+    'episodes',
+    new Map([[scriptedKey(config), outcome]]),
+  );
   return { labels: rows.map(({ label }) => label), success: outcome.success };
 }
 

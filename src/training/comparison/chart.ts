@@ -1,6 +1,5 @@
 /** Learning curves: each method's mean over its seeds, with a band around it. The page and the SVG file draw the same plot. */
 import { ticks } from 'd3-array';
-import { range } from '../../core/arrays.ts';
 import { percent } from '../../core/format.ts';
 import type { BudgetUnit, Contender } from './results.ts';
 import { estimate, interpolate } from './statistics.ts';
@@ -13,19 +12,36 @@ interface MeanCurve {
   points: { x: number; mean: number; low: number; high: number }[];
 }
 
-const SAMPLES = 50;
-
 const AXIS_TITLES = { steps: 'Environment steps', episodes: 'Episodes' };
 
 const compactCount = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format;
+
+/**
+ * Where the seeds were measured. Between two evaluations, lines that cross would feign agreement. Seeds that spend their
+ * budget at different rates are read where the one with the fewest evaluations was measured, and at the end.
+ */
+function measuredAt(runs: Contender['runs']): number[] {
+  const places = runs.map(({ curve }) => curve!.map(({ x }) => x));
+  const [fewest] = places.toSorted((a, b) => a.length - b.length);
+  return fewest.with(-1, Math.max(...places.map((own) => own.at(-1)!)));
+}
+
+/** Whether some point of a mean curve lies between two evaluations of a seed. */
+export function isInterpolated(contenders: readonly Contender[]): boolean {
+  return contenders.some(
+    ({ runs }) =>
+      runs[0].curve &&
+      measuredAt(runs)
+        .slice(0, -1)
+        .some((place) => runs.some(({ curve }) => !curve!.some(({ x }) => x === place))),
+  );
+}
 
 export function meanCurves(contenders: readonly Contender[], band: Band): MeanCurve[] {
   return contenders
     .filter(({ runs }) => runs[0].curve)
     .map(({ label, runs }) => {
-      const end = Math.max(...runs.map(({ curve }) => curve!.at(-1)!.x));
-      const points = range(SAMPLES + 1).map((i) => {
-        const x = (i * end) / SAMPLES;
+      const points = measuredAt(runs).map((x) => {
         const rates = runs.map(({ curve }) => interpolate(curve!, x));
         const { mean, margin = 0 } = estimate(rates);
         return band === 'range'

@@ -12,12 +12,19 @@ import { LocalEnvBatch } from '../rollout/env-batch.ts';
 import { connectEnv } from '../rollout/external-envs.ts';
 import { playTogether, type Assignment, type EnvSetup } from '../rollout/rollouts.ts';
 import { playScript } from '../rollout/teacher.ts';
+import { taskSettings } from './differences.ts';
 import { rowLabel, type PlannedRun } from './plan.ts';
 import { learningCurve, outcomeMeasures, runMeasures, type BudgetUnit, type Contender } from './results.ts';
 
 export interface FinishedRun extends PlannedRun {
   history: History;
 }
+
+/** By `scriptedKey`. */
+export type ScriptedOutcomes = ReadonlyMap<string, Outcome | undefined>;
+
+/** Runs with the same key share a scripted player's result. */
+export const scriptedKey = (config: Config): string => JSON.stringify([config.seed, taskSettings(config)]);
 
 export const unitOf = ({ budget }: Config): BudgetUnit => (budget.steps ? 'steps' : 'episodes');
 
@@ -60,11 +67,29 @@ function startLabel(config: Config): string {
   return hasScript(config) || warmStepsOf(config) > 0 ? 'warm start' : 'untrained';
 }
 
-/** The methods, between the warm start and the scripted player. Those two follow the first method's settings. */
+/** A row for each version of the task, named by the settings in which the versions differ. */
+function scriptedRows(runs: readonly PlannedRun[], scripted: ScriptedOutcomes): Contender[] {
+  const configs = runs.map(({ config }) => config);
+  const tasks = [...groupBy(configs, (config) => JSON.stringify(taskSettings(config))).values()];
+  const settings = tasks.map(([config]) => new Map(taskSettings(config)));
+  return tasks.flatMap((own, i) => {
+    const played = [...groupBy(own, ({ seed }) => seed)].flatMap(([seed, [config]]) => {
+      const outcome = scripted.get(scriptedKey(config));
+      return outcome ? { seed, measures: outcomeMeasures(outcome) } : [];
+    });
+    const differing = [...settings[i]]
+      .filter(([path, value]) => settings.some((other) => other.get(path) !== value))
+      .map(([path, value]) => `${path.split('.').at(-1)} ${value}`);
+    const label = [hasScript(own[0]) ? 'scripted player' : 'random', ...differing].join(', ');
+    return played.length > 0 ? { label, runs: played } : [];
+  });
+}
+
+/** The methods, between the warm start and the scripted player. The warm start is the first method's. */
 export function contendersOf(
   runs: readonly FinishedRun[],
   unit: BudgetUnit,
-  scripted = new Map<number, Outcome | undefined>(),
+  scripted: ScriptedOutcomes = new Map(),
 ): Contender[] {
   if (runs.length === 0) return [];
   const methods = [...groupBy(runs, rowLabel)];
@@ -73,9 +98,6 @@ export function contendersOf(
     (same) => new Set(same.map(({ history }) => JSON.stringify(outcomeMeasures(history.before!)))).size === 1,
   );
   const start = startLabel(first[0].config);
-  const played = [...scripted].flatMap(([seed, outcome]) =>
-    outcome ? { seed, measures: outcomeMeasures(outcome) } : [],
-  );
   return [
     {
       label: isShared ? start : `${start} of ${firstLabel}`,
@@ -89,6 +111,6 @@ export function contendersOf(
         curve: learningCurve(history, unit),
       })),
     })),
-    ...(played.length > 0 ? [{ label: hasScript(first[0].config) ? 'scripted player' : 'random', runs: played }] : []),
+    ...scriptedRows(runs, scripted),
   ];
 }

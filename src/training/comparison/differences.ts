@@ -2,7 +2,9 @@ import { groupBy } from '../../core/arrays.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { isRecord } from '../../core/parse.ts';
 import { deriveSeed } from '../../core/random.ts';
+import { isPluginEnv } from '../../envs/plugin.ts';
 import { withoutOtherColumns } from '../../envs/questions/set.ts';
+import type { Config } from '../config/config.ts';
 import { rowLabel, type PlannedRun } from './plan.ts';
 
 /** Code and tables are told apart by a fingerprint. */
@@ -36,6 +38,12 @@ export function configDifferences(runs: readonly PlannedRun[]): {
   const paths = [...new Set(settings.flatMap((own) => [...own.keys()]))].sort();
   const rows = paths.map((path) => ({ path, values: settings.map((own) => own.get(path) ?? '–') }));
   return { labels: methods.map(([label]) => label), rows: rows.filter(({ values }) => new Set(values).size > 1) };
+}
+
+/** The settings on which a scripted player's result depends, by their paths, apart from the seed. */
+export function taskSettings({ env, evaluation: { episodes, samples }, plugin }: Config): [string, string][] {
+  const rules = isPluginEnv(env) ? { code: plugin?.code, settings: plugin?.settings } : undefined;
+  return leaves({ env: withoutOtherColumns(env), evaluation: { episodes, samples }, plugin: rules }, '');
 }
 
 /** Runs that differ only in their seed have the same key. */

@@ -56,7 +56,10 @@
         LOOK,
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ 'aria-label': 'Plugin code', tabindex: '0' }),
-        EditorView.updateListener.of(({ docChanged, state }) => docChanged && change(state.doc.toString())),
+        EditorView.updateListener.of(({ docChanged, state }) => {
+          // Sending another tab's edit back would undo what has been typed there since.
+          if (docChanged && state.doc.toString() !== code) change(state.doc.toString());
+        }),
       ],
     });
     return () => view!.destroy();

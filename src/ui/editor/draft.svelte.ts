@@ -4,63 +4,51 @@ import { MAX_PLUGIN_BYTES, normalisedCode } from '../../plugins/settings.ts';
 import { starterCode } from '../../plugins/starters.ts';
 import { presetConfig } from '../../training/config/presets.ts';
 import { askToKeepStorage } from '../../workers/keep-storage.ts';
+import { newId } from '../../workers/run-store/database.ts';
 import { settings } from '../state/settings.svelte.ts';
+import { toasts } from '../state/toasts.svelte.ts';
+import { codeFiles, type CodeFile, type Source } from './code-files.svelte.ts';
 
-export interface Source {
-  name: string;
-  code: string;
-}
+const newFile = ({ name, code }: Source): CodeFile => ({ id: newId(), name: codeFiles.freeName(name), code });
 
-/** The key names the format. */
-const STORAGE_KEY = 'gymlet-draft-1';
-
-function stored(): Source | undefined {
-  try {
-    const { name, code } = JSON.parse(localStorage.getItem(STORAGE_KEY)!);
-    return typeof name === 'string' && typeof code === 'string' ? { name, code } : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function starter(name: string): Source {
+function starter(name: string): CodeFile {
   const code = starterCode(name, (algorithm) => presetConfig(settings.preset, algorithm).algorithm);
-  return { name: `my-${name}.ts`, code };
+  return newFile({ name: `my-${name}.ts`, code });
 }
 
 /** The code in the editor. It is a person's own: whatever came with a link or a run gets here only after consent. */
 class Draft {
-  source = $state.raw(stored() ?? starter('beacon'));
-  /** What a starter or a file took the place of. */
-  replaced = $state.raw<Source>();
-  fault = $state<string>();
+  readonly #first = starter('beacon');
+  readonly file: CodeFile = $derived(codeFiles.open ?? this.#first);
 
   edit(changes: Partial<Source>): void {
-    this.source = { ...this.source, ...changes };
-    try {
-      localStorage.setItem(STORAGE_KEY, JSON.stringify(this.source));
-      askToKeepStorage();
-      this.fault = undefined;
-    } catch {
-      this.fault = 'The browser cannot store this draft, so a reload would lose it. Save it as a file.';
-    }
+    codeFiles.keep({ ...this.file, ...changes });
+    askToKeepStorage();
   }
 
-  replace({ name, code }: Source): void {
-    if (code !== this.source.code) this.replaced = this.source;
-    this.edit({ name, code });
+  /** On screen only: the file that was there stays among the person's files. */
+  replace(source: Source): void {
+    const same = [this.file, ...codeFiles.all].find(({ code }) => normalisedCode(code) === normalisedCode(source.code));
+    codeFiles.keep(same ?? newFile(source));
   }
 
   startFrom(name: string): void {
-    this.replace(starter(name));
+    codeFiles.show(starter(name));
   }
 
   async open(file: File): Promise<void> {
     try {
       this.replace({ name: file.name, code: normalisedCode(await readFileText(file, MAX_PLUGIN_BYTES)) });
     } catch (error) {
-      this.fault = messageOf(error);
+      toasts.alert(messageOf(error));
     }
+  }
+
+  delete(): void {
+    const { file } = this;
+    codeFiles.remove(file);
+    codeFiles.show(codeFiles.all.at(-1) ?? starter('beacon'));
+    toasts.offerUndo(`${file.name} is deleted.`, () => codeFiles.keep(file));
   }
 }
 

@@ -8,13 +8,13 @@ import { checkSize } from '../../core/parse.ts';
 import { Random } from '../../core/random.ts';
 import { pluginEnvironment, type PluginEnvSettings } from '../../envs/plugin.ts';
 import { Plugin, withPlugin } from '../../plugins/plugin.ts';
-import type { OpenSandbox } from '../../plugins/sandbox.ts';
+import { PluginError, type OpenSandbox } from '../../plugins/sandbox.ts';
 import { MAX_PLUGIN_BYTES } from '../../plugins/settings.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import { describedEnv, PluginEnvBatch } from '../../training/rollout/plugin-env.ts';
 import { playScript } from '../../training/rollout/teacher.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
-import type { Source } from './draft.svelte.ts';
+import type { Source } from './code-files.svelte.ts';
 
 export interface Trial extends Pick<Plugin, 'parts' | 'defaults'> {
   credit?: Credit;
@@ -40,6 +40,25 @@ async function play(plugin: Plugin): Promise<Trial['played']> {
   }));
   const episodes = await playScript({ envs: new PluginEnvBatch(plugin), settings: env }, assignments);
   return { env, episodes, words: env.described.words.length };
+}
+
+/** Training soon meets a group with no spread, on which an estimator may divide by 0. */
+async function tryFlatGroup(plugin: Plugin, name: string, group: readonly Episode[]): Promise<void> {
+  const flat = group.map((episode) => ({
+    ...episode,
+    rewards: episode.rewards?.map(() => 0),
+    steps: episode.steps.map((step) => ({ ...step, reward: 0 })),
+  }));
+  // The console shows what the code says of the group on screen.
+  plugin.onLog = undefined;
+  try {
+    if (plugin.parts.includes('setFunction')) await plugin.setCredit(flat, [1]);
+    if (plugin.parts.includes('estimator')) await plugin.credit(flat);
+  } catch (error) {
+    if (!(error instanceof PluginError)) throw error;
+    const problem = `It fails on a group in which every episode scores 0, as is common in training: ${error.problem}`;
+    throw new PluginError(name, problem, error.line);
+  }
 }
 
 /** `signal` ends it at once, even in a loop. */
@@ -68,6 +87,7 @@ export async function tryPlugin(
     const credit = parts.includes('estimator')
       ? await plugin.credit(rewarded ?? group)
       : (bySets ?? (rewarded && (await assignCredit(PLAIN_GRPO, rewarded, {}))));
+    await tryFlatGroup(plugin, source.name, group);
     return { parts, defaults, credit, rewarded, played };
   });
 }

@@ -1,7 +1,7 @@
 <!-- Mean curves and held-out results, with their exports. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
-  import type { Band } from '../../training/comparison/chart.ts';
+  import { isInterpolated, type Band } from '../../training/comparison/chart.ts';
   import type { BudgetUnit, Contender } from '../../training/comparison/results.ts';
   import { resultRows } from '../../training/comparison/tables.ts';
   import TextTable from '../components/TextTable.svelte';
@@ -37,7 +37,10 @@
   {const { header, rows } = $derived(resultRows(contenders))}
   <TextTable label="Held-out results" header={header.with(0, 'Method')} {rows} />
   <div class="row spread">
-    <p class="note">± is a 95% confidence interval over seeds.</p>
+    <p class="note">
+      ± is a 95% confidence interval over seeds.
+      {#if isInterpolated(drawn)}The seeds were measured at different points, so the curves interpolate.{/if}
+    </p>
     <div class="row" role="group" aria-label="Exports">
       {#each Object.entries(EXPORTS) as [label, save] (label)}
         <button class="small" onclick={() => save({ name: fileName(title), contenders, unit, band })}>{label}</button>

@@ -1,11 +1,23 @@
 <script lang="ts">
+  import { untrack } from 'svelte';
   import { groupBy } from '../../core/arrays.ts';
+  import { unitOf } from '../../training/comparison/contenders.ts';
+  import { departures } from '../../training/comparison/departures.ts';
+  import { configDifferences } from '../../training/comparison/differences.ts';
+  import type { Sweep } from '../../training/comparison/sweep.ts';
   import { policyKind } from '../../training/config/roles.ts';
   import PresetOptions from '../components/PresetOptions.svelte';
+  import CodeNotice from '../editor/CodeNotice.svelte';
+  import { methodTitle } from '../method-title.ts';
+  import { consent } from '../state/consent.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { design } from './design.svelte.ts';
   import { experiments } from './experiments.svelte.ts';
 
+  /** A warm start depends on these. */
+  const BEFORE_LEARNING = /^(env|model|warmStart|pretrained)\./;
+
+  const { methods, sweeps, unit } = $derived(design.choices);
   const { runs, fault } = $derived(design.plan);
   const [variants, seeds] = $derived([
     groupBy(runs ?? [], ({ label }) => label).size,
@@ -13,10 +25,41 @@
   ]);
   const isChat = $derived(policyKind(settings.draft) === 'chat');
   const offered = $derived(
-    settings.algorithms.filter(({ name, kind }) => (kind === 'prompts') === isChat || design.methods.includes(name)),
+    settings.algorithms.filter(({ name, kind }) => (kind === 'prompts') === isChat || methods.includes(name)),
   );
-  const edits = $derived(settings.summary.slice(settings.preset.length + 2));
+  const varied = $derived(sweeps.map(({ path }) => path));
+  const edits = $derived(departures(runs ?? [], settings.preset, varied, methodTitle));
+  const sharesWarmStart = $derived(
+    !isChat && !configDifferences(runs ?? []).rows.some(({ path }) => BEFORE_LEARNING.test(path)),
+  );
+  const usesCode = $derived(runs?.some(({ config }) => config.plugin));
+  const hasOwnBudget = $derived(Object.values(settings.usable.budget).some(Boolean));
+  /** Its settings are not known yet. */
+  const unreadPlugin = $derived(settings.ownCode?.defaults ? undefined : settings.ownCode?.plugin);
+  let isQueueing = false;
   const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+  $effect(() => {
+    if (unreadPlugin && consent.has(unreadPlugin)) untrack(() => void design.learnPluginSettings());
+  });
+
+  function editSweep(i: number, changes: Partial<Sweep>): void {
+    design.edit({ sweeps: sweeps.with(i, { ...sweeps[i], ...changes }) });
+  }
+
+  function addSweep(): void {
+    const path = design.paths.find((other) => !varied.includes(other)) ?? design.paths[0] ?? '';
+    design.edit({ sweeps: [...sweeps, { path, values: '' }] });
+  }
+
+  async function queue({ detail: clicks }: MouseEvent): Promise<void> {
+    if (!runs || isQueueing || clicks > 1) return;
+    isQueueing = true;
+    // The plan depends on the plugin's settings.
+    if ((!usesCode || (await design.learnPluginSettings())) && design.plan.runs)
+      await experiments.add(design.plan.runs);
+    isQueueing = false;
+  }
 </script>
 
 <section class="card" aria-labelledby="design-title">
@@ -27,7 +70,6 @@
       <PresetOptions />
     </select>
   </label>
-  <p class="note">The other settings are the <a href="#train">dashboard’s</a>{edits ? `: ${edits}` : ''}.</p>
   <div class="row methods" role="group" aria-label="Methods">
     {#each offered as { name, title } (name)}
       <label class="chip">
@@ -35,58 +77,78 @@
           type="checkbox"
           value={name}
           bind:checked={
-            () => design.methods.includes(name),
-            (on) => (design.methods = on ? [...design.methods, name] : design.methods.filter((other) => other !== name))
+            () => methods.includes(name),
+            (on) => design.edit({ methods: on ? [...methods, name] : methods.filter((other) => other !== name) })
           }
         />{title}
       </label>
     {/each}
   </div>
-  <label class="labelled">Seeds <input type="text" bind:value={design.seeds} /></label>
+  <label class="labelled">
+    Seeds <input type="text" bind:value={() => design.choices.seeds, (seeds) => design.edit({ seeds })} />
+  </label>
   <div class="pair">
     <label class="labelled">
       Budget of each run
       <input
         type="number"
         min="1"
-        placeholder={design.unit === 'iterations' ? String(settings.usable.iterations) : ''}
-        bind:value={design.amount}
+        placeholder={unit === 'iterations' && !hasOwnBudget ? String(settings.usable.iterations) : ''}
+        bind:value={() => design.choices.amount, (amount) => design.edit({ amount })}
       />
     </label>
     <label class="labelled">
       Counted in
-      <select bind:value={design.unit}>
+      <select bind:value={() => unit, (unit) => design.edit({ unit })}>
         <option value="iterations">iterations</option>
         <option value="steps">environment steps</option>
       </select>
     </label>
   </div>
-  {#each design.sweeps as sweep, i (i)}
+  {#each sweeps as sweep, i (i)}
     <div class="pair sweep">
       <label class="labelled">
         Vary
-        <select bind:value={sweep.path}>
+        <select bind:value={() => sweep.path, (path) => editSweep(i, { path })}>
+          {#if !design.paths.includes(sweep.path)}<option>{sweep.path}</option>{/if}
           {#each design.paths as path (path)}<option>{path}</option>{/each}
         </select>
       </label>
-      <label class="labelled">Over <input type="text" placeholder="0.5, 0.9" bind:value={sweep.values} /></label>
-      <button aria-label="Stop varying {sweep.path}" onclick={() => design.sweeps.splice(i, 1)}>✕</button>
+      <label class="labelled">
+        Over <input
+          type="text"
+          placeholder="0.5, 0.9"
+          bind:value={() => sweep.values, (values) => editSweep(i, { values })}
+        />
+      </label>
+      <button aria-label="Stop varying {sweep.path}" onclick={() => design.edit({ sweeps: sweeps.toSpliced(i, 1) })}>
+        ✕
+      </button>
     </div>
   {/each}
-  <div>
-    <button class="small" onclick={() => design.sweeps.push({ path: design.paths[0], values: '' })}>
-      Vary a setting
-    </button>
+  <div class="row">
+    <button class="small" onclick={addSweep}>Vary a setting</button>
+    {#if unreadPlugin && !consent.has(unreadPlugin)}
+      <button class="small" onclick={() => consent.ask(unreadPlugin)}>List the settings of {unreadPlugin.name}</button>
+    {/if}
   </div>
+  {#if usesCode}<CodeNotice />{/if}
   {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
-  <button class="primary" aria-disabled={!runs} onclick={() => runs && experiments.add(runs)}>
+  <button class="primary" aria-disabled={!runs} onclick={queue}>
     Queue {runs ? counted(runs.length, 'run') : 'the runs'}
   </button>
   {#if runs}
-    <p class="note">
-      {counted(variants, 'method')} × {counted(seeds, 'seed')}, from the same warm start and at an equal budget.
+    {const { config } = $derived(runs[0])}
+    <p class="note" data-testid="design">
+      {counted(variants, 'method')} × {counted(seeds, 'seed')}{sharesWarmStart ? ', from the same warm start' : ''}.
+      Each run gets {config.budget[unitOf(config)].toLocaleString('en')}
+      {unitOf(config)}.
       {#if seeds < 3}Three seeds or more give an interval worth reading.{/if}
-      {#if settings.ownCode}The task’s tuning covers the built-in methods, and not your code.{/if}
+      {#if usesCode}The task’s tuning covers the built-in methods, and not your code.{/if}
+    </p>
+    <p class="note" data-testid="departures">
+      The other settings are the task’s own{edits.length > 0 ? `, except: ${edits.join(', ')}` : ''}. Change them under
+      <a href="#train">New run</a>.
     </p>
   {/if}
 </section>

@@ -1,44 +1,44 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { mean } from '../../core/arrays.ts';
   import { contendersOf, unitOf, withLeaders } from '../../training/comparison/contenders.ts';
   import { configDifferences } from '../../training/comparison/differences.ts';
   import type { StoredExperiment } from '../../workers/run-store/database.ts';
   import DeleteButton from '../components/DeleteButton.svelte';
   import TextTable from '../components/TextTable.svelte';
   import { fileName } from '../save-file.ts';
-  import { storedRuns } from '../state/stored-runs.svelte.ts';
+  import { allows } from '../state/run-status.ts';
+  import { runs } from '../state/runs.svelte.ts';
   import Comparison from './Comparison.svelte';
   import { experiments } from './experiments.svelte.ts';
   import { saveMetrics } from './exports.ts';
+  import { histories } from './histories.svelte.ts';
+  import MemberList from './MemberList.svelte';
+  import QueueProgress from './QueueProgress.svelte';
 
   const { experiment }: { experiment: StoredExperiment } = $props();
 
-  const { name, runs, planned } = $derived(experiment);
+  const { name, runs: members, planned } = $derived(experiment);
   const place = $derived(experiments.waiting.findIndex(({ id }) => id === experiment.id));
-  const measured = $derived(experiments.measuredRuns(experiment));
+  const measured = $derived(histories.measured(members));
   const finished = $derived(measured.filter(({ history }) => history.after));
-  const unit = $derived(unitOf(runs[0].config));
-  const differences = $derived(configDifferences(runs));
-  const storedCount = $derived(runs.filter(({ id }) => storedRuns.find(id)?.state === 'finished').length);
-  const done = $derived(Math.max(storedCount, finished.length));
-  const activity = $derived(runs.map(({ id }) => experiments.queue.standings[id]?.activity).find(Boolean));
-  const doing = $derived(
-    place > 0
-      ? 'Waiting'
-      : place === 0
-        ? experiments.queue.state === 'stopping'
-          ? 'Stopping'
-          : 'Running'
-        : done === runs.length
-          ? 'Finished'
-          : planned
-            ? 'Stopped'
-            : 'The others were deleted',
-  );
+  const unit = $derived(unitOf(members[0].config));
+  const differences = $derived(configDifferences(members));
+  const prolonged = $derived(members.filter((member) => histories.isProlonged(member)));
+  const statuses = $derived(members.filter((one) => !prolonged.includes(one)).map(({ id }) => runs.statusOf(id)));
+  const done = $derived(statuses.filter((status) => status === 'finished').length);
+  const isBusy = $derived(statuses.some((status) => status && !allows(status, 'delete')));
+  const isOpen = $derived(planned && done < statuses.length);
+  const versions = $derived(String([experiment.id, members.map(({ id }) => histories.versionOf(id))]));
+  const doing = $derived.by(() => {
+    if (place > 0) return 'Waiting';
+    if (place === 0) return experiments.queue.state === 'stopping' ? 'Stopping' : 'Running';
+    if (isBusy) return statuses.includes('elsewhere') ? 'Running in another tab' : 'Running';
+    if (done === statuses.length) return 'Finished';
+    return planned ? 'Stopped' : 'The others were deleted';
+  });
 
   $effect(() => {
-    void [experiment.id, storedCount];
+    void versions;
     untrack(() => void experiments.load(experiment));
   });
 </script>
@@ -47,12 +47,12 @@
   <div class="row spread">
     <div class="title">
       <h2 id="experiment-title">{name}</h2>
-      <p class="note" data-testid="experiment">{done} of {runs.length} runs · {doing}</p>
+      <p class="note" data-testid="experiment">{done} of {members.length} runs · {doing}</p>
     </div>
     <div class="row">
       {#if place >= 0}<button class="small" onclick={() => experiments.stop(experiment)}>Stop</button>
       {:else}
-        {#if planned && done < runs.length}<button class="small" onclick={() => experiments.enqueue(experiment)}>
+        {#if isOpen && !isBusy}<button class="small" onclick={() => experiments.enqueue(experiment)}>
             Go on
           </button>{/if}
         <DeleteButton
@@ -62,23 +62,23 @@
       {/if}
     </div>
   </div>
-  {#if planned && done < runs.length}<progress
-      aria-label="Progress of the experiment"
-      value={mean(runs.map(({ id }) => experiments.progressOf(id)))}
-    ></progress>{/if}
-  {#if activity && place === 0}<p class="note activity">{activity}</p>{/if}
+  {#if isOpen}<QueueProgress label="Progress of the experiment" {members} />{/if}
+  {#each prolonged as { id, label, config } (id)}
+    <p class="notice">{label}, seed {config.seed} has been given another budget since, so it is left out.</p>
+  {/each}
   <Comparison
     title={name}
-    contenders={contendersOf(finished, unit, experiments.scriptedFor(experiment))}
+    contenders={contendersOf(finished, unit, experiments.scripted)}
     drawn={contendersOf(withLeaders(measured), unit)}
     {unit}
-    end={runs[0].config.budget[unit]}
+    end={members[0].config.budget[unit]}
   >
     <button class="small" onclick={() => saveMetrics(fileName(name), finished)}>JSONL</button>
   </Comparison>
   {#if !planned}<p class="note">
       These runs were not planned together. Check below that their budgets and tasks are equal.
     </p>{/if}
+  <MemberList {members} />
 </section>
 {#if differences.rows.length > 0}
   <section class="card" aria-labelledby="differences-title">

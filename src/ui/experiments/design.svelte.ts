@@ -1,22 +1,36 @@
+import { z } from 'zod';
 import { messageOf, quote } from '../../core/errors.ts';
+import { Plugin, withPlugin } from '../../plugins/plugin.ts';
+import { PLANNED } from '../../training/comparison/departures.ts';
 import type { PlannedRun } from '../../training/comparison/plan.ts';
-import { planSweep, readSeeds, type Sweep } from '../../training/comparison/sweep.ts';
+import { planSweep, readSeeds } from '../../training/comparison/sweep.ts';
 import { settingsSections } from '../../training/config/settings-fields.ts';
 import { methodTitle } from '../method-title.ts';
+import { openFrameSandbox } from '../sandbox-frame.ts';
+import { consent } from '../state/consent.svelte.ts';
+import { Kept } from '../state/kept.svelte.ts';
 import { settings } from '../state/settings.svelte.ts';
+import { toasts } from '../state/toasts.svelte.ts';
 
-const PLANNED = /^(seed|iterations|checkpointEvery|budget\.)/;
-
-/** The experiment that is being put together, on top of the dashboard's settings. */
-class Design {
-  methods = $state(['beacon', 'grpo']);
-  seeds = $state('1, 2, 3');
-  sweeps = $state<Sweep[]>([]);
-  unit = $state<'iterations' | 'steps'>('iterations');
+const choicesSchema = z.object({
+  methods: z.array(z.string()),
+  seeds: z.string(),
+  sweeps: z.array(z.object({ path: z.string(), values: z.string() })),
+  unit: z.enum(['iterations', 'steps']),
   /** Empty takes the settings' own. */
-  amount = $state<number | null>(null);
+  amount: z.number().nullable(),
+});
+type Choices = z.infer<typeof choicesSchema>;
 
-  readonly #chosen = $derived(this.methods.filter((method) => settings.algorithms.some(({ name }) => name === method)));
+const FIRST: Choices = { methods: ['beacon', 'grpo'], seeds: '1, 2, 3', sweeps: [], unit: 'iterations', amount: null };
+
+/** The experiment that is being put together, on top of the next run's settings. */
+class Design {
+  readonly #choices = new Kept('experiment design', choicesSchema, FIRST, { perTab: true });
+
+  readonly #chosen = $derived(
+    this.choices.methods.filter((method) => settings.algorithms.some(({ name }) => name === method)),
+  );
 
   /** The settings that can be varied. */
   readonly paths: string[] = $derived.by(() => {
@@ -36,7 +50,7 @@ class Design {
   readonly plan: { runs?: PlannedRun[]; fault?: string } = $derived.by(() => {
     try {
       if (this.#chosen.length === 0) throw new Error('Choose at least one method.');
-      const { amount, unit } = this;
+      const { amount, unit, sweeps, seeds } = this.choices;
       if (amount === null ? unit === 'steps' : !Number.isInteger(amount) || amount < 1) {
         throw new Error(
           `Give the budget as a whole number of ${unit}${amount === null ? '' : `, and not ${quote(String(amount))}`}.`,
@@ -46,11 +60,38 @@ class Design {
         .map((name) => settings.configFor(name))
         .map((base) => ({ label: methodTitle(base), base }));
       const budget = { [unit]: amount ?? undefined };
-      return { runs: planSweep(bases, this.sweeps, readSeeds(this.seeds), budget, settings.ownCode?.defaults) };
+      return { runs: planSweep(bases, sweeps, readSeeds(seeds), budget, settings.ownCode?.defaults) };
     } catch (error) {
       return { fault: messageOf(error) };
     }
   });
+
+  get choices(): Choices {
+    return this.#choices.current;
+  }
+
+  edit(changes: Partial<Choices>): void {
+    this.#choices.current = { ...this.choices, ...changes };
+  }
+
+  /** A plugin from a run or a link must run to tell its settings. Resolves to whether they are known. */
+  async learnPluginSettings(): Promise<boolean> {
+    const own = settings.ownCode;
+    if (!own || own.defaults) return true;
+    if (!(await consent.ask(own.plugin))) return false;
+    try {
+      const { name, code } = own.plugin;
+      const defaults = await withPlugin(
+        Plugin.open({ name, code }, openFrameSandbox),
+        async (plugin) => plugin.defaults,
+      );
+      if (settings.ownCode?.plugin.code === code) settings.ownCode = { ...settings.ownCode, defaults };
+      return true;
+    } catch (error) {
+      toasts.alert(messageOf(error));
+      return false;
+    }
+  }
 }
 
 export const design = new Design();

@@ -1,29 +1,32 @@
 import { SvelteMap } from 'svelte/reactivity';
 import { groupBy } from '../../core/arrays.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { FinishedRun } from '../../training/comparison/contenders.ts';
+import { scriptedKey } from '../../training/comparison/contenders.ts';
 import { methodKey } from '../../training/comparison/differences.ts';
 import type { PlannedRun } from '../../training/comparison/plan.ts';
 import { parseConfig } from '../../training/config/config.ts';
 import { partsUsed } from '../../training/config/plugin-use.ts';
 import type { Outcome } from '../../training/evaluation.ts';
-import type { History } from '../../training/history.ts';
 import { newId, type StoredExperiment, type StoredRun } from '../../workers/run-store/database.ts';
-import { deleteExperiment, saveExperiment } from '../../workers/run-store/entries.ts';
+import { deleteExperiment, purgeDeleted, saveExperiment, setDeleted } from '../../workers/run-store/entries.ts';
 import { methodTitle } from '../method-title.ts';
 import { consent } from '../state/consent.svelte.ts';
+import { allows } from '../state/run-status.ts';
+import { runs } from '../state/runs.svelte.ts';
 import { services } from '../state/services.ts';
 import { settings } from '../state/settings.svelte.ts';
 import { storedRuns } from '../state/stored-runs.svelte.ts';
+import { toasts, UNDO_MILLISECONDS } from '../state/toasts.svelte.ts';
+import { histories } from './histories.svelte.ts';
 import { RunQueue } from './run-queue.svelte.ts';
 
 const completed: Record<string, StoredExperiment> = {};
 
 /** A stored config lacks the settings that later releases add. An experiment never changes, so this is done once. */
 function withDefaults(stored: StoredExperiment): StoredExperiment {
-  const runs = (): StoredExperiment['runs'] =>
+  const members = (): StoredExperiment['runs'] =>
     stored.runs.map((run) => ({ ...run, config: parseConfig(run.config, stored.name) }));
-  return (completed[stored.id] ??= { ...stored, runs: runs() });
+  return (completed[stored.id] ??= { ...stored, runs: members() });
 }
 
 /** The stored experiments, and the queue that completes them. */
@@ -33,10 +36,9 @@ class Experiments {
   waiting = $state.raw<StoredExperiment[]>([]);
   shownId = $state<string>();
   fault = $state<string>();
-  /** Made in this tab, whether or not storage took them. */
+  readonly scripted = new SvelteMap<string, Outcome | undefined>();
+  /** Made in this tab, and not in storage, which may have refused them. */
   #fresh = $state.raw<StoredExperiment[]>([]);
-  readonly #histories = new SvelteMap<string, History>();
-  readonly #scripted = new SvelteMap<string, Map<number, Outcome | undefined>>();
 
   readonly all = $derived([
     ...this.#fresh,
@@ -60,10 +62,10 @@ class Experiments {
 
   /** Runs that differ only in their seed count as one method. */
   async gather(chosen: readonly StoredRun[]): Promise<void> {
-    const runs = await Promise.all(
+    const read = await Promise.all(
       chosen.map(async ({ id, name }) => ({ id, name, config: (await services().runs.read(id)).config })),
     );
-    const methods = [...groupBy(runs, methodKey).values()];
+    const methods = [...groupBy(read, methodKey).values()];
     const titles = methods.map(([{ config }]) => methodTitle(config));
     const labelled = methods.flatMap((same, i) => {
       const seeds = same.map(({ config }) => config.seed);
@@ -94,77 +96,73 @@ class Experiments {
     else this.waiting = this.waiting.filter((other) => other.id !== id);
   }
 
+  /** With the runs that were made for it. The way back stays open for a while. */
   async delete(experiment: StoredExperiment): Promise<void> {
+    const ids = experiment.planned ? experiment.runs.map(({ id }) => id).filter((id) => runs.statusOf(id)) : [];
+    if (ids.some((id) => !allows(runs.statusOf(id)!, 'delete'))) {
+      return toasts.alert('A run of this experiment is training, here or in another tab. Stop it first.');
+    }
+    const stored = ids.filter((id) => storedRuns.find(id));
+    const records = ids.flatMap((id) => runs.find(id) ?? []);
+    const mark = async (isDeleted: boolean): Promise<void> => {
+      for (const id of stored) await setDeleted(id, isDeleted);
+      for (const record of records) record.isDeleted = isDeleted;
+    };
+    const undo = async (): Promise<void> => {
+      await mark(false);
+      await this.#keep(experiment);
+    };
     this.fault = undefined;
     await this.#trying(async () => {
-      await deleteExperiment(experiment);
+      await mark(true);
+      await deleteExperiment(experiment.id);
       this.#fresh = this.#fresh.filter(({ id }) => id !== experiment.id);
       await storedRuns.refresh();
+      toasts.offerUndo(`The experiment “${experiment.name}” is deleted.`, () => this.#trying(undo));
+      setTimeout(() => purgeDeleted(UNDO_MILLISECONDS).catch(() => undefined), 2 * UNDO_MILLISECONDS);
     });
   }
 
-  progressOf(id: string): number {
-    return this.queue.standings[id]?.progress ?? storedRuns.find(id)?.progress ?? 0;
-  }
-
-  /** Those that have been measured at least once. */
-  measuredRuns({ runs }: StoredExperiment): FinishedRun[] {
-    return runs.flatMap(({ id, ...run }) => {
-      const history = this.#histories.get(id) ?? this.queue.standings[id]?.history;
-      return history?.before ? { ...run, history } : [];
-    });
-  }
-
-  scriptedFor({ id }: StoredExperiment): Map<number, Outcome | undefined> | undefined {
-    return this.#scripted.get(id);
-  }
-
-  /** Reads the finished runs from browser storage, and lets the scripted player play. */
-  async load({ id, runs, planned }: StoredExperiment): Promise<void> {
+  /** Reads its runs from browser storage, and lets the scripted player play each version of the task. */
+  async load({ runs: members, planned }: StoredExperiment): Promise<void> {
     await this.#trying(async () => {
-      for (const run of runs) {
-        if (storedRuns.find(run.id)?.state !== 'finished' || this.#histories.has(run.id)) continue;
-        this.#histories.set(run.id, (await services().runs.read(run.id)).history);
+      await histories.read(members);
+      for (const { id, config } of members) {
+        const key = scriptedKey(config);
+        // A chosen run's code may be anybody's.
+        const code = partsUsed(config, 'play').length > 0 ? config.plugin : undefined;
+        if (!runs.statusOf(id) || this.scripted.has(key) || (code && !planned)) continue;
+        this.scripted.set(key, undefined);
+        if (code) consent.trust(code);
+        this.scripted.set(key, await services().runs.scripted(config, await consent.sandboxFor(code)));
       }
-      // A chosen run's code may be anybody's.
-      const needsCode = partsUsed(runs[0].config, 'play').length > 0;
-      if (this.#scripted.has(id) || (needsCode && !planned)) return;
-      this.#scripted.set(id, new SvelteMap());
-      const outcomes: [number, Outcome | undefined][] = [];
-      for (const { config } of runs.filter(({ label }) => label === runs[0].label)) {
-        if (needsCode) consent.trust(config.plugin!);
-        outcomes.push([
-          config.seed,
-          await services().runs.scripted(config, needsCode ? await consent.sandboxFor(config.plugin) : undefined),
-        ]);
-      }
-      this.#scripted.set(id, new SvelteMap(outcomes));
     });
   }
 
-  async #store(runs: StoredExperiment['runs'], task: string, planned: boolean): Promise<StoredExperiment> {
-    const titles = [...groupBy(runs, ({ config }) => methodTitle(config)).keys()];
-    const experiment = { id: newId(), name: `${titles.join(', ')} on ${task}`, created: Date.now(), planned, runs };
+  async #store(members: StoredExperiment['runs'], task: string, planned: boolean): Promise<StoredExperiment> {
+    const titles = [...groupBy(members, ({ config }) => methodTitle(config)).keys()];
+    const name = `${titles.join(', ')} on ${task}`;
+    const experiment = { id: newId(), name, created: Date.now(), planned, runs: members };
+    this.fault = undefined;
+    await this.#trying(() => this.#keep(experiment));
+    return experiment;
+  }
+
+  async #keep(experiment: StoredExperiment): Promise<void> {
     this.#fresh = [experiment, ...this.#fresh];
     this.shownId = experiment.id;
-    this.fault = undefined;
-    await this.#trying(() => saveExperiment(experiment));
-    return experiment;
+    await saveExperiment(experiment);
+    await storedRuns.refresh();
+    this.#fresh = this.#fresh.filter(({ id }) => id !== experiment.id);
   }
 
   async #work(): Promise<void> {
     while (this.waiting.length > 0) {
-      const [{ id: experiment, name, runs }] = this.waiting;
-      await storedRuns.refresh();
-      const open = runs.filter(({ id }) => storedRuns.find(id)?.state !== 'finished');
+      const [{ id, name, runs: members }] = this.waiting;
       // Its code was agreed to when it was planned.
-      for (const { config } of open) if (config.plugin) consent.trust(config.plugin);
-      await this.queue.complete(
-        open.map((run) => ({
-          ...run,
-          card: { id: run.id, name: `${run.label}, seed ${run.config.seed}`, detail: name, experiment, trusted: true },
-        })),
-      );
+      for (const { config } of members) if (config.plugin) consent.trust(config.plugin);
+      const open = members.filter((member) => !histories.isProlonged(member));
+      await this.queue.complete(open, { detail: name, experiment: id });
       this.waiting = this.waiting.slice(1);
     }
   }

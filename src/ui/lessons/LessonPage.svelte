@@ -1,44 +1,63 @@
 <script lang="ts">
-  import { mean } from '../../core/arrays.ts';
+  import { untrack } from 'svelte';
   import { messageOf } from '../../core/errors.ts';
   import type { Lesson } from '../../lessons/lessons.ts';
   import type { Recording } from '../../lessons/recording.ts';
   import { contendersOf } from '../../training/comparison/contenders.ts';
   import CopyField from '../components/CopyField.svelte';
   import Comparison from '../experiments/Comparison.svelte';
+  import { histories } from '../experiments/histories.svelte.ts';
+  import MemberList from '../experiments/MemberList.svelte';
+  import QueueProgress from '../experiments/QueueProgress.svelte';
   import { addressOf, route } from '../state/route.svelte.ts';
   import Exhibit from './Exhibit.svelte';
-  import { LiveLesson } from './live-lesson.svelte.ts';
+  import type { LiveLesson } from './live-lesson.svelte.ts';
   import Question from './Question.svelte';
   import { fetchRecording } from './recordings.ts';
 
-  const { lesson }: { lesson: Lesson } = $props();
+  const { lesson, live }: { lesson: Lesson; live: LiveLesson } = $props();
 
-  const live = $derived(new LiveLesson(lesson));
   let recording = $state.raw<Recording>();
   let loadFault = $state<string>();
-  let guess = $state<number>();
-  let seed = $state(Number(route.get('seed') ?? 1));
-  let showsLive = $state(false);
+  const linkedSeed = $derived(/^\d{1,15}$/.test(route.get('seed') ?? '') ? Number(route.get('seed')) : undefined);
+  let seed: number | null = $derived(linkedSeed ?? untrack(() => live.seed) ?? 1);
+  /** A link's seed is not answered with a run of another. */
+  let wantsLive = $derived(linkedSeed === undefined || linkedSeed === untrack(() => live.seed));
 
-  const { queue } = $derived(live);
+  const { queue, members, hasRuns } = $derived(live);
+  const isSeedValid = $derived(Number.isSafeInteger(seed) && seed! >= 0);
+  const isForClass = $derived(route.get('class') !== undefined);
+  const showsLive = $derived(wantsLive && Boolean(queue.state ?? live.results));
   const results = $derived(showsLive ? live.results : recording);
   const finished = $derived(live.measured.filter(({ history }) => history.after));
+  const canGoOn = $derived(hasRuns && !live.isFinished && !queue.state);
   const faults = $derived([loadFault ?? [], live.fault ?? [], queue.faults].flat());
-  const activity = $derived(live.runs.map(({ id }) => queue.standings[id]?.activity).find(Boolean));
+  const versions = $derived(String(members.map(({ id }) => histories.versionOf(id))));
 
   $effect(() => {
     fetchRecording(lesson.name).then(
       (loaded) => (recording = loaded),
       (error) => (loadFault = messageOf(error)),
     );
-    return () => queue.stop();
   });
 
-  async function runLive(): Promise<void> {
-    showsLive = true;
-    await live.start(seed);
-    if (!live.results) showsLive = false;
+  $effect(() => {
+    void versions;
+    untrack(() => void live.read());
+  });
+
+  /** The second click of a double click would stop what the first began. */
+  function startOrStop({ detail: clicks }: MouseEvent): void {
+    if (clicks > 1) return;
+    if (queue.state) return queue.stop();
+    if (!isSeedValid) return;
+    wantsLive = true;
+    void live.start(seed!);
+  }
+
+  function goOn(): void {
+    wantsLive = true;
+    void live.goOn();
   }
 </script>
 
@@ -48,7 +67,7 @@
     <p class="summary">{lesson.summary}</p>
     <p>{lesson.idea}</p>
   </div>
-  <Question {lesson} {guess} answer={(choice) => (guess = choice)} />
+  <Question {lesson} guess={live.guess} answer={(choice) => (live.guess = choice)} />
 </div>
 
 <section class="card" aria-label="The experiment">
@@ -59,34 +78,32 @@
         <strong>{lesson.experiment.task}</strong>
       </p>
       <p class="note">
-        {#if showsLive}In this tab, on one seed, so it has no interval.
+        {#if showsLive}In this browser, on seed {live.seed} alone, so it has no interval.
+          {#if finished.length < members.length}{finished.length} of {members.length} runs have finished.{/if}
+          It is kept until you run this lesson again.
         {:else if recording}Real runs on three seeds, with {recording.madeWith}. Made by
           <code>{recording.command}</code>{/if}
       </p>
     </div>
     <div class="row">
       {#if live.results && !queue.state}
-        <button onclick={() => (showsLive = !showsLive)}>Show the {showsLive ? 'recording' : 'live run'}</button>
+        <button onclick={() => (wantsLive = !showsLive)}>Show the {showsLive ? 'recording' : 'live run'}</button>
       {/if}
-      <label class="row note">Seed <input type="number" min="0" bind:value={seed} /></label>
-      <button class="primary" onclick={() => (queue.state ? queue.stop() : runLive())}>
+      {#if canGoOn}<button onclick={goOn}>Go on</button>{/if}
+      <label class="row note">Seed <input type="number" min="0" aria-invalid={!isSeedValid} bind:value={seed} /></label>
+      <button class="primary" aria-disabled={!queue.state && !isSeedValid} onclick={startOrStop}>
         {queue.state ? 'Stop' : 'Run it live'}
       </button>
     </div>
   </div>
+  {#if !isSeedValid}<p class="alert" role="alert">Give the seed as a whole number, such as 1.</p>{/if}
   {#if lesson.exhibit === 'revisions'}
     <p class="note">
-      A live run asks the chat model that the dashboard names. At first that is WebLLM, which needs WebGPU and a
-      download.
+      A live run asks the chat model that is chosen under New run, in Train. At first that is WebLLM, which needs WebGPU
+      and a download.
     </p>
   {/if}
-  {#if queue.state}
-    <progress
-      aria-label="Progress of the live runs"
-      value={mean(live.runs.map(({ id }) => queue.standings[id]?.progress ?? 0))}
-    ></progress>
-    {#if activity}<p class="note activity">{activity}</p>{/if}
-  {/if}
+  {#if queue.state}<QueueProgress label="Progress of the live runs" {members} />{/if}
   {#each faults as fault, i (i)}<p class="alert" role="alert">{fault}</p>{/each}
 </section>
 
@@ -98,16 +115,17 @@
       contenders={showsLive ? contendersOf(finished, results.unit) : results.contenders}
       drawn={results.contenders}
       unit={results.unit}
-      end={live.runs[0]?.config.budget[results.unit]}
+      end={members[0]?.config.budget[results.unit]}
     />
+    {#if showsLive && !isForClass}<MemberList {members} />{/if}
   </section>
 {/if}
 
-{#if route.get('class') === undefined}
+{#if !isForClass}
   <div class="card">
     <CopyField
-      label="A link for a class: this lesson alone, with this seed"
-      text={addressOf(`lessons/${lesson.name}?seed=${seed}&class`)}
+      label="A link for a class: this lesson alone{isSeedValid ? ', with this seed' : ''}"
+      text={addressOf(`lessons/${lesson.name}?${isSeedValid ? `seed=${seed}&` : ''}class`)}
     />
   </div>
 {/if}

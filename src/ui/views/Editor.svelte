@@ -3,9 +3,11 @@
   import { groupBy } from '../../core/arrays.ts';
   import { messageOf } from '../../core/errors.ts';
   import { PluginError } from '../../plugins/sandbox.ts';
-  import { normalisedCode } from '../../plugins/settings.ts';
   import { STARTERS } from '../../plugins/starters.ts';
+  import DeleteButton from '../components/DeleteButton.svelte';
   import FileButton from '../components/FileButton.svelte';
+  import { followEdit } from '../editor/adoption.ts';
+  import { codeFiles, tidied } from '../editor/code-files.svelte.ts';
   import CodeEditor from '../editor/CodeEditor.svelte';
   import { draft } from '../editor/draft.svelte.ts';
   import { tryPlugin, type Trial } from '../editor/trial.ts';
@@ -19,8 +21,12 @@
   const BY_KIND = groupBy(Object.entries(STARTERS), ([, { kind }]) => kind);
 
   const { scope } = sampleGroups;
-  const source = $derived({ name: draft.source.name.trim() || 'plugin.ts', code: normalisedCode(draft.source.code) });
-  let editor: CodeEditor;
+  const id = $derived(draft.file.id);
+  const { name, code } = $derived(tidied(draft.file));
+  /** Made from its parts, so that a change to another file does not start a trial. */
+  const source = $derived({ id, name, code });
+  const isKept = $derived(codeFiles.all.some((file) => file.id === id));
+  let editor = $state<CodeEditor>();
   /** The last that worked stays in view while the code is broken. */
   let trial = $state.raw<Trial>();
   let isTrying = $state(true);
@@ -49,10 +55,16 @@
         return;
       }
       trial = outcome;
+      followEdit(tried, outcome);
       scope.own = outcome.credit && { title: tried.name, group, credit: outcome.credit };
     }, TYPING_MILLISECONDS);
     return () => (clearTimeout(timer), stopper.abort());
   });
+
+  function startFrom(select: HTMLSelectElement): void {
+    draft.startFrom(select.value);
+    select.value = '';
+  }
 </script>
 
 <div class="halves">
@@ -60,7 +72,7 @@
     <div class="fields">
       <label class="labelled">
         Start from
-        <select onchange={({ currentTarget }) => (draft.startFrom(currentTarget.value), (currentTarget.value = ''))}>
+        <select onchange={({ currentTarget }) => startFrom(currentTarget)}>
           <option value="" hidden>Choose…</option>
           {#each BY_KIND as [kind, starters] (kind)}
             <optgroup label={kind}>
@@ -75,37 +87,46 @@
           type="text"
           maxlength="100"
           spellcheck="false"
-          bind:value={() => draft.source.name, (name) => draft.edit({ name })}
+          bind:value={() => draft.file.name, (name) => draft.edit({ name })}
         />
       </label>
       <FileButton label="Open" accept=".ts,.js" take={([file]) => draft.open(file)} />
       <button onclick={() => saveFile(source.name, source.code, 'application/octet-stream')}>Save</button>
+      {#if isKept}<DeleteButton what={name} act={() => draft.delete()} />{/if}
     </div>
-    <CodeEditor bind:this={editor} code={draft.source.code} change={(code) => draft.edit({ code })} {problem} />
-    {#if problem ?? draft.fault}
+    {#if codeFiles.all.length > (isKept ? 1 : 0)}
+      <div class="row files" role="group" aria-label="Your files">
+        <span class="note">Your files</span>
+        {#each codeFiles.all as file (file.id)}
+          <button class="small" aria-pressed={file.id === id} onclick={() => codeFiles.show(file)}>
+            {tidied(file).name}
+          </button>
+        {/each}
+      </div>
+    {/if}
+    <!-- Each file has an undo history of its own, or undoing would write one file's code over another's. -->
+    {#key id}
+      <CodeEditor bind:this={editor} code={draft.file.code} change={(code) => draft.edit({ code })} {problem} />
+    {/key}
+    {#if problem}
       <div class="alert row spread">
-        <p role="alert">{problem?.message ?? draft.fault}</p>
-        {#if problem?.line}<button class="small" onclick={() => editor.showLine(problem!.line!)}>
+        <p role="alert">{problem.message}</p>
+        {#if problem?.line}<button class="small" onclick={() => editor!.showLine(problem!.line!)}>
             Show the line
           </button>{/if}
       </div>
     {/if}
-    <div class="row spread">
-      <p class="note" data-testid="trial">
-        {isTrying ? 'Trying it…' : problem ? 'It does not run yet.' : 'It runs.'} Types are not checked. Escape, then Tab,
-        leaves the editor.
-      </p>
-      {#if draft.replaced}<button class="small" onclick={() => draft.replace(draft.replaced!)}>
-          Back to {draft.replaced.name}
-        </button>{/if}
-    </div>
+    <p class="note" data-testid="trial">
+      {isTrying ? 'Trying it…' : problem ? 'It does not run yet.' : 'It runs.'} Types are not checked. This browser keeps
+      every file that you edit. Escape, then Tab, leaves the editor.
+    </p>
     {#if logs.length > 0}
       <!-- svelte-ignore a11y_no_noninteractive_tabindex (text that scrolls must be reachable by keyboard) -->
       <pre role="log" aria-label="Console" tabindex="0">{logs.join('\n')}</pre>
     {/if}
   </section>
   <div class="stack">
-    <UsePlugin {source} {trial} ready={!isTrying && !problem} />
+    <UsePlugin file={source} {trial} state={isTrying ? 'trying' : problem ? 'broken' : 'ready'} />
     {#if trial}<TrialResults {trial} />{/if}
   </div>
 </div>
@@ -119,6 +140,18 @@
   }
   .fields > .name {
     flex-basis: 9rem;
+  }
+  .fields > :global(button) {
+    min-height: 2.25rem;
+    font-size: inherit;
+  }
+  .files {
+    gap: 0.35rem;
+    overflow-wrap: anywhere;
+  }
+  [aria-pressed='true'] {
+    border-color: var(--accent);
+    color: var(--accent);
   }
   .alert p {
     flex: 1 1 14rem;

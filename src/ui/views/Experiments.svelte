@@ -2,13 +2,14 @@
   import Designer from '../experiments/Designer.svelte';
   import ExperimentCard from '../experiments/ExperimentCard.svelte';
   import { experiments } from '../experiments/experiments.svelte.ts';
+  import { route } from '../state/route.svelte.ts';
 
   const { all, shown } = $derived(experiments);
 </script>
 
 <div class="sides">
   <div class="stack">
-    <Designer />
+    {#if route.view === 'experiments'}<Designer />{/if}
     {#if all.length > 1}
       <section class="card" aria-labelledby="earlier-title">
         <h2 id="earlier-title">Your experiments</h2>
@@ -28,7 +29,8 @@
     {#each [...experiments.queue.faults, experiments.fault ?? []].flat() as fault, i (i)}<p class="alert" role="alert">
         {fault}
       </p>{/each}
-    {#if shown}<ExperimentCard experiment={shown} />
+    {#if shown}
+      {#if route.view === 'experiments'}<ExperimentCard experiment={shown} />{/if}
     {:else}
       <div class="card empty">
         <h2>One run is an anecdote.</h2>

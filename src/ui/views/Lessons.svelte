@@ -1,21 +1,18 @@
 <script lang="ts">
-  import { untrack } from 'svelte';
   import { LESSONS } from '../../lessons/lessons.ts';
   import LessonPage from '../lessons/LessonPage.svelte';
+  import { LiveLesson } from '../lessons/live-lesson.svelte.ts';
   import { route } from '../state/route.svelte.ts';
 
-  /** The open lesson stays while another view is looked at, and so does its live run. */
-  let index = $state(-1);
-  $effect.pre(() => {
-    const { view, page } = route;
-    if (view === 'lessons') untrack(() => (index = LESSONS.findIndex(({ name }) => name === page)));
-  });
+  /** They outlast a lesson's page, so a live run goes on while something else is looked at. */
+  const lives = LESSONS.map((one) => new LiveLesson(one));
+  const index = $derived(route.view === 'lessons' ? LESSONS.findIndex(({ name }) => name === route.page) : -1);
   const [lesson, next] = $derived([LESSONS[index], LESSONS[index + 1]]);
 </script>
 
 {#if lesson}
   <div class="stack">
-    {#key lesson}<LessonPage {lesson} />{/key}
+    {#key lesson}<LessonPage {lesson} live={lives[index]} />{/key}
     {#if route.get('class') === undefined}
       <p class="row spread">
         <a href="#lessons">All lessons</a>
@@ -39,6 +36,8 @@
           <span class="number" aria-hidden="true">{i + 1}</span>
           <h3>{title}</h3>
           <p>{summary}</p>
+          {#if lives[i].queue.state}<span class="tag">Training</span>
+          {:else if lives[i].hasRuns}<span class="tag">Your run, seed {lives[i].seed}</span>{/if}
         </a>
       </li>
     {/each}
@@ -63,7 +62,12 @@
     grid-template-columns: repeat(auto-fit, minmax(min(25rem, 100%), 1fr));
     gap: var(--gap);
   }
+  .tag {
+    position: absolute;
+    inset: 1.5rem 1.5rem auto auto;
+  }
   .card {
+    position: relative;
     gap: 0.3rem;
     height: 100%;
     padding: 1.5rem;

@@ -74,9 +74,8 @@ export async function saveExperiment(experiment: StoredExperiment): Promise<void
   announceChange();
 }
 
-/** With the runs that were made for it. */
-export async function deleteExperiment({ id, planned, runs }: StoredExperiment): Promise<void> {
-  if (planned) for (const run of runs) await setDeleted(run.id, true);
+/** Its runs are deleted apart. Saving it again undoes this. */
+export async function deleteExperiment(id: string): Promise<void> {
   await withDatabase((database) => database.delete('experiments', id));
   announceChange();
 }

@@ -1,0 +1,34 @@
+/** Hands the editor's code to the settings of the next run, and keeps them up to date with it. */
+import { z } from 'zod';
+import { deriveSeed } from '../../core/random.ts';
+import { consent } from '../state/consent.svelte.ts';
+import { Kept } from '../state/kept.svelte.ts';
+import { settings } from '../state/settings.svelte.ts';
+import type { CodeFile } from './code-files.svelte.ts';
+import type { Trial } from './trial.ts';
+
+/** Which file was handed over, and as what code. Code that came from a link or a run since is left alone. */
+const adopted = new Kept('adopted code', z.string(), '', { perTab: true });
+
+const markOf = (id: string, code: string): string => `${id} ${deriveSeed(code)}`;
+
+function ownCodeOf({ id, name, code }: CodeFile, { parts, defaults }: Trial): NonNullable<typeof settings.ownCode> {
+  consent.trust({ name, code });
+  adopted.current = markOf(id, code);
+  return { plugin: { name, code, settings: {}, reward: parts.includes('reward') }, parts, defaults };
+}
+
+export function adopt(file: CodeFile, trial: Trial): void {
+  settings.usePlugin(ownCodeOf(file, trial));
+}
+
+/** For a file that has just run without a fault. */
+export function followEdit(file: CodeFile, trial: Trial): void {
+  if (!settings.ownCode) return;
+  const { plugin, parts } = settings.ownCode;
+  if (adopted.current !== markOf(file.id, plugin.code)) return;
+  if (plugin.code === file.code && plugin.name === file.name) return;
+  // The method and the environment that the person has chosen stay, while the code still has them.
+  if (String(parts) === String(trial.parts)) settings.ownCode = ownCodeOf(file, trial);
+  else adopt(file, trial);
+}
