@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { available, scratchFolder } from '../support/available.ts';
-import { choosePreset, changeSettings, newTab, press, progressReads } from '../support/browser.ts';
+import { newTab, press, progressReads } from '../support/browser.ts';
+import { openQuickSetup } from '../support/links.ts';
 import {
   chooseFolder,
   downloadFile,
@@ -37,8 +38,7 @@ describe.runIf(available.chromium)('the editor', () => {
   const weightsIn = (folder) => readFileSync(join(folder, 'model/model.safetensors'), 'base64');
 
   it('edits an estimator, trains with it as the command line does, and compares it with GRPO', async () => {
-    await choosePreset(page, 'alfworld-quick');
-    await changeSettings(page, { 'Run/Iterations': 3, 'Evaluation/Episodes': 20 });
+    await openQuickSetup(page, { iterations: 3, 'rollout.tasks': 8, 'evaluation.episodes': 20 });
     await openView(page, 'Editor');
     await page.getByLabel('Start from').selectOption('grpo');
     await page.getByRole('group', { name: 'my-grpo.ts', exact: true }).waitFor();
@@ -117,6 +117,12 @@ describe.runIf(available.chromium)('the editor', () => {
     await alertReads('cannot be changed');
     await write('export const estimator = (group) => group.map(() => 0);\nexport const rewards = () => 1;');
     await alertReads(/line 2: .*Rename it to reward/);
+    await write(`import { mean, variance } from 'gymlet/plugin';
+      export function estimator(group) {
+        const scores = group.map(({ steps }) => steps.at(-1).reward);
+        return scores.map((score) => (score - mean(scores)) / Math.sqrt(variance(scores)));
+      }`);
+    await alertReads(/every episode scores 0.*returned NaN/);
     await write('export const estimator = () => { while (true) {} };');
     await alertReads('ran for over 5 seconds');
     expect(page.frames()).toHaveLength(1);
@@ -125,6 +131,73 @@ describe.runIf(available.chromium)('the editor', () => {
     await page.getByRole('log').getByText('<b> 8').waitFor();
     await page.reload();
     await page.getByRole('log').getByText('<b> 8').waitFor();
+  });
+
+  it('keeps every file through starters, a reload and a second tab', async () => {
+    const code = (tab = page) => tab.getByRole('textbox', { name: 'Plugin code' });
+    await page.evaluate(() => localStorage.setItem('gymlet-draft-1', '{"name":"old.ts","code":"// released"}'));
+    await openView(page, 'Editor');
+    await code().getByText('// released').waitFor();
+    await page.getByLabel('Start from').selectOption('grpo');
+    await write('// first');
+    await page.getByLabel('Start from').selectOption('gigpo');
+    await page.getByLabel('Start from').selectOption('grpo');
+    await code().press('Control+Z');
+    await page.reload();
+    await press(page, 'my-grpo.ts');
+
+    const tab = await newTab(page);
+    await code(tab).getByText('// first').waitFor();
+    await tab.getByLabel('Start from').selectOption('grpo');
+    await code(tab).fill('// second');
+    await page.getByRole('button', { name: 'my-grpo-2.ts' }).waitFor();
+    expect(await code().innerText()).toBe('// first');
+    await press(page, 'Delete my-grpo.ts');
+    await code().getByText('// second').waitFor();
+    await press(page, 'Undo');
+    await code().getByText('// first').waitFor();
+    await expectPresentable(page);
+    await press(page, 'old.ts');
+    await code().getByText('// released').waitFor();
+  });
+
+  it('queues the code on screen, says when other code would train, and offers a copied run’s settings', async () => {
+    const scaled = (name) => `export const settings = { ${name}: 1 };
+      export const estimator = (group, { ${name} }) => group.map((_, i) => ${name} * i);`;
+    const offered = (name) =>
+      page.getByRole('option', { name: `plugin.settings.${name}` }).waitFor({ state: 'attached' });
+    await openQuickSetup(page, { iterations: 1, 'warmStart.steps': 2 });
+    await openView(page, 'Editor');
+    await write(scaled('early'));
+    await runs();
+    await press(page, 'Train with it');
+    await progressReads(page, 'Finished');
+    await openView(page, 'Editor');
+    await press(page, 'Compare with GRPO');
+    await press(page, 'Vary a setting');
+    await offered('early');
+
+    await openView(page, 'Editor');
+    await write('export const estimator = (');
+    await page.getByTestId('code-notice').waitFor();
+    await write(scaled('late'));
+    await runs();
+    await openView(page, 'Experiments');
+    await offered('late');
+    expect(await page.getByTestId('code-notice').count()).toBe(0);
+
+    await openView(page, 'Progress');
+    await press(page, 'Copy its settings');
+    await openView(page, 'Experiments');
+    await page.getByRole('option', { name: 'plugin.settings.late' }).waitFor({ state: 'detached' });
+    await press(page, 'Stop varying plugin.settings.early');
+    await press(page, 'Vary a setting');
+    await offered('early');
+    await page.getByLabel(/^Over/).fill('1, 2');
+    await page
+      .getByTestId('code-notice')
+      .filter({ hasText: 'another version of my-beacon.ts', visible: true })
+      .waitFor();
   });
 
   it('gives code no network, no storage and no window', async () => {
@@ -158,8 +231,7 @@ describe.runIf(available.chromium)('the editor', () => {
   });
 
   it('plays and trains an environment, whose code waits for consent in a link and in an imported run', async () => {
-    await choosePreset(page, 'alfworld-quick');
-    await changeSettings(page, { 'Run/Iterations': 50, 'Rollouts/Tasks': 2, 'Evaluation/Episodes': 10 });
+    await openQuickSetup(page, { iterations: 50 });
     await openView(page, 'Editor');
     await page.getByLabel('Start from').selectOption('key-and-door');
     await page.getByText('won 20 of 20 episodes').waitFor();

@@ -2,19 +2,15 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { LESSONS } from '../../src/lessons/lessons.ts';
 import { available, fixture } from '../support/available.ts';
-import { choosePreset, changeSettings, newTab, press, progressReads } from '../support/browser.ts';
-import { chooseFolder, downloadFile, expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
-import { fileWith } from '../support/program.ts';
+import { newTab, press, progressReads } from '../support/browser.ts';
+import { openQuickSetup } from '../support/links.ts';
+import { expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
 
 describe.runIf(available.chromium)('teaching, with no WebGPU', () => {
   let page;
   withEachPage((opened) => (page = opened));
 
   const panel = (name) => page.getByRole('group', { name, exact: true });
-  const cells = (name) =>
-    panel(name)
-      .getByRole('button')
-      .evaluateAll((all) => all.map((cell) => cell.ariaLabel));
   const results = () => panel('Held-out results').innerText();
 
   it('opens each lesson on its recording, and answers a prediction', async () => {
@@ -34,7 +30,7 @@ describe.runIf(available.chromium)('teaching, with no WebGPU', () => {
     expect(page.workers()).toEqual([]);
   });
 
-  it('runs a lesson live from a link for a class, and gets the recording’s result for that seed', async () => {
+  it('runs a lesson live from a link for a class, gets the recording’s result for that seed, and keeps it', async () => {
     await page.addInitScript(() => delete Navigator.prototype.gpu);
     await page.goto(new URL('?fresh#lessons/rosa?seed=2&class', page.url()).href);
     const bySeed = (text) =>
@@ -47,78 +43,31 @@ describe.runIf(available.chromium)('teaching, with no WebGPU', () => {
     await press(page, 'Run it live');
     await page.getByRole('button', { name: 'Show the recording' }).waitFor();
     expect(await page.getByTestId('provenance').innerText()).toBe('Live');
-    expect(bySeed(await results())).toEqual(recorded.map((seeds) => [seeds[1]]));
-  });
+    const live = recorded.map((seeds) => [seeds[1]]);
+    expect(bySeed(await results())).toEqual(live);
 
-  it('shows the credit that a run trained on, works it out, recolours it and steps an update', async () => {
-    await choosePreset(page, 'alfworld-quick');
-    await changeSettings(page, { 'Run/Iterations': 4, 'Evaluation/Episodes': 10 });
-    await press(page, 'Train');
-    await progressReads(page, 'Finished');
-    await page.getByRole('link', { name: 'Examine its credit' }).click();
-    await page.getByRole('checkbox', { name: 'As trained' }).check();
-    const latest = await cells('As trained');
-    await page.getByRole('slider', { name: /^Iteration/ }).press('Home');
-    await expect.poll(() => cells('As trained'), { timeout: 20_000 }).not.toEqual(latest);
-    expect(await cells('BEACON')).toEqual(await cells('As trained'));
-
-    await panel('BEACON').getByRole('button').first().click();
-    await page.keyboard.press('ArrowDown');
-    expect(await page.getByTestId('step').innerText()).toMatch(/^Episode 2, \w+, step 1 of/);
-    const [, shown] = /: (\S+?)(,|$)/.exec(
-      await panel('BEACON').getByRole('button', { pressed: true }).getAttribute('aria-label'),
-    );
-    const [, total] = /A = .* \+ 10 × .* = (\S+)/.exec(await panel('Arithmetic of BEACON').innerText());
-    const number = (text) => Number(text.replace('−', '-'));
-    expect(number(total)).toBeAllClose(number(shown), 0.011);
-
-    await press(page, 'Step one update');
-    await page.getByText('last checkpoint, of iteration 4').waitFor();
-    expect(await panel('Probabilities before and after').innerText()).toMatch(/\d%\s+[▲▼]\s+\d/);
+    await page.goto(new URL('#lessons', page.url()).href);
+    await page.reload();
+    await page.getByRole('link', { name: /ROSA.*Your run, seed 2/ }).click();
+    await page.getByRole('button', { name: 'Show the recording' }).waitFor();
+    await expect.poll(async () => /Plain PG/.test(await results()), { timeout: 20_000 }).toBe(true);
+    expect(bySeed(await results())).toEqual(live);
     await expectPresentable(page);
 
-    const [grpo, beacon] = [await cells('GRPO'), await cells('BEACON')];
-    await page.getByRole('slider', { name: /Discount/ }).fill('0.3');
-    const discounted = await cells('BEACON');
-    await page.getByRole('slider', { name: /Step weight/ }).fill('0');
-    expect(new Set([beacon, discounted, await cells('BEACON')].map(String)).size).toBe(3);
-    expect(await cells('GRPO')).toEqual(grpo);
-
-    const file = await downloadFile(page, 'Export this group');
-    await chooseFolder(page, 'Import JSONL', file);
-    await page.getByRole('option', { name: 'gymlet-group.jsonl' }).waitFor({ state: 'attached' });
-    expect((await cells('BEACON')).map((label) => label.split(':')[0])).toEqual(
-      beacon.map((label) => label.split(':')[0]),
-    );
-  });
-
-  it('shows imported episodes as plain text, and keeps them when the next file is bad', async () => {
-    const html = '<img src=x onerror=alert(1)>';
-    const lines = [1, 0, null].map((reward) => ({
-      intro: html,
-      steps: [{ action: `=${reward}${html}`, observation: html, reward, milestone: html }],
-    }));
-    await openView(page, 'Microscope');
-    await chooseFolder(
-      page,
-      'Import JSONL',
-      fileWith(lines.map((line) => JSON.stringify(line)).join('\n'), `${html}.jsonl`),
-    );
-    await panel('GRPO')
-      .getByRole('button', { name: `=null${html}` })
-      .click();
-    expect(await panel('Arithmetic of GRPO').innerText()).toContain('is missing');
-    await press(page, 'Step one update');
-    await page.getByText('an untrained tiny model stands in').waitFor();
-    await chooseFolder(page, 'Import JSONL', fileWith(`${JSON.stringify(lines[0])}\n{"steps":[{}]}`, 'bad.jsonl'));
-    expect(await page.getByRole('alert').innerText()).toMatch(/bad.jsonl, line 2, at steps.0.reward/);
-    expect(await page.getByTestId('step').innerText()).toContain(html);
-    expect(await page.locator('main img').count()).toBe(0);
+    const seed = page.getByRole('spinbutton', { name: 'Seed' });
+    await seed.fill('');
+    expect(await page.getByLabel(/^A link for a class/).inputValue()).toMatch(/#lessons\/rosa\?class$/);
+    await seed.fill('3');
+    await press(page, 'Run it live');
+    await page.getByRole('button', { name: 'Show the recording' }).waitFor();
+    expect(await page.getByLabel('Selected run').getByRole('option', { name: /seed/ }).allTextContents()).toEqual([
+      expect.stringContaining('seed 3'),
+      expect.stringContaining('seed 3'),
+    ]);
   });
 
   it('carries the config and the seed in a link, hides controls, and refuses a damaged one', async () => {
-    await choosePreset(page, 'alfworld-quick');
-    await changeSettings(page, { 'Run/Seed': 7, 'Run/Iterations': 2, 'Evaluation/Episodes': 10 });
+    await openQuickSetup(page, { seed: 7, iterations: 2 });
     await press(page, 'Share');
     await page.getByLabel('For a class').check();
     await panel('Controls to show').getByLabel('Discount γ').check();

@@ -18,6 +18,38 @@ const GROUP = [episode(0, 1), episode(0, 0, 0)];
 const creditOf = async (code, group = GROUP, settings) => (await pluginOf(code, settings)).credit(group);
 const returning = (expression) => `\nexport const estimator = (group) => ${expression};`;
 
+describe('what a plugin is told', () => {
+  async function logsOf(code) {
+    const plugin = await pluginOf(code);
+    const lines = [];
+    plugin.onLog = (line) => lines.push(line);
+    await plugin.credit(GROUP);
+    await plugin.credit(GROUP);
+    return lines;
+  }
+
+  it('names an import that the toolkit lacks, at the line that uses it', async () => {
+    const code = `import { std } from 'gymlet/plugin';${returning('group.map(() => std([1]))')}`;
+    await expect(creditOf(code)).rejects.toThrow(/line 2: 'gymlet\/plugin' has no 'std'.*variance/);
+    const whole = `import * as kit from 'gymlet/plugin';${returning('group.map(() => kit.sum([1, 2]))')}`;
+    expect((await creditOf(whole)).advantages[0]).toEqual([3, 3]);
+  });
+
+  it('logs maps and sets with their contents', async () => {
+    const values = "new Map([['a', new Set([1])]]), new Map([[[1], NaN]]), new Error('no')";
+    const [line] = await logsOf(returning(`(console.log(${values}), [0, 0])`));
+    expect(line).toBe('Map(1) {"a":[1]} Map(1) [[[1],"NaN"]] "Error: no"');
+  });
+
+  it('says once that weights have no effect', async () => {
+    const weights = 'export const termWeights = () => ({ episode: 2 });';
+    expect(await logsOf(weights + returning('[1, 1]'))).toEqual([expect.stringMatching(/no effect.*plain list/)]);
+    expect(await logsOf(weights + returning('({ step: [1, 1] })'))).toEqual([expect.stringMatching(/names .episode/)]);
+    expect(await logsOf(weights + returning('({ episode: [1, 1] })'))).toEqual([]);
+    for (const name of ['beacon', 'gigpo', 'grpo']) expect(await logsOf(starter(name))).toEqual([]);
+  });
+});
+
 describe('starters', () => {
   it.each(Object.keys(STARTERS))('%s loads, with one part', async (name) => {
     expect((await pluginOf(starter(name))).parts).toHaveLength(1);
