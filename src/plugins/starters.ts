@@ -36,6 +36,9 @@ export const STARTERS: Record<string, Starter> = {
 };
 
 const IMPORTS = /^import (type )?\{([^}]*)\} from '.*';\n/gm;
+/** Those that a built-in's file has for Gymlet's other files, and that a plugin would be told are unused. */
+const OTHER_EXPORTS =
+  /^export (?=(?:function|const) (?!(?:estimator|termWeights|setFunction|reward|environment|settings)\b))/gm;
 
 export function starterCode(name: string, algorithm: (name: string) => Named): string {
   const { source, settings } = STARTERS[name];
@@ -56,5 +59,5 @@ export function starterCode(name: string, algorithm: (name: string) => Named): s
     head.push('', 'export const settings = {', ...rows, '};');
   }
   const first = source.search(IMPORTS);
-  return `${source.slice(0, first)}${head.join('\n')}\n${source.slice(first).replace(IMPORTS, '')}`;
+  return `${source.slice(0, first)}${head.join('\n')}\n${source.slice(first).replace(IMPORTS, '').replace(OTHER_EXPORTS, '')}`;
 }

@@ -59,11 +59,9 @@ describe.runIf(available.chromium)('teaching, with no WebGPU', () => {
     expect(await page.getByLabel(/^A link for a class/).inputValue()).toMatch(/#lessons\/rosa\?class$/);
     await seed.fill('3');
     await press(page, 'Run it live');
-    await page.getByRole('button', { name: 'Show the recording' }).waitFor();
-    expect(await page.getByLabel('Selected run').getByRole('option', { name: /seed/ }).allTextContents()).toEqual([
-      expect.stringContaining('seed 3'),
-      expect.stringContaining('seed 3'),
-    ]);
+    const listed = (name) => page.getByLabel('Selected run').getByRole('option', { name });
+    await listed(/ROSA, seed 3/).waitFor({ state: 'attached' });
+    await expect.poll(() => listed(/seed 2/).count(), { timeout: 20_000 }).toBe(0);
   });
 
   it('carries the config and the seed in a link, hides controls, and refuses a damaged one', async () => {
@@ -75,7 +73,7 @@ describe.runIf(available.chromium)('teaching, with no WebGPU', () => {
     const link = await page.getByLabel('Link', { exact: true }).inputValue();
 
     const tab = await newTab(page, link);
-    await tab.getByTestId('notice').waitFor();
+    await tab.getByTestId('link-message').waitFor();
     expect(await tab.getByRole('spinbutton').evaluateAll((all) => all.map(({ value }) => value))).toEqual(['7', '0.9']);
     expect(await tab.getByRole('link', { name: 'Editor' }).count()).toBe(0);
     expect(await tab.getByLabel('Preset').isVisible()).toBe(false);

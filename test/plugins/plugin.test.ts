@@ -52,7 +52,9 @@ describe('what a plugin is told', () => {
 
 describe('starters', () => {
   it.each(Object.keys(STARTERS))('%s loads, with one part', async (name) => {
-    expect((await pluginOf(starter(name))).parts).toHaveLength(1);
+    const plugin = await pluginOf(starter(name));
+    expect(plugin.parts).toHaveLength(1);
+    expect(await plugin.review()).toBeUndefined();
   });
 
   it.each(['beacon', 'gigpo', 'grpo'])('%s gives exactly the built-in credit', async (name) => {

@@ -7,17 +7,13 @@
 
   const plugin = $derived(settings.ownCode?.plugin);
   const shown = $derived(codeFiles.open && tidied(codeFiles.open));
+  const held = $derived(`${plugin?.name === shown?.name ? 'another version of ' : ''}${plugin?.name}`);
 </script>
 
 {#if plugin && shown && !settings.controls && shown.code !== normalisedCode(plugin.code)}
   <p class="notice" data-testid="code-notice">
-    New runs, experiments and links use {plugin.name === shown.name ? 'another version of ' : ''}{plugin.name}, and not
-    the code {#if route.view === 'editor'}on screen.{:else}in the <a href="#editor">Editor</a>.{/if}
+    {#if route.view === 'editor'}
+      Train, Experiments and Share still have {held}. The buttons above give them the code on screen, once it runs.
+    {:else}This uses {held}, and not the code in the <a href="#editor">Editor</a>.{/if}
   </p>
 {/if}
-
-<style>
-  p {
-    overflow-wrap: anywhere;
-  }
-</style>

@@ -25,10 +25,14 @@ export function adopt(file: CodeFile, trial: Trial): void {
 /** For a file that has just run without a fault. */
 export function followEdit(file: CodeFile, trial: Trial): void {
   if (!settings.ownCode) return;
-  const { plugin, parts } = settings.ownCode;
+  const { plugin, parts, defaults = {} } = settings.ownCode;
   if (adopted.current !== markOf(file.id, plugin.code)) return;
   if (plugin.code === file.code && plugin.name === file.name) return;
-  // The method and the environment that the person has chosen stay, while the code still has them.
-  if (String(parts) === String(trial.parts)) settings.ownCode = ownCodeOf(file, trial);
-  else adopt(file, trial);
+  if (String(parts) !== String(trial.parts)) return adopt(file, trial);
+  // What the person has chosen in the form stays, unless the edit is to that very setting.
+  const chosen = Object.entries(plugin.settings).filter(
+    ([name]) => String(defaults[name]) === String(trial.defaults[name]) && name in trial.defaults,
+  );
+  const edited = ownCodeOf(file, trial);
+  settings.ownCode = { ...edited, plugin: { ...edited.plugin, settings: Object.fromEntries(chosen) } };
 }

@@ -23,22 +23,30 @@
   const { title, contenders, drawn = contenders, unit, end, children }: Props = $props();
 
   let band = $state<Band>('interval');
+  const curves = $derived(drawn.filter(({ runs }) => runs[0].curve));
+  const hasBand = $derived(curves.some(({ runs }) => runs.length > 1));
+  const unfinished = $derived(
+    curves.map(({ label }) => label).filter((label) => !contenders.some((done) => done.label === label)),
+  );
 </script>
 
 <div class="row spread">
-  <h3>Held-out success, as a mean over seeds</h3>
-  <select aria-label="Band" bind:value={band}>
-    <option value="interval">with a 95% interval</option>
-    <option value="range">with the range of the seeds</option>
-  </select>
+  <h3>Held-out success{hasBand ? ', as a mean over seeds' : ''}</h3>
+  {#if hasBand}<select aria-label="Band" bind:value={band}>
+      <option value="interval">with a 95% interval</option>
+      <option value="range">with the range of the seeds</option>
+    </select>{/if}
 </div>
 <CurvesChart contenders={drawn} {unit} {band} {end} />
+{#if unfinished.length > 0}
+  <p class="note">These curves are of one unfinished run each: {unfinished.join('; ')}.</p>
+{/if}
 {#if contenders.length > 0}
   {const { header, rows } = $derived(resultRows(contenders))}
   <TextTable label="Held-out results" header={header.with(0, 'Method')} {rows} />
   <div class="row spread">
     <p class="note">
-      ± is a 95% confidence interval over seeds.
+      {hasBand ? '± is a 95% confidence interval over seeds.' : 'One seed gives no interval.'}
       {#if isInterpolated(drawn)}The seeds were measured at different points, so the curves interpolate.{/if}
     </p>
     <div class="row" role="group" aria-label="Exports">

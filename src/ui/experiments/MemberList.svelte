@@ -47,7 +47,4 @@
     flex: 1 1 8rem;
     overflow-wrap: anywhere;
   }
-  span {
-    margin-left: 0.4rem;
-  }
 </style>

@@ -142,7 +142,7 @@
     flex-basis: 9rem;
   }
   .fields > :global(button) {
-    min-height: 2.25rem;
+    min-height: 2.5rem;
     font-size: inherit;
   }
   .files {
@@ -168,6 +168,7 @@
     background: var(--sunken);
     font-family: var(--mono);
     font-size: 0.8rem;
+    white-space: pre-wrap;
   }
   @media (max-width: 1100px) {
     .halves {
