@@ -56,8 +56,9 @@
     if (!runs || isQueueing || clicks > 1) return;
     isQueueing = true;
     // The plan depends on the plugin's settings.
-    if ((!usesCode || (await design.learnPluginSettings())) && design.plan.runs)
+    if ((!usesCode || (await design.learnPluginSettings())) && design.plan.runs) {
       await experiments.add(design.plan.runs);
+    }
     isQueueing = false;
   }
 </script>

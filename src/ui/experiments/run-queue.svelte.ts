@@ -72,8 +72,9 @@ export class RunQueue {
     if (!(await consent.askForRun(run.config))) throw new Error('Its code was not allowed to run.');
     const record = await recordOf(run, card);
     if (this.state !== 'running' || record.status === 'finished') return;
-    if (!allows(record.status, 'resume') || record.isLive)
+    if (!allows(record.status, 'resume') || record.isLive) {
       throw new Error('It is training elsewhere, so it was left out.');
+    }
     const report = (event: TrainerEvent): void => {
       if (event.phase === 'saved' && event.fault) {
         this.#note(`${event.fault} Until then the results are only in this tab.`);
