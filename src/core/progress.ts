@@ -5,6 +5,8 @@ export interface Activity {
   text: string;
   /** From 0 to 1, where that is known. */
   share?: number;
+  /** Nothing moves until a server answers, so no estimate of the time left holds. */
+  isStalled?: boolean;
 }
 
 /** How slow work says what it is doing, and learns that it is no longer wanted. */

@@ -27,3 +27,10 @@ export async function droppedFiles(transfer: DataTransfer): Promise<PickedFile[]
   const entries = [...transfer.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
   return entries.length ? (await Promise.all(entries.map(filesUnder))).flat() : chosenFiles(transfer.files);
 }
+
+/** As a folder's chooser gives them. A browser does not tell a dropped file its path. */
+export function withPaths(picked: readonly PickedFile[]): File[] {
+  return picked.map(({ path, file }) =>
+    Object.defineProperty(file, 'webkitRelativePath', { value: path.includes('/') ? path : '', configurable: true }),
+  );
+}

@@ -52,7 +52,11 @@ export function browserPlatform(
   return {
     ...watch,
     envUrls,
-    credentialsFor: (url) => ({ key: keys?.[serverAddress(url)], remedy: 'Type its key beside its address.' }),
+    credentialsFor: (url) => ({
+      key: keys?.[serverAddress(url)],
+      remedy: 'Type its key beside its address.',
+      onSilence: watch.report,
+    }),
     locate(name, isStored) {
       if (folders.has(name)) return chosenFolder(name, folders.get(name)!);
       if (isModelId(name)) {

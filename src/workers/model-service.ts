@@ -22,6 +22,10 @@ export interface Download extends CachedModel {
 
 export class ModelService {
   readonly #chat = new LoadedModel<ChatModel>();
+  /** Those that can be cancelled, by their askers' names for them. */
+  readonly #asks = new Map<string, AbortController>();
+  /** Of the latest to ask, who may not be the one for whom the model was loaded. */
+  #report: Watch['report'];
 
   estimateCost(config: Config, choice: DeviceChoice, access: Access): Promise<{ fits: boolean; text: string }> {
     return withBrowserDevice(choice, async (device) => {
@@ -53,14 +57,30 @@ export class ModelService {
     access: Access,
     request: PlainRequest,
     report: Watch['report'],
+    name?: string,
   ): Promise<string> {
-    const chat = await this.#chat.get(JSON.stringify([settings, choice, access.keys]), (use) =>
-      withBrowserDevice(choice, async (device) => {
-        const opened = await openChat(device, settings, browserPlatform(access, { report }));
-        return use(opened).finally(() => opened.close());
-      }),
-    );
-    return chat.reply(request);
+    const controller = new AbortController();
+    if (name) this.#asks.set(name, controller);
+    this.#report = report;
+    const watch: Watch = { report: (activity) => this.#report?.(activity), signal: controller.signal };
+    try {
+      const chat = await this.#chat.get(JSON.stringify([settings, choice, access.keys]), (use) =>
+        withBrowserDevice(choice, async (device) => {
+          const opened = await openChat(device, settings, browserPlatform(access, watch));
+          return use(opened).finally(() => opened.close());
+        }),
+      );
+      return await chat.reply({ ...request, signal: controller.signal });
+    } finally {
+      if (name) this.#asks.delete(name);
+    }
+  }
+
+  /** The model goes too, since it may have been loaded under this ask's signal. */
+  cancel(name: string): void {
+    if (!this.#asks.has(name)) return;
+    this.#asks.get(name)!.abort();
+    this.#chat.release();
   }
 
   rest(): void {

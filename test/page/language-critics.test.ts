@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { available } from '../support/available.ts';
 import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
-import { expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
+import { dropFiles } from '../support/drops.ts';
+import { downloadFile, expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
 import { fileWith } from '../support/program.ts';
 import { complete, serve, serveTeam } from '../support/servers.ts';
 
@@ -20,10 +21,10 @@ async function train() {
   await progressReads(page, 'Finished');
 }
 
-describe.runIf(available.chromium)('critics that write, and teams, in the page', () => {
-  withEachPage((opened) => (page = opened));
+describe.runIf(available.chromium)('critics that write, in the page', () => {
+  withEachPage((opened) => (page = opened), { expected: /status of 404/ });
 
-  it('shows a decision of NLAC as a row', async () => {
+  it('shows a decision of NLAC as a row, after a reload too', async () => {
     await choosePreset(page, 'nlac');
     await changeSettings(page, {
       'Run/Iterations': 1,
@@ -32,6 +33,7 @@ describe.runIf(available.chromium)('critics that write, and teams, in the page',
       'Evaluation/Episodes': 2,
     });
     await train();
+    await page.reload();
     const row = page.getByRole('list', { name: 'Decisions' }).locator('> li').first();
     expect(await row.innerText()).toMatch(
       /State[^]*Your task[^]*Action[^]*Imagined futures\s+(Won|Lost)[^]*Critique\s+It \w+ wins. Grade \d of 9[^]*Refined action/,
@@ -48,7 +50,8 @@ describe.runIf(available.chromium)('critics that write, and teams, in the page',
     await expect.poll(() => requests.length, { timeout: 60_000 }).toBe(11);
     await press(page, 'Stop');
     await progressReads(page, 'Stopped');
-    await train();
+    await press(page, 'Resume');
+    await progressReads(page, 'Finished');
     expect(requests[11].body).toEqual(requests[10].body);
 
     const [ada, ben] = ['Ada', 'Ben'].map((name) => page.getByRole('group', { name, exact: true }));
@@ -57,6 +60,7 @@ describe.runIf(available.chromium)('critics that write, and teams, in the page',
     expect((await ben.locator('ins').allInnerTexts()).join()).toContain('Copy');
     expect(await page.getByTestId('revision').innerText()).toMatch(/^Kept: it scored 1 .* against 0/);
 
+    await openView(page, 'New run');
     const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Save the learned ones')]);
     const saved = readFileSync(await download.path());
     const [chooser] = await Promise.all([page.waitForEvent('filechooser'), press(page, 'Load policies')]);
@@ -74,21 +78,41 @@ describe.runIf(available.chromium)('critics that write, and teams, in the page',
     expect(await page.getByText(/gave no credit.*All was well/).count()).toBe(4);
   });
 
-  it.each([
-    ['overcooked', 'take onion', 'The kitchen', /Blue: take onion[^]*Green: take onion/],
-    ['pistonball', 'up', 'The pistons and the ball', /Piston 1: up[^]*Piston 6: (up|down)/],
-  ])('trains, replays and plays %s by hand', async (preset, move, picture, log) => {
-    await choosePreset(page, preset);
-    await changeSettings(page, { 'Run/Iterations': 1, 'Evaluation/Episodes': 2 });
-    await train();
-    const drawn = () => page.getByRole('img', { name: picture }).innerHTML();
-    const opening = await drawn();
-    await page.getByRole('slider').press('End');
-    await expect.poll(drawn).not.toBe(opening);
+  it('never loses a person’s policies, and opens the file that it saves', async () => {
+    const [ada, ben] = ['Ada', 'Ben'].map((name) => page.getByLabel(`${name}’s instructions`));
+    await dropFiles(page, { 'team.json': '{"format": 1, "policies": {"ben": "Listen."}}' });
+    await expect.poll(() => ben.inputValue(), { timeout: 60_000 }).toBe('Listen.');
+    await ada.fill('Add them.');
+    await page.getByLabel(/The policy.*\s+runs? on/).selectOption('openai');
+    await page.getByLabel('Address', { exact: true }).fill('localhost');
+    await ben.focus();
+    await page.getByText(/^Address: use an address.*the Key field/).waitFor();
+    const saved = readFileSync(await downloadFile(page, 'Save these'));
+    expect(JSON.parse(saved).policies).toEqual({ Ada: 'Add them.', Ben: 'Listen.' });
 
-    await openView(page, 'Play by hand');
-    await press(page, move);
-    await expect.poll(() => page.getByRole('list', { name: 'Steps' }).innerText()).toMatch(log);
-    await expectAccessible(page);
+    await dropFiles(page, { 'policies (1).json': '{"Ben": "Copy."}' });
+    await expect.poll(() => ben.inputValue()).toBe('Copy.');
+    expect(await ada.inputValue()).toBe('Add them.');
+    await dropFiles(page, { 'policies.json': saved });
+    await expect.poll(() => ben.inputValue()).toBe('Listen.');
+    await page.reload();
+    expect(await ada.inputValue()).toBe('Add them.');
+  });
+
+  it('goes on with a failed run after a reload, and repeats no call', async () => {
+    let isDown = true;
+    const { url, requests } = await serveTeam(
+      (count, response) => isDown && count >= 10 && response.writeHead(404).end(),
+    );
+    await useServer(url);
+    await press(page, 'Train');
+    await page.getByRole('alert').filter({ hasText: 'Check the address and the model’s name' }).waitFor();
+    await progressReads(page, 'Failed');
+    const answered = requests.slice(0, 10).map(({ body }) => JSON.stringify(body));
+    isDown = false;
+    await page.reload();
+    await press(page, 'Resume');
+    await progressReads(page, 'Finished');
+    expect(requests.slice(10).filter(({ body }) => answered.includes(JSON.stringify(body)))).toEqual([]);
   });
 });

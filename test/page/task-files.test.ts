@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
@@ -6,7 +6,8 @@ import writeWorkbook from 'write-excel-file/node';
 import { range } from '../../src/core/arrays.ts';
 import { available } from '../support/available.ts';
 import { statusReads } from '../support/browser.ts';
-import { expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
+import { dropFiles } from '../support/drops.ts';
+import { expectPresentable, withEachPage } from '../support/page-checks.ts';
 
 const fixture = (name) => readFileSync(join(import.meta.dirname, '../fixtures/task-files', name));
 
@@ -14,17 +15,7 @@ describe.runIf(available.chromium)('the page', () => {
   let page;
   withEachPage((opened) => (page = opened));
 
-  async function drop(name, bytes) {
-    const dataTransfer = await page.evaluateHandle(
-      ([name, base64]) => {
-        const transfer = new DataTransfer();
-        transfer.items.add(new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name));
-        return transfer;
-      },
-      [name, bytes.toString('base64')],
-    );
-    await page.dispatchEvent('body', 'drop', { dataTransfer });
-  }
+  const drop = (name, bytes) => dropFiles(page, { [name]: bytes });
   const firstRow = () => page.getByRole('table').getByRole('row').nth(1).getByRole('cell').allInnerTexts();
 
   it('reads Parquet, gzip and xlsx, and fetches each library only for its format', async () => {
@@ -58,7 +49,7 @@ describe.runIf(available.chromium)('the page', () => {
   });
 
   it('reads a workbook for 20 Questions, and names the column that it leaves out', async () => {
-    await openView(page, '20 Questions');
+    await page.evaluate(() => (location.hash = 'questions'));
     const data = [
       ['Object', 'Can it fly?', 'Remarks'],
       ['duck', true, 'a bird'],
@@ -67,5 +58,21 @@ describe.runIf(available.chromium)('the page', () => {
     await drop('animals.xlsx', await writeWorkbook(data).toBuffer());
     await statusReads(page, 'Columns not used: "Remarks".');
     expect(await page.getByTestId('table-size').innerText()).toBe('2 objects × 1 questions');
+  });
+
+  it('opens a run’s folder in Runs, and says what it cannot open', async () => {
+    await drop('photo.png', 'no picture');
+    await page.getByRole('alert').filter({ hasText: 'Gymlet cannot open photo.png. Drop tasks' }).waitFor();
+    expect(page.url()).not.toContain('#games');
+
+    const folder = join(import.meta.dirname, '../fixtures/own-task-format-1');
+    const names = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile());
+    await dropFiles(
+      page,
+      Object.fromEntries(names.map(({ name }) => [`mine/${name}`, readFileSync(join(folder, name))])),
+    );
+    await page.getByRole('button', { name: 'Open', exact: true }).waitFor();
+    expect(page.url()).toContain('#runs');
+    expect(await page.getByRole('main').ariaSnapshot()).toContain('mine');
   });
 });

@@ -66,6 +66,6 @@ export function serveTeam(hangs = () => false) {
   return serve(({ body }, response, count) => {
     const properties = body.response_format?.json_schema.schema.properties;
     const fields = properties && Object.entries(properties).map(([name, { enum: choices }]) => ({ name, choices }));
-    if (!hangs(count)) complete(response, plantedMistake({ ...body, fields }));
+    if (!hangs(count, response)) complete(response, plantedMistake({ ...body, fields }));
   });
 }

@@ -3,7 +3,7 @@ import { median } from 'd3-array';
 import { range } from '../../core/arrays.ts';
 import type { ChatModel } from '../../core/chat.ts';
 import type { RunScript } from '../../core/env.ts';
-import { InputError, messageOf, quote } from '../../core/errors.ts';
+import { quote } from '../../core/errors.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { isRecord } from '../../core/parse.ts';
 import { wordsOf } from '../../core/words.ts';
@@ -13,6 +13,7 @@ import { isMathsAnswer, sameValue } from '../answers/same-value.ts';
 import { containsText, overlap, readingsOf, sameText } from '../answers/words.ts';
 import { spreadOver, textOf, type Question, type QuestionSet } from '../questions/set.ts';
 import { labelAmong, labelsOf } from './labels.ts';
+import { matches } from './pattern.ts';
 import { comparesAnswers, parsed, tasksOf, type Mark, type OwnTaskSettings, type RewardName } from './settings.ts';
 
 interface Case {
@@ -42,24 +43,6 @@ function hasShape(value: unknown, example: unknown): boolean {
     isRecord(value) &&
     Object.entries(example).every(([key, inner]) => Object.hasOwn(value, key) && hasShape(value[key], inner))
   );
-}
-
-let compiled: { pattern: string; matches(text: string): boolean } | undefined;
-
-/** RE2 takes time in proportion to the text, so no pattern can run away. */
-async function matches(pattern: string, reply: string): Promise<boolean> {
-  const { RE2JS } = await import('re2js');
-  try {
-    if (compiled?.pattern !== pattern) {
-      const expression = RE2JS.compile(pattern);
-      compiled = { pattern, matches: (text) => expression.test(text) };
-    }
-  } catch (error) {
-    throw new InputError(
-      `The pattern ${quote(pattern)} cannot be used (${messageOf(error)}). Write it without lookarounds and backreferences, and close every bracket.`,
-    );
-  }
-  return compiled.matches(reply);
 }
 
 async function judged({ reply, question, settings, chat }: Case): Promise<Mark> {

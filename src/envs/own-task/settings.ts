@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { bulk, flag, integer, text, word } from '../../core/settings.ts';
 import { LIMITS, questionSetSchema, type QuestionSet } from '../questions/set.ts';
 import { EXAMPLE } from './example.ts';
+import { bracketFault } from './pattern.ts';
 
 export const REWARDS = [
   'auto',
@@ -74,7 +75,7 @@ const fields = z.strictObject({
     }),
   minWords: integer([0, 10_000], 1, 'Fewest words', 'For the length reward.'),
   maxWords: integer([1, 10_000], 20, 'Most words', 'For the length reward.'),
-  criterion: text('The reply answers the prompt correctly.', 'Criterion', 'What the chat model judges each reply by.'),
+  criterion: text('The reply answers the prompt correctly.', 'Criterion', 'What the judge scores each reply by.'),
   instructions: text('', 'Instructions', 'What a language model is told before each prompt.'),
   choose: flag(true, 'Choose labels', 'Where the answers are a few labels, the model picks one and does not write.'),
   tasks: bulk(questionSetSchema),
@@ -107,7 +108,7 @@ function faultsIn(chosen: OwnTaskSettings): Record<string, unknown> {
       weights.length > 0 &&
       weights.length !== rewards.length &&
       `give one for each of the ${rewards.length} rewards, or none`,
-    pattern: rewards.includes('pattern') && !pattern && 'write one, such as ^\\d+$',
+    pattern: rewards.includes('pattern') && (pattern ? bracketFault(pattern) : 'write one, such as ^\\d+$'),
     shape: shape && parsed(shape) === undefined && 'write valid JSON, such as {"name": "", "age": 0}',
     minWords: minWords > maxWords && 'it is above the most words. Lower it',
   };

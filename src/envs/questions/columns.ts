@@ -65,6 +65,8 @@ export function layoutFor(...mappings: Mapping[]): Layout {
 
 const SAMPLE_ROWS = 200;
 const MAX_KINDS = 24;
+/** A column named Test may as well hold "Midterm (May)". */
+const CODE = /[\w\])]\(|\b(assert|throw)\b|[=!]==?\s*\S/;
 
 export const isTrue = (cell: unknown): boolean => /^(true|1(\.0)?)$/i.test(textIn(cell));
 const isFalse = (cell: unknown): boolean => /^(false|0(\.0)?)$/i.test(textIn(cell));
@@ -217,6 +219,7 @@ class Finder {
     if (role === 'verdict') return this.named(NAMES.verdict).length > 0 ? this.verdict(found) : [];
     const tests: Partial<Record<Role, (at: number) => boolean>> = {
       tools: (at) => this.mostly(at, (cell) => isRecord(listIn(cell)?.[0] ?? structureIn(cell))),
+      tests: (at) => this.mostly(at, (cell) => CODE.test(textIn(cell))),
       accepted: () => found.answer.length > 0 && found.options.length === 0,
       kind: (at) => this.hasFewValues(at),
     };

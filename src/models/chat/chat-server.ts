@@ -2,9 +2,11 @@
 import pLimit from 'p-limit';
 import { causeOf, InputError, RunError } from '../../core/errors.ts';
 import { browserAdvice, type Fetch } from '../../core/network.ts';
-import { retry, Watchdog } from '../../core/progress.ts';
+import { retry, Watchdog, type Watch } from '../../core/progress.ts';
 import { hidingSecret } from '../../core/secrets.ts';
 import { serverAddress, type ChatSettings } from './settings.ts';
+import { SilenceWatch } from './silence.ts';
+import { CHAT_WORDS } from './wording.ts';
 
 export const MAX_PARALLEL_CALLS = 4;
 const MAX_REPLY_BYTES = 4 * 2 ** 20;
@@ -19,6 +21,8 @@ export interface Credentials {
   isWithheld?: boolean;
   /** What to do if the server wants a key, or another one. */
   remedy?: string;
+  /** Hears, every second, of a server that has long been silent. */
+  onSilence?: Watch['report'];
 }
 
 export interface ServerOptions extends Credentials {
@@ -46,6 +50,9 @@ export class TransientFailure extends Error {
   }
 }
 
+/** The server worked, and its model did not keep to the choices. */
+export class UnreadableReply extends TransientFailure {}
+
 async function readBody(response: Response): Promise<string> {
   const reader = response.body?.getReader();
   const decoder = new TextDecoder();
@@ -66,12 +73,19 @@ export class ChatServer {
   /** One for each call that has been sent. */
   readonly #watchdogs = new Set<Watchdog>();
   readonly #closing = new AbortController();
+  readonly #silence: SilenceWatch;
 
   constructor(
     private readonly settings: Pick<ChatSettings, 'url' | 'timeout' | 'retries'>,
     private readonly options: ServerOptions = {},
   ) {
     this.address = serverAddress(settings.url);
+    const { timeout, retries } = settings;
+    const limit = retries > 0 ? `${retries + 1} tries of ${timeout} s` : `${timeout} s`;
+    this.#silence = new SilenceWatch(
+      (seconds) => `${this.address} has not answered for ${seconds} s. A call fails after ${limit}.`,
+      options.onSilence,
+    );
     this.#key = options.key?.trim() ?? '';
     // `fetch` would refuse the header, and quote it.
     if (/[^!-~]/.test(this.#key)) {
@@ -81,7 +95,8 @@ export class ChatServer {
 
   /** Runs `exchange` when its turn comes, and again after a failure. No timeout runs while it waits for its turn. */
   call<T>(exchange: (send: Send, attempt: number) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.#limit(() => this.#withRetries(exchange, AbortSignal.any([this.#closing.signal, signal ?? []].flat())));
+    const cancelled = AbortSignal.any([this.#closing.signal, signal ?? []].flat());
+    return this.#silence.during(() => this.#limit(() => this.#withRetries(exchange, cancelled)));
   }
 
   /** Cancels the calls that are under way or waiting, so that none is paid for after a run has ended. */
@@ -99,9 +114,19 @@ export class ChatServer {
     return this.#key.length < SHORTEST_SECRET ? reply : this.withoutKey(reply);
   }
 
-  keyRefusal(status: number): InputError {
+  keyRefusal(): InputError {
     const fault = this.#key ? 'refused the key' : 'wants a key';
-    return new InputError(`${this.address} ${fault} (status ${status}). ${this.options.remedy ?? 'Give it its key.'}`);
+    return new InputError(`${this.address} ${fault} (status 401). ${this.#keyRemedy}`);
+  }
+
+  /** Status 403 may be about the key, the model, the region or the page's origin, and only the server knows which. */
+  accessRefusal(said: string): InputError {
+    const cause = this.#key ? 'The key may lack a permission' : 'It may want a key';
+    return new InputError(`${this.address} refused access (${said}). ${cause}. ${this.#keyRemedy}`);
+  }
+
+  get #keyRemedy(): string {
+    return this.options.remedy ?? 'Give it its key.';
   }
 
   #withRetries<T>(exchange: (send: Send, attempt: number) => Promise<T>, signal: AbortSignal): Promise<T> {
@@ -133,6 +158,7 @@ export class ChatServer {
       const text = await readBody(response);
       // A server that takes calls one at a time is not silent while it answers the others.
       for (const waiting of this.#watchdogs) waiting.feed();
+      this.#silence.noteAnswer();
       return {
         status: response.status,
         text,
@@ -146,10 +172,18 @@ export class ChatServer {
 
   #failure(error: unknown, attempts: number): RunError {
     const cause = this.withoutKey(causeOf(error));
-    const failed = `${this.address} failed ${attempts > 1 ? `${attempts} times` : 'once'} (${cause}).`;
-    if (error instanceof TransientFailure) return new RunError(`${failed} Check the server, or raise chat.retries.`);
+    const times = attempts > 1 ? `${attempts} times` : 'once';
+    if (error instanceof UnreadableReply) {
+      return new RunError(
+        `The model at ${this.address} was asked ${times}, and ${cause}. Choose a model that follows instructions more closely.`,
+      );
+    }
+    const failed = `${this.address} failed ${times} (${cause}).`;
+    if (error instanceof TransientFailure)
+      return new RunError(`${failed} Check the server, or raise ${CHAT_WORDS.retries}.`);
     // `fetch` throws a TypeError when it cannot connect.
-    if (!(error instanceof TypeError)) return new RunError(`${failed} Check the server, or raise chat.timeout.`);
+    if (!(error instanceof TypeError))
+      return new RunError(`${failed} Check the server, or raise ${CHAT_WORDS.timeout}.`);
     const allows = globalThis.location ? ', and allows this page’s origin' : '';
     return new RunError(`${failed} Check that the server runs at that address${allows}.${browserAdvice(this.address)}`);
   }

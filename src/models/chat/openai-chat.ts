@@ -4,9 +4,17 @@ import { sum } from '../../core/arrays.ts';
 import { ContextOverflow, type ChatModel, type ChatRequest, type Message } from '../../core/chat.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
-import { ChatServer, TransientFailure, type Answer, type Send, type ServerOptions } from './chat-server.ts';
+import {
+  ChatServer,
+  TransientFailure,
+  UnreadableReply,
+  type Answer,
+  type Send,
+  type ServerOptions,
+} from './chat-server.ts';
 import { chatSeed, schemaOf, tokensFor } from './request-parts.ts';
 import { chatModelName, DEFAULT_MODELS, type ChatSettings } from './settings.ts';
+import { CHAT_WORDS } from './wording.ts';
 
 const optionalText = z.string().nullish().catch(undefined);
 const tokenCount = z.number().catch(0);
@@ -79,11 +87,32 @@ function readCompletion(body: string): Completion | undefined {
   };
 }
 
+const NUMBER = String.raw`(?<![\w.,-])-?\d+(?:[.,]\d+)?`;
+const OUT_OF = new RegExp(String.raw`(${NUMBER})\s*(?:/|out of)\s*(\d+)`, 'gi');
+const NAMED_SCORE = new RegExp(
+  String.raw`\b(?:score|rating|grade)"?(?: is| of)?\s*[:=]?\s*"?(${NUMBER})(?!\d|\s*(?:-|–|to)\s*\d)`,
+  'gi',
+);
+
+/** Where the choices are a scale from 0: the one score of a text such as "Score: 8/10". Another scale is not converted. */
+function readScore(text: string, choices: readonly string[]): string | undefined {
+  if (!choices.every((choice, i) => choice === String(i))) return;
+  const plain = text.replaceAll('*', '');
+  const shares = [...plain.matchAll(OUT_OF)];
+  if (shares.some(([, , top]) => top !== choices.at(-1))) return;
+  const scores = new Set([...shares, ...plain.matchAll(NAMED_SCORE)].map(([, score]) => score));
+  return scores.size === 1 ? choices.find((choice) => scores.has(choice)) : undefined;
+}
+
 /** Also reads a server that ignores the schema, if its model names a choice and nothing else. */
 function readChoice(text: string, choices: readonly string[]): string | undefined {
   const answer = String((parsedJson(text) as { answer?: unknown } | undefined)?.answer ?? text);
   const plain = (some: string): string => some.toLowerCase().replace(/^[\s"'`*]+|[\s"'`*.]+$/g, '');
-  return choices.find((choice) => choice === answer) ?? choices.find((choice) => plain(choice) === plain(answer));
+  return (
+    choices.find((choice) => choice === answer) ??
+    choices.find((choice) => plain(choice) === plain(answer)) ??
+    readScore(answer, choices)
+  );
 }
 
 /** Tokens for a model that cannot be kept from thinking before it replies. */
@@ -250,13 +279,13 @@ export class OpenAiChat implements ChatModel {
     if (completion.ranOutThinking && !completion.text.trim()) {
       throw new InputError(
         `${quote(model)} at ${this.#server.address} only thought, and gave no reply within ${THINKING_TOKENS} more tokens. ` +
-          'Turn its thinking off at the server, or choose another chat.model.',
+          `Turn its thinking off at the server, or change ${CHAT_WORDS.model}.`,
       );
     }
     const text = this.#server.withoutSecretKey(completion.text);
     const reply = choices ? readChoice(completion.text, choices) : text;
     if (reply !== undefined) return reply;
-    throw new TransientFailure(`its model wrote ${quote(text)}, which is none of the choices`);
+    throw new UnreadableReply(`wrote ${quote(text)}, which is none of the choices`);
   }
 
   /** Changes the request for as long as the server's refusals suggest a change. */
@@ -293,8 +322,9 @@ export class OpenAiChat implements ChatModel {
 
   /** Throws if no other request would do better. */
   async #adapted(dialect: Dialect, { status, text, waitMilliseconds }: Answer, send: Send): Promise<Dialect> {
-    if (status === 401 || status === 403) throw this.#server.keyRefusal(status);
+    if (status === 401) throw this.#server.keyRefusal();
     const said = `status ${status}, ${quote(this.#server.withoutKey(text), 200)}`;
+    if (status === 403) throw this.#server.accessRefusal(said);
     if (status === 408 || status === 429 || status >= 500) throw new TransientFailure(said, waitMilliseconds);
     if (/context[ _](size|length|window)/i.test(text)) throw new ContextOverflow(dialect.model);
 
@@ -303,7 +333,9 @@ export class OpenAiChat implements ChatModel {
     if (model && model !== dialect.model) return { ...dialect, model };
     const adapted = status === 400 || status === 422 ? afterRefusal(dialect, text) : undefined;
     if (adapted) return adapted;
-    throw new InputError(`${this.#server.address} refused the request (${said}). Check chat.url and chat.model.`);
+    throw new InputError(
+      `${this.#server.address} refused the request (${said}). Check ${CHAT_WORDS.url} and ${CHAT_WORDS.model}.`,
+    );
   }
 
   /** Undefined if the server does not list its models. */
@@ -315,6 +347,8 @@ export class OpenAiChat implements ChatModel {
     const { address } = this.#server;
     if (names.length === 0) throw new InputError(`${address} has no model. Load one there.`);
     const some = names.slice(0, MAX_NAMED_MODELS).map((name) => quote(name));
-    throw new InputError(`${address} has ${names.length} models. Set chat.model to one, such as ${some.join(', ')}.`);
+    throw new InputError(
+      `${address} has ${names.length} models. Set ${CHAT_WORDS.model} to one, such as ${some.join(', ')}.`,
+    );
   }
 }

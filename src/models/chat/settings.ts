@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ROLES, type Role } from '../../core/chat.ts';
 import { integer, text, word } from '../../core/settings.ts';
+import { CHAT_WORDS } from './wording.ts';
 
 const PROVIDERS = ['webllm', 'engine', 'openai'] as const;
 type Provider = (typeof PROVIDERS)[number];
@@ -40,11 +41,11 @@ export const chatSettings = z.strictObject({
   url: text(
     DEFAULT_CHAT_URL,
     'Server address',
-    'Up to /v1. Its key is never a setting: GYMLET_API_KEY, or the field in the page.',
+    `Up to /v1. Its key is never a setting, and goes in ${CHAT_WORDS.keyPlace}.`,
     (schema) =>
       schema.refine(
         isPlainAddress,
-        'use an address such as http://localhost:11434/v1, with no user, password or query. A key goes in GYMLET_API_KEY, or in the field in the page',
+        `use an address such as http://localhost:11434/v1, with no user, password or query. A key goes in ${CHAT_WORDS.keyPlace}`,
       ),
   ),
   timeout: integer(

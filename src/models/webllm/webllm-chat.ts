@@ -4,6 +4,7 @@ import { ContextOverflow, type ChatModel, type ChatRequest } from '../../core/ch
 import { InputError, messageOf, quote, RunError } from '../../core/errors.ts';
 import { retry, withWatchdog, type Watch } from '../../core/progress.ts';
 import type { ChatSettings } from '../chat/settings.ts';
+import { CHAT_WORDS } from '../chat/wording.ts';
 import { outOfSpace } from './cache.ts';
 import { OVERFLOW, type WebLlmEngine } from './engine.ts';
 
@@ -108,7 +109,7 @@ export class WebLlmChat implements ChatModel {
       ? 'Check that huggingface.co and raw.githubusercontent.com can be reached. What has arrived is kept.'
       : /lost|disposed|NotLoaded|memory/i.test(name + message)
         ? 'The GPU was lost, probably for lack of memory. Close other programs that use it, or choose a smaller model.'
-        : 'Choose a smaller model, or raise chat.timeout.';
+        : `Choose a smaller model, or raise ${CHAT_WORDS.timeout}.`;
     return new RunError(
       `WebLLM failed ${attempts > 1 ? `${attempts} times` : 'once'} with ${this.#id}: ${quote(message, 300)}. ${remedy}`,
     );

@@ -7,8 +7,20 @@ import type { Config } from '../config/config.ts';
 import { hasScript } from '../config/roles.ts';
 import { chatClientOf, type Resources } from '../resources.ts';
 import { playChat } from './chat-player.ts';
+import type { EnvBatch } from './env-batch.ts';
 import type { Assignment } from './rollouts.ts';
 import { demonstrate } from './teacher.ts';
+import { warmStartSkipsJudge } from './warm-start-scores.ts';
+
+/** For tasks of one reply: it ends each episode without scoring the reply. */
+function unscored(envs: EnvBatch): EnvBatch {
+  const observation = { text: '', stateKey: '', actions: [] };
+  return {
+    reset: (settings, tasks) => envs.reset(settings, tasks),
+    step: async (moves) =>
+      moves.map(() => ({ observation, reward: 0, done: true, truncated: false, valid: true, success: true })),
+  };
+}
 
 /** A person's own conversation, as if it had been played. Nothing scores it. */
 function ownDemonstration(
@@ -32,13 +44,16 @@ function ownDemonstration(
   return { episode: { task, group, intro: steps[0].stateKey, steps, success: true }, sequences: transcript.sequences };
 }
 
-/** A person's demonstrations, all of the scripted player's episodes, or the chat model's successful ones. Every one played is added to `log`. */
+/**
+ * A person's demonstrations, all of the scripted player's episodes, or the chat model's successful ones. Every one played is
+ * added to `log`. The warm start keeps none, so it may go without their scores.
+ */
 export async function demonstrationsFor(
   resources: Resources,
   config: Config,
   actor: Actor,
   assignments: readonly Assignment[],
-  log: Episode[] = [],
+  log?: Episode[],
 ): Promise<Rollout[]> {
   const byChat = config.warmStart.teacher === 'chat';
   if (!byChat && !hasScript(config)) {
@@ -46,17 +61,18 @@ export async function demonstrationsFor(
   }
   const sampling = { actions: config.rollout.actions, temperature: config.evaluation.temperature };
   const own = byChat ? [] : assignments.flatMap((assignment) => ownDemonstration(config, actor, assignment) ?? []);
+  const envs = !log && warmStartSkipsJudge(config) ? unscored(resources.envs) : resources.envs;
   const rollouts =
     own.length > 0
       ? own
       : await demonstrate(
-          { envs: resources.envs, settings: config.env },
+          { envs, settings: config.env },
           actor,
           assignments,
           byChat
             ? (setup, ...rest) => playChat(setup, chatClientOf(resources, config, 'teacher'), sampling, ...rest)
             : undefined,
         );
-  log.push(...episodesOf(rollouts));
+  log?.push(...episodesOf(rollouts));
   return rollouts.filter(({ episode }) => !byChat || episode.success);
 }

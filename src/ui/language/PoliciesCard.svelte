@@ -2,38 +2,28 @@
 <script lang="ts">
   import { MAX_POLICY_LENGTH, type Policies } from '../../algorithms/instructions/revision.ts';
   import { messageOf } from '../../core/errors.ts';
-  import { readFileText } from '../../core/parse.ts';
-  import {
-    MAX_POLICIES_BYTES,
-    POLICIES_FILE,
-    policiesFile,
-    readPolicies,
-    startingPolicies,
-  } from '../../training/files/text-policies.ts';
+  import { POLICIES_FILE, policiesFile } from '../../training/files/text-policies.ts';
+  import FileButton from '../components/FileButton.svelte';
   import { saveFile } from '../save-file.ts';
-  import { settings } from '../state/settings.svelte.ts';
   import { runs } from '../state/runs.svelte.ts';
+  import { settings } from '../state/settings.svelte.ts';
+  import { adoptPolicies, draftPolicies, playInDraft, policiesIn } from './policy-files.ts';
 
-  let fileInput: HTMLInputElement;
   let fault = $state<string>();
 
   const run = $derived(runs.selected?.kind === 'chat' ? runs.selected : undefined);
-  const policies = $derived(startingPolicies(settings.usable));
+  const policies = $derived(draftPolicies());
   const learned = $derived(run?.revisions.findLast(({ kept }) => kept)?.after);
 
   const save = (some: Policies): void => saveFile(POLICIES_FILE, policiesFile(some).slice(), 'application/json');
 
-  async function load({ currentTarget }: { currentTarget: HTMLInputElement }): Promise<void> {
-    const [file] = currentTarget.files ?? [];
-    if (!file) return;
+  async function load([file]: File[]): Promise<void> {
     try {
-      const read = readPolicies(await readFileText(file, MAX_POLICIES_BYTES), file.name);
-      settings.editPolicies(startingPolicies({ env: settings.usable.env, policies: read }));
+      adoptPolicies(await policiesIn(file), file.name);
       fault = undefined;
     } catch (error) {
       fault = messageOf(error);
     }
-    currentTarget.value = '';
   }
 </script>
 
@@ -47,23 +37,32 @@
           rows="3"
           maxlength={MAX_POLICY_LENGTH}
           value={policy}
-          onchange={({ currentTarget }) => settings.editPolicies({ [agent]: currentTarget.value })}></textarea>
+          oninput={({ currentTarget }) => settings.editPolicies({ [agent]: currentTarget.value })}></textarea>
       </label>
     {/each}
   </div>
   <div class="row">
-    <button class="small" onclick={() => fileInput.click()}>Load policies</button>
+    <FileButton small label="Load policies" accept=".json" take={load} />
     <button class="small" onclick={() => save(policies)}>Save these</button>
-    {#if learned}
-      <button class="small" onclick={() => save(learned)}>Save the learned ones</button>
-      <button class="small" onclick={() => settings.editPolicies(learned)}> Start from the learned ones </button>
-    {/if}
-    <input type="file" accept=".json" hidden bind:this={fileInput} onchange={load} />
   </div>
   {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
-  <p class="note">
-    {#if run?.calls}Run {run.title} has made {run.calls.made} calls, of which {run.calls.cached} were cached.{/if}
-  </p>
+  {#if run && (learned || run.calls)}
+    <div class="row">
+      <p class="note">
+        {#if learned}Run {run.title} has learned policies of its own.{/if}
+        {#if run.calls}{learned ? 'It' : `Run ${run.title}`} has made {run.calls.made} calls, of which {run.calls
+            .cached} were cached.{/if}
+      </p>
+      {#if learned}
+        <button class="small" onclick={() => save(learned)}>Save the learned ones</button>
+        {#if playInDraft(learned)}
+          <button class="small" onclick={() => adoptPolicies(learned, `run ${run.title}`)}>
+            Start from the learned ones
+          </button>
+        {/if}
+      {/if}
+    </div>
+  {/if}
 </section>
 
 <style>

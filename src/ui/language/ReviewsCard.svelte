@@ -1,11 +1,11 @@
 <!-- NLAC's reasoning: each decision is a row. -->
 <script lang="ts">
   import { TOP_GRADE } from '../../algorithms/nlac/roles.ts';
+  import { valueAt } from '../../training/config/edits.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
-  import { runs } from '../state/runs.svelte.ts';
 
   /** A `still` one never changes. */
-  const { run, still }: { run: Pick<RunRecord, 'reviews'>; still?: boolean } = $props();
+  const { run, still }: { run: Pick<RunRecord, 'reviews'> & Partial<RunRecord>; still?: boolean } = $props();
 
   const id = $props.id();
   const READING_MILLISECONDS = 6000;
@@ -16,12 +16,21 @@
   let held = $state(false);
 
   $effect(() => {
-    if (!shown || (!held && runs.selected?.status !== 'running')) shown = run.reviews;
+    if (!shown || (!held && run.status !== 'running')) shown = run.reviews;
   });
   $effect(() => {
-    if (held || runs.selected?.status !== 'running') return;
+    if (held || run.status !== 'running') return;
     const timer = setInterval(() => (shown = run.reviews), READING_MILLISECONDS);
     return () => clearInterval(timer);
+  });
+
+  const absence = $derived.by(() => {
+    const headStart = Number(run.config && valueAt(run.config, 'algorithm.headStart'));
+    if ((run.metrics?.length ?? 0) > headStart) {
+      return 'This run’s reviews were not kept: a run’s file holds none. Another iteration writes new ones.';
+    }
+    const first = `The critic first learns what follows an action, and writes reviews from iteration ${headStart + 1}.`;
+    return run.status === 'finished' ? `${first} This run ended before that.` : first;
   });
 
   const lastLine = (text: string): string => text.trim().split('\n').at(-1)!;
@@ -30,7 +39,11 @@
 <section class="card" aria-labelledby={id}>
   <div class="row spread">
     <h2 {id}>The critic’s reasoning{shown ? `, in iteration ${shown.iteration}` : ''}</h2>
-    {#if shown && !still}<button class="small" aria-pressed={held} onclick={() => (held = !held)}>
+    {#if shown && !still && (held || run.isLive)}<button
+        class="small"
+        aria-pressed={held}
+        onclick={() => (held = !held)}
+      >
         Keep these
       </button>{/if}
   </div>
@@ -79,7 +92,7 @@
     </ol>
     <p class="note">The policy learns the refined action from the state alone. It never sees a critique.</p>
   {:else}
-    <p class="note">The critic first learns what follows an action. Its reviews appear here after that head start.</p>
+    <p class="note">{absence}</p>
   {/if}
 </section>
 

@@ -1,9 +1,10 @@
 <script lang="ts">
   import type { Role } from '../../core/chat.ts';
-  import { chatModelName, chatSettingsFor, type ChatSettings } from '../../models/chat/settings.ts';
+  import { chatModelName, chatSettings, chatSettingsFor, type ChatSettings } from '../../models/chat/settings.ts';
   import { access } from '../state/access.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import ModelField from './ModelField.svelte';
+  import { roleTitle } from './role-title.ts';
   import WebLlmPicker from './WebLlmPicker.svelte';
 
   /** With `own`, the one role has a model apart from the others. */
@@ -16,6 +17,9 @@
   };
   const path = $derived(own ? `cast.${roles[0]}` : 'chat');
   const chat = $derived(own ? chatSettingsFor(settings.draft, roles[0]) : settings.draft.chat);
+  const titles = $derived([...new Set(roles.map((role) => roleTitle(role, settings.draft.env)))]);
+  const addressFault = $derived(chatSettings.shape.url.safeParse(chat.url).error?.issues[0].message);
+  const id = $props.id();
   const choose = (model: string): void => settings.set(`${path}.model`, model);
 
   function chooseProvider(provider: string): void {
@@ -26,8 +30,8 @@
 
 <div class="fields">
   <label class="labelled">
-    The {new Intl.ListFormat('en').format(roles)}
-    {roles.length > 1 ? 'run' : 'runs'} on
+    The {new Intl.ListFormat('en').format(titles)}
+    {titles.length > 1 ? 'run' : 'runs'} on
     <select value={chat.provider} {disabled} onchange={({ currentTarget }) => chooseProvider(currentTarget.value)}>
       {#each Object.entries(PROVIDERS) as [provider, title] (provider)}<option value={provider}>{title}</option>{/each}
     </select>
@@ -45,8 +49,10 @@
         type="text"
         spellcheck="false"
         value={chat.url}
+        aria-invalid={Boolean(addressFault)}
+        aria-describedby={addressFault && id}
         {disabled}
-        onchange={({ currentTarget }) => settings.set(`${path}.url`, currentTarget.value)}
+        onchange={({ currentTarget }) => settings.set(`${path}.url`, currentTarget.value.trim())}
       />
     </label>
     <label class="labelled">
@@ -70,6 +76,7 @@
       />
     </label>
   </div>
+  {#if addressFault}<p class="alert" {id}>Address: {addressFault}.</p>{/if}
   <p class="note">
     The key stays in this tab’s memory, and goes only to this address. The server must allow this page’s origin; for
     Ollama, set OLLAMA_ORIGINS.

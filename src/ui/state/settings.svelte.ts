@@ -176,6 +176,10 @@ class Settings {
     this.makeRoom();
   }
 
+  get policies(): Policies {
+    return this.#policies;
+  }
+
   editPolicies(policies: Policies): void {
     this.#policies = { ...this.#policies, ...policies };
   }

@@ -1,12 +1,12 @@
 <script lang="ts">
-  import { ownTask } from '../../envs/own-task/index.ts';
   import { comparesAnswers, REWARDS, type RewardName } from '../../envs/own-task/settings.ts';
   import { valueAt } from '../../training/config/edits.ts';
-  import { presetConfig } from '../../training/config/presets.ts';
-  import { settingsSections } from '../../training/config/settings-fields.ts';
   import SettingField from '../components/SettingField.svelte';
+  import JudgeSetup from '../models/JudgeSetup.svelte';
   import { settings } from '../state/settings.svelte.ts';
-  import { adoptTask, taskSettings } from './upload.svelte.ts';
+  import { FIELDS } from './form-words.ts';
+  import { rewardFaults } from './reward-faults.svelte.ts';
+  import { adoptTask, taskSettings, upload } from './upload.svelte.ts';
 
   const OFFERS: Record<RewardName, [title: string, help: string, ...settings: string[]]> = {
     auto: ['Automatic', 'The right answer, compared as what it is: a label, a number, JSON or text'],
@@ -20,13 +20,25 @@
     judge: ['A model as judge', 'A chat model scores it from 0 to 10', 'criterion'],
     tests: ['Tests', 'Its JavaScript passes the row’s tests'],
   };
-  const FIELDS = settingsSections(presetConfig(ownTask.name)).flatMap(({ fields }) => fields);
 
   const env = $derived(taskSettings());
+  const faults = $derived(rewardFaults.byField);
   const keys = $derived([
-    ...env.rewards.flatMap((name) => OFFERS[name].slice(2)),
-    ...(env.rewards.length > 1 || env.weights.length ? ['weights'] : []),
+    ...new Set([
+      ...(env.rewards.length > 1 || env.weights.length ? ['weights'] : []),
+      // A field that is wrong stays in sight, even once its reward is unticked.
+      ...Object.keys(faults).filter(
+        (key) => key !== 'rewards' && !env.rewards.some((name) => OFFERS[name].includes(key)),
+      ),
+      ...env.rewards.flatMap((name) => OFFERS[name].slice(2)),
+    ]),
   ]);
+
+  const pattern = $derived(env.rewards.includes('pattern') && env.pattern);
+
+  $effect(() => {
+    if (pattern) rewardFaults.checkPattern(pattern);
+  });
 
   function set(path: string, value: unknown): void {
     adoptTask();
@@ -54,15 +66,18 @@
       </label>
     {/each}
   </div>
+  {#if faults.rewards && !upload.fault}<p class="alert" role="alert">{faults.rewards}</p>{/if}
   {#each keys as key (key)}
     {const field = $derived(FIELDS.find(({ path }) => path === `env.${key}`)!)}
     <SettingField
       {field}
       value={valueAt(env, key)}
-      invalid={settings.checked.fault?.includes(` at ${field.path}:`)}
+      invalid={key in faults}
       change={(value) => set(field.path, value)}
     />
+    {#if faults[key]}<p class="alert" role="alert">{faults[key]}</p>{/if}
   {/each}
+  {#if env.rewards.includes('judge')}<JudgeSetup role="oracle" />{/if}
   {#if env.rewards.length > 1}<p class="note">
       ROSA keeps these rewards apart. Other methods get their weighted mean.
     </p>{/if}

@@ -10,21 +10,9 @@
   import { saveFile } from '../save-file.ts';
   import { TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
+  import { COLUMN_TITLES } from './form-words.ts';
   import { taskSettings, upload } from './upload.svelte.ts';
 
-  const TITLES: Record<Role, string> = {
-    prompt: 'Prompt',
-    answer: 'Answer',
-    context: 'Context',
-    options: 'Options',
-    accepted: 'Also right',
-    system: 'System message',
-    tools: 'Tools',
-    tests: 'Tests',
-    verdict: 'Keep a row if true',
-    kind: 'Results by',
-    split: 'Train or test',
-  };
   const KEYS = { letter: 'letter', text: 'text', from0: 'number from 0', from1: 'number from 1' };
   const SHOWN = ['prompt', 'answer', 'context', 'options', 'accepted', 'system', 'tests'] as const;
   const ROWS = 5;
@@ -38,7 +26,7 @@
     const first = [...tasks.train, ...tasks.heldOut].sort((a, b) => a.row - b.row).slice(0, ROWS);
     const roles = SHOWN.filter((role) => first.some((task) => task[role]));
     return {
-      header: roles.map((role) => TITLES[role]),
+      header: roles.map((role) => COLUMN_TITLES[role]),
       rows: first.map((task) => ({ row: task.row, cells: roles.map((role) => shownText(task, role)) })),
     };
   });
@@ -65,7 +53,12 @@
   <div class="row spread">
     <h2 id="tasks-title">1. Tasks</h2>
     <div class="row">
-      {#if upload.hasFile || settings.files.tasks}<button onclick={() => upload.close()}>Back to the example</button>
+      {#if upload.isRefused}<button onclick={() => upload.dismissRefusal()}>
+          Back to {upload.earlierSource ?? 'the example'}
+        </button>
+      {:else if upload.hasFile || settings.files.tasks}<button onclick={() => upload.close()}>
+          Back to the example
+        </button>
       {:else}<button onclick={saveExample}>Save the example</button>{/if}
       <FileButton
         multiple
@@ -86,12 +79,12 @@
         {#each ROLES as role (role)}
           {const places = $derived(upload.columns?.[role] ?? [])}
           <label class="labelled">
-            {TITLES[role]}
+            {COLUMN_TITLES[role]}
             <select
               value={places.length > 1 ? 'several' : (places[0] ?? -1)}
               onchange={({ currentTarget }) => choose(role, currentTarget.value)}
             >
-              <option value={-1}>–</option>
+              <option value={-1}>none</option>
               {#if places.length > 1}
                 <option value="several">{places.map((at) => sheet.columns[at]).join(', ')}</option>
               {/if}

@@ -9,7 +9,8 @@
   const status = $derived.by(() => {
     const iterations = run.expectedIterations;
     const warmSteps = warmStepsOf(run.config);
-    const state = ['running', 'stepping'].includes(run.status) ? undefined : STATUS_TITLES[run.status];
+    const stall = run.activity?.isStalled ? 'Waiting for the chat server' : undefined;
+    const state = ['running', 'stepping'].includes(run.status) ? stall : STATUS_TITLES[run.status];
     if (!run.device && run.heldOut.length === 0 && run.warmSteps === 0) {
       return { headline: run.isLive ? 'Loading' : 'Not begun', detail: state ?? '', share: run.activity?.share ?? 0 };
     }

@@ -1,0 +1,35 @@
+import { messageOf } from '../../core/errors.ts';
+import { ownTask } from '../../envs/own-task/index.ts';
+import { matches } from '../../envs/own-task/pattern.ts';
+import { FIELDS } from './form-words.ts';
+import { taskSettings } from './upload.svelte.ts';
+
+/** What is wrong with the rewards. */
+class RewardFaults {
+  /** RE2 is fetched only for a pattern, so its verdict comes later. */
+  #refused = $state.raw<{ pattern: string; fault: string }>();
+
+  /** By the name of each setting. */
+  readonly byField: Record<string, string> = $derived.by(() => {
+    const env = taskSettings();
+    const faults: Record<string, string> = {};
+    for (const { path, message } of ownTask.settings.safeParse(env).error?.issues ?? []) {
+      const field = FIELDS.find((some) => some.path === `env.${String(path[0])}`);
+      if (field) faults[String(path[0])] ??= `${field.title}: ${message}.`;
+    }
+    if (env.rewards.includes('pattern') && this.#refused?.pattern === env.pattern) {
+      faults.pattern ??= this.#refused.fault;
+    }
+    return faults;
+  });
+
+  get any(): boolean {
+    return Object.keys(this.byField).length > 0;
+  }
+
+  checkPattern(pattern: string): void {
+    matches(pattern, '').catch((error: unknown) => (this.#refused = { pattern, fault: messageOf(error) }));
+  }
+}
+
+export const rewardFaults = new RewardFaults();
