@@ -86,6 +86,9 @@ describe('a reward', () => {
 
   it.each([
     [{ rewards: 'pattern' }, /at env.pattern: write one/],
+    [{ rewards: 'pattern', pattern: '(abc' }, /at env.pattern: a \( is not closed/],
+    [{ rewards: 'pattern', pattern: '[(]\\(a)' }, /at env.pattern: a \) closes nothing/],
+    [{ rewards: 'pattern', pattern: '[a-z' }, /at env.pattern: a \[ is not closed/],
     [{ rewards: 'tests' }, /tests needs a column of tests/],
     [{ rewards: 'exact,length', weights: [1] }, /one for each of the 2 rewards/],
     [{ shape: '{name}' }, /at env.shape: write valid JSON/],
