@@ -176,10 +176,6 @@ class Settings {
     this.makeRoom();
   }
 
-  get policies(): Policies {
-    return this.#policies;
-  }
-
   editPolicies(policies: Policies): void {
     this.#policies = { ...this.#policies, ...policies };
   }
