@@ -102,11 +102,11 @@ describe.runIf(available.chromium)('the page', () => {
     await page.getByRole('checkbox', { name: /^Pattern/ }).check();
     const rewards = page.getByRole('region', { name: '2. Rewards' });
     for (const [pattern, fault] of [
-      ['(abc', 'Pattern: a ( is not closed'],
+      ['(abc', 'a ( is not closed'],
       ['a(?=b)', 'without lookarounds'],
     ]) {
       await enter(rewards.getByRole('textbox', { name: 'Pattern' }), pattern);
-      await reads(rewards.getByRole('alert'), fault);
+      await reads(rewards, fault);
       expect(await trainButton().isDisabled()).toBe(true);
     }
     await enter(rewards.getByRole('textbox', { name: 'Pattern' }), '^x');

@@ -62,9 +62,9 @@ export async function openDroppedPolicies(file: File): Promise<void> {
         `${file.name} has policies for ${names.join(', ')}, who play together in no preset. Choose their environment and a method that learns instructions, and drop it again.`,
       );
     }
-    const { chat, cast } = settings.draft;
-    const config = { ...presetConfig(preset), chat, cast, policies: settings.policies };
-    settings.copyFrom(config, preset, `The next run is now of the preset ${preset}, in which those agents play.`);
+    settings.undoably(`The next run is now of the preset ${preset}, in which those agents play.`, () =>
+      settings.choosePreset(preset),
+    );
   }
   adoptPolicies(policies, file.name);
 }

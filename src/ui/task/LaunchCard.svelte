@@ -53,9 +53,9 @@
 
   function chooseModel(preset: string): void {
     adoptTask();
-    const { env, chat, cast } = settings.draft;
+    const kept = settings.draft.env;
     settings.choosePreset(preset);
-    for (const [path, value] of Object.entries({ env, chat, cast })) settings.set(path, value);
+    settings.set('env', kept);
     settings.makeRoom();
   }
 

@@ -75,7 +75,8 @@
       invalid={key in faults}
       change={(value) => set(field.path, value)}
     />
-    {#if faults[key]}<p class="alert" role="alert">{faults[key]}</p>{/if}
+    <!-- The field shows the faults that the draft knows of. -->
+    {#if faults[key] && !settings.faultAt(field.path)}<p class="alert" role="alert">{faults[key]}</p>{/if}
   {/each}
   {#if env.rewards.includes('judge')}<JudgeSetup role="oracle" />{/if}
   {#if env.rewards.length > 1}<p class="note">

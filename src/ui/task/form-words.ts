@@ -32,7 +32,6 @@ const PHRASES: [string | RegExp, string][] = [
   ['the decimal mark (env.columns.decimal: comma or point)', 'comma or point under “Decimal mark”'],
   ['(env.choose=false)', '(untick env.choose)'],
   ['has no file for env.tasks', 'has no file of tasks'],
-  [/^Settings, at /, ''],
 ];
 
 function labelOf(path: string): string | undefined {

@@ -126,7 +126,7 @@ class Upload {
   async open(picked: readonly File[]): Promise<void> {
     const turn = ++this.#opens;
     this.isReading = true;
-    const given = await openPicked('tasks', picked).catch(messageOf);
+    const given = await settings.loaded.then(() => openPicked('tasks', picked)).catch(messageOf);
     if (turn !== this.#opens) return;
     this.isReading = false;
     this.#refusal = typeof given === 'string' ? { fault: given, fingerprint: draftFingerprint() } : undefined;
