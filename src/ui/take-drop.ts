@@ -20,7 +20,7 @@ const TAKERS: Record<DropKind, Taker> = {
   },
   policies: {
     view: 'train',
-    take: async ([file]) => (await import('./language/policy-files.ts')).openDroppedPolicies(file),
+    take: async ([file]) => (await import('./language/policy-files.svelte.ts')).openDroppedPolicies(file),
   },
   episodes: {
     view: 'microscope',

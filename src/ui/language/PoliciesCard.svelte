@@ -7,13 +7,20 @@
   import { saveFile } from '../save-file.ts';
   import { runs } from '../state/runs.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
-  import { adoptPolicies, draftPolicies, playInDraft, policiesIn } from './policy-files.ts';
+  import { adoptPolicies, draftPolicies, droppedPolicies, playInDraft, policiesIn } from './policy-files.svelte.ts';
 
+  let card: HTMLElement;
   let fault = $state<string>();
 
   const run = $derived(runs.selected?.kind === 'chat' ? runs.selected : undefined);
   const policies = $derived(draftPolicies());
   const learned = $derived(run?.revisions.findLast(({ kept }) => kept)?.after);
+
+  $effect(() => {
+    if (!droppedPolicies.areUnseen) return;
+    card.scrollIntoView({ block: 'center' });
+    droppedPolicies.areUnseen = false;
+  });
 
   const save = (some: Policies): void => saveFile(POLICIES_FILE, policiesFile(some).slice(), 'application/json');
 
@@ -27,7 +34,7 @@
   }
 </script>
 
-<section class="card" aria-labelledby="policies-title">
+<section class="card" aria-labelledby="policies-title" bind:this={card}>
   <h2 id="policies-title">Policies to start from</h2>
   <div class="policies">
     {#each Object.entries(policies) as [agent, policy] (agent)}

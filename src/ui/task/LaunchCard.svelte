@@ -59,10 +59,13 @@
     settings.makeRoom();
   }
 
-  function train(): void {
+  async function train(): Promise<void> {
+    await settings.loaded;
     adoptTask();
     settings.makeRoom();
-    void runs.start().then((run) => run && route.go('run'));
+    if (!(await runs.start())) return;
+    route.go('run');
+    scrollTo(0, 0);
   }
 </script>
 

@@ -69,14 +69,7 @@
   {#if faults.rewards && !upload.fault}<p class="alert" role="alert">{faults.rewards}</p>{/if}
   {#each keys as key (key)}
     {const field = $derived(FIELDS.find(({ path }) => path === `env.${key}`)!)}
-    <SettingField
-      {field}
-      value={valueAt(env, key)}
-      invalid={key in faults}
-      change={(value) => set(field.path, value)}
-    />
-    <!-- The field shows the faults that the draft knows of. -->
-    {#if faults[key] && !settings.faultAt(field.path)}<p class="alert" role="alert">{faults[key]}</p>{/if}
+    <SettingField {field} value={valueAt(env, key)} fault={faults[key]} change={(value) => set(field.path, value)} />
   {/each}
   {#if env.rewards.includes('judge')}<JudgeSetup role="oracle" />{/if}
   {#if env.rewards.length > 1}<p class="note">

@@ -20,6 +20,16 @@
 
   const tasks = $derived(tasksOf(taskSettings()));
   const sheet = $derived(upload.opened?.sheets[0]);
+  let showsAll = $state(false);
+  /** Most files need only these. */
+  const usedRoles = $derived(
+    ROLES.filter(
+      (role) => ['prompt', 'answer'].includes(role) || upload.columns?.[role].length || role in upload.mapping,
+    ),
+  );
+  const showsLayout = $derived(
+    showsAll || upload.fault || (upload.mapping.header ?? upload.mapping.decimal) !== undefined,
+  );
   /** The tasks as they will be used, or the file's own cells while it cannot be. */
   const preview = $derived.by(() => {
     if (upload.fault) return sheet && { header: sheet.columns, rows: sheet.rows.slice(0, ROWS) };
@@ -71,12 +81,12 @@
   <p class="note">
     Drop a CSV, JSON, Parquet or xlsx file with a row for each prompt and its answer, up to {LIMITS.rows.toLocaleString(
       'en',
-    )} rows and {LIMITS.bytes / 2 ** 20} MB. It is read in this tab, and not uploaded.
+    )} rows and {LIMITS.bytes / 2 ** 20} MB. It is read and kept in this browser, and not uploaded.
   </p>
   {#if upload.hasFile}
     <div class="mapping">
       {#if sheet}
-        {#each ROLES as role (role)}
+        {#each showsAll ? ROLES : usedRoles as role (role)}
           {const places = $derived(upload.columns?.[role] ?? [])}
           <label class="labelled">
             {COLUMN_TITLES[role]}
@@ -106,7 +116,7 @@
           </select>
         </label>
       {/if}
-      {#if !sheet || sheet.isGrid}
+      {#if showsLayout && (!sheet || sheet.isGrid)}
         <label class="labelled">
           Row of names (0: none)
           <input
@@ -128,6 +138,11 @@
             <option value="">auto</option><option>point</option><option>comma</option>
           </select>
         </label>
+      {/if}
+      {#if sheet}
+        <button class="small" aria-expanded={showsAll} onclick={() => (showsAll = !showsAll)}>
+          {showsAll ? 'Fewer' : 'More'} columns
+        </button>
       {/if}
     </div>
   {/if}
@@ -161,7 +176,12 @@
   .mapping {
     display: grid;
     grid-template-columns: repeat(auto-fill, minmax(9.5rem, 1fr));
+    align-items: end;
     gap: 0.5rem;
+  }
+  .mapping button {
+    justify-self: start;
+    margin-bottom: 0.25rem;
   }
   .mapping :is(select, input) {
     width: 100%;

@@ -14,8 +14,9 @@ class RewardFaults {
     const env = taskSettings();
     const faults: Record<string, string> = {};
     for (const { path, message } of ownTask.settings.safeParse(env).error?.issues ?? []) {
-      const field = FIELDS.find((some) => some.path === `env.${String(path[0])}`);
-      if (field) faults[String(path[0])] ??= `${field.title}: ${message}.`;
+      const key = String(path[0]);
+      const hasField = FIELDS.some((field) => field.path === `env.${key}`);
+      if (hasField) faults[key] ??= `${message[0].toUpperCase()}${message.slice(1)}.`;
     }
     if (env.rewards.includes('pattern') && this.#refused?.pattern === env.pattern) {
       faults.pattern ??= this.#refused.fault;

@@ -10,7 +10,7 @@
   {#if runs.active}<p class="notice">A new run can start once {runs.active.title} has finished or been stopped.</p>{/if}
   <fieldset class="columns" aria-label="Your task">
     <div class="stack"><TasksCard /><RewardsCard /></div>
-    <div class="stack"><TrialCard /><LaunchCard /></div>
+    <div class="stack beside"><TrialCard /><LaunchCard /></div>
   </fieldset>
 </div>
 
@@ -20,5 +20,12 @@
     margin: 0;
     padding: 0;
     border: 0;
+  }
+  /* The judge is set up far down the first column, and tried here. */
+  @media (min-width: 1100px) and (min-height: 700px) {
+    .beside {
+      position: sticky;
+      top: 1rem;
+    }
   }
 </style>

@@ -48,6 +48,9 @@ const playIn = (env: EnvSettings, policies: Policies): boolean =>
 
 export const playInDraft = (policies: Policies): boolean => playIn(draftEnv(), policies);
 
+/** The card may be far down the page, and not yet loaded, when a file is dropped. */
+export const droppedPolicies = $state({ areUnseen: false });
+
 /** If the next run has no use for them, it becomes the first preset that has. */
 export async function openDroppedPolicies(file: File): Promise<void> {
   const policies = await policiesIn(file);
@@ -67,4 +70,5 @@ export async function openDroppedPolicies(file: File): Promise<void> {
     );
   }
   adoptPolicies(policies, file.name);
+  droppedPolicies.areUnseen = true;
 }
