@@ -59,8 +59,9 @@ async function kindOfZip(zip: File): Promise<DropKind> {
   const names = await namesIn(zip);
   if (!names || names.some((name) => CHECKPOINT.test(name) || /\.zip$/i.test(name))) return 'runs';
   if (names.some((name) => ADAPTER.test(name))) return 'adapter';
-  if (names.some((name) => MODEL.test(name)))
+  if (names.some((name) => MODEL.test(name))) {
     throw new InputError(`${zip.name} holds a whole model. Unpack it, and ${CHOOSE_FOLDER}.`);
+  }
   throw new InputError(`${zip.name} holds no run and no adapter. Unpack it, and drop what is in it.`);
 }
 
@@ -89,8 +90,9 @@ async function kindOf(picked: readonly PickedFile[], view: string): Promise<Drop
 
   if (picked.some((other) => isTaskFileName(other.file.name, GAME_FILES.extension))) return 'games';
   if (some(CHECKPOINT) && !isOne && (isFolder || !every(/\.(zip|safetensors)$/i))) return 'runFolder';
-  if (some(ADAPTER) || (some(MODEL) && !isOne))
+  if (some(ADAPTER) || (some(MODEL) && !isOne)) {
     throw new InputError(`${name} holds a model or an adapter. To use it, ${CHOOSE_FOLDER}.`);
+  }
   if (isOne && /\.zip$/i.test(file.name)) return kindOfZip(file);
   if (every(/\.(zip|safetensors)$/i)) return 'runs';
   if (isOne && /\.ts$/i.test(file.name)) return 'plugin';

@@ -1,9 +1,10 @@
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { available } from '../support/available.ts';
-import { changeSettings, newTab, press, progressReads, statusReads } from '../support/browser.ts';
+import { changeSettings, choosePreset, newTab, press, progressReads, statusReads } from '../support/browser.ts';
 import { dropFiles } from '../support/drops.ts';
-import { downloadFolder, expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
+import { chooseFolder, downloadFolder, expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
 import { gymletJson, readJson } from '../support/program.ts';
 import { complete, serve } from '../support/servers.ts';
 
@@ -99,6 +100,8 @@ describe.runIf(available.chromium)('the page', () => {
   it('shows nothing stale under a file that it cannot use, and refuses a pattern beside its field', async () => {
     await dropFiles(page, { 'marks.csv': MARKS });
     await statusReads(page, /marks.csv: .*not used: "Test"/);
+    await press(page, 'More columns');
+    expect(await column(page, 'Tests').inputValue()).toBe('-1');
     await page.getByRole('checkbox', { name: /^Pattern/ }).check();
     const rewards = page.getByRole('region', { name: '2. Rewards' });
     for (const [pattern, fault] of [
@@ -137,6 +140,13 @@ describe.runIf(available.chromium)('the page', () => {
     await statusReads(tab, 'rates.csv');
     expect(await column(tab, 'Prompt').inputValue()).toBe('1');
     expect(await tab.getByRole('checkbox', { name: /^Numeric/ }).isChecked()).toBe(true);
+
+    const model = tab.getByRole('region', { name: '4. Train' }).getByRole('combobox');
+    await model.selectOption('own-task-smollm');
+    await openView(tab, 'New run');
+    await enter(tab.getByLabel('by Hugging Face id'), 'Qwen/Qwen3-0.6B');
+    await openView(tab, 'Your task');
+    expect(await model.locator('option:checked').textContent()).toBe('Qwen/Qwen3-0.6B, with LoRA');
   });
 
   it('sets up a judge, asks again when it changes, cancels it, and goes on with a corrected one', async () => {
@@ -184,5 +194,14 @@ describe.runIf(available.chromium)('the page', () => {
       body: { model: 'kind' },
       headers: { authorization: 'Bearer a-key-of-its-own' },
     });
+  });
+
+  it.runIf(available.data)('loads a folder of τ-bench, and trains on it', async () => {
+    await choosePreset(page, 'tau-bench');
+    await chooseFolder(page, 'Load a τ-bench domain’s folder', join(available.data.root, 'tau-bench/retail'));
+    await reads(page.getByRole('region', { name: 'Tasks' }), '500 tasks to train on, and 115 held out');
+    await changeSettings(page, { 'Run/Iterations': 2, 'Warm start/Steps': 1, 'Evaluation/Episodes': 4 });
+    await press(page, 'Train');
+    await progressReads(page, 'Finished');
   });
 });

@@ -179,11 +179,13 @@ export class ChatServer {
       );
     }
     const failed = `${this.address} failed ${times} (${cause}).`;
-    if (error instanceof TransientFailure)
+    if (error instanceof TransientFailure) {
       return new RunError(`${failed} Check the server, or raise ${CHAT_WORDS.retries}.`);
+    }
     // `fetch` throws a TypeError when it cannot connect.
-    if (!(error instanceof TypeError))
+    if (!(error instanceof TypeError)) {
       return new RunError(`${failed} Check the server, or raise ${CHAT_WORDS.timeout}.`);
+    }
     const allows = globalThis.location ? ', and allows this page’s origin' : '';
     return new RunError(`${failed} Check that the server runs at that address${allows}.${browserAdvice(this.address)}`);
   }

@@ -7,6 +7,7 @@
   import BaseModel from './BaseModel.svelte';
   import CallEstimate from './CallEstimate.svelte';
   import ChatModel from './ChatModel.svelte';
+  import { roleTitle } from './role-title.ts';
 
   const kind = $derived(policyKind(settings.draft));
   const roles = $derived(chatRoles(settings.draft));
@@ -46,7 +47,7 @@
       {#each roles as role (role)}
         <label>
           <input type="checkbox" {disabled} bind:checked={() => role in cast, (on) => separate(role, on)} />
-          {role}
+          {roleTitle(role, settings.draft.env)}
         </label>
       {/each}
     </div>
