@@ -10,21 +10,9 @@
   import { saveFile } from '../save-file.ts';
   import { TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
+  import { COLUMN_TITLES } from './form-words.ts';
   import { taskSettings, upload } from './upload.svelte.ts';
 
-  const TITLES: Record<Role, string> = {
-    prompt: 'Prompt',
-    answer: 'Answer',
-    context: 'Context',
-    options: 'Options',
-    accepted: 'Also right',
-    system: 'System message',
-    tools: 'Tools',
-    tests: 'Tests',
-    verdict: 'Keep a row if true',
-    kind: 'Results by',
-    split: 'Train or test',
-  };
   const KEYS = { letter: 'letter', text: 'text', from0: 'number from 0', from1: 'number from 1' };
   const SHOWN = ['prompt', 'answer', 'context', 'options', 'accepted', 'system', 'tests'] as const;
   const ROWS = 5;
@@ -32,13 +20,23 @@
 
   const tasks = $derived(tasksOf(taskSettings()));
   const sheet = $derived(upload.opened?.sheets[0]);
+  let showsAll = $state(false);
+  /** Most files need only these. */
+  const usedRoles = $derived(
+    ROLES.filter(
+      (role) => ['prompt', 'answer'].includes(role) || upload.columns?.[role].length || role in upload.mapping,
+    ),
+  );
+  const showsLayout = $derived(
+    showsAll || upload.fault || (upload.mapping.header ?? upload.mapping.decimal) !== undefined,
+  );
   /** The tasks as they will be used, or the file's own cells while it cannot be. */
   const preview = $derived.by(() => {
     if (upload.fault) return sheet && { header: sheet.columns, rows: sheet.rows.slice(0, ROWS) };
     const first = [...tasks.train, ...tasks.heldOut].sort((a, b) => a.row - b.row).slice(0, ROWS);
     const roles = SHOWN.filter((role) => first.some((task) => task[role]));
     return {
-      header: roles.map((role) => TITLES[role]),
+      header: roles.map((role) => COLUMN_TITLES[role]),
       rows: first.map((task) => ({ row: task.row, cells: roles.map((role) => shownText(task, role)) })),
     };
   });
@@ -65,7 +63,12 @@
   <div class="row spread">
     <h2 id="tasks-title">1. Tasks</h2>
     <div class="row">
-      {#if upload.hasFile || settings.files.tasks}<button onclick={() => upload.close()}>Back to the example</button>
+      {#if upload.isRefused}<button onclick={() => upload.dismissRefusal()}>
+          Back to {upload.earlierSource ?? 'the example'}
+        </button>
+      {:else if upload.hasFile || settings.files.tasks}<button onclick={() => upload.close()}>
+          Back to the example
+        </button>
       {:else}<button onclick={saveExample}>Save the example</button>{/if}
       <FileButton
         multiple
@@ -78,20 +81,20 @@
   <p class="note">
     Drop a CSV, JSON, Parquet or xlsx file with a row for each prompt and its answer, up to {LIMITS.rows.toLocaleString(
       'en',
-    )} rows and {LIMITS.bytes / 2 ** 20} MB. It is read in this tab, and not uploaded.
+    )} rows and {LIMITS.bytes / 2 ** 20} MB. It is read and kept in this browser, and not uploaded.
   </p>
   {#if upload.hasFile}
     <div class="mapping">
       {#if sheet}
-        {#each ROLES as role (role)}
+        {#each showsAll ? ROLES : usedRoles as role (role)}
           {const places = $derived(upload.columns?.[role] ?? [])}
           <label class="labelled">
-            {TITLES[role]}
+            {COLUMN_TITLES[role]}
             <select
               value={places.length > 1 ? 'several' : (places[0] ?? -1)}
               onchange={({ currentTarget }) => choose(role, currentTarget.value)}
             >
-              <option value={-1}>–</option>
+              <option value={-1}>none</option>
               {#if places.length > 1}
                 <option value="several">{places.map((at) => sheet.columns[at]).join(', ')}</option>
               {/if}
@@ -113,7 +116,7 @@
           </select>
         </label>
       {/if}
-      {#if !sheet || sheet.isGrid}
+      {#if showsLayout && (!sheet || sheet.isGrid)}
         <label class="labelled">
           Row of names (0: none)
           <input
@@ -135,6 +138,11 @@
             <option value="">auto</option><option>point</option><option>comma</option>
           </select>
         </label>
+      {/if}
+      {#if sheet}
+        <button class="small" aria-expanded={showsAll} onclick={() => (showsAll = !showsAll)}>
+          {showsAll ? 'Fewer' : 'More'} columns
+        </button>
       {/if}
     </div>
   {/if}
@@ -168,7 +176,12 @@
   .mapping {
     display: grid;
     grid-template-columns: repeat(auto-fill, minmax(9.5rem, 1fr));
+    align-items: end;
     gap: 0.5rem;
+  }
+  .mapping button {
+    justify-self: start;
+    margin-bottom: 0.25rem;
   }
   .mapping :is(select, input) {
     width: 100%;
