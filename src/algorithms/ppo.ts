@@ -8,12 +8,12 @@
  */
 import { z } from 'zod';
 import type { PerStep, Rollout, Trajectory } from '../core/episode.ts';
-import { figure } from '../core/format.ts';
 import type { Learner } from '../core/learner.ts';
 import { flag, real } from '../core/settings.ts';
 import { assignCredit } from './credit/assign.ts';
-import type { Cell, Estimator, Working } from './credit/estimator.ts';
-import { compared, operand, stepCount } from './credit/explain.ts';
+import type { Cell, Estimator, Line, Working } from './credit/estimator.ts';
+import { compared, listed } from './credit/explain.ts';
+import { Figure, given, givenList, worked } from './credit/figures.ts';
 import { centre, shapedLike } from './credit/pools.ts';
 import type { WeightMethod } from './method.ts';
 import { learnFrom, POLICY_GRADIENT_METRICS } from './update/policy-gradient.ts';
@@ -67,21 +67,21 @@ async function estimateValues(learner: Learner, rollouts: readonly Rollout[]): P
 }
 
 function explain(group: readonly Trajectory[], params: Params, { i, t }: Cell): Working[] {
-  const { gamma, lambda } = params;
   const all = group.map((episode) => generalisedAdvantages(episode, params));
-  const { reward, value = 0 } = group[i].steps[t];
-  const next = group[i].steps[t + 1]?.value ?? 0;
-  const later = all[i][t + 1] ?? 0;
-  const delta = (reward ?? 0) + gamma * next - value;
-  const own = delta + gamma * lambda * later;
-  const whitened = params.whiten ? compared(own, all.flat(), WHITENING) : { lines: [], value: own };
-  const lines = [
-    `δ = r + γ · V′ − V = ${figure(reward ?? 0)} + ${figure(gamma)} × ${operand(next)} − ${operand(value)} = ${figure(delta)}`,
-    `Â = δ + γλ · Â′ = ${figure(delta)} + ${figure(gamma * lambda)} × ${operand(later)} = ${figure(own)}`,
-    ...(params.whiten ? [`It is whitened among all ${stepCount(all.flat().length)} here.`] : []),
-    ...whitened.lines,
+  const { steps } = group[i];
+  const [gamma, lambda, later] = [params.gamma, params.lambda, all[i][t + 1] ?? 0].map(given);
+  const [reward, value, next] = [steps[t].reward, steps[t].value, steps[t + 1]?.value].map((x) => given(x ?? 0));
+  const delta = worked([reward, gamma, next, value], ([r, g, after, before]) => r + g * after - before);
+  const own = new Figure(all[i][t], [delta, gamma, lambda, later], ([d, g, l, a]) => d + g * l * a);
+  const pool = givenList(all.flat(), own);
+  const whitened = params.whiten ? compared(own, pool, WHITENING) : undefined;
+  const lines = (): Line[] => [
+    'V is the value head’s estimate, and ′ marks the next step.',
+    `δ = r + γ · V′ − V = ${reward} + ${gamma} × ${next.operand} − ${value.operand} = ${delta}`,
+    `Â = δ + γ · λ · Â′ = ${delta} + ${gamma} × ${lambda} × ${later.operand} = ${own}`,
+    ...(whitened ? [listed('It is whitened among the steps here, which have', pool), ...whitened.lines()] : []),
   ];
-  return [{ title: 'GAE', lines, value: whitened.value, weight: 1 }];
+  return [{ title: 'GAE', lines, term: whitened?.term ?? own, weight: 1 }];
 }
 
 export const ppo: WeightMethod<Params> = {
@@ -111,6 +111,8 @@ export const ppo: WeightMethod<Params> = {
     const { advantages } = await assignCredit(unwhitened, episodes, context);
     const targets = advantages.map((row, i) => row.map((advantage, t) => advantage + values[i][t]));
     const critic = { values, targets, weight: params.valueWeight, clip: params.valueClip };
-    return learnFrom(context, rollouts, { estimator, params, episodes, extend: () => ({ critic }) });
+    // The values stay on the episodes, so that the microscope can work out GAE.
+    const valued = rollouts.map((rollout, i) => ({ ...rollout, episode: episodes[i] }));
+    return learnFrom(context, valued, { estimator, params, extend: () => ({ critic }) });
   },
 };

@@ -8,8 +8,8 @@
  */
 import { z } from 'zod';
 import { scoreOf, type Trajectory } from '../core/episode.ts';
-import { figure } from '../core/format.ts';
 import type { Cell, Estimator, Working } from './credit/estimator.ts';
+import { given, worked } from './credit/figures.ts';
 import type { WeightMethod } from './method.ts';
 import { learnFrom, policyGradient } from './update/policy-gradient.ts';
 
@@ -33,16 +33,11 @@ const estimator: Estimator<Params> = {
 };
 
 function explain(group: readonly Trajectory[], { threshold }: Params, { i }: Cell): Working[] {
-  const score = scoreOf(group[i]);
-  const bar = threshold ?? 0;
-  const verdict = score > bar ? `over ${figure(bar)}, so it is imitated` : `not over ${figure(bar)}, so it is left out`;
+  const [score, bar] = [scoreOf(group[i]), threshold ?? 0].map(given);
+  const term = worked([score, bar], ([own, least]) => Number(own > least));
+  const verdict = (): string => (term.value ? `over ${bar}, so it is imitated` : `not over ${bar}, so it is left out`);
   return [
-    {
-      title: 'Acceptance',
-      lines: [`This episode scored ${figure(score)}, which is ${verdict}.`],
-      value: Number(score > bar),
-      weight: 1,
-    },
+    { title: 'Acceptance', lines: () => [`This episode scored ${score}, which is ${verdict()}.`], term, weight: 1 },
   ];
 }
 

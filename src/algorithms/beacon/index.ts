@@ -7,10 +7,10 @@
  */
 import { z } from 'zod';
 import type { Trajectory } from '../../core/episode.ts';
-import { figure } from '../../core/format.ts';
 import { flag, real } from '../../core/settings.ts';
 import type { Cell, Working } from '../credit/estimator.ts';
 import { episodeWorking, pooled, stepCount } from '../credit/explain.ts';
+import { Figure, given } from '../credit/figures.ts';
 import type { WeightMethod } from '../method.ts';
 import { policyGradient } from '../update/policy-gradient.ts';
 import { poolingFields, stepTermFields } from '../update/settings.ts';
@@ -27,19 +27,23 @@ type Params = z.infer<typeof settings>;
 
 function explain(group: readonly Trajectory[], params: Params, cell: Cell): Working[] {
   const { i, t } = cell;
-  const shaped = group.map((episode) => shapedRewards(episode, params));
+  const values = group.map((episode) => shapedRewards(episode, params));
   const keys = group.map((episode) => segmentKeys(episode, params));
   const wait = group[i].steps.slice(t).findIndex(isMilestone);
-  const formula = `X = ${figure(params.milestoneReward)} × ${figure(params.gamma)}^${wait} = ${figure(shaped[i][t])}`;
-  const opening =
+  const [reward, gamma] = [params.milestoneReward, params.gamma].map(given);
+  const own = wait < 0 ? given(0) : new Figure(values[i][t], [reward, gamma], ([r, discount]) => r * discount ** wait);
+  const opening = (): string[] =>
     wait < 0
       ? ['No milestone follows, so X = 0.']
-      : [wait ? `A milestone comes ${stepCount(wait)} later.` : 'It reaches a milestone.', formula];
+      : [
+          wait ? `A milestone comes ${stepCount(wait)} later.` : 'It reaches a milestone.',
+          `X = ${reward} × ${gamma}^${wait} = ${own}`,
+        ];
   const behind = `with ${keys[i][t]} ${keys[i][t] === 1 ? 'milestone' : 'milestones'} behind them`;
-  const part = pooled(group, shaped, keys, params, cell, behind);
+  const part = pooled(group, { own, values, keys }, params, cell, behind);
   return [
     episodeWorking(group, params, cell),
-    { ...part, title: 'Segment term', lines: [...opening, ...part.lines], weight: params.stepWeight },
+    { ...part, title: 'Segment term', lines: () => [...opening(), ...part.lines()], weight: params.stepWeight },
   ];
 }
 

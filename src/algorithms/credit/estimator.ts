@@ -2,6 +2,7 @@
 import type { Scoring } from '../../core/env.ts';
 import type { Episode, PerStep, Trajectory } from '../../core/episode.ts';
 import type { Tensor } from '../../kernels/signatures.ts';
+import type { Figure } from './figures.ts';
 import type { GpuSteps } from './gpu-steps.ts';
 
 export interface Credit {
@@ -58,13 +59,19 @@ export interface Cell {
   t: number;
 }
 
+/** A sentence or an equation. A long one is shown in brief, and whole on request. */
+export type Line = string | { brief: string; whole: string };
+
 /** One term of one step's advantage, worked out in words and numbers. */
 export interface Working {
   title: string;
-  lines: string[];
+  /** Called once the digits of its figures are settled. */
+  lines(): Line[];
   /** Before the weight. */
-  value: number;
+  term: Figure;
   weight: number;
+  /** Why the term has its sign, as a clause. */
+  reason?: string;
   /** The steps that it was compared with, where that is not the whole group. */
   pool?: Cell[];
 }

@@ -1,106 +1,185 @@
-/** The sentences that methods' `explain` functions share. A test holds each result to its estimator's. */
-import { groupBy, mean, sum, variance } from '../../core/arrays.ts';
+/** The sentences that methods' `explain` functions share. Tests hold each result to its estimator's, and redo each line. */
+import { groupBy, mean, sum } from '../../core/arrays.ts';
 import { scoreOf, type PerStep, type Trajectory } from '../../core/episode.ts';
-import { figure } from '../../core/format.ts';
 import type { Pooling } from '../update/settings.ts';
-import type { Cell, Working } from './estimator.ts';
+import type { Cell, Line, Working } from './estimator.ts';
+import { given, givenList, worked, type Figure } from './figures.ts';
 import { centre, centringOf, divisor, penaltyOf, type Centring, type PoolKey } from './pools.ts';
 
-type Part = Pick<Working, 'lines' | 'value' | 'pool'>;
+type Part = Pick<Working, 'lines' | 'term' | 'pool' | 'reason'>;
 
 export const LISTED = 12;
+const ADDED = 4;
 
-/** A long list is tallied, from the largest value down. */
-export function listed(values: readonly number[]): string {
-  if (values.length <= LISTED) return values.map(figure).join(', ');
-  const tallies = [
-    ...groupBy(
-      values.toSorted((a, b) => b - a),
-      figure,
-    ),
-  ];
+/** A term of 0, for the reason in `sentence`. The figures that were worked out on the way must still be true. */
+export function zeroTerm(sentence: string, ...onTheWay: Figure[]): Part {
+  return { lines: () => [sentence], term: worked(onTheWay, () => 0) };
+}
+
+/** A long list is tallied, from the largest value down, and given in its order on request. */
+export function listed(opening: string, figures: readonly Figure[]): Line {
+  const whole = figures.join(', ');
+  if (figures.length <= LISTED) return `${opening} ${whole}.`;
+  const falling = figures.toSorted((a, b) => b.value - a.value);
+  const tallies = [...groupBy(falling, String)];
   const more = sum(tallies.slice(LISTED).map(([, { length }]) => length));
   const shown = tallies.slice(0, LISTED).map(([text, { length }]) => (length > 1 ? `${text} (${length}×)` : text));
-  return shown.join(', ') + (more ? ` and ${more} more` : '');
+  return { brief: `${opening} ${shown.join(', ')}${more ? ` and ${more} more` : ''}.`, whole };
 }
 
-export const operand = (value: number): string => (value < 0 ? `(${figure(value)})` : figure(value));
+/** A long sum is cut short, and given whole on request. */
+export function added(name: string, addends: readonly string[], result: Figure): Line {
+  const line = (shown: readonly string[]): string => `${name} = ${shown.join(' + ')} = ${result}`;
+  return addends.length <= ADDED
+    ? line(addends)
+    : { brief: line([...addends.slice(0, ADDED), '…']), whole: line(addends) };
+}
 
-export function compared(own: number, pool: readonly number[], centring: Centring): Part {
-  if (centre(pool, centring).every((value) => value === 0)) {
-    return {
-      lines: [pool.length > 1 ? 'They are all equal, so the term is 0.' : 'It is alone there, so the term is 0.'],
-      value: 0,
-    };
+/** The difference from the mean, scaled. */
+function scaled(own: Figure, pool: readonly Figure[], average: Figure, { scaling, epsilon }: Centring): Part {
+  const count = pool.length;
+  const difference = (): string => `${own} − ${average.operand}`;
+  if (scaling === 'none') {
+    const term = worked([own, average], ([x, m]) => x - m);
+    return { term, lines: () => [`${difference()} = ${term}`] };
   }
-  const average = mean(pool);
-  const scale = divisor(variance(pool), pool.length, centring);
-  const value = (own - average) / scale;
-  const difference = `${figure(own)} − ${operand(average)}`;
-  const [statistics, formula] = {
-    none: ['', difference],
-    spread: [`, and their standard deviation ${figure(scale)}`, `(${difference}) ÷ ${figure(scale)}`],
-    whiten: [`, and their standard deviation ${figure(scale)}`, `(${difference}) ÷ ${figure(scale)}`],
-    leaveOneOut: [', and its own is taken out again', `(${difference}) × ${pool.length}/${pool.length - 1}`],
-  }[centring.scaling];
-  return { lines: [`Their mean is ${figure(average)}${statistics}.`, `${formula} = ${figure(value)}`], value };
-}
-
-export function episodeWorking(group: readonly Trajectory[], pooling: Pooling, { i, t }: Cell): Working {
-  const scores = group.map((episode) => episode.steps.map((step) => scoreOf(episode) - penaltyOf(step, pooling)));
-  const bySteps = pooling.statsOver === 'steps';
-  const [own, pool] = bySteps ? [scores[i][t], scores.flat()] : [mean(scores[i]), scores.map(mean)];
-  const penalty = scoreOf(group[i]) - own;
-  const penalised = penalty > 1e-9 ? `, less ${figure(penalty)} for invalid actions` : '';
-  const centring = centringOf(pooling);
-  const { lines, value } =
-    pool.length === 1
-      ? { lines: ['A lone score is compared with 0.'], value: own / divisor(1, 1, centring) }
-      : compared(own, pool, centring);
-  const counting = bySteps ? `, each counted once for every step: ${pool.length} in all` : '';
+  if (scaling === 'leaveOneOut') {
+    const term = worked([own, average], ([x, m]) => ((x - m) * count) / (count - 1));
+    const reason = 'The factor takes its own value out of the mean.';
+    return { term, lines: () => [reason, `(${difference()}) × ${count} ÷ ${count - 1} = ${term}`] };
+  }
+  const tiny = given(epsilon);
+  const squares = worked([average, ...pool], ([m, ...values]) => sum(values.map((value) => (value - m) ** 2)));
+  const spread = worked([squares, tiny], ([s, e]) => divisor(s / (count - 1), count, { scaling, epsilon: e }));
+  const term = worked([own, average, spread], ([x, m, s]) => (x - m) / s);
   return {
-    title: 'Episode term',
-    lines: [
-      `This episode scored ${figure(scoreOf(group[i]))}${penalised}.`,
-      `The group scored ${listed(group.map(scoreOf))}${counting}.`,
-      ...lines,
+    term,
+    lines: () => [
+      `Their squared distances from the mean add up to ${squares}.`,
+      `sd = √(${squares} ÷ ${count - 1}${scaling === 'whiten' ? ` + ${tiny})` : `) + ${tiny}`} = ${spread}`,
+      `(${difference()}) ÷ ${spread} = ${term}`,
     ],
-    value,
-    weight: 1,
   };
 }
 
+/** The caller lists the pool just before these lines. */
+export function compared(own: Figure, pool: readonly Figure[], centring: Centring): Part {
+  const values = pool.map(({ value }) => value);
+  if (centre(values, centring).every((value) => value === 0)) {
+    return zeroTerm(`${pool.length > 1 ? 'They are all equal' : 'It is alone there'}, so the term is 0.`, own);
+  }
+  const total = worked(pool, sum);
+  const average = worked([total], ([all]) => all / pool.length);
+  const { term, lines } = scaled(own, pool, average, centring);
+  return {
+    term,
+    lines: () => [
+      `These ${pool.length} values add up to ${total}.`,
+      `mean = ${total} ÷ ${pool.length} = ${average}`,
+      ...lines(),
+    ],
+  };
+}
+
+const doing = ({ value }: Figure): string => (value > 0 ? 'does better' : 'does worse');
+
+/** A value less the penalty for `invalid` of `count` actions. */
+function penalised(value: Figure, { invalidPenalty }: Pooling, invalid: number, count = 1): Part {
+  if (!invalid || !invalidPenalty) return { term: value, lines: () => [] };
+  const penalty = given(invalidPenalty);
+  const term = worked([value, penalty], ([x, p]) => x - (p * invalid) / count);
+  const [which, share] =
+    count === 1
+      ? ['The action was', '']
+      : [`Of its ${count} actions, ${invalid} ${invalid === 1 ? 'was' : 'were'}`, ` × ${invalid} ÷ ${count}`];
+  return { term, lines: () => [`${which} invalid, which costs a penalty.`, `${value} − ${penalty}${share} = ${term}`] };
+}
+
+/** The reference code takes μ = 0 and sd = 1. */
+function loneScore(own: Figure, centring: Centring): Part {
+  const scale = given(divisor(1, 1, centring));
+  const term = worked([own, scale], ([x, s]) => x / s);
+  return { term, lines: () => ['A lone score is compared with 0.', `${own} ÷ ${scale} = ${term}`] };
+}
+
+export function episodeWorking(group: readonly Trajectory[], pooling: Pooling, { i, t }: Cell): Working {
+  const bySteps = pooling.statsOver === 'steps';
+  const lengths = group.map(({ steps }) => steps.length);
+  const invalid = group.map(({ steps }) => steps.filter((step) => penaltyOf(step, pooling)).length);
+  const hasPenalty = invalid.some(Boolean);
+  const score = given(scoreOf(group[i]));
+  const scores = givenList(group.map(scoreOf), score);
+  const own = bySteps
+    ? penalised(score, pooling, Number(group[i].steps[t].valid === false))
+    : penalised(score, pooling, invalid[i], lengths[i]);
+  const stepValues = group.map(({ steps }, j) => steps.map((step) => scores[j].value - penaltyOf(step, pooling)));
+  const isPlain = !bySteps && !hasPenalty;
+  const pool = isPlain ? scores : givenList(bySteps ? stepValues.flat() : stepValues.map(mean), own.term);
+  const centring = centringOf(pooling);
+  const { lines, term } = pool.length === 1 ? loneScore(own.term, centring) : compared(own.term, pool, centring);
+  const penalty = `A penalty of ${given(pooling.invalidPenalty)} comes off each invalid step.`;
+  const counting = bySteps ? 'With a score for every step' : 'With the mean over each episode’s steps';
+  return {
+    title: 'Episode term',
+    lines: () => [
+      `This episode scored ${score}.`,
+      ...own.lines(),
+      listed('The group scored', scores),
+      ...(isPlain ? [] : [listed('The episodes’ lengths are', givenList(lengths))]),
+      ...(hasPenalty ? [listed('Their invalid actions number', givenList(invalid)), penalty] : []),
+      ...(isPlain ? [] : [listed(`${counting}, that makes`, pool)]),
+      ...lines(),
+    ],
+    term,
+    weight: 1,
+    reason: group.length > 1 ? `its episode ${doing(term)} than the group’s average` : undefined,
+  };
+}
+
+/** `own` is the cell's entry in `values`. */
 export function pooled(
   group: readonly Trajectory[],
-  values: PerStep,
-  keys: PoolKey[][],
+  { own, values, keys }: { own: Figure; values: PerStep; keys: PoolKey[][] },
   pooling: Pooling,
   { i, t }: Cell,
   members: string,
 ): Part {
-  if (keys[i][t] === undefined) return { lines: ['Its segment was never finished, so the term is 0.'], value: 0 };
-  const valueAt = (cell: Cell): number => values[cell.i][cell.t] - penaltyOf(group[cell.i].steps[cell.t], pooling);
+  if (keys[i][t] === undefined) return zeroTerm('Its segment was never finished, so the term is 0.', own);
+  const penaltyAt = (cell: Cell): number => penaltyOf(group[cell.i].steps[cell.t], pooling);
   const pool = keys.flatMap((row, j) => row.flatMap((key, u) => (key === keys[i][t] ? { i: j, t: u } : [])));
-  const penalty = penaltyOf(group[i].steps[t], pooling);
-  const { lines, value } = compared(valueAt({ i, t }), pool.map(valueAt), centringOf(pooling));
+  const net = penalised(own, pooling, Number(group[i].steps[t].valid === false));
+  const figures = givenList(
+    pool.map((cell) => values[cell.i][cell.t] - penaltyAt(cell)),
+    net.term,
+  );
+  const { lines, term } = compared(net.term, figures, centringOf(pooling));
+  const less = pool.some(penaltyAt) ? `, less ${given(pooling.invalidPenalty)} where invalid,` : '';
   return {
-    lines: [
-      ...(penalty ? [`The action was invalid, which takes off ${figure(penalty)}.`] : []),
-      `The steps ${members} have ${listed(pool.map(valueAt))}.`,
-      ...lines,
-    ],
-    value,
+    lines: () => [...net.lines(), listed(`The steps ${members}${less} have`, figures), ...lines()],
+    term,
     pool,
+    reason: `it ${doing(term)} than the average of the steps ${members}`,
   };
 }
 
 export const stepCount = (count: number): string => (count === 1 ? '1 step' : `${count} steps`);
 
-/** `A = 0.5 + 10 × (−0.02) = 0.3`. */
-export function totalLine(workings: readonly Pick<Working, 'value' | 'weight'>[]): string {
-  const parts = workings.map(({ value, weight }) =>
-    weight === 1 ? operand(value) : `${figure(weight)} × ${operand(value)}`,
+export interface Explanation {
+  workings: (Omit<Working, 'lines' | 'term'> & { lines: Line[]; value: number })[];
+  /** `A = 0.5 + 10 × (−0.02) = 0.3`. */
+  total: string;
+}
+
+/** Adds up the terms, and prints every line with the digits that the total needs. */
+export function writtenOut(workings: readonly Working[]): Explanation {
+  const weights = workings.map(({ weight }) => given(weight));
+  const total = worked([...workings.map(({ term }) => term), ...weights], (numbers) =>
+    sum(workings.map((_, k) => numbers[k] * numbers[workings.length + k])),
   );
-  const total = figure(sum(workings.map(({ value, weight }) => value * weight)));
-  return parts.length > 1 ? `A = ${parts.join(' + ')} = ${total}` : `A = ${total}`;
+  total.settle();
+  const parts = workings.map(({ term, weight }, k) => `${weight === 1 ? '' : `${weights[k]} × `}${term.operand}`);
+  return {
+    workings: workings.map(({ lines, term, ...rest }) => ({ ...rest, lines: lines(), value: term.value })),
+    total: parts.length > 1 ? `A = ${parts.join(' + ')} = ${total}` : `A = ${total}`,
+  };
 }

@@ -4,10 +4,11 @@
  * Departures: states match exactly, never by similarity, and the environment says what a state is.
  */
 import { z } from 'zod';
+import { sum } from '../../core/arrays.ts';
 import type { Trajectory } from '../../core/episode.ts';
-import { figure } from '../../core/format.ts';
-import type { Cell, Working } from '../credit/estimator.ts';
-import { episodeWorking, operand, pooled } from '../credit/explain.ts';
+import type { Cell, Line, Working } from '../credit/estimator.ts';
+import { added, episodeWorking, pooled } from '../credit/explain.ts';
+import { Figure, given } from '../credit/figures.ts';
 import type { WeightMethod } from '../method.ts';
 import { policyGradient } from '../update/policy-gradient.ts';
 import { poolingFields, stepTermFields } from '../update/settings.ts';
@@ -22,18 +23,21 @@ type Params = z.infer<typeof settings>;
 
 function explain(group: readonly Trajectory[], params: Params, cell: Cell): Working[] {
   const { i, t } = cell;
-  const returns = group.map((episode) => discountedReturns(episode, params.gamma));
-  const paid = group[i].steps
-    .slice(t)
-    .flatMap(({ reward }, wait) => (reward ? `${operand(reward)} × ${figure(params.gamma)}^${wait}` : []));
-  const formula = `X = ${paid.slice(0, 4).join(' + ')}${paid.length > 4 ? ' + …' : ''} = ${figure(returns[i][t])}`;
-  const opening = paid.length
-    ? ['The rewards from here on are discounted.', formula]
-    : ['No reward follows, so X = 0.'];
-  const part = pooled(group, returns, group.map(stateKeys), params, cell, 'taken from this state');
+  const values = group.map((episode) => discountedReturns(episode, params.gamma));
+  const gamma = given(params.gamma);
+  const paid = group[i].steps.slice(t).flatMap(({ reward }, wait) => (reward ? { reward: given(reward), wait } : []));
+  const own = new Figure(values[i][t], [gamma, ...paid.map(({ reward }) => reward)], ([discount, ...rewards]) =>
+    sum(rewards.map((reward, k) => reward * discount ** paid[k].wait)),
+  );
+  const addends = (): string[] => paid.map(({ reward, wait }) => `${reward.operand} × ${gamma}^${wait}`);
+  const opening = (): Line[] =>
+    paid.length
+      ? ['The rewards from here on are discounted.', added('X', addends(), own)]
+      : ['No reward follows, so X = 0.'];
+  const part = pooled(group, { own, values, keys: group.map(stateKeys) }, params, cell, 'taken from this state');
   return [
     episodeWorking(group, params, cell),
-    { ...part, title: 'State term', lines: [...opening, ...part.lines], weight: params.stepWeight },
+    { ...part, title: 'State term', lines: () => [...opening(), ...part.lines()], weight: params.stepWeight },
   ];
 }
 

@@ -10,17 +10,16 @@
 import { z } from 'zod';
 import { dot, groupBy, range } from '../../core/arrays.ts';
 import type { Scoring } from '../../core/env.ts';
-import { episodesOf, rewardsOf, type Episode, type Trajectory } from '../../core/episode.ts';
+import { episodesOf, rewardsOf, type Episode } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
-import { figure } from '../../core/format.ts';
 import type { Random } from '../../core/random.ts';
 import { integer, real, weightList, word } from '../../core/settings.ts';
 import { SET_FUNCTIONS } from '../../kernels/signatures.ts';
 import type { CreditRule } from '../credit/assign.ts';
-import type { Cell, Estimator, EstimatorTraits, Working } from '../credit/estimator.ts';
-import { LISTED, listed, operand } from '../credit/explain.ts';
+import type { Estimator, EstimatorTraits } from '../credit/estimator.ts';
 import type { WeightMethod } from '../method.ts';
 import { learnFrom, policyGradient } from '../update/policy-gradient.ts';
+import { explain } from './explain.ts';
 import { hitGains, marginalGains } from './set-functions.ts';
 
 export const MAX_REWARD_FUNCTIONS = 1024;
@@ -119,30 +118,6 @@ export function setPolicyGradient<Own extends Sampling & { name: string }>(
       });
     },
   };
-}
-
-function explain(group: readonly Trajectory[], { weights = [1], ...f }: Params, { i }: Cell): Working[] {
-  if (group.length < 2) {
-    return [{ title: 'Set term', lines: ['A set of one has nothing to lose.'], value: 0, weight: 1 }];
-  }
-  const columns = weights.map((_, k) => group.map((episode) => rewardsOf(episode)[k]));
-  const gains = columns.map((column) => marginalGains(column, f)[i]);
-  const lines = columns
-    .slice(0, LISTED)
-    .map(
-      (column, k) =>
-        `Reward function ${k + 1} paid ${listed(column)}. Without this episode’s ${figure(column[i])}, their ${f.setFunction} falls by ${figure(gains[k])}.`,
-    );
-  const value = dot(weights, gains);
-  const products = gains.slice(0, LISTED).map((gain, k) => `${figure(weights[k])} × ${operand(gain)}`);
-  return [
-    {
-      title: 'Set term',
-      lines: [...lines, `${products.join(' + ')}${gains.length > LISTED ? ' + …' : ''} = ${figure(value)}`],
-      value,
-      weight: 1,
-    },
-  ];
 }
 
 export const rosa: WeightMethod<Params> = {

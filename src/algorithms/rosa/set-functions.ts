@@ -25,6 +25,11 @@ function softmaxOf(rewards: readonly number[], temperature: number): { weights: 
   return { weights, total, f: top + sum(weights.map((weight, i) => weight * (rewards[i] - top))) / total };
 }
 
+export function setValue(rewards: readonly number[], { setFunction, temperature, hitValues }: SetFunction): number {
+  if (setFunction === 'concave') return hitValues.slice(0, rewards.filter((reward) => reward > 0).length).at(-1) ?? 0;
+  return setFunction === 'max' ? largest(rewards) : softmaxOf(rewards, temperature).f;
+}
+
 /** f(all) − f(all but i), for each of two or more rewards, in linear time. */
 export function marginalGains(
   rewards: readonly number[],

@@ -32,7 +32,7 @@ const stepSchema = lenient(
     action: key.default(''),
     observation: key.default(''),
     stateKey: key.optional(),
-    reward: number.nullable(),
+    reward: number.nullish(),
     milestone: z.union([z.boolean(), z.string()], 'use true, false or a name').optional(),
     valid: z.boolean('use true or false').default(true),
     value: number.optional(),
@@ -49,19 +49,21 @@ const episodeSchema = lenient(
     group: key.transform((name) => name.replace(/\s+/g, ' ').trim()).default(''),
     intro: z.string('use text').default(''),
     success: z.boolean('use true or false').optional(),
+    reward: number.nullish(),
     rewards: z.array(number).min(1).max(1024).optional(),
     steps: z.array(stepSchema, 'use a list of steps').min(1, 'give the episode a step'),
   },
   'use an object, such as {"group":"a","steps":[…]}',
 );
 
-/** What trainers such as verl and TRL call the parts of a scored reply, the likeliest name first. */
-const REPLY_FIELDS = {
+/** What trainers such as verl and TRL call the parts of a line, the likeliest name first. */
+const LINE_FIELDS = {
   prompt: ['prompt', 'input', 'question', 'query', 'problem'],
   reply: ['completion', 'output', 'response', 'reply'],
-  reward: ['reward', 'score'],
+  reward: ['reward', 'score', 'totalreward', 'episodereward', 'return'],
   advantage: ['advantage'],
   step: ['step', 'globalstep', 'iteration'],
+  group: ['group', 'groupid', 'taskid', 'promptid'],
 };
 
 /** A text, or a list of messages. */
@@ -71,37 +73,67 @@ function saidIn(value: unknown): string {
 }
 
 /**
- * A line of a trainer's dump, with a prompt, a reply and its reward, is an episode of one step. The replies to one
- * prompt in one training step are a group. `groups` numbers them as they are met.
+ * A line in this format's own terms. A line of a trainer's dump, with a prompt, a reply and its reward, is an episode
+ * of one step. The replies to one prompt in one training step are a group. `groups` numbers them as they are met.
  */
-function fromScoredReply(value: unknown, place: string, groups: Map<string, number>): unknown {
-  const fields = new Map(Object.entries(isRecord(value) ? value : {}).map(([name, field]) => [folded(name), field]));
-  const [prompt, reply, reward, advantage, step] = Object.values(REPLY_FIELDS).map((names) =>
-    fields.get(names.find((name) => fields.has(name)) ?? ''),
+function asEpisode(value: unknown, place: string, groups: Map<string, number>): unknown {
+  if (!isRecord(value)) return value;
+  const fields = new Map(Object.entries(value).map(([name, field]) => [folded(name), field]));
+  const [prompt, reply, reward, advantage, step, name] = Object.values(LINE_FIELDS).map((names) =>
+    fields.get(names.find((one) => fields.has(one)) ?? ''),
   );
-  if (fields.has('steps') || (prompt === undefined && reply === undefined)) return value;
+  // Trainers number their groups afresh in each step.
+  const group = key.safeParse(name).success && key.safeParse(step).success ? `${name}, step ${step}` : name;
+  if (fields.has('steps')) return { ...Object.fromEntries(fields), group, reward };
+  if (prompt === undefined && reply === undefined) {
+    return reward === undefined ? value : { ...Object.fromEntries(fields), group, reward, steps: [{ advantage }] };
+  }
   if (prompt === undefined || reply === undefined || (typeof reward !== 'number' && reward !== null)) {
     throw new InputError(`${place} needs a "prompt", a "completion" and a number as its "reward", or else "steps".`);
   }
   const intro = saidIn(prompt);
   const identity = JSON.stringify([step, intro.replace(/\s+/g, ' ')]);
   if (!groups.has(identity)) groups.set(identity, groups.size + 1);
-  const steps = [{ action: saidIn(reply), reward, advantage }];
-  return { group: fields.get('group') ?? groups.get(identity), intro, steps };
+  return { group: group ?? groups.get(identity), intro, steps: [{ action: saidIn(reply), reward, advantage }] };
 }
 
-function readEpisode(value: unknown, place: string, groups: Map<string, number>): CreditedEpisode {
+type Reward = number | null;
+
+/** The episode's own reward goes to its last step, unless its steps already add up to it. */
+function stepRewards(written: (Reward | undefined)[], whole: Reward | undefined, place: string): Reward[] {
+  if (whole === undefined && written.includes(undefined)) {
+    throw new InputError(
+      `${place}: step ${written.indexOf(undefined) + 1} has no "reward". Give every step one, or give the episode a "reward".`,
+    );
+  }
+  const rewards = written.map((reward) => (reward === undefined ? 0 : reward));
+  if (whole === undefined) return rewards;
+  if (whole === null || !rewards.some(Boolean)) return [...rewards.slice(1).map(() => 0), whole];
+  const total = sum(rewards.map((reward) => reward ?? 0));
+  if (Math.abs(total - whole) <= 1e-6 * Math.max(1, Math.abs(whole))) return rewards;
+  throw new InputError(
+    `${place}: the episode’s reward is ${whole}, but its steps’ rewards add up to ${Number(total.toPrecision(12))}. Make them agree, or leave one of the two out.`,
+  );
+}
+
+function readEpisode(value: unknown, place: string, index: number, groups: Map<string, number>): CreditedEpisode {
   checkFormat(value, FORMAT, place);
-  const { steps, success, ...rest } = validate(episodeSchema, fromScoredReply(value, place, groups), place);
+  const { steps, success, reward, ...rest } = validate(episodeSchema, asEpisode(value, place, groups), place);
+  const rewards = stepRewards(
+    steps.map((step) => step.reward),
+    reward,
+    place,
+  );
   return {
     ...rest,
     task: { kind: 'imported' },
-    success: success ?? sum(steps.map(({ reward }) => reward ?? 0)) > 0,
-    steps: steps.map(({ stateKey, milestone, reward, actions: _offered, advantage: _trained, ...step }, t) => ({
+    success: success ?? sum(rewards.map((paid) => paid ?? 0)) > 0,
+    steps: steps.map(({ stateKey, milestone, actions: _offered, advantage: _trained, ...step }, t) => ({
       ...step,
-      stateKey: stateKey ?? (t ? steps[t - 1].observation : rest.intro),
+      // Where the file says nothing of a state, no other step shares it.
+      stateKey: stateKey ?? ((t ? steps[t - 1].observation : rest.intro) || `episode ${index + 1}, step ${t + 1}`),
       // Estimators take null for a missing reward.
-      reward: reward as number,
+      reward: rewards[t] as number,
       milestone: milestone === true ? 'milestone' : milestone || undefined,
     })),
     advantages: steps.every(({ advantage }) => advantage !== undefined)
@@ -129,7 +161,7 @@ function entriesOf(text: string, source: string): [value: unknown, place: string
 
 export function readGroups(text: string, source: string): CreditedEpisode[][] {
   const groups = new Map<string, number>();
-  const episodes = entriesOf(text, source).map(([value, place]) => readEpisode(value, place, groups));
+  const episodes = entriesOf(text, source).map(([value, place], i) => readEpisode(value, place, i, groups));
   if (episodes.length === 0) throw new InputError(`${source} holds no episode. Check that it is the right file.`);
   return [...groupBy(episodes, ({ group }) => group)].map(([name, group]) => {
     if (group.length > MAX_EPISODES || sum(group.map(({ steps }) => steps.length)) > MAX_STEPS) {

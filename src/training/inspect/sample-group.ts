@@ -4,7 +4,8 @@ import { withLogprobs, type Episode, type Prediction } from '../../core/episode.
 import { auxiliaryLossesOf } from '../config/roles.ts';
 import type { Run } from '../run.ts';
 
-const MAX_SHOWN = 32;
+/** Of a larger group, only this many episodes are kept. */
+const MAX_SHOWN = 64;
 
 /** An episode, with each step's advantage and predicted observation where the method has any. */
 export interface CreditedEpisode extends Episode {

@@ -1,78 +1,44 @@
-<!-- The chosen step, and its advantage worked out under each estimator. -->
+<!-- The chosen step's advantage, worked out under one estimator. -->
 <script lang="ts">
   import type { Cell } from '../../algorithms/credit/estimator.ts';
-  import { seenBefore } from '../../core/episode.ts';
-  import { figure } from '../../core/format.ts';
-  import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
-  import type { Panel } from './scope.svelte.ts';
+  import type { Panel } from './telling-step.ts';
 
-  const { episode, cell, panels }: { episode: CreditedEpisode; cell: Cell; panels: Panel[] } = $props();
+  const { cell, panel }: { cell: Cell; panel: Panel } = $props();
 
-  const { action, observation, reward, milestone } = $derived(episode.steps[cell.t]);
-  const clipped = (text: string): string => (text.length > 400 ? `${text.slice(0, 150)} … ${text.slice(-230)}` : text);
+  const { workings, total } = $derived(panel.explain(cell));
 </script>
 
-<div class="step" data-testid="step">
-  <p class="note">
-    Episode {cell.i + 1}, {episode.success ? 'won' : 'lost'}, step {cell.t + 1} of {episode.steps.length}
-  </p>
-  <p class="seen">{clipped(seenBefore(episode, cell.t))}</p>
-  <p>
-    <strong>→ {action}</strong>
-    {#if milestone}<span class="tag star">★ {milestone}</span>{/if}
-    <span class="tag">reward {reward === null ? 'missing' : figure(reward)}</span>
-  </p>
-  <p class="seen">{clipped(observation)}</p>
-</div>
-<div class="sums">
-  {#each panels as { name, title, explain } (name)}
-    {const { workings, total } = $derived(explain(cell))}
-    <div role="group" aria-label="Arithmetic of {title}">
-      <h3>{title}</h3>
-      <p class="total">{total}</p>
-      {#each workings as working (working.title)}
-        <h4>{working.title}{working.weight === 1 ? '' : `, × ${figure(working.weight)}`}</h4>
-        {#each working.lines as line, k (k)}
-          <p class={{ formula: !line.endsWith('.') }}>
-            {#each line.split(/\^(\d+)/) as part, j (j)}{#if j % 2}<sup>{part}</sup>{:else}{part}{/if}{/each}
-          </p>
-        {/each}
-      {/each}
-    </div>
+{#snippet written(line: string)}
+  {#each line.split(/\^(\d+)/) as part, j (j)}{#if j % 2}<sup>{part}</sup>{:else}{part}{/if}{/each}
+{/snippet}
+
+<div class="arithmetic" role="group" aria-label="Arithmetic of {panel.title}">
+  <h3>{panel.title}</h3>
+  <p class="total">{total}</p>
+  {#each workings as { title, weight, lines } (title)}
+    <h4>{title}{weight === 1 ? '' : `, × ${weight}`}</h4>
+    {#each lines as line, k (k)}
+      {const text = $derived(typeof line === 'string' ? line : line.brief)}
+      <p class={{ formula: !text.endsWith('.') }}>{@render written(text)}</p>
+      {#if typeof line !== 'string'}
+        <details>
+          <summary>Show all, in order</summary>
+          <p>{@render written(line.whole)}</p>
+        </details>
+      {/if}
+    {/each}
   {/each}
 </div>
 
 <style>
-  .step {
-    display: grid;
-    gap: 0.15rem;
-    padding: 0.7rem 0.9rem;
-    border-radius: 0.6rem;
-    background: var(--sunken);
-    overflow-wrap: anywhere;
-  }
-  .seen {
-    font-size: 0.88rem;
-  }
-  .tag {
-    display: inline-block;
-    background: var(--card);
-    white-space: normal;
-  }
-  .star {
-    background: var(--gold-wash);
-    color: var(--gold);
-  }
-  .sums {
-    display: grid;
-    grid-template-columns: repeat(auto-fit, minmax(min(15rem, 100%), 1fr));
-    gap: 1rem 1.5rem;
+  .arithmetic {
     font-size: 0.88rem;
     overflow-wrap: anywhere;
   }
   .total {
     font-size: 1.15rem;
     font-weight: 650;
+    scroll-margin-bottom: 12rem;
   }
   h4 {
     margin: 0.6rem 0 0.1rem;
@@ -84,6 +50,18 @@
     padding-left: 0.6rem;
     border-left: 2px solid var(--accent);
     font-weight: 550;
+  }
+  summary {
+    width: fit-content;
+    color: var(--accent);
+    font-size: 0.8rem;
+    cursor: pointer;
+  }
+  details p {
+    padding: 0.3rem 0.5rem;
+    border-radius: 0.4rem;
+    background: var(--sunken);
+    white-space: pre-line;
   }
   sup {
     line-height: 0;

@@ -1,91 +1,97 @@
 <!-- A group under several estimators, side by side. -->
 <script lang="ts">
-  import { groupBy } from '../../core/arrays.ts';
+  import { tick } from 'svelte';
+  import { MediaQuery } from 'svelte/reactivity';
   import Arithmetic from './Arithmetic.svelte';
+  import ChosenStep from './ChosenStep.svelte';
   import CreditGrid from './CreditGrid.svelte';
-  import type { Scope } from './scope.svelte.ts';
+  import Dials from './Dials.svelte';
+  import { TRAINED, type Scope } from './scope.svelte.ts';
+  import { whatToSee } from './telling-step.ts';
 
   /** With `only`, the estimators are fixed. */
   const { scope, only }: { scope: Scope; only?: string[] } = $props();
 
+  /** There the grids stand one under another, so each has its arithmetic right below it. */
+  const narrow = new MediaQuery('max-width: 700px');
+
   const { group, cell } = $derived(scope);
   const panels = $derived(scope.panels(only));
-  const shows = (...names: string[]): boolean => panels.some(({ name }) => names.includes(name));
+  const shown = $derived(panels.map(({ name }) => name));
+  const task = $derived(group[0].intro.trim().split('\n').at(-1));
+  const ownSettings = $derived(scope.origin.config?.algorithm);
+  const whitenedInRun = $derived(ownSettings && 'whiten' in ownSettings && ownSettings.whiten);
 
-  /** For the states that several episodes reach. Past the alphabet, the links still show. */
-  const letters = $derived.by(() => {
-    const visits = group.flatMap(({ steps }) => [...new Set(steps.map(({ stateKey }) => stateKey))]);
-    const shared = [...groupBy(visits, (state) => state)].filter(([, { length }]) => length > 1).slice(0, 52);
-    return new Map(shared.map(([state], k) => [state, String.fromCharCode(k < 26 ? 97 + k : 39 + k)]));
-  });
-
-  function toggle(name: string, on: boolean): void {
-    scope.chosen = on ? [...scope.chosen, name] : scope.chosen.filter((other) => other !== name);
+  async function revealArithmetic({ currentTarget, target }: MouseEvent): Promise<void> {
+    if (!narrow.current || !(target instanceof HTMLButtonElement)) return;
+    await tick();
+    (currentTarget as HTMLElement).querySelector('.total')?.scrollIntoView({ block: 'nearest' });
   }
 </script>
 
-<div class="row spread dials">
-  {#if !only}
-    <div class="row" role="group" aria-label="Estimators">
-      {#each scope.offered as { name, title } (name)}
-        <label class="chip">
-          <input type="checkbox" bind:checked={() => scope.chosen.includes(name), (on) => toggle(name, on)} />{title}
-        </label>
-      {/each}
-    </div>
-  {/if}
-  {#if shows('gigpo', 'beacon', 'ppo')}
-    <div class="row dials">
-      <label class="dial">
-        Discount γ <input type="range" min="0" max="1" step="0.01" bind:value={scope.gamma} />
-        <b>{scope.gamma.toFixed(2)}</b>
-      </label>
-      <label class="dial">
-        Step weight λ <input
-          type="range"
-          min="0"
-          max={Math.max(20, scope.lambda)}
-          step="0.1"
-          bind:value={scope.lambda}
-        />
-        <b>{scope.lambda.toFixed(1)}</b>
-      </label>
-    </div>
-  {/if}
-</div>
-<p class="task">{group[0].intro.trim().split('\n').at(-1)}</p>
+{#snippet dials()}<Dials {scope} {shown} isFixed={only !== undefined} />{/snippet}
+
+{#if cell && !only}
+  {const { step, verdicts } = $derived(whatToSee(group, panels, cell))}
+  <div class="headline" data-testid="what-to-see" aria-live="polite">
+    <p class="subject">{step}</p>
+    <p>{verdicts.join(' ')}</p>
+  </div>
+{/if}
+{#if !narrow.current}{@render dials()}{/if}
+{#if task}<p class="task">{task}</p>{/if}
+{#if scope.cutFrom}
+  <p class="notice">
+    Only the first {group.length} of this group’s {scope.cutFrom} episodes were kept. The estimators see just those, so only
+    “As trained” shows what the run learned from.
+  </p>
+{/if}
 <div class="panels">
-  {#each panels as panel (panel.name)}<CreditGrid {scope} {panel} {letters} />{/each}
+  {#each panels as panel (panel.name)}
+    <div class="pair" role="presentation" onclick={revealArithmetic}>
+      <CreditGrid {scope} {panel} />
+      {#if cell && narrow.current}<Arithmetic {cell} {panel} />{/if}
+    </div>
+  {/each}
 </div>
 <p class="row note legend">
+  <span>A row is an episode, and a cell is a step.</span>
   <span><i style:background="var(--gain)"></i> pushed up</span>
   <span><i style:background="var(--loss)"></i> pushed down</span>
   <span>★ milestone</span>
-  <span>a, b, … a state that episodes share</span>
   <span>◥ contradictory: the same move from the same state is pushed both ways</span>
+  {#if cell}
+    <span>A line links the steps from the chosen state. Those that a step term compares it with are underlined.</span>
+  {/if}
 </p>
-{#if cell}
-  <Arithmetic episode={group[cell.i]} {cell} {panels} />
+{#if whitenedInRun && shown.includes('ppo') && shown.includes(TRAINED)}
   <p class="note">
-    A line links the steps taken from this state. Those that a step term compares it with are underlined.
+    The run whitened GAE among all the steps of its batch, so “As trained” is the run’s GAE, shifted and scaled.
   </p>
+{/if}
+{#if narrow.current}{@render dials()}{/if}
+{#if cell}
+  <ChosenStep episode={group[cell.i]} {cell} />
+  {#if !narrow.current}
+    <div class="sums">
+      {#each panels as panel (panel.name)}<Arithmetic {cell} {panel} />{/each}
+    </div>
+  {/if}
 {:else}
-  <p class="prompt">Each row is an episode, and each cell a step. Click one to see its arithmetic.</p>
+  <p class="prompt">Click a step to see its arithmetic.</p>
 {/if}
 
 <style>
-  .dials {
-    gap: 0.5rem 1.5rem;
+  /* The grids stay under the pointer while the words change. */
+  .headline {
+    min-height: 5rem;
+    font-size: 1.05rem;
+    overflow-wrap: anywhere;
   }
-  .dials:not(:has(label)) {
-    display: none;
-  }
-  .dial {
-    display: grid;
-    grid-template-columns: auto minmax(0, 8rem) 2.2rem;
-    align-items: center;
-    gap: 0.5rem;
-    font-size: 0.9rem;
+  .subject {
+    font-size: 1.3rem;
+    font-weight: 650;
+    letter-spacing: -0.01em;
   }
   .task {
     max-height: 6em;
@@ -96,6 +102,14 @@
   .panels {
     display: flex;
     flex-wrap: wrap;
+    gap: 1rem 1.5rem;
+  }
+  .pair {
+    display: contents;
+  }
+  .sums {
+    display: grid;
+    grid-template-columns: repeat(auto-fit, minmax(min(15rem, 100%), 1fr));
     gap: 1rem 1.5rem;
   }
   .legend {
@@ -111,5 +125,19 @@
     padding: 0.7rem 0.9rem;
     border-radius: 0.6rem;
     background: var(--sunken);
+  }
+  @media (max-width: 700px) {
+    .headline {
+      font-size: 0.95rem;
+    }
+    .subject {
+      font-size: 1.1rem;
+    }
+    .pair {
+      display: grid;
+      grid-template-columns: minmax(0, 1fr);
+      gap: 0.4rem;
+      width: 100%;
+    }
   }
 </style>

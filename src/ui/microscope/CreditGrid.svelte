@@ -4,13 +4,15 @@
   import type { Cell } from '../../algorithms/credit/estimator.ts';
   import { signed } from '../../core/format.ts';
   import { tint } from '../tint.ts';
-  import type { Panel, Scope } from './scope.svelte.ts';
+  import type { Scope } from './scope.svelte.ts';
+  import type { Panel } from './telling-step.ts';
 
-  const { scope, panel, letters }: { scope: Scope; panel: Panel; letters: Map<string, string> } = $props();
+  const { scope, panel }: { scope: Scope; panel: Panel } = $props();
 
   /** In pixels: narrower cells have no room for a number. */
   const ROOMY = 31;
 
+  let rows: HTMLDivElement;
   let board: HTMLDivElement;
   let width = $state(0);
   /** The state under the pointer. */
@@ -22,7 +24,15 @@
   const isRoomy = $derived(width / columns >= ROOMY);
   const scale = $derived(Math.max(...advantages.flat().map(Math.abs)));
   const keyOf = ({ i, t }: Cell): string => `${i} ${t}`;
-  const conflicts = $derived(new Set(repeatedMoves(group, advantages).conflicts.flat().map(keyOf)));
+  /** Steps whose actions a file leaves out are not known to be the same move. */
+  const conflicts = $derived(
+    new Set(
+      repeatedMoves(group, advantages)
+        .conflicts.flat()
+        .filter(({ i, t }) => group[i].steps[t].action)
+        .map(keyOf),
+    ),
+  );
   const pool = $derived(
     new Set(
       cell &&
@@ -43,10 +53,21 @@
     );
   });
 
+  // A large group scrolls, and every grid keeps the chosen step in sight without moving the page.
+  $effect(() => {
+    const chosen = cell && width > 0 && board.querySelector(`[data-cell="${keyOf(cell)}"]`);
+    if (!chosen) return;
+    const [inner, outer] = [chosen, rows].map((element) => element.getBoundingClientRect());
+    if (inner.top < outer.top || inner.bottom > outer.bottom)
+      rows.scrollTop += inner.top - outer.top - outer.height / 2;
+    if (inner.left < outer.left || inner.right > outer.right)
+      rows.scrollLeft += inner.left - outer.left - outer.width / 2;
+  });
+
   /** Two digits, as +.42 or −3.1. */
   function short(value: number): string {
     const size = Math.abs(value);
-    const digits = size.toFixed(size < 0.995 ? 2 : size < 9.95 ? 1 : 0).replace(/^0/, '');
+    const digits = size.toFixed(size < 0.00995 ? 3 : size < 0.995 ? 2 : size < 9.95 ? 1 : 0).replace(/^0/, '');
     return signOf(value) === 0 ? '0' : `${value < 0 ? '−' : '+'}${digits}`;
   }
 
@@ -68,28 +89,30 @@
 </script>
 
 <div class="panel" role="group" aria-label={panel.title} style:--columns={columns}>
-  <h3>{panel.title}</h3>
+  <h3>
+    {panel.title}
+    {#if scope.isAsTrained(panel)}<span class="tag">what the run learned from</span>{/if}
+  </h3>
   <p class="note">
     {#if signOf(scale) === 0}Every advantage is 0: nothing to learn
     {:else}{conflicts.size} contradictory · {punished} ★ pushed down{/if}
   </p>
-  <div class={['rows', { tight: !isRoomy }]}>
+  <div class={['rows', { tight: !isRoomy }]} bind:this={rows}>
     <div class="heads" aria-hidden="true">
       {#each group as { success, steps }, i (i)}
-        <span class={{ won: success }}>{success ? '✓' : '✕'} {columns === 1 ? steps[0].action : i + 1}</span>
+        <span class={{ won: success }}>{success ? '✓' : '✕'} {i + 1} {columns === 1 ? steps[0].action : ''}</span>
       {/each}
     </div>
     <div class="board" bind:this={board} bind:clientWidth={width}>
       {#each group as { steps }, i (i)}
         {#each steps as { milestone, stateKey }, t (t)}
           {const key = keyOf({ i, t })}
-          {const letter = $derived(letters.get(stateKey) ?? '')}
           <button
             class={{ conflict: conflicts.has(key), pooled: pool.has(key) }}
             style:grid-area="{i + 1} / {t + 1}"
             style:background-color={tint(signOf(advantages[i][t]) && advantages[i][t], scale)}
             data-cell={key}
-            data-marks={milestone ? `★${isRoomy ? letter : ''}` : letter}
+            data-marks={milestone ? '★' : undefined}
             data-value={isRoomy ? short(advantages[i][t]) : undefined}
             tabindex={key === keyOf(cell ?? { i: 0, t: 0 }) ? 0 : -1}
             aria-label={label({ i, t })}
@@ -124,15 +147,17 @@
   }
   .rows {
     display: flex;
+    align-items: start;
     gap: 0.3rem;
     margin-top: 0.3rem;
+    max-height: min(38rem, 60vh);
     padding: 3px;
-    overflow-x: auto;
+    overflow: auto;
   }
   .heads,
   .board {
     display: grid;
-    grid-auto-rows: 2.3rem;
+    grid-auto-rows: 2rem;
   }
   .tight > * {
     grid-auto-rows: 1.7rem;
@@ -179,9 +204,9 @@
   button[aria-pressed='true'] {
     box-shadow: 0 0 0 2px var(--text);
   }
-  button::before {
+  button[data-marks]::before {
     content: attr(data-marks);
-    height: 1.2em;
+    line-height: 1;
   }
   button[data-value]::after {
     content: attr(data-value);

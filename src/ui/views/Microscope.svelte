@@ -4,20 +4,20 @@
   import FileButton from '../components/FileButton.svelte';
   import CreditBench from '../microscope/CreditBench.svelte';
   import OneUpdate from '../microscope/OneUpdate.svelte';
-  import { sampleGroups } from '../microscope/sample-groups.svelte.ts';
+  import { RECORDED, sampleGroups } from '../microscope/sample-groups.svelte.ts';
   import SampleGroupPicker from '../microscope/SampleGroupPicker.svelte';
   import { saveFile } from '../save-file.ts';
   import { route } from '../state/route.svelte.ts';
+  import { runs } from '../state/runs.svelte.ts';
 
   const { scope } = sampleGroups;
 
+  // The address is used once, so that a reload does not undo a later choice.
   $effect(() => {
-    const view = route.view;
-    const run = route.get('run');
-    const iteration = route.get('iteration');
-    if (view === 'microscope') {
-      untrack(() => void (run ? sampleGroups.choose(run, Number(iteration)) : sampleGroups.catchUp()));
-    }
+    const run = route.view === 'microscope' && route.get('run');
+    if (!run) return;
+    untrack(() => void sampleGroups.choose(run, Number(route.get('iteration'))));
+    location.replace('#microscope');
   });
 </script>
 
@@ -36,6 +36,9 @@
       </div>
     </div>
     {#if sampleGroups.fault}<p class="alert" role="alert">{sampleGroups.fault}</p>{/if}
+    {#if runs.selected && !sampleGroups.followed && sampleGroups.source?.key === RECORDED}
+      <p class="note">{runs.selected.title} has played no episodes in this browser, so a recorded run is shown.</p>
+    {/if}
   </section>
   {#if scope.group.length > 0}
     <section class="card" aria-label="Credit microscope">
