@@ -49,7 +49,8 @@ function expectRoundsTo(found, printed, line) {
   const [mantissa, exponent] = Math.abs(read(printed)).toExponential().split('e');
   const digits = Math.max(3, mantissa.replace('.', '').length);
   const unit = read(printed) === 0 ? 0.001 : 10 ** (Number(exponent) + 1 - digits);
-  expect(Math.abs(found - read(printed)), line).toBeLessThanOrEqual(0.501 * unit);
+  const floatingPoint = 4 * Number.EPSILON * Math.abs(found);
+  expect(Math.abs(found - read(printed)), line).toBeLessThanOrEqual(0.501 * unit + floatingPoint);
 }
 
 /** Redoes each line from the printed text alone, and returns how many it could. */

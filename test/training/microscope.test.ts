@@ -63,8 +63,8 @@ it('finds the good move that one estimator punishes, and says why', () => {
   expect(whatToSee(group, panels, cell)).toEqual({
     step: 'Step 1 of episode 2: “take” reaches a milestone',
     verdicts: [
-      'GRPO (−0.577) pushes it down, because its episode does worse than the group’s average.',
-      'BEACON (+4.99) pushes it up, because it does better than the average of the steps with 0 milestones behind them.',
+      'GRPO (−0.577) pushes it down, because its episode’s score is below the group’s mean.',
+      'BEACON (+4.99) pushes it up, because it does better than the mean of the steps with 0 milestones behind them.',
     ],
   });
 });

@@ -81,8 +81,6 @@ export function compared(own: Figure, pool: readonly Figure[], centring: Centrin
   };
 }
 
-const doing = ({ value }: Figure): string => (value > 0 ? 'does better' : 'does worse');
-
 /** A value less the penalty for `invalid` of `count` actions. */
 function penalised(value: Figure, { invalidPenalty }: Pooling, invalid: number, count = 1): Part {
   if (!invalid || !invalidPenalty) return { term: value, lines: () => [] };
@@ -118,6 +116,7 @@ export function episodeWorking(group: readonly Trajectory[], pooling: Pooling, {
   const centring = centringOf(pooling);
   const { lines, term } = pool.length === 1 ? loneScore(own.term, centring) : compared(own.term, pool, centring);
   const penalty = `A penalty of ${given(pooling.invalidPenalty)} comes off each invalid step.`;
+  const subject = `its episode’s score${hasPenalty ? ', less any penalty,' : ''}`;
   const counting = bySteps ? 'With a score for every step' : 'With the mean over each episode’s steps';
   return {
     title: 'Episode term',
@@ -132,7 +131,7 @@ export function episodeWorking(group: readonly Trajectory[], pooling: Pooling, {
     ],
     term,
     weight: 1,
-    reason: group.length > 1 ? `its episode ${doing(term)} than the group’s average` : undefined,
+    reason: pool.length > 1 ? `${subject} is ${term.value > 0 ? 'above' : 'below'} the group’s mean` : undefined,
   };
 }
 
@@ -158,7 +157,7 @@ export function pooled(
     lines: () => [...net.lines(), listed(`The steps ${members}${less} have`, figures), ...lines()],
     term,
     pool,
-    reason: `it ${doing(term)} than the average of the steps ${members}`,
+    reason: `it does ${term.value > 0 ? 'better' : 'worse'} than the mean of the steps ${members}`,
   };
 }
 

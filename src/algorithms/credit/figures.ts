@@ -3,7 +3,7 @@
 const FEWEST_DIGITS = 3;
 /** A number that is exact in this many digits is never rounded. */
 const SHORT_DIGITS = 6;
-const MOST_DIGITS = 16;
+const MOST_DIGITS = 17;
 /** A result this small beside its operands is floating-point noise. */
 const NOISE = 1e-10;
 

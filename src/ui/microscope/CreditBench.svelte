@@ -35,7 +35,7 @@
   {const { step, verdicts } = $derived(whatToSee(group, panels, cell))}
   <div class="headline" data-testid="what-to-see" aria-live="polite">
     <p class="subject">{step}</p>
-    <p>{verdicts.join(' ')}</p>
+    {#each verdicts as verdict (verdict)}<p>{verdict}</p>{/each}
   </div>
 {/if}
 {#if !narrow.current}{@render dials()}{/if}
@@ -61,7 +61,8 @@
   <span>★ milestone</span>
   <span>◥ contradictory: the same move from the same state is pushed both ways</span>
   {#if cell}
-    <span>A line links the steps from the chosen state. Those that a step term compares it with are underlined.</span>
+    <span>● from the same state as the chosen step</span>
+    <span>underlined: compared with it in a step term</span>
   {/if}
 </p>
 {#if whitenedInRun && shown.includes('ppo') && shown.includes(TRAINED)}
@@ -84,8 +85,7 @@
 <style>
   /* The grids stay under the pointer while the words change. */
   .headline {
-    min-height: 5rem;
-    font-size: 1.05rem;
+    min-height: 6.4rem;
     overflow-wrap: anywhere;
   }
   .subject {
@@ -128,6 +128,9 @@
   }
   @media (max-width: 700px) {
     .headline {
+      display: grid;
+      align-content: start;
+      gap: 0.3rem;
       font-size: 0.95rem;
     }
     .subject {

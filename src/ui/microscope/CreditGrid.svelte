@@ -42,6 +42,7 @@
           .map(keyOf),
     ),
   );
+  const hasMilestones = $derived(group.some(({ steps }) => steps.some(({ milestone }) => milestone)));
   const punished = $derived(
     group.flatMap(({ steps }, i) => steps.filter(({ milestone }, t) => milestone && signOf(advantages[i][t]) < 0))
       .length,
@@ -49,7 +50,7 @@
   const link = $derived.by(() => {
     const state = hovered ?? (cell && group[cell.i].steps[cell.t].stateKey);
     return group.flatMap(({ steps }, i) =>
-      steps.flatMap(({ stateKey }, t) => (stateKey === state ? `${t + 0.5},${i + 0.1}` : [])),
+      steps.flatMap(({ stateKey }, t) => (stateKey === state ? `${t + 0.2},${i + 0.2}` : [])),
     );
   });
 
@@ -64,10 +65,11 @@
       rows.scrollLeft += inner.left - outer.left - outer.width / 2;
   });
 
-  /** Two digits, as +.42 or −3.1. */
+  /** Two digits, as +.42 or −3.1, and one for the likes of 3e-4. */
   function short(value: number): string {
     const size = Math.abs(value);
-    const digits = size.toFixed(size < 0.00995 ? 3 : size < 0.995 ? 2 : size < 9.95 ? 1 : 0).replace(/^0/, '');
+    const fixed = size.toFixed(size < 0.995 ? 2 : size < 9.95 ? 1 : 0).replace(/^0/, '');
+    const digits = size < 0.00995 ? size.toExponential(0) : fixed;
     return signOf(value) === 0 ? '0' : `${value < 0 ? '−' : '+'}${digits}`;
   }
 
@@ -95,12 +97,15 @@
   </h3>
   <p class="note">
     {#if signOf(scale) === 0}Every advantage is 0: nothing to learn
-    {:else}{conflicts.size} contradictory · {punished} ★ pushed down{/if}
+    {:else}{conflicts.size} contradictory{hasMilestones ? ` · ${punished} ★ pushed down` : ''}{/if}
   </p>
   <div class={['rows', { tight: !isRoomy }]} bind:this={rows}>
     <div class="heads" aria-hidden="true">
       {#each group as { success, steps }, i (i)}
-        <span class={{ won: success }}>{success ? '✓' : '✕'} {i + 1} {columns === 1 ? steps[0].action : ''}</span>
+        <span class={{ won: success }}>
+          {success ? '✓' : '✕'}
+          {i + 1}{columns === 1 && steps[0].action ? `. ${steps[0].action}` : ''}
+        </span>
       {/each}
     </div>
     <div class="board" bind:this={board} bind:clientWidth={width}>
@@ -127,7 +132,7 @@
       {/each}
       {#if link.length > 1 && columns > 1}
         <svg viewBox="0 0 {columns} {group.length}" preserveAspectRatio="none" aria-hidden="true">
-          <polyline points={link.join(' ')} />
+          {#if hovered !== undefined}<polyline points={link.join(' ')} />{/if}
           <path d={link.map((point) => `M${point}h0`).join('')} />
         </svg>
       {/if}
