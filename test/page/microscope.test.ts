@@ -22,18 +22,18 @@ describe.runIf(available.chromium)('the microscope', () => {
   const importLines = (lines, name) =>
     chooseFolder(page, 'Import JSONL', fileWith(lines.map((line) => JSON.stringify(line)).join('\n'), name));
 
-  async function train(changes) {
-    const link = await encodeLink({ preset: 'alfworld-quick', config: minimalConfig({ iterations: 2, ...changes }) });
+  async function train(iterations, changes) {
+    const link = await encodeLink({ preset: 'alfworld-quick', config: minimalConfig({ iterations, ...changes }) });
     await page.goto(new URL(`#dashboard?link=${link}`, page.url()).href);
-    await page.getByTestId('notice').waitFor();
+    await page.getByText(`From the link: ${changes.algorithm.name}`).waitFor();
     await press(page, 'Train');
-    await progressReads(page, 'Finished');
+    await progressReads(page, new RegExp(`of ${iterations}.*Finished`));
   }
 
   it('opens on a step that the estimators disagree about, with its arithmetic in sight on a phone', async () => {
     await openView(page, 'Microscope');
     expect(await page.getByTestId('what-to-see').innerText()).toMatch(
-      /reaches a milestone\s+GRPO \(−.* it down, because .* BEACON \(\+[\d.]+\) pushes it up, because/,
+      /reaches a milestone\s+GRPO \(−.* it down, because [^]*BEACON \(\+[\d.]+\) pushes it up, because/,
     );
     await panel('GRPO').getByText('what the run learned from').waitFor();
     const arithmetic = panel('Arithmetic of BEACON');
@@ -52,7 +52,7 @@ describe.runIf(available.chromium)('the microscope', () => {
   });
 
   it('shows the credit that a run trained on, works it out, recolours it and follows the selected run', async () => {
-    await train({ algorithm: { name: 'beacon', gamma: 0.995, stepWeight: 0.25 }, 'rollout.groupSize': 16 });
+    await train(2, { algorithm: { name: 'beacon', gamma: 0.995, stepWeight: 0.25 }, 'rollout.groupSize': 16 });
     await page.getByRole('link', { name: 'Examine its credit' }).click();
     await sourceIs('1 · BEACON');
     expect([await box('Discount γ').inputValue(), await box('Step weight λ').inputValue()]).toEqual(['0.995', '0.25']);
@@ -90,7 +90,7 @@ describe.runIf(available.chromium)('the microscope', () => {
     await page.reload();
     await sourceIs('gymlet-group.jsonl');
 
-    await train({ algorithm: { name: 'ppo', lambda: 0.25 }, iterations: 1 });
+    await train(1, { algorithm: { name: 'ppo', lambda: 0.25 } });
     await openView(page, 'Microscope');
     await sourceIs('2 · PPO');
     expect(await box('GAE λ').inputValue()).toBe('0.25');

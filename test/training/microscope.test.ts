@@ -26,6 +26,7 @@ describe('imported episodes', () => {
     (line) => {
       const names = (...ids) => read(...ids.map((id) => ({ ...line, ...id }))).map(([{ group }]) => group);
       expect(names({ group_id: 'a' }, { group_id: 7 }, { group_id: 'a' })).toEqual(['a', '7']);
+      expect(names({ group_id: 'caf\u00e9' }, { group_id: 'cafe\u0301' })).toEqual(['café']);
       expect(names({ group_id: 0, step: 1 }, { group_id: 0, step: 2 })).toEqual(['0, step 1', '0, step 2']);
     },
   );

@@ -46,7 +46,7 @@ const stepSchema = lenient(
 
 const episodeSchema = lenient(
   {
-    group: key.transform((name) => name.replace(/\s+/g, ' ').trim()).default(''),
+    group: key.transform((name) => name.normalize().replace(/\s+/g, ' ').trim()).default(''),
     intro: z.string('use text').default(''),
     success: z.boolean('use true or false').optional(),
     reward: number.nullish(),
