@@ -1,3 +1,4 @@
+import { runInThisContext } from 'node:vm';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { plainCredit } from '../../src/algorithms/credit/assign.ts';
@@ -41,7 +42,7 @@ const read = (text) => Number(text.replaceAll('−', '-'));
 
 function calculated(formula) {
   const signs = { '−': '-', '×': '*', '÷': '/', '^': '**', '√': 'Math.sqrt' };
-  return new Function(`return ${formula.replace(/[−×÷^√]/g, (sign) => signs[sign])}`)();
+  return runInThisContext(formula.replace(/[−×÷^√]/g, (sign) => signs[sign]));
 }
 
 /** To the last printed digit, and to three digits at least. */

@@ -52,7 +52,12 @@ describe.runIf(available.chromium)('the microscope', () => {
   });
 
   it('shows the credit that a run trained on, works it out, recolours it and follows the selected run', async () => {
-    await train(2, { algorithm: { name: 'beacon', gamma: 0.995, stepWeight: 0.25 }, 'rollout.groupSize': 16 });
+    await train(2, {
+      algorithm: { name: 'beacon', gamma: 0.995, stepWeight: 0.25 },
+      'rollout.groupSize': 8,
+      'rollout.tasks': 6,
+      'env.maxSteps': 12,
+    });
     await page.getByRole('link', { name: 'Examine its credit' }).click();
     await sourceIs('1 · BEACON');
     expect([await box('Discount γ').inputValue(), await box('Step weight λ').inputValue()]).toEqual(['0.995', '0.25']);

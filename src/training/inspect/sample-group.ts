@@ -19,8 +19,10 @@ export interface CreditedEpisode extends Episode {
 export async function groupToShow(run: Run, { rollouts, credit }: IterationResult): Promise<CreditedEpisode[]> {
   const groups = [...groupBy(rollouts.keys(), (i) => rollouts[i].episode.group).values()];
   const mixed = groups.filter((group) => new Set(group.map((i) => rollouts[i].episode.success)).size > 1);
-  const credited = mixed.filter((group) => group.some((i) => credit?.advantages[i].some(Boolean)));
-  const candidates = [credited, mixed, groups].find(({ length }) => length > 0)!;
+  const hasCredit = (group: number[]): boolean => group.some((i) => credit?.advantages[i].some(Boolean));
+  const candidates = [mixed.filter(hasCredit), mixed, groups.filter(hasCredit), groups].find(
+    ({ length }) => length > 0,
+  )!;
   const members = candidates[run.history.metrics.length % candidates.length].slice(0, MAX_SHOWN);
   const shown = members.map((i) => rollouts[i]);
   const predictor = auxiliaryLossesOf(run.config).find((loss) => loss.predict);

@@ -59,10 +59,12 @@
     const chosen = cell && width > 0 && board.querySelector(`[data-cell="${keyOf(cell)}"]`);
     if (!chosen) return;
     const [inner, outer] = [chosen, rows].map((element) => element.getBoundingClientRect());
-    if (inner.top < outer.top || inner.bottom > outer.bottom)
+    if (inner.top < outer.top || inner.bottom > outer.bottom) {
       rows.scrollTop += inner.top - outer.top - outer.height / 2;
-    if (inner.left < outer.left || inner.right > outer.right)
+    }
+    if (inner.left < outer.left || inner.right > outer.right) {
       rows.scrollLeft += inner.left - outer.left - outer.width / 2;
+    }
   });
 
   /** Two digits, as +.42 or −3.1, and one for the likes of 3e-4. */
