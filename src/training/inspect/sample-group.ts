@@ -4,7 +4,8 @@ import { withLogprobs, type Episode, type Prediction } from '../../core/episode.
 import { auxiliaryLossesOf } from '../config/roles.ts';
 import type { Run } from '../run.ts';
 
-const MAX_SHOWN = 32;
+/** Of a larger group, only this many episodes are kept. */
+const MAX_SHOWN = 64;
 
 /** An episode, with each step's advantage and predicted observation where the method has any. */
 export interface CreditedEpisode extends Episode {
@@ -18,8 +19,10 @@ export interface CreditedEpisode extends Episode {
 export async function groupToShow(run: Run, { rollouts, credit }: IterationResult): Promise<CreditedEpisode[]> {
   const groups = [...groupBy(rollouts.keys(), (i) => rollouts[i].episode.group).values()];
   const mixed = groups.filter((group) => new Set(group.map((i) => rollouts[i].episode.success)).size > 1);
-  const credited = mixed.filter((group) => group.some((i) => credit?.advantages[i].some(Boolean)));
-  const candidates = [credited, mixed, groups].find(({ length }) => length > 0)!;
+  const hasCredit = (group: number[]): boolean => group.some((i) => credit?.advantages[i].some(Boolean));
+  const candidates = [mixed.filter(hasCredit), mixed, groups.filter(hasCredit), groups].find(
+    ({ length }) => length > 0,
+  )!;
   const members = candidates[run.history.metrics.length % candidates.length].slice(0, MAX_SHOWN);
   const shown = members.map((i) => rollouts[i]);
   const predictor = auxiliaryLossesOf(run.config).find((loss) => loss.predict);
