@@ -14,10 +14,7 @@ interface Taker {
 const TAKERS: Record<DropKind, Taker> = {
   runs: { view: 'runs', take: (files) => storedRuns.import(files) },
   runFolder: { view: 'runs', take: (_, picked) => storedRuns.importFolder(withPaths(picked)) },
-  adapter: {
-    view: 'try',
-    take: ([file]) => toasts.alert(`${file.name} is an adapter. Unpack it, and choose its folder here.`),
-  },
+  adapter: { view: 'chat', take: async ([file]) => (await import('./try/open-adapter.ts')).openAdapter(file) },
   policies: {
     view: 'train',
     take: async ([file]) => (await import('./language/policy-files.svelte.ts')).openDroppedPolicies(file),

@@ -24,7 +24,7 @@ export function locationsOf(config: Config): Location[] {
     ] as const) {
       const isOwn = valueAt(config, `cast.${role}.${name}`) !== undefined;
       const path = isOwn ? `cast.${role}.${name}` : `chat.${name}`;
-      const whose = isOwn ? ` for the ${role}` : '';
+      const whose = isOwn ? ` (${role})` : '';
       found.set(path, { path, title: title + whose, value: chat[name], takesKey: name === 'url' });
     }
   }

@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { PluginSettings } from '../../plugins/settings.ts';
   import { partsUsed } from '../../training/config/plugin-use.ts';
+  import CodeNotice from '../editor/CodeNotice.svelte';
   import { consent } from '../state/consent.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
@@ -37,6 +38,7 @@
       {/if}
     </div>
   </div>
+  <CodeNotice />
   {#if isRead}<CodeText code={plugin.code} />{/if}
 </section>
 

@@ -2,6 +2,7 @@
   import { messageOf } from '../../core/errors.ts';
   import type { Config } from '../../training/config/config.ts';
   import { encodeLink } from '../../training/config/link.ts';
+  import CodeNotice from '../editor/CodeNotice.svelte';
   import { addressOf } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { draftSections } from '../train/draft-fields.ts';
@@ -54,6 +55,7 @@
 </script>
 
 <div class="stack">
+  <CodeNotice />
   {#if link.address}<CopyField label="Link" text={link.address} />{:else}<p class="note">{link.fault}</p>{/if}
   <p class="note">
     It carries every setting and the seed{settings.checked.config?.plugin ? ', and your code' : ''}. It carries no key
