@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { untrack, type Component } from 'svelte';
+  import { onMount, untrack, type Component } from 'svelte';
   import { SvelteMap } from 'svelte/reactivity';
   import ConsentDialog from './components/ConsentDialog.svelte';
   import DeviceBadge from './components/DeviceBadge.svelte';
@@ -13,6 +13,7 @@
   import { theme } from './state/theme.svelte.ts';
   import { runs } from './state/runs.svelte.ts';
   import { takeDrop } from './take-drop.ts';
+  import { startDraft } from './train/start-draft.ts';
   import { PLACES, viewNamed, VIEWS, type Page } from './views.ts';
 
   const shown = $derived(viewNamed(route.view));
@@ -44,6 +45,8 @@
     const text = link;
     untrack(() => void arrive(text));
   });
+
+  onMount(() => void (offline.takeTrainRequest() && runs.restored.then(() => startDraft())));
 
   function dragOver(event: DragEvent): void {
     dragging = event.dataTransfer?.types.includes('Files') ?? false;

@@ -70,15 +70,14 @@ describe.runIf(available.chromium)('the built site', () => {
       await page.getByText('It runs.').waitFor();
       await press(page, 'Train with it');
       await progressReads(page, 'Finished');
-      await openView(page, 'Watch');
-      await page.getByRole('radio', { name: /The ready-made agent/ }).check();
-      await page.getByText('Played by the ready-made agent').waitFor();
-
       await openView(page, 'Progress');
       await press(page, 'Train one iteration');
       await progressReads(page, 'Paused');
       const helpers = page.workers().filter((worker) => worker.url().includes('kernel.worker')).length;
       expect(helpers).toBe(Math.min(8, await page.evaluate(() => navigator.hardwareConcurrency)) - 1);
+      await openView(page, 'Watch');
+      await page.getByRole('radio', { name: /The ready-made agent/ }).check();
+      await page.getByText('Played by the ready-made agent').waitFor();
       await openView(page, 'Runs');
       expect(await page.getByTestId('storage').innerText()).toContain('It works offline');
       expect(errors.filter((error) => !/fetching the script|ERR_/.test(error))).toEqual([]);

@@ -270,7 +270,7 @@ describe.runIf(available.chromium)('runs that last', () => {
     await openView(page, 'Editor');
     await page.getByRole('group', { name: 'my-gigpo.ts', exact: true }).waitFor();
     await page.getByLabel('Episodes from').filter({ visible: true }).selectOption('1 · ROSA');
-    await page.getByText('Choose an arm.').filter({ visible: true }).waitFor();
+    await page.getByText('Choose an arm.').filter({ visible: true }).first().waitFor();
     await openView(page, 'Runs');
     await row('1 · ROSA').getByRole('button', { name: 'Open' }).click();
     await press(page, 'Resume');

@@ -6,6 +6,7 @@
   import { design } from '../experiments/design.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
+  import { startDraft } from '../train/start-draft.ts';
   import { runs } from '../state/runs.svelte.ts';
   import { adopt } from './adoption.ts';
   import type { CodeFile } from './code-files.svelte.ts';
@@ -27,7 +28,7 @@
 
   function train(): void {
     use();
-    void runs.start().then((run) => run && route.go('run'));
+    void startDraft();
   }
 
   function compare(): void {

@@ -12,7 +12,17 @@ function unwrapped<T>(stored: unknown, schema: z.ZodType<T>): { value: T } | und
   return z.object({ format: z.literal(FORMAT), value: schema }).safeParse(stored).data as { value: T } | undefined;
 }
 
+let wasRefused = false;
+let latestWrite: Promise<void> | undefined;
+
+/** Whether a reload would bring everything back, once the writes under way have ended. */
+export async function allKept(): Promise<boolean> {
+  await latestWrite;
+  return !wasRefused;
+}
+
 function reportRefusal(): void {
+  wasRefused = true;
   toasts.alert('The browser’s storage refused your latest change, so a reload would lose it. Free some space.');
 }
 
@@ -92,7 +102,7 @@ export class KeptLarge<T> {
   set current(value: T) {
     this.#value = value;
     this.#writes++;
-    database()
+    latestWrite = database()
       .then((store) => store.put('values', { format: FORMAT, value }, this.name))
       .then(() => {
         this.#channel.postMessage(null);

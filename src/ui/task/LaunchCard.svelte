@@ -12,6 +12,7 @@
   import { files, TABLE_EXTENSIONS } from '../state/files.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
+  import { startDraft } from '../train/start-draft.ts';
   import { runs } from '../state/runs.svelte.ts';
   import { inFormWords } from './form-words.ts';
   import { rewardFaults } from './reward-faults.svelte.ts';
@@ -63,9 +64,7 @@
     await settings.loaded;
     adoptTask();
     settings.makeRoom();
-    if (!(await runs.start())) return;
-    route.go('run');
-    scrollTo(0, 0);
+    await startDraft();
   }
 </script>
 

@@ -1,19 +1,14 @@
 <!-- The draft, which only ever makes a new run. Above a run it is `compact`. -->
 <script lang="ts">
-  import { onMount, tick } from 'svelte';
-  import { isExternal } from '../../envs/registry.ts';
-  import { chatRoles, policyKind } from '../../training/config/roles.ts';
-  import { testsOf } from '../../training/rollout/script-runner.ts';
+  import { tick } from 'svelte';
   import ActionButton from '../components/ActionButton.svelte';
   import PresetOptions from '../components/PresetOptions.svelte';
   import SettingsForm from '../components/SettingsForm.svelte';
-  import { offline } from '../state/offline.svelte.ts';
-  import { route } from '../state/route.svelte.ts';
   import { runs } from '../state/runs.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import ChosenTask from './ChosenTask.svelte';
   import { descriptionOf, needsOf, sentenceOf } from './gallery.ts';
-  import { timeRun } from './timings.svelte.ts';
+  import { startDraft } from './start-draft.ts';
 
   const { compact }: { compact: boolean } = $props();
   const id = $props.id();
@@ -27,25 +22,8 @@
   );
   const changes = $derived(settings.edits.length);
 
-  /** On a first visit. A reload forgets keys, chosen folders and consent, so the draft must need none. */
-  function isWorthReloading(): boolean {
-    const config = settings.usable;
-    const needsNothing =
-      policyKind(config) === 'tiny' && chatRoles(config).length === 0 && !config.plugin && !testsOf(config);
-    return offline.canGainThreads && needsNothing && !isExternal(config.env) && !runs.isAtRisk;
-  }
-
-  onMount(() => void (offline.takeTrainRequest() && start('resume')));
-
   async function start(command: 'resume' | 'step'): Promise<void> {
-    await settings.loaded;
-    if (command === 'resume' && isWorthReloading()) return offline.reloadForThreads(true);
-    const run = await runs.start(command);
-    if (!run) return;
-    timeRun(run, settings.preset);
-    open = undefined;
-    route.go('run');
-    scrollTo(0, 0);
+    if (await startDraft(command)) open = undefined;
   }
 
   async function toggle(name: typeof open): Promise<void> {

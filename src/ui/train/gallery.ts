@@ -92,7 +92,7 @@ export const TASKS: GalleryTask[] = [
   {
     env: 'sorting',
     title: 'Sorting words',
-    sentence: 'Teach a language model to put words in order.',
+    sentence: 'Teach a language model to name the kind of a word.',
     variants: { 'smollm-lora': 'From rewards', 'nlac-smollm': 'With a critic in words' },
   },
   {
