@@ -27,6 +27,7 @@ export const PLACES: Place[] = [
     views: [
       { name: 'train', label: 'New run', page: TRAIN, forClass: true },
       { name: 'task', label: 'Your task', page: { load: () => import('./views/OwnTask.svelte') } },
+      { name: 'questions', label: 'Your table', page: { load: () => import('./views/YourTable.svelte') } },
       { name: 'run', label: 'Progress', page: TRAIN, forClass: true },
     ],
   },
@@ -42,7 +43,6 @@ export const PLACES: Place[] = [
         forClass: true,
       },
       { name: 'chat', label: 'Chat', page: { load: () => import('./views/Chat.svelte') } },
-      { name: 'questions', label: 'Your table', page: { load: () => import('./views/YourTable.svelte') } },
     ],
   },
   {

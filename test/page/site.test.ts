@@ -73,8 +73,11 @@ describe.runIf(available.chromium)('the built site', () => {
       await openView(page, 'Progress');
       await press(page, 'Train one iteration');
       await progressReads(page, 'Paused');
-      const helpers = page.workers().filter((worker) => worker.url().includes('kernel.worker')).length;
-      expect(helpers).toBe(Math.min(8, await page.evaluate(() => navigator.hardwareConcurrency)) - 1);
+      // The last run's threads take a moment to end.
+      const helpers = () => page.workers().filter((worker) => worker.url().includes('kernel.worker')).length;
+      await expect
+        .poll(helpers, { timeout: 60_000 })
+        .toBe(Math.min(8, await page.evaluate(() => navigator.hardwareConcurrency)) - 1);
       await openView(page, 'Watch');
       await page.getByRole('radio', { name: /The ready-made agent/ }).check();
       await page.getByText('Played by the ready-made agent').waitFor();

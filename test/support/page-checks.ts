@@ -19,9 +19,9 @@ export function withEachPage(take, { expected = /^$/, ...options } = {}) {
 }
 
 const VIEWS_BY_PLACE = {
-  Train: ['New run', 'Your task', 'Progress'],
+  Train: ['New run', 'Your task', 'Your table', 'Progress'],
 
-  Try: ['Ask', 'Watch', 'Play by hand', 'Chat', 'Your table'],
+  Try: ['Ask', 'Watch', 'Play by hand', 'Chat'],
 
   Research: ['Microscope', 'Editor', 'Experiments'],
   Learn: [],
