@@ -149,8 +149,9 @@ export class TrainingSession {
 
   async #reportStep(run: Run, event: RunEvent): Promise<void> {
     if (event.phase === 'learning') return this.#reportIteration(run, event);
-    if (event.phase === 'warmStart' && performance.now() - this.#savedAt > WARM_START_SAVE_MILLISECONDS)
+    if (event.phase === 'warmStart' && performance.now() - this.#savedAt > WARM_START_SAVE_MILLISECONDS) {
       this.#driver.requestSave();
+    }
     await this.setup.report(event);
   }
 

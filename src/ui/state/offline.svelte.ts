@@ -16,8 +16,9 @@ class Offline {
   async start(): Promise<void> {
     if (!('serviceWorker' in navigator)) return;
     let isTouched = false;
-    for (const type of ['pointerdown', 'keydown', 'drop'])
+    for (const type of ['pointerdown', 'keydown', 'drop']) {
       addEventListener(type, () => (isTouched = true), { once: true });
+    }
     let wasAsked = false;
     const { registerSW } = await import('virtual:pwa-register');
     const activate = registerSW({

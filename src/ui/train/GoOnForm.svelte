@@ -16,8 +16,9 @@
 
   const checked = $derived.by(() => {
     const least = run.metrics.length + Number(run.status === 'finished');
-    if (!(iterations >= least))
+    if (!(iterations >= least)) {
       return { fault: `It has done ${run.metrics.length} iterations. Ask for ${least} or more.` };
+    }
     try {
       return { config: changesToGoOn(run.config, iterations === planned ? undefined : iterations, locations) };
     } catch (error) {

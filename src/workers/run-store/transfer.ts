@@ -175,11 +175,13 @@ async function importAll(file: File): Promise<boolean> {
   for (const [i, { name, runs }] of index.experiments.entries()) {
     const present = runs.flatMap(({ file: own, label }) => (imported.has(own) ? { ...imported.get(own)!, label } : []));
     // A planned experiment's code runs without a question.
-    if (present.length > 0)
+    if (present.length > 0) {
       await saveExperiment({ id: experimentIds[i], name, created: Date.now(), planned: false, runs: present });
+    }
   }
-  if (faults.length > 0)
+  if (faults.length > 0) {
     throw new InputError(`${faults.length} of ${index.runs.length} runs were left out. ${faults[0]}`);
+  }
   return true;
 }
 
