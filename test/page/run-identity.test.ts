@@ -224,6 +224,19 @@ describe.runIf(available.chromium)('a run’s identity', () => {
     expect(await row('2 · BEACON').innerText()).toMatch(/Paused[^]*% at iteration 2/);
   });
 
+  it('keeps the microscope’s dials and what was typed in Chat through a reload', async () => {
+    const dial = page.getByRole('spinbutton', { name: 'Discount γ' });
+    await openView(page, 'Microscope');
+    await dial.fill('0.55');
+    await openView(page, 'Chat');
+    const fields = ['System message', 'Message'].map((name) => page.getByRole('textbox', { name, exact: true }));
+    for (const field of fields) await field.fill('Be brief.');
+    await page.reload();
+    for (const field of fields) await expect.poll(() => field.inputValue(), PATIENCE).toBe('Be brief.');
+    await openView(page, 'Microscope');
+    await expect.poll(() => dial.inputValue(), PATIENCE).toBe('0.55');
+  });
+
   it('gives a run more iterations in place of a budget, and copies its settings without one', async () => {
     await openLink(page, { seed: 2, iterations: 1e6, 'budget.episodes': 24 });
     await press(page, 'Train');

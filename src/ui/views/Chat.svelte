@@ -1,20 +1,25 @@
 <script lang="ts">
+  import { z } from 'zod';
   import AdapterCard from '../models/AdapterCard.svelte';
   import Downloads from '../models/Downloads.svelte';
   import Exchanges from '../models/Exchanges.svelte';
   import ScoreCard from '../models/ScoreCard.svelte';
   import { conversation } from '../state/conversation.svelte.ts';
+  import { keepEdits } from '../state/kept-edits.svelte.ts';
+  import { Kept } from '../state/kept.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import WorkStatus from '../try/WorkStatus.svelte';
 
-  let typed = $state('');
+  const typed = new Kept('chat message', z.string(), '', { perTab: true });
+  const manner = { system: z.string(), temperature: z.number(), maxTokens: z.number() };
+  const keepManner = keepEdits('chat settings', manner, conversation, () => conversation.agent?.id ?? '');
   const { busy } = $derived(conversation.work);
 
   async function send(): Promise<void> {
-    const said = typed;
+    const said = typed.current;
     if (busy || !said.trim()) return;
-    typed = '';
-    if (!(await conversation.say(said))) typed ||= said;
+    typed.current = '';
+    if (!(await conversation.say(said))) typed.current ||= said;
   }
 
   function sendOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
@@ -33,7 +38,7 @@
       <button class="small" disabled={busy} onclick={() => conversation.clear()}>Clear</button>
     </div>
     <form class="stack" onsubmit={(event) => (event.preventDefault(), send())}>
-      <div class="fields">
+      <div class="fields" oninput={keepManner}>
         <label class="labelled grows">
           System message <input type="text" placeholder="The model’s own" bind:value={conversation.system} />
         </label>
@@ -56,7 +61,7 @@
       <WorkStatus work={conversation.work} />
       <div class="fields">
         <label class="labelled grows">
-          Message <textarea rows="2" bind:value={typed} onkeydown={sendOnEnter}></textarea>
+          Message <textarea rows="2" bind:value={typed.current} onkeydown={sendOnEnter}></textarea>
         </label>
         <button class="primary" aria-disabled={busy}>Ask</button>
       </div>

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { untrack } from 'svelte';
+  import { z } from 'zod';
   import { episodeLines } from '../../training/files/episode-lines.ts';
   import FileButton from '../components/FileButton.svelte';
   import CreditBench from '../microscope/CreditBench.svelte';
@@ -7,10 +8,21 @@
   import { RECORDED, sampleGroups } from '../microscope/sample-groups.svelte.ts';
   import SampleGroupPicker from '../microscope/SampleGroupPicker.svelte';
   import { saveFile } from '../save-file.ts';
+  import { keepEdits } from '../state/kept-edits.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { runs } from '../state/runs.svelte.ts';
 
   const { scope } = sampleGroups;
+
+  const dials = {
+    gamma: z.number(),
+    lambda: z.number(),
+    gaeGamma: z.number(),
+    gaeLambda: z.number(),
+    whiten: z.boolean(),
+    statsOver: z.enum(['steps', 'trajectories']).optional(),
+  };
+  const keepDials = keepEdits('microscope dials', dials, scope, () => scope.origin.runId ?? scope.origin.title);
 
   // The address is used once, so that a reload does not undo a later choice.
   $effect(() => {
@@ -41,7 +53,7 @@
     {/if}
   </section>
   {#if scope.group.length > 0}
-    <section class="card" aria-label="Credit microscope">
+    <section class="card" aria-label="Credit microscope" onchange={keepDials}>
       <h2 class="visually-hidden">Credit microscope</h2>
       <CreditBench {scope} />
     </section>
