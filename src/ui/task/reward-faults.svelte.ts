@@ -1,3 +1,4 @@
+import { SvelteMap } from 'svelte/reactivity';
 import { messageOf } from '../../core/errors.ts';
 import { ownTask } from '../../envs/own-task/index.ts';
 import { matches } from '../../envs/own-task/pattern.ts';
@@ -6,8 +7,8 @@ import { taskSettings } from './upload.svelte.ts';
 
 /** What is wrong with the rewards. */
 class RewardFaults {
-  /** RE2 is fetched only for a pattern, so its verdict comes later. */
-  #refused = $state.raw<{ pattern: string; fault: string }>();
+  /** RE2 is fetched only for a pattern, so its verdicts come later, and in any order. */
+  readonly #refusals = new SvelteMap<string, string>();
 
   /** By the name of each setting. */
   readonly byField: Record<string, string> = $derived.by(() => {
@@ -18,8 +19,8 @@ class RewardFaults {
       const hasField = FIELDS.some((field) => field.path === `env.${key}`);
       if (hasField) faults[key] ??= `${message[0].toUpperCase()}${message.slice(1)}.`;
     }
-    if (env.rewards.includes('pattern') && this.#refused?.pattern === env.pattern) {
-      faults.pattern ??= this.#refused.fault;
+    if (env.rewards.includes('pattern') && this.#refusals.has(env.pattern)) {
+      faults.pattern ??= this.#refusals.get(env.pattern)!;
     }
     return faults;
   });
@@ -29,7 +30,7 @@ class RewardFaults {
   }
 
   checkPattern(pattern: string): void {
-    matches(pattern, '').catch((error: unknown) => (this.#refused = { pattern, fault: messageOf(error) }));
+    matches(pattern, '').catch((error: unknown) => this.#refusals.set(pattern, messageOf(error)));
   }
 }
 
