@@ -10,7 +10,6 @@ import { withPinnedModels } from './config/pinned-models.ts';
 import { iterationsOf, type Checkpoint } from './files/checkpoint.ts';
 import type { History } from './history.ts';
 import { withModels, type Platform, type Resources } from './resources.ts';
-import type { StoredCall } from './rollout/call-ledger.ts';
 import { withDescribedEnv } from './rollout/external-envs.ts';
 import { Run, type RunEvent } from './run.ts';
 
@@ -47,8 +46,6 @@ export interface Job {
   /** With a checkpoint, it may differ from that one's in its iterations, and in where its models and servers are. */
   config: Config;
   checkpoint?: Checkpoint;
-  /** What a chat policy has already paid for, where the checkpoint does not say. */
-  calls?: StoredCall[];
   device: DeviceChoice;
   /** With `auto`, a checkpoint from a GPU then asks for a GPU. Otherwise it takes the CPU where there is none. */
   insistsOnGpu?: boolean;
@@ -180,8 +177,8 @@ export class Driver {
   }
 
   async #runOn(resources: Resources, config: Config, recoveredFrom?: string): Promise<Checkpoint> {
-    const { store, listener, calls } = this.job;
-    const run = new Run(resources, config, this.#last, this.#last?.calls ?? calls);
+    const { store, listener } = this.job;
+    const run = new Run(resources, config, this.#last);
     this.run = run;
     this.#isSaved = false;
     await store.begin?.(run, this.#last !== undefined);

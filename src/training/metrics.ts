@@ -26,9 +26,11 @@ const rowSchema = z
 /** It holds no timings, so that equal runs give equal files. `seriesOf` reads its other metrics by name. */
 export type Metrics = z.infer<typeof rowSchema>;
 
+const openRowSchema = rowSchema.catchall(z.number().nullish());
+
 /** Checks a row and leaves it as it is, since parsing would put its keys in another order than a fresh run's. */
 export const metricsSchema = z.custom<Metrics>().superRefine((row, context) => {
-  const issues = rowSchema.catchall(z.number().nullish()).safeParse(row).error?.issues ?? [];
+  const issues = openRowSchema.safeParse(row).error?.issues ?? [];
   for (const { path, message } of issues) context.addIssue({ code: 'custom', path, message });
 });
 

@@ -44,14 +44,13 @@ export class Run {
   /** As it was before the step that is under way, or that failed. */
   #beforeStep?: Checkpoint;
 
-  /** `config` may differ from the checkpoint's in its number of iterations. `calls` need not be paid for again. */
+  /** `config` may differ from the checkpoint's in its number of iterations. */
   constructor(
     resources: Resources,
     readonly config: Config,
     checkpoint?: Checkpoint,
-    calls = checkpoint?.calls,
   ) {
-    if (policyKind(config) === 'chat') this.ledger = new CallLedger(calls);
+    if (policyKind(config) === 'chat') this.ledger = new CallLedger(checkpoint?.calls);
     this.resources = { ...resources, chats: this.ledger?.wrapEach(resources.chats, config) ?? resources.chats };
     this.#memory = checkpoint?.memory;
     const policy = checkpoint ?? untrainedPolicy(config, resources);

@@ -2,7 +2,8 @@
 import type { AuxiliaryLoss, WeightedLoss } from '../../algorithms/method.ts';
 import { algorithmNamed, AUXILIARY_LOSSES, WARM_START_TASKS } from '../../algorithms/registry.ts';
 import type { Role } from '../../core/chat.ts';
-import { environmentNamed } from '../../envs/registry.ts';
+import { environmentNamed, isExternal } from '../../envs/registry.ts';
+import { testsOf } from '../rollout/script-runner.ts';
 import type { Config } from './config.ts';
 
 export function policyKind({ algorithm, pretrained }: Config): 'tiny' | 'pretrained' | 'chat' {
@@ -57,4 +58,12 @@ export function chatRoles(config: Config, purpose: Purpose = 'train'): Role[] {
   };
   const own = purpose === 'train' ? algorithmNamed(algorithm.name).chatRoles?.(algorithm) : [];
   return [...Object.entries(roles).flatMap(([role, plays]) => (plays ? (role as Role) : [])), ...(own ?? [])];
+}
+
+/** A tiny model that calls no other model or server, and runs nobody's code. */
+export function isSelfContained(config: Config, purpose: Purpose): boolean {
+  const hasCode = Boolean(config.plugin ?? testsOf(config));
+  return (
+    policyKind(config) === 'tiny' && !hasCode && !isExternal(config.env) && chatRoles(config, purpose).length === 0
+  );
 }

@@ -8,7 +8,7 @@ import { parseConfig } from '../../training/config/config.ts';
 import { partsUsed } from '../../training/config/plugin-use.ts';
 import type { Outcome } from '../../training/evaluation.ts';
 import { newId, type StoredExperiment, type StoredRun } from '../../workers/run-store/database.ts';
-import { deleteExperiment, purgeDeleted, saveExperiment, setDeleted } from '../../workers/run-store/entries.ts';
+import { deleteExperiment, saveExperiment } from '../../workers/run-store/entries.ts';
 import { methodTitle } from '../method-title.ts';
 import { consent } from '../state/consent.svelte.ts';
 import { allows } from '../state/run-status.ts';
@@ -16,7 +16,7 @@ import { runs } from '../state/runs.svelte.ts';
 import { services } from '../state/services.ts';
 import { settings } from '../state/settings.svelte.ts';
 import { storedRuns } from '../state/stored-runs.svelte.ts';
-import { toasts, UNDO_MILLISECONDS } from '../state/toasts.svelte.ts';
+import { toasts } from '../state/toasts.svelte.ts';
 import { histories } from './histories.svelte.ts';
 import { RunQueue } from './run-queue.svelte.ts';
 
@@ -102,24 +102,17 @@ class Experiments {
     if (ids.some((id) => !allows(runs.statusOf(id)!, 'delete'))) {
       return toasts.alert('A run of this experiment is training, here or in another tab. Stop it first.');
     }
-    const stored = ids.filter((id) => storedRuns.find(id));
-    const records = ids.flatMap((id) => runs.find(id) ?? []);
-    const mark = async (isDeleted: boolean): Promise<void> => {
-      for (const id of stored) await setDeleted(id, isDeleted);
-      for (const record of records) record.isDeleted = isDeleted;
-    };
-    const undo = async (): Promise<void> => {
-      await mark(false);
-      await this.#keep(experiment);
-    };
     this.fault = undefined;
     await this.#trying(async () => {
-      await mark(true);
+      const restoreRuns = await runs.markDeleted(ids);
+      const undo = async (): Promise<void> => {
+        await restoreRuns();
+        await this.#keep(experiment);
+      };
       await deleteExperiment(experiment.id);
       this.#fresh = this.#fresh.filter(({ id }) => id !== experiment.id);
       await storedRuns.refresh();
       toasts.offerUndo(`The experiment “${experiment.name}” is deleted.`, () => this.#trying(undo));
-      setTimeout(() => purgeDeleted(UNDO_MILLISECONDS).catch(() => undefined), 2 * UNDO_MILLISECONDS);
     });
   }
 

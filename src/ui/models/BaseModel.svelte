@@ -6,8 +6,6 @@
   import FolderButton from './FolderButton.svelte';
   import ModelField from './ModelField.svelte';
 
-  const { disabled }: { disabled: boolean } = $props();
-
   const TYPING_MILLISECONDS = 250;
   const { model, adapter } = $derived(settings.draft.pretrained);
   let verdict = $state.raw<{ fits: boolean; text: string }>();
@@ -35,7 +33,6 @@
 <ModelField
   label="Model to adapt, by Hugging Face id"
   value={model}
-  {disabled}
   change={(name) => settings.set('pretrained.model', name)}
 />
 <p class={verdict?.fits === false ? 'alert' : 'note'} aria-live="polite" data-testid="cost-estimate">
@@ -44,12 +41,11 @@
 <div class="row">
   {#if adapter}
     <span>It goes on from <strong>{adapter}</strong>.</span>
-    <button {disabled} onclick={() => settings.set('pretrained.adapter', '')}>Start afresh</button>
+    <button onclick={() => settings.set('pretrained.adapter', '')}>Start afresh</button>
   {:else}
     <FolderButton
       label="Go on from an adapter"
       marker={/^adapter_config\.json$/}
-      {disabled}
       choose={(name) => settings.set('pretrained.adapter', name)}
     />
   {/if}

@@ -8,7 +8,7 @@
   import WebLlmPicker from './WebLlmPicker.svelte';
 
   /** With `own`, the one role has a model apart from the others. */
-  const { roles, own = false, disabled }: { roles: Role[]; own?: boolean; disabled: boolean } = $props();
+  const { roles, own = false }: { roles: Role[]; own?: boolean } = $props();
 
   const PROVIDERS: Record<ChatSettings['provider'], string> = {
     webllm: 'WebLLM',
@@ -32,15 +32,15 @@
   <label class="labelled">
     The {new Intl.ListFormat('en').format(titles)}
     {titles.length > 1 ? 'run' : 'runs'} on
-    <select value={chat.provider} {disabled} onchange={({ currentTarget }) => chooseProvider(currentTarget.value)}>
+    <select value={chat.provider} onchange={({ currentTarget }) => chooseProvider(currentTarget.value)}>
       {#each Object.entries(PROVIDERS) as [provider, title] (provider)}<option value={provider}>{title}</option>{/each}
     </select>
   </label>
 </div>
 {#if chat.provider === 'webllm'}
-  <WebLlmPicker value={chatModelName(chat)} {disabled} change={choose} />
+  <WebLlmPicker value={chatModelName(chat)} change={choose} />
 {:else if chat.provider === 'engine'}
-  <ModelField label="Chat model, by Hugging Face id" value={chatModelName(chat)} {disabled} change={choose} />
+  <ModelField label="Chat model, by Hugging Face id" value={chatModelName(chat)} change={choose} />
 {:else}
   <div class="fields">
     <label class="labelled grows">
@@ -51,7 +51,6 @@
         value={chat.url}
         aria-invalid={Boolean(addressFault)}
         aria-describedby={addressFault && id}
-        {disabled}
         onchange={({ currentTarget }) => settings.set(`${path}.url`, currentTarget.value.trim())}
       />
     </label>
@@ -61,7 +60,6 @@
         type="text"
         spellcheck="false"
         value={chat.model}
-        {disabled}
         onchange={({ currentTarget }) => choose(currentTarget.value)}
       />
     </label>
@@ -71,7 +69,7 @@
         type="password"
         size="12"
         autocomplete="off"
-        disabled={disabled || !URL.canParse(chat.url)}
+        disabled={!URL.canParse(chat.url)}
         bind:value={() => access.keyFor(chat.url), (key) => access.setKey(chat.url, key)}
       />
     </label>

@@ -8,7 +8,7 @@
 </script>
 
 <div class="judge" role="group" aria-label="The judge">
-  <ChatModel roles={[role]} own={role in settings.draft.cast} disabled={false} />
+  <ChatModel roles={[role]} own={role in settings.draft.cast} />
 </div>
 
 <style>

@@ -13,7 +13,6 @@
   const roles = $derived(chatRoles(settings.draft));
   const cast = $derived(settings.draft.cast);
   const shared = $derived(roles.filter((role) => !cast[role]));
-  const disabled = false;
 
   function separate(role: Role, isOwn: boolean): void {
     const others = Object.entries(cast).filter(([name]) => name !== role);
@@ -22,17 +21,16 @@
 </script>
 
 <section class="card" aria-label="Language models">
-  {#if kind === 'pretrained'}<div class="part"><BaseModel {disabled} /></div>{/if}
-  {#if shared.length > 0}<div class="part"><ChatModel roles={shared} {disabled} /></div>{/if}
+  {#if kind === 'pretrained'}<div class="part"><BaseModel /></div>{/if}
+  {#if shared.length > 0}<div class="part"><ChatModel roles={shared} /></div>{/if}
   {#each roles.filter((role) => cast[role]) as role (role)}
-    <div class="part"><ChatModel roles={[role]} own {disabled} /></div>
+    <div class="part"><ChatModel roles={[role]} own /></div>
   {/each}
   {#if kind !== 'tiny'}
     <label class="labelled">
       It plays
       <select
         value={settings.draft.env.name}
-        {disabled}
         onchange={({ currentTarget }) => settings.chooseEnvironment(currentTarget.value)}
       >
         {#each ENVIRONMENTS as { name } (name)}<option>{name}</option>{/each}
@@ -46,7 +44,7 @@
       <span id="cast-title">A model of its own for the</span>
       {#each roles as role (role)}
         <label>
-          <input type="checkbox" {disabled} bind:checked={() => role in cast, (on) => separate(role, on)} />
+          <input type="checkbox" bind:checked={() => role in cast, (on) => separate(role, on)} />
           {roleTitle(role, settings.draft.env)}
         </label>
       {/each}

@@ -4,7 +4,7 @@
   import type { CatalogueEntry } from '../../models/webllm/catalogue.ts';
   import { services } from '../state/services.ts';
 
-  const { value, disabled, change }: { value: string; disabled: boolean; change: (id: string) => void } = $props();
+  const { value, change }: { value: string; change: (id: string) => void } = $props();
 
   function sizes({ downloadBytes, memoryBytes }: CatalogueEntry): string {
     const download = downloadBytes && `about ${bytesText(downloadBytes)} to download`;
@@ -19,7 +19,7 @@
   <div class="fields">
     <label class="labelled grows">
       WebLLM model
-      <select {value} {disabled} onchange={({ currentTarget }) => change(currentTarget.value)}>
+      <select {value} onchange={({ currentTarget }) => change(currentTarget.value)}>
         {#each [false, true] as isMisfit (isMisfit)}
           {const entries = catalogue.filter(({ misfit }) => Boolean(misfit) === isMisfit)}
           {#if entries.length}

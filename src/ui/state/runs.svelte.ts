@@ -155,18 +155,28 @@ class Runs {
       return toasts.alert(`${what} is training, here or in another tab. Stop it first.`);
     }
     const wasSelected = present.find((id) => id === this.selected?.id);
-    const mark = async (isDeleted: boolean): Promise<void> => {
-      const stored = isDeleted ? present.filter((id) => storedRuns.find(id)) : present;
-      for (const id of stored) await setDeleted(id, isDeleted);
-      for (const id of present) if (this.#records.has(id)) this.#records.get(id)!.isDeleted = isDeleted;
-      await storedRuns.refresh();
-      if (!isDeleted && wasSelected) await this.select(wasSelected);
-    };
     const report = (error: unknown): void => toasts.alert(messageOf(error));
-    await mark(true).then(() => {
-      toasts.offerUndo(`${what} is deleted.`, () => mark(false).catch(report));
-      setTimeout(() => purgeDeleted(UNDO_MILLISECONDS).catch(() => undefined), 2 * UNDO_MILLISECONDS);
+    await this.markDeleted(present).then((restore) => {
+      const undo = async (): Promise<void> => {
+        await restore();
+        if (wasSelected) await this.select(wasSelected);
+      };
+      toasts.offerUndo(`${what} is deleted.`, () => undo().catch(report));
     }, report);
+  }
+
+  /** For runs that allow it. Resolves to the way back, which works for as long as an Undo is offered. */
+  async markDeleted(ids: readonly string[]): Promise<() => Promise<void>> {
+    const stored = ids.filter((id) => storedRuns.find(id));
+    const records = ids.flatMap((id) => this.find(id) ?? []);
+    const mark = async (isDeleted: boolean): Promise<void> => {
+      for (const id of stored) await setDeleted(id, isDeleted);
+      for (const record of records) record.isDeleted = isDeleted;
+      await storedRuns.refresh();
+    };
+    await mark(true);
+    setTimeout(() => purgeDeleted(UNDO_MILLISECONDS).catch(() => undefined), 2 * UNDO_MILLISECONDS);
+    return () => mark(false);
   }
 
   async download({ handle, card, title }: RunRecord): Promise<void> {

@@ -1,8 +1,6 @@
 /** What every button that starts a new run does. */
 import { tick } from 'svelte';
-import { isExternal } from '../../envs/registry.ts';
-import { chatRoles, policyKind } from '../../training/config/roles.ts';
-import { testsOf } from '../../training/rollout/script-runner.ts';
+import { isSelfContained } from '../../training/config/roles.ts';
 import { allKept } from '../state/kept.svelte.ts';
 import { offline } from '../state/offline.svelte.ts';
 import { route } from '../state/route.svelte.ts';
@@ -12,11 +10,7 @@ import { timeRun } from './timings.svelte.ts';
 
 /** On a first visit. A reload forgets keys, chosen folders and consent, so the draft must need none. */
 function isWorthReloading(): boolean {
-  const config = settings.usable;
-  const hasCode = Boolean(config.plugin ?? testsOf(config));
-  const needsNothing =
-    policyKind(config) === 'tiny' && chatRoles(config).length === 0 && !hasCode && !isExternal(config.env);
-  return offline.canGainThreads && needsNothing && !runs.isAtRisk;
+  return offline.canGainThreads && isSelfContained(settings.usable, 'train') && !runs.isAtRisk;
 }
 
 /** Resolves to whether the run has begun and is on screen. */

@@ -1,10 +1,9 @@
 import type { EnvSettings } from '../../core/env.ts';
 import type { Episode } from '../../core/episode.ts';
 import { alfworld } from '../../envs/alfworld/index.ts';
-import { environmentNamed, isExternal } from '../../envs/registry.ts';
+import { environmentNamed } from '../../envs/registry.ts';
 import { presetConfig } from '../../training/config/presets.ts';
-import { chatRoles } from '../../training/config/roles.ts';
-import { testsOf } from '../../training/rollout/script-runner.ts';
+import { isSelfContained } from '../../training/config/roles.ts';
 import type { Tasks } from '../../workers/agent-tasks.ts';
 import { hasPicture } from '../scenes.ts';
 import { consent } from '../state/consent.svelte.ts';
@@ -51,12 +50,7 @@ class Watching {
   });
 
   /** It calls no model or server and runs nobody's code, so it need not wait to be asked. */
-  readonly isQuick = $derived.by(() => {
-    if (!this.run) return true;
-    const { config, kind } = this.run;
-    const hasCode = Boolean(config.plugin ?? testsOf(config));
-    return kind === 'tiny' && !hasCode && !isExternal(config.env) && chatRoles(config, 'play').length === 0;
-  });
+  readonly isQuick = $derived(!this.run || isSelfContained(this.run.config, 'play'));
 
   /** The run has a newer checkpoint than the one that played. */
   readonly isOutdated = $derived(Boolean(this.showing && this.showing.revision !== this.run?.handle.revision));
