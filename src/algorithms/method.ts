@@ -176,8 +176,6 @@ export interface WarmStartTask<Settings = never> {
   steps(settings: Settings): number;
   /** They join the vocabulary. */
   words: readonly string[];
-  /** Whether many rows of this model will start alike, so that looking for common prefixes pays. */
-  sharesPrefixes?: boolean;
   /** One step's examples. `openings` gives the first observations of up to so many training tasks. */
   rows(actor: Actor, openings: (tasks: number) => Promise<Observation[]>, random: Random): Promise<Row[]>;
 }

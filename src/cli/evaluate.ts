@@ -31,10 +31,12 @@ interface EvaluateOptions {
 }
 
 async function withTestSettings(config: Config, changes: readonly Change[]): Promise<Config> {
-  const fixed = changes.find(([path]) => !/^(env|evaluation|chat|cast)\.(?!name$)|^pretrained\.model$/.test(path));
+  const fixed = changes.find(
+    ([path]) => !/^(env|evaluation|chat|cast)\.(?!name$)|^pretrained\.(model|precision)$/.test(path),
+  );
   if (fixed) {
     throw new InputError(
-      `${quote(fixed[0])} is fixed once a run is trained. Set only env.…, evaluation.…, chat.… and pretrained.model here.`,
+      `${quote(fixed[0])} is fixed once a run is trained. Set only env.…, evaluation.…, chat.…, pretrained.model and pretrained.precision here.`,
     );
   }
   const changed = await withChanges(config, changes);

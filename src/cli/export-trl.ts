@@ -71,10 +71,11 @@ function copyModel(from: string, to: string): void {
 }
 
 /** What the run does, and TRL will not. */
-function lostIn({ dynamics, rollout }: Config): string[] {
+function lostIn({ dynamics, rollout, pretrained }: Config): string[] {
   return [
     ...(dynamics.stateWeight > 0 || dynamics.inverseWeight > 0 ? ['EnvRL’s two losses'] : []),
     ...(rollout.rounds > 1 ? ['dynamic sampling'] : []),
+    ...(pretrained.precision === 8 || pretrained.precision === 4 ? ['the rounding of the frozen weights'] : []),
   ];
 }
 

@@ -5,6 +5,7 @@ import { InputError, quote, RunError } from '../core/errors.ts';
 import { ENVIRONMENTS } from '../envs/registry.ts';
 import { DEVICE_CHOICES } from '../kernels/adapter.ts';
 import { DTYPES } from '../models/pretrained/merge.ts';
+import { precisionSchema, type PrecisionChoice } from '../models/pretrained/precision.ts';
 import { nameOf, valueAt } from '../training/config/edits.ts';
 import { DEFAULT_PRESET, presetConfig, PRESETS } from '../training/config/presets.ts';
 import { settingsSections } from '../training/config/settings-fields.ts';
@@ -31,6 +32,12 @@ function wholeNumber(text: string): number {
 function positiveNumber(text: string): number {
   if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Use a whole number, 1 or more.');
   return Number(text);
+}
+
+function precision(text: string): PrecisionChoice {
+  const { data } = precisionSchema.safeParse(text);
+  if (!data) throw new InvalidArgumentError('Use 16, 8, 4 or auto.');
+  return data;
 }
 
 function port(text: string): number {
@@ -196,7 +203,7 @@ program
   .option('--skip-unplayable', 'name and leave out files that cannot be played')
   .option(
     '--set <path=value>',
-    'change an env.…, evaluation.… or chat.… setting, or pretrained.model; may be repeated',
+    'change an env.…, evaluation.… or chat.… setting, pretrained.model or pretrained.precision; may be repeated',
     collect,
   )
   .option('--json', 'print JSON')
@@ -258,6 +265,7 @@ program
   .requiredOption('--model <id-or-dir>', 'a Hugging Face id, or a folder')
   .option('--adapter <dir>', 'a PEFT adapter, or the folder of a run')
   .requiredOption('--text <text>', 'it gets no template and no added tokens')
+  .option('--precision <bits>', 'bits for each frozen weight: 16, 8, 4, or auto for the most that fits', precision)
   .option('--json', 'print JSON')
   .addOption(deviceOption())
   .action(score);

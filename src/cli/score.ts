@@ -5,8 +5,8 @@ import { readBaseConfig } from '../models/pretrained/base-config.ts';
 import { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
 import { scoreTokens } from '../models/pretrained/inference.ts';
 import { baseOfAdapter, readAdapter } from '../models/pretrained/peft.ts';
-import { loadPretrained } from '../models/pretrained/pretrained.ts';
-import { checkFit } from '../training/cost/cost-estimate.ts';
+import type { PrecisionChoice } from '../models/pretrained/precision.ts';
+import { loadForReplies } from '../training/cost/cost-estimate.ts';
 import { isFolder } from './disk-models.ts';
 import { nodePlatform } from './platform.ts';
 import { withDevice } from './resources.ts';
@@ -16,6 +16,7 @@ interface ScoreOptions {
   adapter?: string;
   text: string;
   json?: boolean;
+  precision?: PrecisionChoice;
   device: DeviceChoice;
 }
 
@@ -35,8 +36,8 @@ export async function score({ model, text, json, ...options }: ScoreOptions): Pr
   }
 
   const logprobs = await withDevice(options.device, async (device) => {
-    await checkFit(device, files, { context: tokens.length, episodes: 1, trainedParameters: 0 });
-    return scoreTokens(device, await loadPretrained(device, files, platform, tokenizer), tokens, adapter);
+    const base = await loadForReplies(device, files, tokens.length, platform, options.precision, tokenizer);
+    return scoreTokens(device, base, tokens, adapter);
   });
 
   if (json) return console.log(JSON.stringify({ tokens, logprobs }));

@@ -69,7 +69,7 @@ class Printer implements Listener {
   async onDevice(device: Device, config: Config): Promise<void> {
     if (policyKind(config) !== 'pretrained') return;
     const files = this.platform.locate(config.pretrained.model, this.isResumed);
-    const expected = await estimateCost(device, files, config);
+    const expected = await estimateCost(device, files, config, this.isResumed);
     if (!expected.misfit) console.error(describeCost(files.name, expected));
   }
 

@@ -75,7 +75,7 @@ export interface OptimizerSettings {
 }
 
 export interface SampleRequest {
-  /** Requests in the same slot share the cached keys and values of their common prefix. */
+  /** Names the sequence, whose keys and values stay cached while there is room. Sequences share their common prefixes. */
   slot: number;
   prompt: readonly number[];
   /** One of these token lists, of which none may start another; or free text up to and including a stop token. */
@@ -101,9 +101,9 @@ export interface Sampler {
 export interface Learner {
   /** The longest row, in tokens. */
   readonly context: number;
-  /** How many slots a sampler can have within the memory budget. */
+  /** How many whole contexts a sampler's cache can hold within the memory budget. */
   readonly maxSlots: number;
-  /** Under the current weights or a named copy. */
+  /** With room for `slots` whole contexts, under the current weights or a named copy. */
   sampler(slots: number, copy?: string): Sampler;
   /** The log-probability of each target, under the current weights or a named copy. */
   score(rows: readonly Row[], temperature: number, copy?: string): Promise<number[][]>;

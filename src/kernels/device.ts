@@ -1,5 +1,5 @@
 /** What the CPU and the GPU share: running kernels, and allocating tensors within a memory limit. */
-import type { Arguments, CostHints, KernelName, Tensor } from './signatures.ts';
+import type { Arguments, CostHints, FusedKernelName, KernelName, Tensor } from './signatures.ts';
 
 /** About where iOS ends a tab, whatever the phone has. */
 const IOS_BYTES = 1e9;
@@ -59,6 +59,8 @@ export abstract class Device {
   abstract readonly description: string;
   /** The tokens per forward pass that suit it. */
   abstract readonly tokenBudget: number;
+  /** Whether a read costs no wait, so that a sampler can look at each token before it computes the next. */
+  abstract readonly readsAtOnce: boolean;
 
   /** Blocks are recycled by size class, so a steady loop allocates nothing. */
   readonly #spare = new Map<number, number[]>();
@@ -77,6 +79,8 @@ export abstract class Device {
   gpuFault?: string;
 
   abstract run<K extends KernelName>(kernel: K, args: Arguments<K> & CostHints): void;
+  /** Only a device on which a dispatch is dear has these. */
+  runFused?: <K extends FusedKernelName>(kernel: K, args: Arguments<K>) => void;
   abstract write(tensor: Tensor, data: Float32Array | Int32Array): void;
   /** Copies of all the tensors, in one round trip. */
   abstract readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]>;

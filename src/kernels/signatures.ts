@@ -7,18 +7,31 @@
 export type ArgumentKind = 'in' | 'inInts' | 'out' | 'outInts' | 'int' | 'float';
 export type Signature = Record<string, ArgumentKind>;
 
-const ATTENTION_SHAPE = { queries: 'int', heads: 'int', kvHeads: 'int', headSize: 'int' } as const;
+const HEADS = { heads: 'int', kvHeads: 'int', headSize: 'int' } as const;
+
+/**
+ * Where a pass's `tables` describe its queries. A span is three numbers: the query's row in qkv, where in `tables` the
+ * rows of its keys are listed, and how many of those it sees. A block is two: its first query, and how many it has, at
+ * most QUERY_BLOCK, all with one list. Each list of keys is followed by at least three more valid rows.
+ */
+const QUERIES = { spansAt: 'int', queries: 'int', blocksAt: 'int', blocks: 'int' } as const;
+export const QUERY_BLOCK = 4;
 
 /** `tokenLoss` reads these per target, in this order. */
 export const LOSS_INPUTS = ['weight', 'advantage', 'samplerLogprob', 'referenceLogprob'] as const;
 /** And writes these. */
 export const LOSS_OUTPUTS = ['logprob', 'entropy', 'loss', 'kl', 'clipped'] as const;
 
-/** How a frozen matrix is stored. The 16-bit kinds lie two to an element, which needs no shader-f16. */
-export const FORMATS = ['F32', 'BF16', 'F16'] as const;
+/**
+ * How a frozen matrix is stored. The 16-bit kinds lie two to an element, which needs no shader-f16. Q8 and Q4 have
+ * blocks of 32 numbers: an element with the step and the lowest value in bf16, and then the codes. A number is
+ * lowest + step · code. Q4's sixteen bytes hold the first sixteen codes in their lower halves.
+ */
+export const FORMATS = ['F32', 'BF16', 'F16', 'Q8', 'Q4'] as const;
 export type Format = (typeof FORMATS)[number];
+export type FloatFormat = Exclude<Format, 'Q8' | 'Q4'>;
 
-const HEADS_SHAPE = { rows: 'int', heads: 'int', kvHeads: 'int', headSize: 'int', epsilon: 'float' } as const;
+const HEADS_SHAPE = { rows: 'int', ...HEADS, epsilon: 'float' } as const;
 
 export const SIGNATURES = {
   fill: { out: 'out', count: 'int', value: 'float' },
@@ -101,48 +114,39 @@ export const SIGNATURES = {
   swigluBackward: { gateUp: 'in', dOut: 'in', dGateUp: 'out', rows: 'int', width: 'int' },
 
   /**
-   * Rotates the first `heads` heads of each row in place, pairing halves as Hugging Face does. A row of `angles` is
-   * cosines, then sines. Direction -1 undoes it, which is also its backward pass.
+   * Rotates the queries and keys of each row in place, pairing halves as Hugging Face does. A row of `angles` is cosines,
+   * then sines. `tables` begins with two numbers a row: its position, and its row in a cache. Direction -1 undoes the
+   * rotation, which is also its backward pass.
    */
-  rope: {
-    angles: 'in',
-    positions: 'inInts',
-    x: 'out',
-    rows: 'int',
-    stride: 'int',
-    heads: 'int',
-    headSize: 'int',
-    direction: 'float',
-  },
+  rope: { angles: 'in', tables: 'inInts', qkv: 'out', rows: 'int', ...HEADS, direction: 'float' },
 
-  /** cache[cacheRows[i]] = the last `width` columns of qkv[i]. */
-  storeKeys: { qkv: 'in', cacheRows: 'inInts', cache: 'out', rows: 'int', stride: 'int', width: 'int' },
+  /** As `rope`, and copies the keys and values to the cache. */
+  ropeAndCache: { angles: 'in', tables: 'inInts', qkv: 'out', cache: 'out', rows: 'int', ...HEADS },
 
-  /**
-   * A span is three numbers: the query's row in qkv, its first row in `keys`, and how many keys it sees. A row of `keys`
-   * ends with keys, then values, so it can be qkv itself (training) or the cache (sampling).
-   */
+  /** A row of `keys` ends with keys, then values, so it can be qkv itself (training) or the cache (sampling). */
   attention: {
     qkv: 'in',
     keys: 'in',
-    spans: 'inInts',
+    tables: 'inInts',
     out: 'out',
     logSumExp: 'out',
     keyStride: 'int',
-    ...ATTENTION_SHAPE,
+    ...QUERIES,
+    ...HEADS,
   },
 
-  /** `queryRanges` holds, for each row, the first query that sees it and the one after the last. dQkv must be zero. */
+  /** From `rangesAt` on, each row has the first query that sees it and the one after the last. dQkv must be zero. */
   attentionBackward: {
     qkv: 'in',
-    spans: 'inInts',
-    queryRanges: 'inInts',
+    tables: 'inInts',
     attended: 'in',
     logSumExp: 'in',
     dOut: 'in',
     dQkv: 'out',
     rows: 'int',
-    ...ATTENTION_SHAPE,
+    rangesAt: 'int',
+    ...QUERIES,
+    ...HEADS,
   },
 
   /** The softmax runs over list i of allowed tokens, or over all if it is empty. dLogits must be zero. */
@@ -169,15 +173,17 @@ export const SIGNATURES = {
   valueLoss: { values: 'in', inputs: 'in', losses: 'out', dValues: 'out', rows: 'int' },
 
   /**
-   * Draws a token per row among the edges of its trie node, and moves it along that edge; edge e leads to node
-   * `children[e]`. A node without edges draws from all tokens and stays. `draws` enters with a uniform number per row
-   * and leaves with the log-probability.
+   * Draws a token per row among the edges of its trie node, from row `sources[row]` of the logits, and moves it along
+   * that edge. Edge e has the column `allowed[e]`, and a row of `edges` is its token and the node that it leads to. A node
+   * without edges draws from all tokens and stays. `draws` enters with a uniform number per row and leaves with the
+   * log-probability.
    */
   sampleToken: {
     logits: 'in',
+    sources: 'inInts',
     starts: 'inInts',
     allowed: 'inInts',
-    children: 'inInts',
+    edges: 'inInts',
     nodes: 'outInts',
     tokens: 'outInts',
     draws: 'out',
@@ -254,8 +260,12 @@ export const CREDIT_SIGNATURES = {
   },
 } as const satisfies Record<string, Signature>;
 
-/** How the GPU carries out some matrix products. */
-export const PRODUCT_SIGNATURES = {
+/** How a hardware GPU carries out products and attention. */
+export const HARDWARE_SIGNATURES = {
+  /** With a workgroup for each block of queries, or of keys. */
+  blockAttention: SIGNATURES.attention,
+  blockAttentionBackward: SIGNATURES.attentionBackward,
+
   /** As `matmul`, with a result for each `slabDepth` steps of the sum. */
   tiledMatmul: { ...SIGNATURES.matmul, slabDepth: 'int' },
 
@@ -271,6 +281,74 @@ export const PRODUCT_SIGNATURES = {
   },
 } as const satisfies Record<string, Signature>;
 
+/** Each workgroup of `matvec` reads its weights again for every four rows, and computes LoRA's narrow product itself. */
+export const MATVEC_LIMITS = { rows: 32, rank: 32 };
+/** A row's activations must fit a workgroup's memory. */
+export const NARROW_LIMITS = { width: 128, hidden: 512 };
+
+/** Several kernels in one, for sampling on a hardware GPU. Where a flag is 0, its tensor is any other that is only read. */
+export const FUSED_SIGNATURES = {
+  /**
+   * For few rows: an RMSNorm or SwiGLU of x, its product with b, which is rows `first` to `first + count` of a matrix,
+   * a bias, and up to three LoRA updates. Each of those covers some outputs, and has its two matrices in `adapter`.
+   * `inputs` is a multiple of 4.
+   */
+  matvec: {
+    x: 'in',
+    normWeight: 'in',
+    b: 'inInts',
+    bias: 'in',
+    adapter: 'in',
+    out: 'out',
+    rows: 'int',
+    inputs: 'int',
+    outputs: 'int',
+    first: 'int',
+    count: 'int',
+    format: 'int',
+    isNormed: 'int',
+    isGated: 'int',
+    hasBias: 'int',
+    accumulate: 'int',
+    epsilon: 'float',
+    rank: 'int',
+    scale: 'float',
+    ...({ first0: 'int', count0: 'int', down0: 'int', up0: 'int' } as const),
+    ...({ first1: 'int', count1: 'int', down1: 'int', up1: 'int' } as const),
+    ...({ first2: 'int', count2: 'int', down2: 'int', up2: 'int' } as const),
+  },
+
+  /**
+   * All that a narrow model does to a row between two attentions: the end of one layer, and the next one's rotated and
+   * cached qkv. The first stage begins with the embedding of the ids in `indices`. The last ends with logits, for the rows
+   * of x in `indices`. The numbers that end in `At` are places in `weights`.
+   */
+  narrowStage: {
+    weights: 'in',
+    indices: 'inInts',
+    attended: 'in',
+    angles: 'in',
+    tables: 'inInts',
+    x: 'out',
+    out: 'out',
+    cache: 'out',
+    width: 'int',
+    hidden: 'int',
+    ...HEADS_SHAPE,
+    isFirst: 'int',
+    isLast: 'int',
+    embeddingAt: 'int',
+    attentionOutAt: 'int',
+    mlpNormAt: 'int',
+    gateUpAt: 'int',
+    downAt: 'int',
+    nextNormAt: 'int',
+    nextAt: 'int',
+    outputs: 'int',
+  },
+} as const satisfies Record<string, Signature>;
+
+export type FusedKernelName = keyof typeof FUSED_SIGNATURES;
 export type KernelName = keyof typeof SIGNATURES;
 
 /** `length` 32-bit elements of a block of device memory. */
@@ -280,7 +358,10 @@ export interface Tensor {
   readonly length: number;
 }
 
-export type AllSignatures = typeof SIGNATURES & typeof CREDIT_SIGNATURES & typeof PRODUCT_SIGNATURES;
+export type AllSignatures = typeof SIGNATURES &
+  typeof CREDIT_SIGNATURES &
+  typeof HARDWARE_SIGNATURES &
+  typeof FUSED_SIGNATURES;
 
 export type Arguments<K extends keyof AllSignatures> = {
   [Name in keyof AllSignatures[K]]: AllSignatures[K][Name] extends 'int' | 'float' ? number : Tensor;

@@ -98,17 +98,17 @@ export class WeightLayout extends FlatLayout {
       })),
       finalNorm: weight(this.#finalNorm),
       head: embedding,
+      flatWeights: weights,
       valueHead: this.#valueHead && dense(weight(this.#valueHead), shape.width),
     };
   }
 }
 
-export function tinyNetwork(architecture: Architecture, sharesPrefixes = false): Network {
+export function tinyNetwork(architecture: Architecture): Network {
   const layout = new WeightLayout(architecture);
   return {
     shape: layout.shape,
     layout,
-    sharesPrefixes,
     cacheBytes: MAX_TENSOR_BYTES,
     bind: (weights, gradient) => layout.bind(weights, gradient),
     rope: { theta: ROPE_THETA },

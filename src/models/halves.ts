@@ -1,7 +1,7 @@
 /** Conversions between f32 and the two 16-bit formats. Node 20 has no Float16Array. */
-import type { Format } from '../kernels/signatures.ts';
+import type { FloatFormat } from '../kernels/signatures.ts';
 
-export const BYTES_OF: Record<Format, number> = { F32: 4, BF16: 2, F16: 2 };
+export const BYTES_OF: Record<FloatFormat, number> = { F32: 4, BF16: 2, F16: 2 };
 
 function fromF16(half: number): number {
   const exponent = (half >> 10) & 31;
@@ -13,7 +13,7 @@ function fromF16(half: number): number {
 let f16Values: Float32Array | undefined;
 
 /** `bytes` may start anywhere in its buffer. */
-export function widen(bytes: Uint8Array, format: Format): Float32Array {
+export function widen(bytes: Uint8Array, format: FloatFormat): Float32Array {
   const { buffer } = new Uint8Array(bytes);
   if (format === 'F32') return new Float32Array(buffer);
   const halves = new Uint16Array(buffer);
@@ -40,7 +40,7 @@ function toF16(word: number, value: number): number {
 }
 
 /** f16 stops at its largest finite number. */
-export function narrow(values: Float32Array, format: Format): Uint8Array {
+export function narrow(values: Float32Array, format: FloatFormat): Uint8Array {
   if (format === 'F32') return new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
   const words = new Uint32Array(values.buffer, values.byteOffset, values.length);
   const halves = new Uint16Array(values.length);

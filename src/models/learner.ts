@@ -4,10 +4,10 @@ import type { Learner, Loss, LossReport, OptimizerSettings, Row, Sampler, Traini
 import { Arena, slice, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 import type { FlatLayout, Model, Network } from './model.ts';
-import { commonPrefix, dividePasses, passLimits } from './passes.ts';
+import { commonPrefix, dividePasses, passRows } from './passes.ts';
 import { prepare, readOut, type PreparedRow, type Readings } from './readouts.ts';
 import { ropeAngles } from './rope.ts';
-import { BatchSampler, maxSlots, PREFILL_TOKENS } from './sampler.ts';
+import { BatchSampler, maxSlots } from './sampler.ts';
 
 const NORM_PARTS = 1024;
 /** Tokens in the check for a model that has diverged. */
@@ -68,7 +68,7 @@ export class DeviceLearner implements Learner {
   }
 
   sampler(slots: number, copy?: string): Sampler {
-    return new BatchSampler(this.device, this.#model(copy), slots, passLimits(this.network, PREFILL_TOKENS));
+    return new BatchSampler(this.device, this.#model(copy), slots);
   }
 
   async score(rows: readonly Row[], temperature: number, copy?: string): Promise<number[][]> {
@@ -205,14 +205,8 @@ export class DeviceLearner implements Learner {
     if (prepared.some(({ positions }) => positions[0] < 1 || positions.at(-1)! >= this.context)) {
       throw new RunError(`A row has a target at its first token or past the context of ${this.context} tokens.`);
     }
-    const needed = prepared.filter(({ input }) => input.length > 0);
-    if (network.sharesPrefixes) needed.sort(byTokens);
-    const passes = dividePasses(
-      needed,
-      passLimits(network, device.tokenBudget),
-      ({ input }) => input.length,
-      (previous, row) => commonPrefix(previous.input, row.input),
-    );
+    const needed = prepared.filter(({ input }) => input.length > 0).sort(byTokens);
+    const passes = dividePasses(needed, passRows(network.shape, device.tokenBudget), this.context);
     const pending: Promise<Readings[]>[] = [];
     for (const members of passes) {
       const reading = Arena.scoped(device, (arena) => readOut(arena, model, members, loss, learns));

@@ -79,6 +79,8 @@ export interface Model {
   finalNorm: Weight;
   head: Projection;
   valueHead?: Projection;
+  /** The array that all the other weights are parts of, where there is one. */
+  flatWeights?: Tensor;
   /** From `ropeAngles`. */
   angles: Tensor;
 }
@@ -88,8 +90,6 @@ export interface Network {
   shape: Shape;
   rope: Rope;
   layout: FlatLayout;
-  /** Whether to compute once what several sequences start with. Finding that out costs more than a tiny model saves. */
-  sharesPrefixes: boolean;
   /** The memory that a sampler may take. */
   cacheBytes: number;
   bind(weights: Tensor, gradient?: Tensor): Omit<Model, 'angles'>;

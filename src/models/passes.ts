@@ -1,17 +1,13 @@
 /** Divides sequences among forward passes, and packs those of one pass without padding. */
 import { flattenLists, groupBy } from '../core/arrays.ts';
-import { MAX_TENSOR_BYTES, type Arena, type Device } from '../kernels/device.ts';
-import type { Tensor } from '../kernels/signatures.ts';
-import { widthsOf, type Network, type Shape } from './model.ts';
+import { MAX_TENSOR_BYTES, type Arena } from '../kernels/device.ts';
+import { QUERY_BLOCK, type Tensor } from '../kernels/signatures.ts';
+import { widthsOf, type Shape } from './model.ts';
 
-/** Of one layer's activations in a pass, and of a pass's queries, keys and values by place. */
+/** Of one layer's activations in a pass. */
 const PASS_BYTES = 64 * 2 ** 20;
-
-export interface PassLimits {
-  rows: number;
-  /** Absent where nothing is shared. */
-  places?: number;
-}
+/** The CPU reads a list of keys four at a time. */
+const LIST_PADDING = 3;
 
 /** What one layer's forward pass keeps for each row. */
 export function activationBytes(shape: Shape): number {
@@ -24,16 +20,9 @@ export function longestOnGpu(shape: Omit<Shape, 'context'>): number {
   return Math.floor(MAX_TENSOR_BYTES / (4 * Math.max(2 * shape.hidden, widthsOf(shape).qkvWidth, shape.width)));
 }
 
-/** `rows` is what a pass should have where nothing is shared. A shared prompt needs room for its replies beside it. */
-export function passLimits(
-  { shape, sharesPrefixes }: Pick<Network, 'shape' | 'sharesPrefixes'>,
-  rows: Device['tokenBudget'],
-): PassLimits {
-  if (!sharesPrefixes) return { rows };
-  return {
-    rows: Math.max(shape.context, Math.min(rows, Math.floor(PASS_BYTES / activationBytes(shape)))),
-    places: Math.floor(PASS_BYTES / (4 * widthsOf(shape).qkvWidth)),
-  };
+/** Within a budget of tokens and of memory. A pass may still have to grow to the length of the context. */
+export function passRows(shape: Shape, budget: number): number {
+  return Math.min(budget, Math.floor(PASS_BYTES / activationBytes(shape)));
 }
 
 export function commonPrefix(a: readonly number[], b: readonly number[]): number {
@@ -42,45 +31,144 @@ export function commonPrefix(a: readonly number[], b: readonly number[]): number
   return length;
 }
 
-/** An item of a pass. Its first `shared` tokens are those of the item before. */
-export interface Member<T> {
-  item: T;
-  shared: number;
+/** A sequence whose last `fresh` tokens go through the model. Each of those has a row in the pass, in their order. */
+export interface Segment {
+  /** For each of its tokens, the row that has its keys: of the pass, or when sampling of the cache. */
+  keyRows: readonly number[];
+  fresh: number;
 }
 
-/** Consecutive items, within the limits. An item over them stands alone. */
-export function dividePasses<T>(
-  items: readonly T[],
-  limits: PassLimits,
-  lengthOf: (item: T) => number,
-  sharedBy: (previous: T, item: T) => number,
-): Member<T>[][] {
-  const passes: Member<T>[][] = [];
-  let rows = Infinity;
-  let places = 0;
+interface Inputs {
+  input: readonly number[];
+}
+
+/** Consecutive items, in passes of about `rows` tokens. What an item shares with the one before it counts once. */
+export function dividePasses<T extends Inputs>(items: readonly T[], rows: number, context: number): T[][] {
+  const passes: T[][] = [];
+  let used = Infinity;
   items.forEach((item, i) => {
-    const length = lengthOf(item);
-    let shared = limits.places && i > 0 ? sharedBy(items[i - 1], item) : 0;
-    if (rows + length - shared > limits.rows || places + length > (limits.places ?? Infinity)) {
+    const { length } = item.input;
+    const shared = i > 0 ? commonPrefix(items[i - 1].input, item.input) : 0;
+    used += length - shared;
+    // A long prompt needs room for its replies beside it, or it would be computed again for each.
+    if (used > (2 * shared > length ? Math.max(rows, context) : rows)) {
       passes.push([]);
-      rows = places = shared = 0;
+      used = length;
     }
-    passes[passes.length - 1].push({ item, shared });
-    rows += length - shared;
-    places += length;
+    passes[passes.length - 1].push(item);
   });
   return passes;
 }
 
-/** A stretch of one sequence that goes through the model. */
-interface Segment {
-  length: number;
-  /** Offsets, in rising order, of the tokens after which logits are wanted. */
-  wanted: readonly number[];
-  /** When sampling: where the sequence starts in the KV cache, and how many of its tokens are there already. */
-  cached?: { firstRow: number; tokens: number };
-  /** How many of its first tokens equal the previous segment's, after an equal past. Those are computed once. */
-  shared?: number;
+/** Whole sequences, where each shares its start with the one before. `ids` has the token of each row. */
+export function sharePrefixes(inputs: readonly (readonly number[])[]): { segments: Segment[]; ids: number[] } {
+  const ids: number[] = [];
+  let keyRows: number[] = [];
+  const segments = inputs.map((input, i) => {
+    const shared = i > 0 ? commonPrefix(inputs[i - 1], input) : 0;
+    keyRows = keyRows.slice(0, shared);
+    while (keyRows.length < input.length) keyRows.push(ids.push(input[keyRows.length]) - 1);
+    return { keyRows, fresh: input.length - shared };
+  });
+  return { segments, ids };
+}
+
+/** The rows whose attention a layer computes, as the attention kernels take them. */
+export interface Queries {
+  queries: number;
+  spansAt: number;
+  blocks: number;
+  blocksAt: number;
+  rangesAt: number;
+  /** Of a query and a key that it sees. */
+  pairs: number;
+}
+
+export interface Packing {
+  rows: number;
+  /** All that the kernels need to know of the pass, in one upload. kernels/signatures.ts has its layout. */
+  tables: Tensor;
+  all: Queries;
+  wanted: Queries;
+  /** In rising order, and each once. The pass has an output for each. */
+  wantedRows: number[];
+  /** For each row that was asked for, its output. */
+  outputs: number[];
+}
+
+/** `asked` has the rows after which logits are wanted. Only a pass with no cache can be `differentiable`. */
+export function pack(
+  arena: Arena,
+  segments: readonly Segment[],
+  asked: readonly number[],
+  differentiable = false,
+): Packing {
+  let rows = 0;
+  let listed = 0;
+  for (const { keyRows, fresh } of segments) {
+    rows += fresh;
+    if (fresh) listed += keyRows.length + LIST_PADDING;
+  }
+  const tables = new Int32Array(listed + (differentiable ? 16 : 12) * rows);
+  /** By row: its list, the row after the last that sees it, and 1 + its output. */
+  const [lists, ends, marks] = [0, 1, 2].map(() => new Int32Array(rows));
+  let next = 2 * rows;
+  let row = 0;
+  for (const { keyRows, fresh } of segments) {
+    if (!fresh) continue;
+    for (let position = keyRows.length - fresh; position < keyRows.length; position++) {
+      tables[2 * row] = position;
+      tables[2 * row + 1] = keyRows[position];
+      lists[row++] = next;
+    }
+    for (let i = 0; i < keyRows.length; i++) tables[next++] = keyRows[i];
+    for (let i = 0; i < LIST_PADDING; i++) tables[next++] = keyRows[0];
+    if (differentiable) for (const seen of keyRows) ends[seen] = row;
+  }
+
+  const allRows: number[] = [];
+  const wantedRows: number[] = [];
+  for (const wanted of asked) marks[wanted] = 1;
+  for (row = 0; row < rows; row++) {
+    allRows.push(row);
+    if (marks[row]) marks[row] = wantedRows.push(row);
+  }
+
+  function addQueries(own: readonly number[]): Queries {
+    const spansAt = next;
+    let pairs = 0;
+    for (const query of own) {
+      const keys = tables[2 * query] + 1;
+      pairs += keys;
+      tables[next++] = query;
+      tables[next++] = lists[query];
+      tables[next++] = keys;
+    }
+    const blocksAt = next;
+    for (let first = 0, count; first < own.length; first += count) {
+      count = 1;
+      while (count < QUERY_BLOCK && first + count < own.length && lists[own[first + count]] === lists[own[first]])
+        count++;
+      tables[next++] = first;
+      tables[next++] = count;
+    }
+    const rangesAt = next;
+    if (differentiable) {
+      // The rows that see a row are those from itself up to its end, because sequences that share it lie side by side.
+      const queriesBefore = new Int32Array(rows + 1);
+      for (let i = 0; i < rows; i++) queriesBefore[i + 1] = queriesBefore[i] + Number(own[queriesBefore[i]] === i);
+      for (let i = 0; i < rows; i++) {
+        tables[next++] = queriesBefore[i];
+        tables[next++] = queriesBefore[ends[i]];
+      }
+    }
+    return { queries: own.length, spansAt, blocks: (rangesAt - blocksAt) / 2, blocksAt, rangesAt, pairs };
+  }
+
+  const all = addQueries(allRows);
+  const wanted = wantedRows.length === rows ? all : addQueries(wantedRows);
+  const outputs = asked.map((wanted) => marks[wanted] - 1);
+  return { rows, tables: arena.ints(tables.subarray(0, next)), all, wanted, wantedRows, outputs };
 }
 
 interface ScatterPlan {
@@ -88,93 +176,6 @@ interface ScatterPlan {
   starts: Tensor;
   items: Tensor;
   rows: number;
-}
-
-/** The places whose attention a layer computes. */
-export interface Queries {
-  count: number;
-  /** For the `attention` kernel. */
-  spans: Tensor;
-  /** Of a query and a key that it sees. */
-  pairs: number;
-  places: number[];
-}
-
-/**
- * Segments laid end to end, with no padding. Each token has a place there, and a row in the activations, which it may
- * share with earlier segments' tokens. Attention alone works by places.
- */
-export interface Packing {
-  /** By row. */
-  positions: Tensor;
-  /** The row of each place, where any is shared. */
-  expansion?: { rows: Tensor; plan: ScatterPlan };
-  /** By place. */
-  cacheRows?: Tensor;
-  /** A query for each row. */
-  all: Queries;
-  wanted: Queries;
-  wantedRows: number[];
-  /** For each place, the place after its segment. */
-  ends: number[];
-}
-
-export function pack(arena: Arena, segments: readonly Segment[]): Packing {
-  const positions: number[] = [];
-  const firstKeys: number[] = [];
-  const ends: number[] = [];
-  const wantedPlaces: number[] = [];
-  const rowAt: number[] = [];
-  const firstPlaces: number[] = [];
-  let previous = 0;
-  for (const { length, wanted, cached, shared = 0 } of segments) {
-    const start = positions.length;
-    for (const offset of wanted) wantedPlaces.push(start + offset);
-    for (let offset = 0; offset < length; offset++) {
-      positions.push((cached?.tokens ?? 0) + offset);
-      firstKeys.push(cached?.firstRow ?? start);
-      ends.push(start + length);
-      rowAt.push(offset < shared ? rowAt[previous + offset] : firstPlaces.push(start + offset) - 1);
-    }
-    previous = start;
-  }
-
-  function queries(places: number[]): Queries {
-    const spans = new Int32Array(3 * places.length);
-    let pairs = 0;
-    places.forEach((place, i) => {
-      pairs += positions[place] + 1;
-      spans[3 * i] = place;
-      spans[3 * i + 1] = firstKeys[place];
-      spans[3 * i + 2] = positions[place] + 1;
-    });
-    return { count: places.length, spans: arena.ints(spans), pairs, places };
-  }
-
-  const isShared = firstPlaces.length < rowAt.length;
-  return {
-    positions: arena.ints(firstPlaces.map((place) => positions[place])),
-    expansion: isShared ? { rows: arena.ints(rowAt), plan: scatterPlan(arena, rowAt) } : undefined,
-    cacheRows: segments[0].cached && arena.ints(positions.map((position, place) => firstKeys[place] + position)),
-    all: queries(firstPlaces),
-    wanted: queries(wantedPlaces),
-    wantedRows: wantedPlaces.map((place) => rowAt[place]),
-    ends,
-  };
-}
-
-/** For the `attentionBackward` kernel: a place is seen by the queries from itself to the end of its segment. */
-export function queryRangesOf(queries: Queries, ends: readonly number[]): Int32Array {
-  const queryRanges = new Int32Array(2 * ends.length);
-  let first = 0;
-  let last = 0;
-  ends.forEach((end, place) => {
-    while (first < queries.count && queries.places[first] < place) first++;
-    while (last < queries.count && queries.places[last] < end) last++;
-    queryRanges[2 * place] = first;
-    queryRanges[2 * place + 1] = last;
-  });
-  return queryRanges;
 }
 
 /** For the `scatterAddRows` kernel: the inverse of gathering `indices`. */

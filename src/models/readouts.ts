@@ -3,31 +3,36 @@ import { chunk, flattenLists, range } from '../core/arrays.ts';
 import type { Loss, TrainingRow, WeightedTarget } from '../core/learner.ts';
 import { Arena } from '../kernels/device.ts';
 import { LOSS_INPUTS, LOSS_OUTPUTS, type Tensor } from '../kernels/signatures.ts';
-import type { Model, Shape } from './model.ts';
+import { headFor, logitRows } from './head.ts';
+import type { Model } from './model.ts';
 import { gatherRows, linear } from './operations.ts';
-import { pack, type Member } from './passes.ts';
+import { pack, scatterPlan, sharePrefixes } from './passes.ts';
 import { forward, infer } from './transformer.ts';
 
 type TokenResult = Record<(typeof LOSS_OUTPUTS)[number], number>;
 
 const NO_POLICY_TERMS = { clipLow: 0, clipHigh: 0, dualClip: 1, entropy: 0, kl: 0 };
 
-/** Row i of `logits` predicts `tokens[i]`. `outputs` is for `tokenResults`. */
+/** Row i of `logits` predicts `tokens[i]`. Fills `outputs`, for `tokenResults`, and returns the logits' gradient. */
 export function tokenLoss(
   arena: Arena,
   logits: Tensor,
   tokens: readonly number[],
   targets: readonly Partial<WeightedTarget>[],
   loss: Loss,
-): { outputs: Tensor; dLogits: Tensor } {
+  outputs: Tensor,
+): Tensor {
   const rows = targets.length;
   const inputs = new Float32Array(LOSS_INPUTS.length * rows);
   targets.forEach(({ weight = 0, advantage = 0, logprob = 0, referenceLogprob = logprob }, i) => {
-    inputs.set([weight, advantage, logprob, referenceLogprob], LOSS_INPUTS.length * i);
+    const first = LOSS_INPUTS.length * i;
+    inputs[first] = weight;
+    inputs[first + 1] = advantage;
+    inputs[first + 2] = logprob;
+    inputs[first + 3] = referenceLogprob;
   });
   const { starts, items } = flattenLists(targets.map(({ allowed }) => allowed ?? []));
   const { clipLow, clipHigh, dualClip, entropy, kl } = loss.kind === 'clipped' ? loss : NO_POLICY_TERMS;
-  const outputs = arena.empty(LOSS_OUTPUTS.length * rows);
   const dLogits = arena.zeros(logits.length);
   arena.device.run('tokenLoss', {
     logits,
@@ -47,7 +52,7 @@ export function tokenLoss(
     entropyWeight: entropy,
     klWeight: kl,
   });
-  return { outputs, dLogits };
+  return dLogits;
 }
 
 export function tokenResults(outputs: Float32Array): TokenResult[] {
@@ -63,11 +68,6 @@ export function tokenResults(outputs: Float32Array): TokenResult[] {
   }
   return results;
 }
-
-export const LOGIT_BYTES = 32 * 2 ** 20;
-
-/** Logits exist for this many positions at a time. */
-const logitRows = ({ vocabulary }: Shape): number => Math.max(1, Math.floor(LOGIT_BYTES / (4 * vocabulary)));
 
 /** A row, every position that something is read before, in rising order, and the tokens that those depend on. */
 export interface PreparedRow extends TrainingRow {
@@ -93,61 +93,76 @@ export function prepare(row: TrainingRow): PreparedRow {
 export async function readOut(
   arena: Arena,
   model: Model,
-  members: readonly Member<PreparedRow>[],
+  rows: readonly PreparedRow[],
   loss: Loss,
   learns: boolean,
 ): Promise<Readings[]> {
   const { device } = arena;
   const { width } = model.shape;
-  const rows = members.map(({ item }) => item);
-  const segments = members.map(({ item: { input, positions }, shared }) => ({
-    length: input.length,
-    wanted: positions.map((position) => position - 1),
-    shared,
-  }));
-  const ids = members.flatMap(({ item, shared }) => item.input.slice(shared));
-  const inputs = [arena, model, arena.ints(ids), pack(arena, segments)] as const;
+  const { segments, ids } = sharePrefixes(rows.map(({ input }) => input));
+  const asked: number[] = [];
+  rows.forEach(({ positions }, i) => positions.forEach((position) => asked.push(segments[i].keyRows[position - 1])));
+  const packing = pack(arena, segments, asked, learns);
+  const inputs = [arena, model, arena.ints(ids), packing] as const;
   const pass = learns ? forward(...inputs) : undefined;
   const hidden = pass?.hidden ?? infer(...inputs);
   const dHidden = pass && arena.zeros(hidden.length);
 
   /** For each entry of this list of every row, its row of `hidden`. */
   function locate(list: keyof Readings): number[] {
+    const found: number[] = [];
     let first = 0;
-    return rows.flatMap(({ positions, [list]: places = [] }, i) => {
-      const start = (first += rows[i - 1]?.positions.length ?? 0);
+    for (const { positions, [list]: places = [] } of rows) {
       let index = 0;
-      return places.map(({ position }) => start + (index = positions.indexOf(position, index)));
-    });
+      for (const { position } of places)
+        found.push(packing.outputs[first + (index = positions.indexOf(position, index))]);
+      first += positions.length;
+    }
+    return found;
   }
 
   /** Those rows of `hidden`, and the backward pass for their gradient. */
   function select(scratch: Arena, found: readonly number[]): { hidden: Tensor; backward(source: Tensor): void } {
-    const targets = scratch.ints(found);
     return {
-      hidden: gatherRows(scratch, hidden, targets, width),
+      hidden: gatherRows(scratch, hidden, scratch.ints(found), width),
       backward(source) {
-        const order = scratch.ints(range(found.length + 1));
-        const plan = { targets, starts: order, items: order, rows: found.length };
-        device.run('scatterAddRows', { ...plan, source, out: dHidden!, width });
+        device.run('scatterAddRows', { ...scatterPlan(scratch, found), source, out: dHidden!, width });
       },
     };
   }
 
   function readTokens(list: 'targets' | 'predictions', tokensLoss: Loss): Tensor[] {
     const found = locate(list);
-    const targets = rows.flatMap((row): readonly WeightedTarget[] => row[list] ?? []);
-    const tokens = rows.flatMap((row) => (row[list] ?? []).map(({ position }) => row.tokens[position]));
-    return chunk(range(found.length), logitRows(model.shape)).map((part) =>
+    if (found.length === 0) return [];
+    let targets: WeightedTarget[] = [];
+    let tokens: number[] = [];
+    for (const row of rows) {
+      for (const target of row[list] ?? []) {
+        targets.push(target);
+        tokens.push(row.tokens[target.position]);
+      }
+    }
+    const isListed = targets.every(({ allowed }) => allowed);
+    const { head, columns } = headFor(
+      arena,
+      model,
+      isListed ? [tokens, ...targets.map(({ allowed }) => allowed!)] : undefined,
+    );
+    if (columns) {
+      tokens = columns[0];
+      targets = targets.map((target, i) => ({ ...target, allowed: columns[i + 1] }));
+    }
+    return chunk(range(found.length), logitRows(head.outputs)).map((part) => {
+      const outputs = arena.empty(LOSS_OUTPUTS.length * part.length);
       Arena.scoped(device, (scratch) => {
         const own = <T>(all: readonly T[]): T[] => all.slice(part[0], part[0] + part.length);
         const selected = select(scratch, own(found));
-        const logits = linear(scratch, selected.hidden, model.head);
-        const { outputs, dLogits } = tokenLoss(scratch, logits.out, own(tokens), own(targets), tokensLoss);
+        const logits = linear(scratch, selected.hidden, head);
+        const dLogits = tokenLoss(scratch, logits.out, own(tokens), own(targets), tokensLoss, outputs);
         if (learns) selected.backward(logits.backward(dLogits));
-        return arena.clone(outputs);
-      }),
-    );
+      });
+      return outputs;
+    });
   }
 
   function readValues(): Tensor[] {

@@ -1,7 +1,7 @@
 /** https://github.com/huggingface/safetensors. Hugging Face's JavaScript packages cannot write it. */
 import { z } from 'zod';
 import { InputError, quote } from '../core/errors.ts';
-import { FORMATS, type Format } from '../kernels/signatures.ts';
+import type { FloatFormat } from '../kernels/signatures.ts';
 import { BYTES_OF, narrow, widen } from './halves.ts';
 
 export interface Safetensors {
@@ -51,7 +51,9 @@ export function readHeader(
     for (const [name, entry] of Object.entries(listed)) {
       const { dtype, shape, data_offsets: offsets } = entrySchema.parse(entry);
       const [start, end] = offsets.map((offset) => header.length + offset);
-      const expected = Object.hasOwn(BYTES_OF, dtype) ? BYTES_OF[dtype as Format] * elementsOf(shape) : end - start;
+      const expected = Object.hasOwn(BYTES_OF, dtype)
+        ? BYTES_OF[dtype as FloatFormat] * elementsOf(shape)
+        : end - start;
       if (end > size || end - start !== expected) throw new RangeError(name);
       entries.set(name, { dtype, shape, start, end });
     }
@@ -61,9 +63,8 @@ export function readHeader(
   }
 }
 
-export function formatOf({ dtype }: Entry, name: string, source: string): Format {
-  const format = FORMATS.find((known) => known === dtype);
-  if (format) return format;
+export function formatOf({ dtype }: Entry, name: string, source: string): FloatFormat {
+  if (Object.hasOwn(BYTES_OF, dtype)) return dtype as FloatFormat;
   throw new InputError(`${source} stores ${quote(name, 100)} as ${quote(dtype)}. Use a file in bf16, f16 or f32.`);
 }
 
@@ -82,7 +83,7 @@ export function readSafetensors(bytes: Uint8Array, source: string): Safetensors 
 /** The tensors' numbers must follow it in this order. */
 export function writeHeader(
   tensors: Iterable<[name: string, { shape: number[] }]>,
-  format: Format,
+  format: FloatFormat,
   metadata: Safetensors['metadata'],
 ): Uint8Array {
   const header: Record<string, unknown> = { __metadata__: metadata };

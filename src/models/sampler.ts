@@ -1,18 +1,18 @@
-import { flattenLists, range } from '../core/arrays.ts';
-import { notFinite, RunError } from '../core/errors.ts';
+import { chunk, flattenLists, sum } from '../core/arrays.ts';
+import { notFinite } from '../core/errors.ts';
 import type { Reply, Sampler, SampleRequest } from '../core/learner.ts';
 import { Arena, MAX_TENSOR_BYTES, slice, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import { linear } from './operations.ts';
+import { Decoding } from './decoding.ts';
+import { headFor, logitRows } from './head.ts';
 import { widthsOf, type Model, type Network, type Shape } from './model.ts';
-import { commonPrefix, dividePasses, pack, type Member, type PassLimits } from './passes.ts';
-import { infer } from './transformer.ts';
-import { TrieTable } from './trie.ts';
+import { pack, passRows, type Segment } from './passes.ts';
+import { PrefixTree } from './prefix-tree.ts';
+import { nextLogits } from './transformer.ts';
+import { trieTable } from './trie.ts';
 
 /** New prompt tokens per pass, which bounds the activations. */
 export const PREFILL_TOKENS = 4096;
-/** Free text is read back this often, to drop the sequences that have stopped. */
-const FREE_BURST = 8;
 /** Stands for temperature 0. The kernels divide by it, and at this one only a tie is left to chance. */
 const GREEDY_TEMPERATURE = 1e-5;
 
@@ -26,164 +26,162 @@ export function maxSlots({ shape, cacheBytes }: Pick<Network, 'shape' | 'cacheBy
   return Math.max(1, Math.floor(slots));
 }
 
-/** A request that is being decoded. */
-interface Job {
-  request: SampleRequest;
-  root: number;
-  /** The most tokens to draw in all. */
-  limit: number;
-  drawn: number[];
-  logprobs: number[];
+/** Replies that draw together, and what their first pass computes. */
+class Burst {
+  readonly replies: Decoding[] = [];
+  readonly segments: Segment[] = [];
+  /** The token of each row. */
+  readonly ids: number[] = [];
+  /** For each reply, the row of its last token. */
+  readonly asked: number[] = [];
+  /** From a row of the cache to the row of the pass that fills it. */
+  readonly filled = new Map<number, number>();
 }
 
-function stopIndex({ request: { reply }, drawn }: Job): number {
-  return 'stop' in reply ? drawn.findIndex((token) => reply.stop.includes(token)) : -1;
-}
-
-function burstLength({ request, limit, drawn }: Job): number {
-  return 'stop' in request.reply ? Math.min(FREE_BURST, limit - drawn.length) : limit;
-}
-
-function replyOf(job: Job, tries: TrieTable): Reply {
-  const start = job.request.prompt.length;
-  const tokens = job.drawn.slice(0, stopIndex(job) + 1 || undefined);
-  const reply: Reply =
-    job.root === TrieTable.FREE
-      ? { tokens, targets: tokens.map((_, i) => ({ position: start + i })) }
-      : tries.walk(job.root, tokens, start);
-  for (const target of reply.targets) target.logprob = job.logprobs[target.position - start];
-  return reply;
-}
-
-/** Decodes many sequences together. Drawn tokens feed the next pass on the device, so a reply costs one read-back. */
+/**
+ * Decodes many sequences together. Where a read-back is slow, drawn tokens feed the next pass on the device, so that a
+ * reply costs one. Elsewhere each token is looked at, and only what is new and still undecided goes through the model.
+ */
 export class BatchSampler implements Sampler {
   readonly #memory: Arena;
   readonly #caches: Tensor[];
-  /** The tokens whose keys and values each slot holds. */
-  readonly #held: number[][];
+  readonly #tree: PrefixTree;
+  readonly #passRows: number;
+  readonly #passReplies: number;
 
   constructor(
     private readonly device: Device,
     private readonly model: Model,
     slots: number,
-    private readonly limits: PassLimits,
   ) {
+    const { shape } = model;
     this.#memory = new Arena(device);
-    this.#caches = model.layers.map(() => this.#memory.empty(slots * cacheElements(model.shape)));
-    this.#held = range(slots).map(() => []);
+    this.#caches = model.layers.map(() => this.#memory.empty(slots * cacheElements(shape)));
+    this.#tree = new PrefixTree(slots * shape.context);
+    this.#passRows = passRows(shape, PREFILL_TOKENS);
+    this.#passReplies = Math.max(slots, logitRows(shape.vocabulary));
   }
 
   async sample(requests: readonly SampleRequest[], temperature: number): Promise<Reply[]> {
-    const tries = new TrieTable();
-    const jobs = requests.map((request) => this.#plan(request, tries));
-    const unfinished = (job: Job): boolean => job.drawn.length < job.limit && stopIndex(job) < 0;
-    for (let active = jobs.filter(unfinished); active.length; active = active.filter(unfinished)) {
-      // Longest first, so that the sequences still drawing are always the first rows.
-      const passes = dividePasses(
-        active.toSorted((a, b) => burstLength(b) - burstLength(a)),
-        this.limits,
-        (job) => this.#uncached(job).length,
-        (previous, job) => this.#sharedBy(previous, job),
-      );
-      for (const members of passes) await this.#burst(members, tries, Math.max(temperature, GREEDY_TEMPERATURE));
+    const replies = requests.map((request) => new Decoding(request, this.model.shape.context));
+    const unfinished = ({ isDone }: Decoding): boolean => !isDone;
+    for (const batch of chunk(replies.filter(unfinished), this.#tree.capacity, ({ longest }) => longest)) {
+      this.#makeRoom(batch);
+      for (let active = batch; active.length; active = active.filter(unfinished)) {
+        await this.#advance(active, Math.max(temperature, GREEDY_TEMPERATURE));
+      }
     }
-    return jobs.map((job) => replyOf(job, tries));
+    return replies.map((decoding) => decoding.reply());
   }
 
   close(): void {
     this.#memory.release();
   }
 
-  #plan(request: SampleRequest, tries: TrieTable): Job {
-    const { reply, prompt, slot } = request;
-    const { root, draws } =
-      'choices' in reply ? tries.add(reply.choices) : { root: TrieTable.FREE, draws: reply.maxTokens };
-    const { context } = this.model.shape;
-    if (prompt.length === 0 || prompt.length + draws > context) {
-      throw new RunError(`A prompt of ${prompt.length} tokens and its reply do not fit a context of ${context}.`);
+  #makeRoom(batch: readonly Decoding[]): void {
+    const tree = this.#tree;
+    const held = ({ slot, tokens }: Decoding): number => tree.follow(slot, tokens, tokens.length - 1).length;
+    const missing = sum(batch.map((reply) => reply.longest - held(reply)));
+    if (tree.rowsInUse + missing > tree.capacity) tree.keepOnly(new Set(batch.map(({ slot }) => slot)));
+  }
+
+  #drawsAtOnce(reply: Decoding): number {
+    return this.device.readsAtOnce ? 1 : reply.burstLength;
+  }
+
+  /** Each reply draws at least one token. */
+  async #advance(active: readonly Decoding[], temperature: number): Promise<void> {
+    let burst = new Burst();
+    // Longest first, so that the sequences still drawing are always the first rows.
+    for (const reply of active.toSorted((a, b) => this.#drawsAtOnce(b) - this.#drawsAtOnce(a))) {
+      const { slot, tokens } = reply;
+      const path = this.#tree.follow(slot, tokens, tokens.length - 1);
+      const isFull = burst.ids.length + tokens.length - path.length > this.#passRows;
+      if (burst.replies.length === this.#passReplies || (isFull && burst.replies.length > 0)) {
+        await this.#draw(burst, temperature);
+        burst = new Burst();
+      }
+      this.#join(burst, reply, path);
     }
-    // The prompt's last token always goes through the model, for its logits.
-    const held = this.#held[slot];
-    let shared = 0;
-    while (shared < prompt.length - 1 && held[shared] === prompt[shared]) shared++;
-    held.length = shared;
-    return { request, root, limit: draws, drawn: [], logprobs: [] };
+    await this.#draw(burst, temperature);
   }
 
-  #uncached({ request: { prompt, slot }, drawn }: Job): number[] {
-    const held = this.#held[slot].length;
-    return [...prompt.slice(held), ...drawn.slice(Math.max(0, held - prompt.length))];
+  #join({ replies, segments, ids, asked, filled }: Burst, reply: Decoding, path: number[]): void {
+    const tree = this.#tree;
+    const { tokens } = reply;
+    // The cache holds no logits, so the last token is shared only with a reply of the same pass.
+    const twin = path.length === tokens.length - 1 ? tree.rowAfter(path, tokens[path.length]) : undefined;
+    if (twin !== undefined && filled.has(twin)) tree.hold(path, twin);
+    const fresh = tokens.length - path.length;
+    while (path.length < tokens.length) {
+      const token = tokens[path.length];
+      filled.set(tree.append(path, token), ids.push(token) - 1);
+    }
+    replies.push(reply);
+    segments.push({ keyRows: path, fresh });
+    asked.push(filled.get(path[path.length - 1])!);
   }
 
-  /** Of the tokens that neither has cached yet. */
-  #sharedBy(previous: Job, job: Job): number {
-    const [cachedBefore, cached] = [previous, job].map(({ request }) => this.#held[request.slot].length);
-    const [before, tokens] = [previous, job].map(({ request, drawn }) => [...request.prompt, ...drawn]);
-    return cachedBefore === cached ? Math.max(0, commonPrefix(before, tokens) - cached) : 0;
-  }
-
-  async #burst(members: readonly Member<Job>[], tries: TrieTable, temperature: number): Promise<void> {
-    const jobs = members.map(({ item }) => item);
-    const lengths = jobs.map(burstLength);
-    const results = await Arena.scoped(this.device, (arena) =>
-      this.device.readBytes(...this.#drawTokens(arena, members, lengths, tries, temperature)),
+  async #draw(burst: Burst, temperature: number): Promise<void> {
+    const lengths = burst.replies.map((reply) => this.#drawsAtOnce(reply));
+    const bytes = await Arena.scoped(this.device, (arena) =>
+      this.device.readBytes(...this.#drawTokens(arena, burst, lengths, temperature)),
     );
+    const tokens = bytes.slice(0, lengths[0]).map((buffer) => new Int32Array(buffer));
+    const logprobs = bytes.slice(lengths[0]).map((buffer) => new Float32Array(buffer));
 
-    for (let depth = 0; depth < lengths[0]; depth++) {
-      const logprobs = new Float32Array(results[2 * depth + 1]);
-      new Int32Array(results[2 * depth]).forEach((token, i) => {
-        if (!Number.isFinite(logprobs[i])) throw notFinite("The model's output");
-        jobs[i].drawn.push(token);
-        jobs[i].logprobs.push(logprobs[i]);
-        if (depth + 1 < lengths[i]) this.#held[jobs[i].request.slot].push(token);
-      });
-    }
+    burst.replies.forEach((reply, i) => {
+      for (let depth = 0; depth < lengths[i] && !reply.isDone; depth++) {
+        if (!Number.isFinite(logprobs[depth][i])) throw notFinite("The model's output");
+        reply.accept(tokens[depth][i], logprobs[depth][i]);
+      }
+      reply.takeForced();
+      if (lengths[i] === 1) return;
+      const fedBack = tokens.slice(0, lengths[i] - 1).map((drawn) => drawn[i]);
+      this.#tree.name(this.#tree.pathOf(reply.slot), fedBack);
+    });
   }
 
-  /** Returns the tokens and the log-probabilities of each depth in turn. */
-  #drawTokens(
-    arena: Arena,
-    members: readonly Member<Job>[],
-    lengths: readonly number[],
-    tries: TrieTable,
-    temperature: number,
-  ): Tensor[] {
+  /** Returns the tokens of each depth, and then the log-probabilities of each. */
+  #drawTokens(arena: Arena, burst: Burst, lengths: readonly number[], temperature: number): Tensor[] {
     const { device, model } = this;
-    const { context, vocabulary } = model.shape;
-    const jobs = members.map(({ item }) => item);
-    const edges = flattenLists(tries.tokens);
+    const starts = burst.replies.map(({ node }) => node);
+    const table = trieTable(starts, lengths[0]);
+    const { head, columns } = headFor(arena, model, starts.every(Boolean) ? table.allowed : undefined);
+    const lists = flattenLists(columns ?? table.allowed);
     const walk = {
-      starts: arena.ints(edges.starts),
-      allowed: arena.ints(edges.items),
-      children: arena.ints(flattenLists(tries.children).items),
-      nodes: arena.ints(jobs.map(({ root }) => root)),
+      starts: arena.ints(lists.starts),
+      allowed: arena.ints(lists.items),
+      edges: arena.ints(table.edges),
+      nodes: arena.ints(table.nodes),
+      vocabulary: head.outputs,
+      temperature,
     };
-    const fresh = jobs.map((job) => this.#uncached(job));
-    const heldBefore = jobs.map(({ request }) => this.#held[request.slot].length);
-    jobs.forEach(({ request }, i) => this.#held[request.slot].push(...fresh[i]));
 
-    const results: Tensor[] = [];
-    let ids = arena.ints(flattenLists(members.map(({ shared }, i) => fresh[i].slice(shared))).items);
+    const drawn: Tensor[] = [];
+    const logprobs: Tensor[] = [];
     for (let depth = 0; depth < lengths[0]; depth++) {
-      const drawing = jobs.filter((_, i) => depth < lengths[i]);
+      const drawing = burst.replies.filter((_, i) => depth < lengths[i]);
       const rows = drawing.length;
-      const segments = drawing.map(({ request }, i) => {
-        const length = depth === 0 ? fresh[i].length : 1;
-        const tokens = heldBefore[i] + fresh[i].length + depth - length;
-        const shared = depth === 0 ? members[i].shared : 0;
-        return { length, shared, wanted: [length - 1], cached: { firstRow: request.slot * context, tokens } };
-      });
       const tokens = arena.empty(rows);
-      const draws = arena.floats(drawing.map(({ request }) => request.random.uniform()));
+      const draws = arena.floats(drawing.map((reply) => reply.uniformAt(depth)));
       Arena.scoped(device, (scratch) => {
-        const input = depth === 0 ? ids : slice(ids, 0, rows);
-        const hidden = infer(scratch, model, input, pack(scratch, segments), this.#caches);
-        const logits = linear(scratch, hidden, model.head).out;
-        device.run('sampleToken', { ...walk, logits, tokens, draws, rows, vocabulary, temperature });
+        const ids = depth === 0 ? scratch.ints(burst.ids) : slice(drawn[depth - 1], 0, rows);
+        const { segments, asked } = depth === 0 ? burst : this.#oneMoreRow(drawing);
+        const packing = pack(scratch, segments, asked);
+        const logits = nextLogits(scratch, model, ids, packing, this.#caches, head);
+        device.run('sampleToken', { ...walk, logits, sources: scratch.ints(packing.outputs), tokens, draws, rows });
       });
-      results.push(tokens, draws);
-      ids = tokens;
+      drawn.push(tokens);
+      logprobs.push(draws);
     }
-    return results;
+    return [...drawn, ...logprobs];
+  }
+
+  /** For tokens that only the device knows. */
+  #oneMoreRow(replies: readonly Decoding[]): Pick<Burst, 'segments' | 'asked'> {
+    const paths = replies.map(({ slot }) => this.#tree.pathOf(slot));
+    for (const path of paths) this.#tree.append(path);
+    return { segments: paths.map((keyRows) => ({ keyRows, fresh: 1 })), asked: paths.map((_, row) => row) };
   }
 }

@@ -1,15 +1,18 @@
 /** The forward and backward pass of the Llama family, written once against the kernel interface. */
 import { Arena } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
-import { widthsOf, type Model } from './model.ts';
-import { embed, gatherRows, headNorm, linear, rmsNorm, swiglu, type Differentiable } from './operations.ts';
-import { activationBytes, scatterPlan, queryRangesOf, type Packing, type Queries } from './passes.ts';
+import { attend } from './attention.ts';
+import { canRunNarrow, narrowLogits } from './fused.ts';
+import type { Model, Projection } from './model.ts';
+import { embed, gatherRows, headNorm, rmsNorm, type Differentiable } from './operations.ts';
+import { activationBytes, scatterPlan, type Packing } from './passes.ts';
+import { project } from './projections.ts';
 
 /** Of activations that wait for the backward pass. The layers that do not fit are computed again. */
 export const KEPT_BYTES = 384 * 2 ** 20;
 
 interface Pass {
-  /** A row per wanted position. */
+  /** One for each wanted row. */
   hidden: Tensor;
   /** `tokens` are the ids that went in. */
   backward(dHidden: Tensor, tokens: readonly number[]): void;
@@ -18,68 +21,11 @@ interface Pass {
 interface BlockOptions {
   /** Whether to keep what the backward pass needs. */
   needsGradient?: boolean;
+  /** Given when sampling. */
   cache?: Tensor;
 }
 
-function attend(
-  arena: Arena,
-  { shape, angles }: Model,
-  qkv: Tensor,
-  packing: Packing,
-  queries: Queries,
-  cache?: Tensor,
-): Differentiable {
-  const { device } = arena;
-  const { heads, kvHeads, headSize } = shape;
-  const { queryWidth, kvWidth, qkvWidth: stride } = widthsOf(shape);
-  const { positions, cacheRows, expansion } = packing;
-  const places = packing.ends.length;
-  const rotation = { angles, positions, rows: packing.all.count, stride, heads: heads + kvHeads, headSize };
-  const out = arena.empty(queries.count * queryWidth);
-  const logSumExp = arena.empty(queries.count * heads);
-  const shared = {
-    spans: queries.spans,
-    pairs: queries.pairs,
-    logSumExp,
-    queries: queries.count,
-    heads,
-    kvHeads,
-    headSize,
-  };
-  const byPlace = (scratch: Arena): Tensor => (expansion ? gatherRows(scratch, qkv, expansion.rows, stride) : qkv);
-
-  device.run('rope', { ...rotation, x: qkv, direction: 1 });
-  Arena.scoped(device, (scratch) => {
-    const placed = byPlace(scratch);
-    if (cache && cacheRows) {
-      device.run('storeKeys', { qkv: placed, cacheRows, cache, rows: places, stride, width: 2 * kvWidth });
-    }
-    device.run('attention', {
-      ...shared,
-      qkv: placed,
-      keys: cache ?? placed,
-      keyStride: cache ? 2 * kvWidth : stride,
-      out,
-    });
-  });
-  return {
-    out,
-    backward(dOut) {
-      const dQkv = arena.zeros(qkv.length);
-      Arena.scoped(device, (scratch) => {
-        const queryRanges = scratch.ints(queryRangesOf(queries, packing.ends));
-        const dPlaced = expansion ? scratch.zeros(places * stride) : dQkv;
-        const tensors = { qkv: byPlace(scratch), queryRanges, attended: out, dOut, dQkv: dPlaced };
-        device.run('attentionBackward', { ...shared, ...tensors, rows: places });
-        if (expansion) device.run('scatterAddRows', { ...expansion.plan, source: dPlaced, out: dQkv, width: stride });
-      });
-      device.run('rope', { ...rotation, x: dQkv, direction: -1 });
-      return dQkv;
-    },
-  };
-}
-
-/** Its backward pass works in place, except in the last layer. Where no gradient is needed, so does the forward one. */
+/** Its backward pass works in place, except where it drops rows. Where no gradient is needed, so does the forward one. */
 function block(
   arena: Arena,
   model: Model,
@@ -89,35 +35,35 @@ function block(
   options: BlockOptions,
 ): Differentiable {
   const { shape } = model;
-  const preserved = (tensor: Tensor): Tensor => (options.needsGradient ? arena.clone(tensor) : tensor);
-  const { width, normEpsilon } = shape;
+  const { needsGradient, cache } = options;
+  const preserved = (tensor: Tensor): Tensor => (needsGradient ? arena.clone(tensor) : tensor);
+  // A layer that training computes twice must round alike both times.
+  const mayFuse = cache !== undefined;
+  const { width, normEpsilon: epsilon } = shape;
   const layer = model.layers[index];
   // Past the last layer's keys and values, nothing reads the rows whose logits are not wanted.
-  const narrows = index === shape.layers - 1;
+  const narrows = index === shape.layers - 1 && packing.wantedRows.length < packing.rows;
 
-  const attentionNorm = rmsNorm(arena, x, layer.attentionNorm, normEpsilon);
-  const qkv = linear(arena, attentionNorm.out, layer.qkv);
+  const qkv = project(arena, x, layer.qkv, { norm: { weight: layer.attentionNorm, epsilon }, mayFuse });
   const normed = headNorm(arena, qkv.out, shape, layer.headNorm);
-  const attention = attend(arena, model, normed.out, packing, narrows ? packing.wanted : packing.all, options.cache);
+  const attention = attend(arena, model, normed.out, packing, narrows ? packing.wanted : packing.all, cache);
   const residual = narrows ? gatherRows(arena, x, arena.ints(packing.wantedRows), width) : preserved(x);
-  const attentionOut = linear(arena, attention.out, layer.attentionOut, residual);
+  const attentionOut = project(arena, attention.out, layer.attentionOut, { onto: residual, mayFuse });
 
-  const mlpNorm = rmsNorm(arena, attentionOut.out, layer.mlpNorm, normEpsilon);
-  const gateUp = linear(arena, mlpNorm.out, layer.gateUp);
-  const gated = swiglu(arena, gateUp.out, shape.hidden);
-  const down = linear(arena, gated.out, layer.down, preserved(attentionOut.out));
+  const gateUp = project(arena, residual, layer.gateUp, { norm: { weight: layer.mlpNorm, epsilon }, mayFuse });
+  const down = project(arena, gateUp.out, layer.down, { isGated: true, onto: preserved(residual), mayFuse });
 
   return {
     out: down.out,
     backward(dOut) {
-      const dResidual = mlpNorm.backward(gateUp.backward(gated.backward(down.backward(dOut))), dOut);
+      const dResidual = gateUp.backward(down.backward(dOut), dOut);
       const dQkv = normed.backward(attention.backward(attentionOut.backward(dResidual)));
       const dx = narrows ? arena.zeros(x.length) : dResidual;
       if (narrows) {
         const plan = scatterPlan(arena, packing.wantedRows);
         arena.device.run('scatterAddRows', { ...plan, source: dResidual, out: dx, width });
       }
-      return attentionNorm.backward(qkv.backward(dQkv), dx);
+      return qkv.backward(dQkv, dx);
     },
   };
 }
@@ -127,13 +73,26 @@ function advance(arena: Arena, model: Model, index: number, x: Tensor, packing: 
   Arena.scoped(arena.device, (scratch) => block(scratch, model, index, x, packing, { cache }));
 }
 
-/** The last hidden state at each wanted position. `caches` has a tensor per layer, and is given when sampling. */
+/** The last hidden state at each wanted row. `caches` has a tensor per layer, and is given when sampling. */
 export function infer(arena: Arena, model: Model, ids: Tensor, packing: Packing, caches?: readonly Tensor[]): Tensor {
   const last = model.shape.layers - 1;
   const x = embed(arena, model.embedding, ids);
   for (let index = 0; index < last; index++) advance(arena, model, index, x, packing, caches?.[index]);
   const { out } = block(arena, model, last, x, packing, { cache: caches?.[last] });
   return rmsNorm(arena, out, model.finalNorm, model.shape.normEpsilon).out;
+}
+
+/** As `infer`, through `head`. */
+export function nextLogits(
+  arena: Arena,
+  model: Model,
+  ids: Tensor,
+  packing: Packing,
+  caches: readonly Tensor[],
+  head: Projection,
+): Tensor {
+  if (canRunNarrow(arena.device, model)) return narrowLogits(arena, model, ids, packing, caches);
+  return project(arena, infer(arena, model, ids, packing, caches), head, { mayFuse: true }).out;
 }
 
 /** As `infer`, with a backward pass that adds to the gradients of the model's weights. */

@@ -1,60 +1,91 @@
-import type { Target } from '../core/learner.ts';
+/** The choices of a constrained reply, as a trie of tokens. */
+import type { Reply, Target } from '../core/learner.ts';
 
 type Choices = readonly (readonly number[])[];
 
-/** The token tries of many requests in one table of nodes, which the `sampleToken` kernel walks. */
-export class TrieTable {
-  /** Has no edges, so a sequence that starts here generates freely. */
-  static readonly FREE = 0;
+export interface TrieNode {
+  /** Of its edges. A fork has several, and a leaf none. */
+  tokens: number[];
+  children: TrieNode[];
+  /** How deep the last fork lies from here. Beyond it every token is forced, and needs no model. */
+  draws: number;
+  /** At a leaf: the index of the choice that ends there. */
+  choice?: number;
+}
 
-  /** Per node: the tokens of its edges, and the nodes that they lead to. */
-  readonly tokens: number[][] = [[]];
-  readonly children: number[][] = [[]];
-  readonly #choiceAt = new Map<number, number>();
-  readonly #added = new Map<Choices, { root: number; draws: number }>();
+const newNode = (): TrieNode => ({ tokens: [], children: [], draws: 0, choice: undefined });
 
-  /** `draws` is how deep the last fork lies. Beyond it every token is forced, and needs no model. */
-  add(choices: Choices): { root: number; draws: number } {
-    if (choices.length === 0) throw new Error('There is nothing to choose from.');
-    const known = this.#added.get(choices);
-    if (known) return known;
-    const root = this.#newNode();
-    let draws = 0;
-    choices.forEach((choice, index) => {
-      let node = root;
-      for (let depth = 0; depth < choice.length && !this.#choiceAt.has(node); depth++) {
-        let edge = this.tokens[node].indexOf(choice[depth]);
-        if (edge < 0) {
-          edge = this.tokens[node].push(choice[depth]) - 1;
-          this.children[node].push(this.#newNode());
-          if (edge > 0) draws = Math.max(draws, depth + 1);
-        }
-        node = this.children[node][edge];
-      }
-      if (this.#choiceAt.has(node) || this.tokens[node].length) throw new Error('One choice starts another.');
-      this.#choiceAt.set(node, index);
-    });
-    this.#added.set(choices, { root, draws });
-    return { root, draws };
-  }
+function countDraws(node: TrieNode): number {
+  let below = 0;
+  for (const child of node.children) below = Math.max(below, countDraws(child));
+  return (node.draws = below > 0 || node.tokens.length > 1 ? below + 1 : 0);
+}
 
-  /** Follows `path` from `root` to a choice, through forced tokens where the path ends early. Forks become targets. */
-  walk(root: number, path: readonly number[], start: number): { choice: number; tokens: number[]; targets: Target[] } {
-    const tokens: number[] = [];
-    const targets: Target[] = [];
+function build(choices: Choices): TrieNode {
+  if (choices.length === 0) throw new Error('There is nothing to choose from.');
+  const root = newNode();
+  choices.forEach((choice, index) => {
     let node = root;
-    while (this.tokens[node].length) {
-      const allowed = this.tokens[node];
-      const edge = allowed.length > 1 ? allowed.indexOf(path[tokens.length]) : 0;
-      if (allowed.length > 1) targets.push({ position: start + tokens.length, allowed });
-      tokens.push(allowed[edge]);
-      node = this.children[node][edge];
+    for (let depth = 0; depth < choice.length && node.choice === undefined; depth++) {
+      let edge = node.tokens.indexOf(choice[depth]);
+      if (edge < 0) {
+        edge = node.tokens.push(choice[depth]) - 1;
+        node.children.push(newNode());
+      }
+      node = node.children[edge];
     }
-    return { choice: this.#choiceAt.get(node)!, tokens, targets };
-  }
+    if (node.choice !== undefined || node.tokens.length) throw new Error('One choice starts another.');
+    node.choice = index;
+  });
+  countDraws(root);
+  return root;
+}
 
-  #newNode(): number {
-    this.children.push([]);
-    return this.tokens.push([]) - 1;
+/** Prompters keep their menus, so the same lists come again and again. */
+const built = new WeakMap<Choices, TrieNode>();
+
+export function trieOf(choices: Choices): TrieNode {
+  let root = built.get(choices);
+  if (!root) built.set(choices, (root = build(choices)));
+  return root;
+}
+
+/** As the sampler would have given choice `index`, after a prompt of `start` tokens. Forks become targets. */
+export function chosenReply(choices: Choices, index: number, start: number): Reply {
+  const targets: Target[] = [];
+  let node = trieOf(choices);
+  choices[index].forEach((token, depth) => {
+    if (node.tokens.length > 1) targets.push({ position: start + depth, allowed: node.tokens });
+    node = node.children[node.tokens.indexOf(token)];
+  });
+  return { choice: index, tokens: [...choices[index]], targets };
+}
+
+interface TrieTable {
+  /** By node. Node 0 has no edges, so a sequence that stands there generates freely. */
+  allowed: number[][];
+  /** For each edge, its token and the node that it leads to. */
+  edges: number[];
+  /** Where each of the given starts lies. */
+  nodes: number[];
+}
+
+/** For the `sampleToken` kernel: the nodes that `depth` draws can reach. No start stands for free text. */
+export function trieTable(starts: readonly (TrieNode | undefined)[], depth: number): TrieTable {
+  const listed: TrieNode[] = [];
+  const places = new Map<TrieNode, number>();
+  function placeOf(node: TrieNode | undefined): number {
+    if (!node?.draws) return 0;
+    if (!places.has(node)) places.set(node, listed.push(node));
+    return places.get(node)!;
   }
+  const nodes = starts.map(placeOf);
+  const edges: number[] = [];
+  for (let level = 1, next = 0; level <= depth; level++) {
+    for (const end = listed.length; next < end; next++) {
+      const { tokens, children } = listed[next];
+      tokens.forEach((token, i) => edges.push(token, level < depth ? placeOf(children[i]) : 0));
+    }
+  }
+  return { allowed: [[], ...listed.map(({ tokens }) => tokens)], edges, nodes };
 }

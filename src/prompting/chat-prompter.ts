@@ -1,7 +1,8 @@
 import type { Observation } from '../core/env.ts';
 import type { ChatTokenizer } from '../models/pretrained/chat-tokenizer.ts';
+import { chosenReply } from '../models/trie.ts';
 import { listActions, readDecision, systemPrompt, writeDecision } from './free-replies.ts';
-import { chosenReply, writtenReply, type Prompter, type Question, type ReplySettings } from './prompter.ts';
+import { writtenReply, type Prompter, type Question, type ReplySettings } from './prompter.ts';
 import { Transcript } from './transcript.ts';
 
 /** The template supplies every marker. */

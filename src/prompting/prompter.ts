@@ -1,7 +1,6 @@
 import type { Observation } from '../core/env.ts';
 import type { Decision } from '../core/episode.ts';
 import type { Learner, Reply, SampleRequest } from '../core/learner.ts';
-import { TrieTable } from '../models/trie.ts';
 import type { Transcript } from './transcript.ts';
 
 /** One decision, in tokens. */
@@ -27,12 +26,6 @@ export interface ReplySettings {
 export interface Actor {
   learner: Learner;
   prompter: Prompter;
-}
-
-/** As the sampler would have given it, after a prompt of `start` tokens. */
-export function chosenReply(choices: readonly (readonly number[])[], index: number, start: number): Reply {
-  const tries = new TrieTable();
-  return tries.walk(tries.add(choices).root, choices[index], start);
 }
 
 export function writtenReply(tokens: number[], start: number): Reply {

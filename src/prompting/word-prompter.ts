@@ -1,6 +1,7 @@
 import type { CompactView, Observation } from '../core/env.ts';
 import { END, type WordTokenizer } from '../models/tokenizer.ts';
-import { chosenReply, writtenReply, type Prompter, type Question, type ReplySettings } from './prompter.ts';
+import { chosenReply } from '../models/trie.ts';
+import { writtenReply, type Prompter, type Question, type ReplySettings } from './prompter.ts';
 import { Transcript } from './transcript.ts';
 
 /** Admissible commands as tokens. Choice i stands for command `owners[i]`. */

@@ -9,11 +9,12 @@ import { tinyNetwork } from '../models/architecture.ts';
 import { DeviceLearner } from '../models/learner.ts';
 import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
+import { chosenReply } from '../models/trie.ts';
 import { ChatPrompter } from '../prompting/chat-prompter.ts';
-import { chosenReply, type Actor, type Question } from '../prompting/prompter.ts';
+import type { Actor, Question } from '../prompting/prompter.ts';
 import { WordPrompter } from '../prompting/word-prompter.ts';
 import type { Config } from './config/config.ts';
-import { policyKind, warmStartTasksOf } from './config/roles.ts';
+import { policyKind } from './config/roles.ts';
 import { detailedOutcome, type Outcome } from './evaluation.ts';
 import { startingPolicies } from './files/text-policies.ts';
 import { adapterLayoutOf, architectureOf, type Policy } from './policy.ts';
@@ -82,9 +83,8 @@ function tinyActor(
 ): { learner: DeviceLearner; prompter: WordPrompter | ChatPrompter } {
   const { config, vocabulary, weights } = policy;
   const view = environmentNamed(config.env.name).view(config.env);
-  const sharesPrefixes = warmStartTasksOf(config).some((task) => task.sharesPrefixes);
   return {
-    learner: new DeviceLearner(device, tinyNetwork(architectureOf(policy), sharesPrefixes), weights),
+    learner: new DeviceLearner(device, tinyNetwork(architectureOf(policy)), weights),
     prompter: new WordPrompter(view, new WordTokenizer(vocabulary), config.rollout),
   };
 }
@@ -149,10 +149,7 @@ export class LearningAgent extends Agent implements Actor {
     const read = this.prompter.tokenizer.decode([...prompt]);
     if (!('choices' in reply)) return { ...(await this.#draw(question, random)), prompt: read };
 
-    const replies = reply.choices.map((_, choice) => ({
-      ...chosenReply(reply.choices, choice, prompt.length),
-      choice,
-    }));
+    const replies = reply.choices.map((_, choice) => chosenReply(reply.choices, choice, prompt.length));
     const rows = replies.map(({ tokens, targets }) => ({ tokens: [...prompt, ...tokens], targets }));
     const logprobs = rows.length > 1 ? await this.learner.score(rows, this.config.rollout.temperature) : [[0]];
     const choices = replies

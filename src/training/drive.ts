@@ -6,7 +6,7 @@ import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { Device } from '../kernels/device.ts';
 import { GpuRecovery, type DevicePlan } from '../kernels/recovery.ts';
 import type { Config } from './config/config.ts';
-import { withPinnedModels } from './config/pinned-models.ts';
+import { withPinnedModels, withPinnedPrecision } from './config/pinned-models.ts';
 import { iterationsOf, type Checkpoint } from './files/checkpoint.ts';
 import type { History } from './history.ts';
 import { withModels, type Platform, type Resources } from './resources.ts';
@@ -142,7 +142,10 @@ export class Driver {
     let recoveredFrom: string | undefined;
     for (;;) {
       try {
-        return await this.#loadAndRun(config, recoveredFrom);
+        return await this.#loadAndRun(
+          withPinnedPrecision(config, this.#last?.config.pretrained.precision),
+          recoveredFrom,
+        );
       } catch (error) {
         if (this.#isStopped || !this.#recovery.accepts(error)) throw error;
         platform.note?.(`${error.summary} Going on from iteration ${iterationsOf(this.#last)}.`);
@@ -165,7 +168,7 @@ export class Driver {
       return withModels(bare, config, this.#last ? 'train' : 'start', platform, (resources) => {
         platform.signal?.throwIfAborted();
         isRunning = true;
-        running = this.#runOn(resources, config, recoveredFrom);
+        running = this.#runOn(resources, withPinnedPrecision(config, resources.base?.precision), recoveredFrom);
         return running.finally(() => (isRunning = false));
       });
     });

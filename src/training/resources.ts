@@ -25,7 +25,7 @@ import type { ChatClient } from '../prompting/deliberation.ts';
 import type { Config } from './config/config.ts';
 import { openPlugin, partsUsed } from './config/plugin-use.ts';
 import { chatRoles, policyKind, type Purpose } from './config/roles.ts';
-import { checkAdaptable, checkFit, trainingUse } from './cost/cost-estimate.ts';
+import { checkAdaptable, checkFit, loadForReplies, precisionOf, trainingUse } from './cost/cost-estimate.ts';
 import { checkRows } from './cost/row-checks.ts';
 import { CallLedger } from './rollout/call-ledger.ts';
 import { LocalEnvBatch, type EnvBatch } from './rollout/env-batch.ts';
@@ -93,8 +93,7 @@ async function connect(
   }
   const files = platform.locate(chatModelName(settings));
   if (loaded?.name === files.name) return new EngineChat(device, loaded, settings.context);
-  await checkFit(device, files, { context: settings.context, episodes: 1, trainedParameters: 0 });
-  const base = await loadPretrained(device, files, platform);
+  const base = await loadForReplies(device, files, settings.context, platform);
   const chat = new EngineChat(device, base, settings.context);
   return { reply: (request) => chat.reply(request), close: () => (chat.close(), base.close()) };
 }
@@ -151,12 +150,13 @@ export async function withModels<T>(
       const files = platform.locate(pretrained.model);
       const baseConfig = await readBaseConfig(files);
       const use = trainingUse(config, baseConfig);
-      await checkFit(device, files, purpose === 'play' ? { ...use, trainedParameters: 0 } : use);
+      const needed = purpose === 'play' ? { ...use, trainedParameters: 0 } : use;
+      const precision = await checkFit(device, files, needed, precisionOf(config, purpose !== 'start'));
       if (purpose === 'start') await checkAdaptable(files);
       if (purpose === 'start' && pretrained.adapter) {
         resources.startingAdapter = await readAdapter(platform.locate(pretrained.adapter), baseConfig.shape);
       }
-      resources.base = await loadPretrained(device, files, platform);
+      resources.base = await loadPretrained(device, files, platform, precision);
     } else if (pretrained.adapter && !pretrained.model) {
       throw new InputError('pretrained.adapter needs the model that it adapts. Set pretrained.model too.');
     }

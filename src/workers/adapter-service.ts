@@ -15,13 +15,14 @@ import { mergedFiles, MergedModel } from '../models/pretrained/merge.ts';
 import { listModels, splitId } from '../models/pretrained/model-cache.ts';
 import { missing, readOptional, type ModelFiles } from '../models/pretrained/model-files.ts';
 import { adapterFiles, baseOfAdapter, readAdapter, readPeftConfig } from '../models/pretrained/peft.ts';
-import { loadPretrained, type Pretrained } from '../models/pretrained/pretrained.ts';
+import type { PrecisionChoice } from '../models/pretrained/precision.ts';
+import type { Pretrained } from '../models/pretrained/pretrained.ts';
 import { parametersOf } from '../models/pretrained/tensor-names.ts';
 import { listWebLlmModels, storeMerged } from '../models/webllm/cache.ts';
 import type { PlainRequest } from '../models/webllm/requests.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
 import { libraryModelOf } from '../models/webllm/weights.ts';
-import { checkFit } from '../training/cost/cost-estimate.ts';
+import { loadForReplies } from '../training/cost/cost-estimate.ts';
 import { zipFiles } from '../training/files/zip.ts';
 import type { Platform } from '../training/resources.ts';
 import { browserCache } from './browser-cache.ts';
@@ -38,6 +39,8 @@ export interface Subject {
   model: string;
   /** A run's, or the name of a PEFT adapter. */
   adapter?: Adapter | string;
+  /** That of the run, if there is one. */
+  precision?: PrecisionChoice;
   device: DeviceChoice;
   access: Access;
   settings: ChatSettings;
@@ -183,13 +186,12 @@ export class AdapterService {
   }
 
   #load(subject: Subject, platform: Platform): Promise<{ device: Device; base: Pretrained }> {
-    const { model, adapter, device: choice, access, settings } = subject;
+    const { model, adapter, precision, device: choice, access, settings } = subject;
     const versions = access.folders.get(model)?.map(({ size, lastModified }) => [size, lastModified]);
-    return this.#base.get(JSON.stringify([model, choice, versions, typeof adapter === 'object']), (use) =>
+    return this.#base.get(JSON.stringify([model, precision, choice, versions, typeof adapter === 'object']), (use) =>
       withBrowserDevice(choice, async (device) => {
         const files = baseFiles(subject, platform);
-        await checkFit(device, files, { context: settings.context, episodes: 1, trainedParameters: 0 });
-        return use({ device, base: await loadPretrained(device, files, platform) });
+        return use({ device, base: await loadForReplies(device, files, settings.context, platform, precision) });
       }),
     );
   }

@@ -8,12 +8,11 @@ import { Random } from '../core/random.ts';
 import { taskFilesOf } from '../envs/registry.ts';
 import type { Device } from '../kernels/device.ts';
 import type { Adapter } from '../models/pretrained/lora.ts';
-import { loadPretrained } from '../models/pretrained/pretrained.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { createAgent, type Agent, type Answer } from '../training/agent.ts';
 import type { Config } from '../training/config/config.ts';
 import { policyKind } from '../training/config/roles.ts';
-import { checkFit } from '../training/cost/cost-estimate.ts';
+import { loadForReplies, precisionOf } from '../training/cost/cost-estimate.ts';
 import { iterationsOf } from '../training/files/checkpoint.ts';
 import { openRole, withModels, type Platform, type Resources } from '../training/resources.ts';
 import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
@@ -50,8 +49,7 @@ async function policyModels(device: Device, config: Config, platform: Platform):
   if (kind === 'tiny') return {};
   if (kind === 'chat') return { chats: { policy: await openRole(device, config, 'policy', platform) } };
   const files = platform.locate(config.pretrained.model, true);
-  await checkFit(device, files, { context: config.pretrained.context, episodes: 1, trainedParameters: 0 });
-  return { base: await loadPretrained(device, files, platform) };
+  return { base: await loadForReplies(device, files, config.pretrained.context, platform, precisionOf(config, true)) };
 }
 
 export class AgentService {

@@ -2,12 +2,12 @@
 import type { PerStep } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
-import { loadPretrained } from '../models/pretrained/pretrained.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { LearningAgent } from '../training/agent.ts';
 import { scriptedOutcome } from '../training/comparison/contenders.ts';
 import type { Config } from '../training/config/config.ts';
 import { policyKind } from '../training/config/roles.ts';
+import { loadForReplies, precisionOf } from '../training/cost/cost-estimate.ts';
 import type { Outcome } from '../training/evaluation.ts';
 import type { Checkpoint } from '../training/files/checkpoint.ts';
 import { oneUpdate, standIn, type Shift } from '../training/inspect/one-update.ts';
@@ -79,7 +79,10 @@ export class RunService {
     const { config, adapter, history } = checkpoint;
     return withBrowserDevice(adapter ? run.device : 'cpu', async (device) => {
       const platform = browserPlatform(run.access);
-      const base = adapter && (await loadPretrained(device, platform.locate(config.pretrained.model, true), platform));
+      const { model, context } = config.pretrained;
+      const precision = precisionOf(config, true);
+      const base =
+        adapter && (await loadForReplies(device, platform.locate(model, true), context, platform, precision));
       const agent = new LearningAgent({ device, base, envs: new LocalEnvBatch() }, checkpoint);
       return { ...(await oneUpdate(agent, config, group, advantages)), iteration: history.metrics.length };
     });

@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { tokenWeights } from '../../src/algorithms/update/update.ts';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Arena } from '../../src/kernels/device.ts';
+import { LOSS_OUTPUTS } from '../../src/kernels/signatures.ts';
 import { tokenLoss, tokenResults } from '../../src/models/readouts.ts';
 import { onEachPath } from '../support/devices.ts';
 import { CLIPPED } from '../support/models.ts';
@@ -15,11 +16,10 @@ onEachPath('the loss', (on) => {
     const weighted = targets.map((target) => ({ token: 0, weight: 1, ...target }));
     const [outputs, gradient] = await Arena.scoped(on.device, (arena) => {
       const tokens = weighted.map(({ token }) => token);
-      const result = tokenLoss(arena, arena.floats(tokens.flatMap(() => logits)), tokens, weighted, {
-        ...CLIPPED,
-        ...settings,
-      });
-      return Promise.all([on.device.read(result.outputs), on.device.read(result.dLogits)]);
+      const written = arena.empty(LOSS_OUTPUTS.length * tokens.length);
+      const rows = arena.floats(tokens.flatMap(() => logits));
+      const dLogits = tokenLoss(arena, rows, tokens, weighted, { ...CLIPPED, ...settings }, written);
+      return Promise.all([on.device.read(written), on.device.read(dLogits)]);
     });
     const results = tokenResults(outputs);
     return { results, gradient, loss: sum(results.map(({ loss }, i) => loss * weighted[i].weight)) };
@@ -32,7 +32,8 @@ onEachPath('the loss', (on) => {
       const trie = {
         starts: arena.ints([0, allowed.length]),
         allowed: arena.ints(allowed),
-        children: arena.ints(allowed),
+        edges: arena.ints(allowed.flatMap((token) => [token, 0])),
+        sources: arena.ints([0]),
         nodes: arena.ints([0]),
       };
       on.device.run('sampleToken', {

@@ -5,8 +5,7 @@ import { range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
-import * as operations from '../../src/models/operations.ts';
-import { pack } from '../../src/models/passes.ts';
+import * as passes from '../../src/models/passes.ts';
 import { uploadFrozen } from '../../src/models/pretrained/frozen.ts';
 import { openInference } from '../../src/models/pretrained/inference.ts';
 import { AdapterLayout, loraNetwork, noAdapter } from '../../src/models/pretrained/lora.ts';
@@ -31,18 +30,18 @@ const rowOf = (tokens) => ({
 });
 const networkOf = (base, adapter) => loraNetwork(base, new AdapterLayout(adapter.shape), 64);
 
-async function gradientOf(device, network, weights, rows) {
+async function gradientOf(device, network, weights, ...batches) {
   const learner = new DeviceLearner(device, network, weights);
-  await learner.forwardBackward(rows, CROSS_ENTROPY);
+  for (const rows of batches) await learner.forwardBackward(rows, CROSS_ENTROPY);
   return device.read(learner.gradient).finally(() => learner.close());
 }
 
 /** How many tokens went through the model during `work`. */
 async function tokensComputed(work) {
-  const embed = vi.spyOn(operations, 'embed');
+  const pack = vi.spyOn(passes, 'pack');
   await work();
-  const counts = embed.mock.calls.map(([, , ids]) => ids.length);
-  embed.mockRestore();
+  const counts = pack.mock.results.map(({ value }) => value.rows);
+  pack.mockRestore();
   return sum(counts);
 }
 
@@ -73,7 +72,7 @@ onEachPath('a pretrained model', (on) => {
     ])('has the same LoRA gradients, with its matrices %s', async (_, pieceBytes) => {
       const memory = new Arena(on.device);
       const weights = await openWeights(folderFiles(modelFolder(name)), base.config);
-      const frozen = await uploadFrozen(memory, base.config, weights, {}, pieceBytes);
+      const frozen = await uploadFrozen(memory, base.config, weights, { pieceBytes });
       expect(frozen.head.pieces.length > 1).toBe(pieceBytes !== undefined);
       const network = networkOf({ ...base, frozen }, adapter);
       const gradient = await gradientOf(on.device, network, adapter.weights, [rowOf(expected.tokens)]);
@@ -95,7 +94,7 @@ onEachPath('a pretrained model', (on) => {
       await fc.assert(
         fc.asyncProperty(fc.array(tokens, { minLength: 2, maxLength: 6 }), async (sequences) => {
           const rows = sequences.map(rowOf);
-          const apart = await gradientOf(on.device, { ...network, sharesPrefixes: false }, adapter.weights, rows);
+          const apart = await gradientOf(on.device, network, adapter.weights, ...rows.map((row) => [row]));
           expect(await gradientOf(on.device, network, adapter.weights, rows)).toBeAllClose(apart, 5e-5);
         }),
         { numRuns: on.kind === 'cpu' ? 50 : 5 },
@@ -130,7 +129,7 @@ onEachPath('a pretrained model', (on) => {
           const gradient = arena.zeros(adapter.weights.length);
           const angles = arena.floats(ropeAngles(network.shape, network.rope));
           const model = { ...network.bind(arena.floats(adapter.weights), gradient), angles };
-          const packing = pack(arena, [{ length: 9, wanted: [3, 8] }]);
+          const packing = passes.pack(arena, [{ keyRows: range(9), fresh: 9 }], [3, 8], true);
           const { hidden, backward } = forward(arena, model, arena.ints(range(9)), packing, keptBytes);
           const kept = on.device.tensorsInUse;
           backward(arena.clone(hidden), range(9));

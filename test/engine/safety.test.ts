@@ -1,5 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { findDawn } from '../../src/cli/dawn.ts';
+import { range } from '../../src/core/arrays.ts';
 import { Arena, browserMemoryLimit, slice } from '../../src/kernels/device.ts';
 import { GpuDevice, SUBMISSION_WORK } from '../../src/kernels/gpu/gpu-device.ts';
 import { SHADER_NAMES } from '../../src/kernels/gpu/shaders.ts';
@@ -147,14 +148,14 @@ describe('the CPU engine', () => {
   it('lets timers run between the passes of one long step', async () => {
     const device = await open('cpu');
     const { learner } = startRun(device, minimalConfig()).actor;
-    const row = { tokens: Array(64).fill(5), targets: [{ position: 63 }] };
+    const rows = range(20).map((token) => ({ tokens: Array(64).fill(token), targets: [{ position: 63 }] }));
     // Each look at the clock finds two seconds gone.
     let now = performance.now();
     const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 2000));
     onTestFinished(() => clock.mockRestore());
     let dispatchesAtTurn;
     setTimeout(() => (dispatchesAtTurn = device.traffic.dispatches));
-    await learner.score(Array(40).fill(row), 1);
+    await learner.score(rows, 1);
     expect(dispatchesAtTurn).toBeLessThan(device.traffic.dispatches);
   });
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
-import { TrieTable } from '../../src/models/trie.ts';
+import { trieOf } from '../../src/models/trie.ts';
 import { onEachPath } from '../support/devices.ts';
 import { ODD, randomLearner, randomTokens } from '../support/models.ts';
 
@@ -28,13 +28,16 @@ onEachPath('the sampler', (on) => {
     await fc.assert(
       fc.asyncProperty(fc.nat(), fc.constantFrom(0.5, 1, 2), async (seed, temperature) => {
         const random = new Random(seed);
-        const sampler = learner.sampler(5);
+        const sampler = learner.sampler(random.between(1, 5));
         const histories = range(5).map(() => []);
         for (let turn = 0; turn < 4; turn++) {
           const requests = range(5)
             .filter(() => random.chance(0.8))
             .map((slot) => {
-              const kept = histories[slot].slice(0, random.chance(0.3) ? random.between(0, 5) : 18);
+              const kept = (random.chance(0.3) ? random.pick(histories) : histories[slot]).slice(
+                0,
+                random.chance(0.3) ? random.between(0, 5) : 18,
+              );
               const free = { stop: [0], maxTokens: random.between(1, 11) };
               const choices = random.shuffled(CHOICES).slice(0, random.between(1, 5));
               const prompt = [...kept, ...randomTokens(random, random.between(kept.length ? 0 : 1, 3))];
@@ -66,11 +69,37 @@ onEachPath('the sampler', (on) => {
     expect(drawn.map(({ length }) => length / count)).toBeAllClose(probabilities, 0.025);
   });
 
-  it('reads back once for a whole batch of constrained replies', async () => {
-    const reads = vi.spyOn(on.device, 'readBytes');
-    await sampleOnce(range(20).map(() => ({ prompt: [3, 1], reply: { choices: CHOICES } })));
-    expect(reads).toHaveBeenCalledTimes(1);
-    reads.mockRestore();
+  it('reads a GPU back once for a whole batch of constrained replies, and the CPU at each fork', async () => {
+    const before = on.device.traffic.readBacks;
+    await sampleOnce(
+      range(200).map(() => ({ prompt: [3, 1], reply: { choices: CHOICES } })),
+      100,
+    );
+    expect(on.device.traffic.readBacks - before).toBe(on.kind === 'gpu' ? 1 : 3);
+  });
+
+  it('plays the same episodes whether it looks at each token or draws several at once', async () => {
+    const learner = randomLearner(on.device);
+    async function play(readsAtOnce, slots) {
+      const manner = vi.spyOn(on.device, 'readsAtOnce', 'get').mockReturnValue(readsAtOnce);
+      const sampler = learner.sampler(slots);
+      const episodes = range(6).map((slot) => ({ slot, prompt: [1, slot % 2], random: new Random(slot) }));
+      for (const reply of [{ choices: CHOICES }, { stop: [3], maxTokens: 10 }, { choices: CHOICES }]) {
+        const replies = await sampler.sample(
+          episodes.map((episode) => ({ ...episode, reply })),
+          1,
+        );
+        episodes.forEach(({ prompt }, i) => prompt.push(...replies[i].tokens, 5));
+      }
+      sampler.close();
+      manner.mockRestore();
+      return episodes.map(({ prompt }) => prompt);
+    }
+    const played = await play(true, 6);
+    expect(new Set(played.map(String)).size).toBe(6);
+    expect(await play(false, 6)).toEqual(played);
+    // One slot's cache cannot hold them all, so they push each other out.
+    expect(await play(on.device.readsAtOnce, 1)).toEqual(played);
   });
 
   it('ends free text at the first of several stop tokens, and trains on that token too', async () => {
@@ -97,5 +126,5 @@ onEachPath('the sampler', (on) => {
 });
 
 it.each([[[[1], [1, 2]]], [[[1, 2], [1]]], [[[1], [1]]]])('a trie refuses the ambiguous choices %j', (choices) => {
-  expect(() => new TrieTable().add(choices)).toThrow(/starts another/);
+  expect(() => trieOf(choices)).toThrow(/starts another/);
 });

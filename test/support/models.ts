@@ -3,8 +3,8 @@ import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
 import { initialWeights, tinyNetwork } from '../../src/models/architecture.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
-import { linear } from '../../src/models/operations.ts';
-import { pack } from '../../src/models/passes.ts';
+import { gatherRows, linear } from '../../src/models/operations.ts';
+import { pack, sharePrefixes } from '../../src/models/passes.ts';
 import { ropeAngles } from '../../src/models/rope.ts';
 import { infer } from '../../src/models/transformer.ts';
 
@@ -34,8 +34,11 @@ export function logitsOf(device, network, weights, sequences, wanted) {
       ...network.bind(arena.floats(weights)),
       angles: arena.floats(ropeAngles(network.shape, network.rope)),
     };
-    const segments = sequences.map((tokens) => ({ length: tokens.length, wanted: wanted(tokens) }));
-    const hidden = infer(arena, model, arena.ints(sequences.flat()), pack(arena, segments));
+    const { segments, ids } = sharePrefixes(sequences);
+    const asked = sequences.flatMap((tokens, i) => wanted(tokens).map((offset) => segments[i].keyRows[offset]));
+    const packing = pack(arena, segments, asked);
+    const outputs = infer(arena, model, arena.ints(ids), packing);
+    const hidden = gatherRows(arena, outputs, arena.ints(packing.outputs), network.shape.width);
     return device.read(linear(arena, hidden, model.head).out);
   });
 }

@@ -3,7 +3,7 @@ import type { Decision } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Sampler } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
-import { TrieTable } from '../../models/trie.ts';
+import { chosenReply } from '../../models/trie.ts';
 import { writtenReply, type Actor, type Question } from '../../prompting/prompter.ts';
 import type { ReplayEpisode, Situation } from './replay.ts';
 import type { Future, Prospect, Query, SuccessorModel } from './roles.ts';
@@ -25,7 +25,6 @@ const LEAST_STATE_TOKENS = 8;
 
 export class TokenSuccessorModel implements SuccessorModel {
   readonly #questions = new WeakMap<ReplayEpisode, Question[]>();
-  readonly #endings = new TrieTable();
   /** For a successor prompt. */
   readonly #room: number;
 
@@ -58,7 +57,7 @@ export class TokenSuccessorModel implements SuccessorModel {
   successorRow(situation: Situation, wonIn: number, story?: string): ReturnType<SuccessorModel['successorRow']> {
     const { endings, stop, storyTokens, encode } = this.format;
     const prompt = this.#successorPrompt(situation, situation.episode.decisions[situation.t]);
-    const { tokens, targets } = this.#endings.walk(this.#endings.add(endings).root, endings[wonIn], prompt.length);
+    const { tokens, targets } = chosenReply(endings, wonIn, prompt.length);
     const words = story === undefined ? [] : [...encode(story).slice(0, storyTokens - 1), stop[0]];
     const told = writtenReply(words, prompt.length + tokens.length);
     return { tokens: [...prompt, ...tokens, ...words], targets, story: told.targets };

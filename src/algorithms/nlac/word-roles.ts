@@ -7,7 +7,7 @@ import type { Learner, Row } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
 import { integer } from '../../core/settings.ts';
 import { END, START, UNKNOWN } from '../../models/tokenizer.ts';
-import { chosenReply } from '../../prompting/prompter.ts';
+import { chosenReply } from '../../models/trie.ts';
 import { WordPrompter } from '../../prompting/word-prompter.ts';
 import type { WarmStartTask } from '../method.ts';
 import { checkListed, type Situation } from './replay.ts';
@@ -173,7 +173,6 @@ export const roleTraining: WarmStartTask<RoleSettings> = {
   name: 'roles',
   steps: ({ warmStart }) => warmStart.roles,
   words: ROLE_WORDS,
-  sharesPrefixes: true,
   async rows({ prompter }, openings, random) {
     const listed = (await openings(TASKS_PER_STEP)).map(({ actions }) => actions);
     checkListed(listed);

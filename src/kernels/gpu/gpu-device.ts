@@ -5,11 +5,11 @@ import { describeAdapter, isSoftware } from '../adapter.ts';
 import { Arena, Device, MAX_TENSOR_BYTES, sizeClass, type KernelTimes } from '../device.ts';
 import { GpuFailure } from '../recovery.ts';
 import type { Arguments, Tensor } from '../signatures.ts';
-import { planProduct, tiledVariant, typicalVariants, variantOf, workOf, type Tuning } from './plans.ts';
+import { ON_HARDWARE, planProduct, tiledVariant, typicalVariants, variantOf, workOf, type Tuning } from './plans.ts';
 import { Programs, UNIFORM_BYTES, workgroupsFor, type ShaderName, type Variant } from './shaders.ts';
 import { Timestamps } from './timestamps.ts';
 
-export const GPU_TOKEN_BUDGET = 4096;
+export const GPU_TOKEN_BUDGET = 8192;
 /** In multiplications. Windows resets a GPU whose submission takes 2 seconds, and a long one also stalls the desktop. */
 export const SUBMISSION_WORK = 2 ** 32;
 /** Each has a slot in the buffer of uniforms. */
@@ -18,6 +18,7 @@ const UNIFORM_WORDS = UNIFORM_BYTES / 4;
 const MAX_GROUPS_PER_DISPATCH = 65535;
 /** Data goes up and comes back in pieces of this size, which is far below any adapter's limit on a buffer. */
 const TRANSFER_BYTES = 32 * 2 ** 20;
+const STAGED_BYTES = 2 ** 21;
 /** A driver may grant any amount and then swap, so more than this is never asked for. */
 const MAX_PROBE_BYTES = 12 * 2 ** 30;
 /** A binding's size has to fit a shader's 32-bit numbers. */
@@ -31,6 +32,7 @@ interface Recording {
   pass?: GPUComputePassEncoder;
   dispatches: number;
   work: number;
+  stagedBytes: number;
 }
 
 function transferPieces(bytes: number): { start: number; size: number }[] {
@@ -41,6 +43,7 @@ function transferPieces(bytes: number): { start: number; size: number }[] {
 export class GpuDevice extends Device {
   readonly kind = 'gpu';
   readonly tokenBudget = GPU_TOKEN_BUDGET;
+  readonly readsAtOnce = false;
 
   readonly #blocks = new Map<number, GPUBuffer>();
   #nextBlock = 0;
@@ -48,6 +51,9 @@ export class GpuDevice extends Device {
   readonly #uniformInts = new Int32Array(DISPATCHES_PER_SUBMISSION * UNIFORM_WORDS);
   readonly #uniformFloats = new Float32Array(this.#uniformInts.buffer);
   readonly #uniforms: GPUBuffer;
+  /** Small writes wait here, and go up together with their submission. */
+  readonly #staged = new Uint8Array(STAGED_BYTES);
+  readonly #uploads: GPUBuffer;
   #recording?: Recording;
   #timestamps?: Timestamps;
   /** The blocks that recorded dispatches use. A queue write would overtake those, so it submits them first. */
@@ -68,6 +74,8 @@ export class GpuDevice extends Device {
     this.#watchErrors();
     const usage = GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST;
     this.#uniforms = gpu.createBuffer({ size: this.#uniformInts.byteLength, usage });
+    this.#uploads = gpu.createBuffer({ size: STAGED_BYTES, usage: GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST });
+    if (tuning === 'hardware') this.runFused = this.run;
     this.#programs = new Programs(gpu, this.#uniforms, this.#blocks);
     void gpu.lost.then(({ message, reason }) => (this.#lossReason = message || reason));
   }
@@ -114,8 +122,9 @@ export class GpuDevice extends Device {
 
   run<K extends Exclude<ShaderName, 'tiledMatmul'>>(kernel: K, args: Arguments<K>): void {
     if (kernel === 'matmul' && this.tuning === 'hardware') return this.#multiply(args as Arguments<'matmul'>);
-    const variant = variantOf(kernel, args as object, this.tuning);
-    this.#dispatch(kernel, variant, args, workgroupsFor(kernel, args, variant));
+    const shader = ((this.tuning === 'hardware' && ON_HARDWARE[kernel]) || kernel) as K;
+    const variant = variantOf(shader, args as object, this.tuning);
+    this.#dispatch(shader, variant, args, workgroupsFor(shader, args, variant));
   }
 
   async timeKernels(times: KernelTimes, work: () => Promise<unknown>): Promise<void> {
@@ -134,6 +143,7 @@ export class GpuDevice extends Device {
   write({ block, offset }: Tensor, data: Float32Array | Int32Array): void {
     if (data.length === 0) return;
     this.traffic.bytesUp += data.byteLength;
+    if (data.byteLength <= STAGED_BYTES / 2) return this.#stage(block, offset, data);
     if (this.#pendingBlocks.has(block)) this.#submit();
     for (const { start, size } of transferPieces(data.byteLength)) {
       this.gpu.queue.writeBuffer(
@@ -216,6 +226,22 @@ export class GpuDevice extends Device {
     this.#programs.forgetBindGroups();
   }
 
+  #stage(block: number, offset: number, { buffer, byteOffset, byteLength }: Float32Array | Int32Array): void {
+    if (this.#record().stagedBytes + byteLength > STAGED_BYTES) this.#submit();
+    const recording = this.#record();
+    recording.pass = void recording.pass?.end();
+    this.#staged.set(new Uint8Array(buffer, byteOffset, byteLength), recording.stagedBytes);
+    recording.encoder.copyBufferToBuffer(
+      this.#uploads,
+      recording.stagedBytes,
+      this.#blocks.get(block)!,
+      4 * offset,
+      byteLength,
+    );
+    recording.stagedBytes += byteLength;
+    this.#pendingBlocks.add(block);
+  }
+
   #watchErrors(): void {
     for (const filter of ERROR_FILTERS) this.gpu.pushErrorScope(filter);
   }
@@ -280,11 +306,11 @@ export class GpuDevice extends Device {
   }
 
   #record(): Recording {
-    return (this.#recording ??= { encoder: this.gpu.createCommandEncoder(), dispatches: 0, work: 0 });
+    return (this.#recording ??= { encoder: this.gpu.createCommandEncoder(), dispatches: 0, work: 0, stagedBytes: 0 });
   }
 
   #submit(append?: (encoder: GPUCommandEncoder) => void): void {
-    const { encoder, pass, dispatches, work } = this.#record();
+    const { encoder, pass, dispatches, work, stagedBytes } = this.#record();
     this.heaviestSubmission = Math.max(this.heaviestSubmission, work);
     pass?.end();
     append?.(encoder);
@@ -292,6 +318,7 @@ export class GpuDevice extends Device {
     if (dispatches) {
       this.gpu.queue.writeBuffer(this.#uniforms, 0, this.#uniformInts.buffer, 0, UNIFORM_BYTES * dispatches);
     }
+    if (stagedBytes) this.gpu.queue.writeBuffer(this.#uploads, 0, this.#staged.buffer, 0, stagedBytes);
     this.gpu.queue.submit([encoder.finish()]);
     readTimes?.();
     this.#recording = undefined;

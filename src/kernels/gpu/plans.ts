@@ -1,6 +1,21 @@
 /** Which shader serves a call, by its shape and by the kind of adapter. */
-import type { Arguments, CostHints, Tensor } from '../signatures.ts';
-import { bindingsOf, hasCooperativeVariant, SHADER_NAMES, type ShaderName, type Variant } from './shaders.ts';
+import {
+  FUSED_SIGNATURES,
+  HARDWARE_SIGNATURES,
+  MATVEC_LIMITS,
+  NARROW_LIMITS,
+  type Arguments,
+  type CostHints,
+  type Tensor,
+} from '../signatures.ts';
+import {
+  bindingsOf,
+  hasCooperativeVariant,
+  MATVEC_COLUMNS,
+  SHADER_NAMES,
+  type ShaderName,
+  type Variant,
+} from './shaders.ts';
 
 /** Barriers are what a software adapter is slowest at, and what a real GPU needs to share its reads. */
 export type Tuning = 'hardware' | 'software';
@@ -13,6 +28,8 @@ export const TILINGS = [
 ];
 /** Enough to occupy a large GPU. */
 const WANTED_WORKGROUPS = 128;
+/** WebGPU's default limit on a workgroup. */
+const MOST_LANES = 256;
 const MIN_SLAB_DEPTH = 128;
 /** A row of a norm or of a softmax gets a whole workgroup from these widths on. */
 const WIDE_ROW = 64;
@@ -49,9 +66,8 @@ export const tiledVariant = (tiling: ProductPlan['constants'], format: number): 
 /** Every shader that this tuning uses, with one choice of the constants that depend on the model. */
 export function typicalVariants(tuning: Tuning): [ShaderName, Variant][] {
   return SHADER_NAMES.flatMap((name): [ShaderName, Variant][] => {
-    if (name === 'tiledMatmul') {
-      return tuning === 'hardware' ? TILINGS.map((some) => [name, tiledVariant(some, 0)]) : [];
-    }
+    if (tuning === 'software' && (name in HARDWARE_SIGNATURES || name in FUSED_SIGNATURES)) return [];
+    if (name === 'tiledMatmul') return TILINGS.map((some) => [name, tiledVariant(some, 0)]);
     const narrow = bindingsOf(name).scalars.some(([scalar]) => scalar === 'headSize') ? { headSize: 16 } : {};
     const shapes = hasCooperativeVariant(name) ? [narrow, { width: WIDE_ROW, vocabulary: WIDE_VOCABULARY }] : [narrow];
     return shapes.map((shape) => [name, variantOf(name, shape, tuning)]);
@@ -70,9 +86,17 @@ export function workOf(kernel: ShaderName, args: object): number {
     const { m, n, k } = args as Arguments<'matmul'>;
     return Math.max(m, LEAST_SIDE) * Math.max(n, LEAST_SIDE) * k;
   }
-  if (kernel === 'attention' || kernel === 'attentionBackward') {
+  if ('spansAt' in args) {
     const { queries, heads, headSize, pairs = queries ** 2 } = args as Arguments<'attention'> & CostHints;
-    return ATTENTION_COST * pairs * heads * headSize * (kernel === 'attention' ? 2 : 7);
+    return ATTENTION_COST * pairs * heads * headSize * ('dOut' in args ? 7 : 2);
+  }
+  if (kernel === 'matvec') {
+    const { rows, inputs, count, rank } = args as Arguments<'matvec'>;
+    return ELEMENT_COST * Math.ceil(rows / 4) * inputs * count * (1 + rank / MATVEC_COLUMNS);
+  }
+  if (kernel === 'narrowStage') {
+    const { rows, width, hidden, outputs } = args as Arguments<'narrowStage'>;
+    return ELEMENT_COST * Math.ceil(rows / 4) * width * (width + 3 * hidden + outputs);
   }
   // The others go once through their rows, or else through their tensors.
   const { rows, width } = args as Partial<Arguments<'embed'>>;
@@ -82,12 +106,26 @@ export function workOf(kernel: ShaderName, args: object): number {
   return ELEMENT_COST * elements;
 }
 
+const FIXED_CONSTANTS: Partial<Record<ShaderName, Variant['constants']>> = {
+  matvec: { LANES: 128, COLUMNS: MATVEC_COLUMNS, MAX_RANK: MATVEC_LIMITS.rank },
+  narrowStage: { MAX_WIDTH: NARROW_LIMITS.width, MAX_HIDDEN: NARROW_LIMITS.hidden },
+};
+
+/** What a hardware GPU runs in place of a kernel that gives each output one thread. */
+export const ON_HARDWARE: Partial<Record<ShaderName, 'blockAttention' | 'blockAttentionBackward'>> = {
+  attention: 'blockAttention',
+  attentionBackward: 'blockAttentionBackward',
+};
+
 export function variantOf(
   kernel: ShaderName,
   args: Partial<Arguments<'embed'> & Arguments<'attention'> & Arguments<'tokenLoss'>>,
   tuning: Tuning,
 ): Variant {
-  const { headSize = 1, format = 0, width = 0, vocabulary = 0 } = args;
+  const { headSize = 1, format = 0, width = 0, vocabulary = 0, blocks = 0, heads = 0 } = args;
+  const constants: Variant['constants'] = { HEAD_SIZE: headSize, FORMAT: format, ...FIXED_CONSTANTS[kernel] };
+  // Few queries cannot fill a GPU, so each has more lanes to divide its keys among.
+  if (kernel === 'blockAttention' && blocks * heads < WANTED_WORKGROUPS) constants.LANES = MOST_LANES;
   const isWide = kernel.startsWith('rmsNorm') ? width >= WIDE_ROW : vocabulary >= WIDE_VOCABULARY;
-  return { constants: { HEAD_SIZE: headSize, FORMAT: format }, isCooperative: tuning === 'hardware' && isWide };
+  return { constants, isCooperative: tuning === 'hardware' && isWide };
 }

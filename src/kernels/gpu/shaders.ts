@@ -1,7 +1,8 @@
 /** Builds each kernel's WGSL, compiles it, and caches its pipeline and bind groups. */
 import {
   CREDIT_SIGNATURES,
-  PRODUCT_SIGNATURES,
+  FUSED_SIGNATURES,
+  HARDWARE_SIGNATURES,
   SIGNATURES,
   type AllSignatures,
   type Arguments,
@@ -19,6 +20,7 @@ export interface Variant {
 }
 
 const WORKGROUP_SIZE = 64;
+export const MATVEC_COLUMNS = 16;
 
 const SOURCES = import.meta.glob<string>('./wgsl/*.wgsl', { query: '?raw', import: 'default', eager: true });
 
@@ -50,15 +52,37 @@ const LAUNCHES: { [K in Exclude<ShaderName, 'tiledMatmul'>]: Launch<K> } = {
   addSlabs: { items: ({ m, n }) => m * n },
   rmsNorm: { items: perRow, cooperative: 'either' },
   rmsNormBackward: { items: perRow, cooperative: 'either' },
-  rmsNormWeightGradient: { items: ({ width }) => width, cooperative: 'always' },
+  rmsNormWeightGradient: { items: ({ width }) => width, cooperative: 'always', uses: ['reduce'] },
   headNorm: { items: perHead },
   headNormBackward: { items: perHead },
   swiglu: { items: perCell, uses: ['sigmoid'] },
   swigluBackward: { items: perCell, uses: ['sigmoid'] },
-  rope: { items: ({ rows, heads, headSize }) => (rows * heads * headSize) / 2 },
-  storeKeys: { items: perCell },
-  attention: { items: ({ queries, heads }) => queries * heads },
-  attentionBackward: { items: ({ queries, heads, rows, kvHeads }) => queries * heads + rows * kvHeads },
+  rope: {
+    items: ({ rows, heads, kvHeads, headSize }) => (rows * (heads + kvHeads) * headSize) / 2,
+    uses: ['rotation'],
+  },
+  ropeAndCache: { items: (args) => (perHead(args) * args.headSize) / 2, uses: ['rotation', 'caching'] },
+  attention: { items: ({ queries, heads }) => queries * heads, uses: ['spans'] },
+  attentionBackward: {
+    items: ({ queries, heads, rows, kvHeads }) => queries * heads + rows * kvHeads,
+    uses: ['spans'],
+  },
+  blockAttention: { items: ({ blocks, heads }) => blocks * heads, cooperative: 'always', uses: ['spans', 'blocks'] },
+  blockAttentionBackward: {
+    items: ({ blocks, heads, rows, kvHeads }) => blocks * heads + Math.ceil(rows / 4) * kvHeads,
+    cooperative: 'always',
+    uses: ['spans', 'blocks'],
+  },
+  matvec: {
+    items: ({ rows, count }) => Math.ceil(rows / 4) * Math.ceil(count / MATVEC_COLUMNS),
+    cooperative: 'always',
+    uses: ['stored', 'sigmoid'],
+  },
+  narrowStage: {
+    items: ({ rows }) => Math.ceil(rows / 4),
+    cooperative: 'always',
+    uses: ['sigmoid', 'rotation', 'caching'],
+  },
   tokenLoss: { items: perRow, cooperative: 'either', uses: ['softmax'] },
   valueLoss: { items: perRow },
   sampleToken: { items: perRow, cooperative: 'either', uses: ['softmax'] },
@@ -67,11 +91,16 @@ const LAUNCHES: { [K in Exclude<ShaderName, 'tiledMatmul'>]: Launch<K> } = {
   discount: { items: perRun },
   gae: { items: perRun },
   acceptRuns: { items: perRun },
-  setGains: { items: ({ groups }) => groups, cooperative: 'always' },
-  centrePools: { items: ({ pools }) => pools, cooperative: 'always' },
+  setGains: { items: ({ groups }) => groups, cooperative: 'always', uses: ['reduce'] },
+  centrePools: { items: ({ pools }) => pools, cooperative: 'always', uses: ['reduce'] },
 };
 
-const ALL_SIGNATURES: Record<ShaderName, Signature> = { ...SIGNATURES, ...CREDIT_SIGNATURES, ...PRODUCT_SIGNATURES };
+const ALL_SIGNATURES: Record<ShaderName, Signature> = {
+  ...SIGNATURES,
+  ...CREDIT_SIGNATURES,
+  ...HARDWARE_SIGNATURES,
+  ...FUSED_SIGNATURES,
+};
 
 export const SHADER_NAMES = Object.keys(ALL_SIGNATURES) as ShaderName[];
 
@@ -95,7 +124,8 @@ function frameOf(name: ShaderName, { isCooperative }: Variant): { uses: string[]
   if (name === 'tiledMatmul') return { uses: ['stored', 'product'], call: perWorkgroup };
   const { uses = [], cooperative } = LAUNCHES[name];
   if (!cooperative) return { uses, call: 'kernel(index * LANES + i32(lane));' };
-  if (cooperative === 'always' || isCooperative) return { uses: ['reduce', ...uses], call: perWorkgroup };
+  if (cooperative === 'always') return { uses, call: perWorkgroup };
+  if (isCooperative) return { uses: ['reduce', ...uses], call: perWorkgroup };
   return { uses: ['reduceSerial', ...uses], call: 'kernel(index * LANES + i32(lane), 0);' };
 }
 

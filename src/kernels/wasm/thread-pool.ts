@@ -4,9 +4,8 @@
  */
 import { RunError } from '../../core/errors.ts';
 import { SIGNATURES, type KernelName } from '../signatures.ts';
-import { SPLITS } from './splits.ts';
 
-export type Exports = Record<KernelName | 'setScratch', (...args: number[]) => void> &
+export type Exports = Record<KernelName | 'setScratch' | 'setPart', (...args: number[]) => void> &
   Record<'heapStart' | 'scratchBytes', () => number>;
 
 const KERNEL_NAMES = Object.keys(SIGNATURES) as KernelName[];
@@ -29,13 +28,15 @@ const POSTED = 1;
 const CLAIMED = 2;
 const FAILED = 3;
 
-/** The 32-bit words at the head of a mailbox: the state, the kernel's variant and index, and how many arguments follow. */
+/** The 32-bit words at the head of a mailbox: the state, the kernel's variant and index, the part, and how many arguments follow. */
 const STATE = 0;
 const VARIANT = 1;
 const KERNEL = 2;
-const COUNT = 3;
+const PART = 3;
+const PARTS = 4;
+const COUNT = 5;
 
-const HEAD_BYTES = 16;
+const HEAD_BYTES = 24;
 const MAX_ARGUMENTS = 30;
 /** About 100 µs. Kernels follow each other faster than a sleeping thread wakes. */
 const SPINS = 30_000;
@@ -55,6 +56,11 @@ function awaitChange(head: Int32Array, from: number): void {
   Atomics.wait(head, STATE, from);
 }
 
+export function runPart(exports: Exports, kernel: KernelName, args: readonly number[], part = 0, parts = 1): void {
+  exports.setPart(part, parts);
+  exports[kernel](...args);
+}
+
 class Mailbox {
   readonly head: Int32Array;
   readonly values: Float64Array;
@@ -68,7 +74,7 @@ class Mailbox {
     const { head, values } = this;
     const args = [];
     for (let i = 0; i < head[COUNT]; i++) args.push(values[i]);
-    instances[head[VARIANT]][KERNEL_NAMES[head[KERNEL]]](...args);
+    runPart(instances[head[VARIANT]], KERNEL_NAMES[head[KERNEL]], args, head[PART], head[PARTS]);
   }
 
   protected announce(state: number): void {
@@ -86,8 +92,10 @@ export class Helper extends Mailbox {
     this.close = spawn({ ...setup, mailbox });
   }
 
-  post(variant: number, kernel: number, args: readonly number[]): void {
+  post(variant: number, kernel: number, args: readonly number[], part: number, parts: number): void {
     const { head, values } = this;
+    head[PART] = part;
+    head[PARTS] = parts;
     head[VARIANT] = variant;
     head[KERNEL] = kernel;
     head[COUNT] = args.length;
@@ -174,13 +182,6 @@ export class ThreadTuner {
 /** In multiplications: a few µs, which is what handing a part over costs. */
 const PART_WORK = 60_000;
 
-type Call = Record<string, number>;
-
-interface AnySplit {
-  work(call: Call, ints: Int32Array): number;
-  part(call: Call, from: number, to: number, ints: Int32Array): Partial<Call> | undefined;
-}
-
 /** Hands a kernel's parts to the helper threads, and does the first itself. */
 export class ThreadPool {
   helpedParts = 0;
@@ -191,30 +192,16 @@ export class ThreadPool {
     private readonly instances: readonly Exports[],
   ) {}
 
-  /** False, with nothing done, if the call is not worth dividing. `ints` is the memory. */
-  run(variant: number, kernel: KernelName, values: number[], ints: Int32Array): boolean {
-    const split = SPLITS[kernel] as AnySplit | undefined;
-    if (!split) return false;
-    const names = ARGUMENT_NAMES[kernel];
-    const call = {} as Call;
-    for (let i = 0; i < names.length; i++) call[names[i]] = values[i];
-    const work = split.work(call, ints);
+  /** False, with nothing done, if the call is not worth dividing. */
+  run(variant: number, kernel: KernelName, args: readonly number[], work: number): boolean {
     if (work < 2 * PART_WORK) return false;
-
+    const { helpers, instances } = this;
     const start = performance.now();
-    const parts = this.#tuner.shares ? Math.min(this.helpers.length + 1, Math.floor(work / PART_WORK)) : 1;
-    const partAt = (i: number): number[] | undefined => {
-      const changes = split.part(call, i / parts, (i + 1) / parts, ints);
-      return changes && names.map((name, j) => changes[name] ?? values[j]);
-    };
-    const busy = this.helpers.slice(0, parts - 1).filter((helper, i) => {
-      const part = partAt(i + 1);
-      if (part) helper.post(variant, KERNEL_NAMES.indexOf(kernel), part);
-      return part;
-    });
-    const own = partAt(0);
-    if (own) this.instances[variant][kernel](...own);
-    for (const helper of busy) this.helpedParts += Number(helper.collect(this.instances));
+    const parts = this.#tuner.shares ? Math.min(helpers.length + 1, Math.floor(work / PART_WORK)) : 1;
+    for (let part = 1; part < parts; part++)
+      helpers[part - 1].post(variant, KERNEL_NAMES.indexOf(kernel), args, part, parts);
+    runPart(instances[variant], kernel, args, 0, parts);
+    for (let part = 1; part < parts; part++) this.helpedParts += Number(helpers[part - 1].collect(instances));
     if (kernel === 'matmul') this.#tuner.note(work, performance.now() - start);
     return true;
   }

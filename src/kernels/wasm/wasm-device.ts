@@ -6,7 +6,16 @@ import { pause } from '../../core/progress.ts';
 import { CPU_DESCRIPTION } from '../adapter.ts';
 import { Device, type KernelTimes } from '../device.ts';
 import type { Arguments, KernelName, Tensor } from '../signatures.ts';
-import { ARGUMENT_NAMES, Helper, instantiate, ThreadPool, type Exports, type SpawnHelper } from './thread-pool.ts';
+import { SHARED_WORK } from './shared-work.ts';
+import {
+  ARGUMENT_NAMES,
+  Helper,
+  instantiate,
+  runPart,
+  ThreadPool,
+  type Exports,
+  type SpawnHelper,
+} from './thread-pool.ts';
 
 /** First-fit allocation of byte ranges. A Wasm memory never shrinks, so freed ranges must serve again. */
 export class Heap {
@@ -91,6 +100,7 @@ export class WasmDevice extends Device {
   readonly description: string;
   /** Small enough that activations stay in cache. */
   readonly tokenBudget = 512;
+  readonly readsAtOnce = true;
 
   readonly #heap: Heap;
   readonly #pool?: ThreadPool;
@@ -198,12 +208,13 @@ export class WasmDevice extends Device {
     }
   }
 
-  #dispatch(kernel: KernelName, args: object): void {
+  #dispatch<K extends KernelName>(kernel: K, args: Arguments<K>): void {
     const variant = this.fuses ? this.instances.length - 1 : 0;
     const values = ARGUMENT_NAMES[kernel].map((name) => {
       const value = (args as Record<string, Tensor | number>)[name];
       return typeof value === 'number' ? value : addressOf(value);
     });
-    if (!this.#pool?.run(variant, kernel, values, this.#ints)) this.instances[variant][kernel](...values);
+    const work = SHARED_WORK[kernel]?.(args) ?? 0;
+    if (!this.#pool?.run(variant, kernel, values, work)) runPart(this.instances[variant], kernel, values);
   }
 }

@@ -1,14 +1,15 @@
 /** What a model will take, from its config alone. */
 import { Arena, type Device } from '../../kernels/device.ts';
 import { linear } from '../operations.ts';
-import { widthsOf, type Projection } from '../model.ts';
-import { activationBytes, passLimits } from '../passes.ts';
-import { LOGIT_BYTES } from '../readouts.ts';
+import { LOGIT_BYTES } from '../head.ts';
+import type { Projection } from '../model.ts';
+import { activationBytes, passRows } from '../passes.ts';
 import { cacheElements, maxSlots, PREFILL_TOKENS } from '../sampler.ts';
 import { KEPT_BYTES } from '../transformer.ts';
 import type { BaseConfig } from './base-config.ts';
-import { keepsF32 } from './frozen.ts';
+import { frozenBytes } from './frozen.ts';
 import { outlineOf } from './lora.ts';
+import type { Precision } from './precision.ts';
 import { parametersOf } from './tensor-names.ts';
 
 /** For blocks that are rounded up or lie spare. */
@@ -31,20 +32,24 @@ export function downloadBytes(config: BaseConfig): number {
 }
 
 /** The most device memory that it should need. */
-export function memoryBytes(device: Device, config: BaseConfig, { context, episodes, trainedParameters }: Use): number {
+export function memoryBytes(
+  device: Device,
+  config: BaseConfig,
+  { context, episodes, trainedParameters }: Use,
+  precision: Precision,
+): number {
   const outline = outlineOf(config, context);
   const { shape } = outline;
-  const layerBytes = (budget: number): number => {
-    const { rows, places = 0 } = passLimits(outline, budget);
-    return rows * activationBytes(shape) + 4 * Math.min(places, episodes * shape.context) * widthsOf(shape).qkvWidth;
-  };
+  const rowsWithin = (budget: number): number => Math.max(shape.context, passRows(shape, budget));
+  const layerBytes = (budget: number): number => rowsWithin(budget) * activationBytes(shape);
   const slots = Math.min(episodes, maxSlots(outline));
-  const sampling = 4 * slots * (shape.layers * cacheElements(shape) + shape.vocabulary) + layerBytes(PREFILL_TOKENS);
-  const { rows } = passLimits(outline, device.tokenBudget);
+  const logits = Math.max(LOGIT_BYTES, 4 * slots * shape.vocabulary);
+  const sampling = 4 * slots * shape.layers * cacheElements(shape) + logits + layerBytes(PREFILL_TOKENS);
+  const rows = rowsWithin(device.tokenBudget);
   const kept =
     Math.min(KEPT_BYTES, shape.layers * rows * activationBytes(shape)) + 4 * shape.layers * rows * shape.width;
   const training = trainedParameters ? kept + 2 * layerBytes(device.tokenBudget) + 2 * LOGIT_BYTES : 0;
-  const weights = keepsF32(config) ? downloadBytes(config) : 2 * parametersOf(config);
+  const weights = frozenBytes(config, precision);
   return SLACK.share * (weights + 4 * ADAPTER_COPIES * trainedParameters + Math.max(sampling, training)) + SLACK.bytes;
 }
 

@@ -100,13 +100,9 @@ export function freshAdapter(shape: AdapterShape, random: Random): Adapter {
 }
 
 /** The sizes of a network, which are known before its weights are. */
-export function outlineOf(
-  config: BaseConfig,
-  context: number,
-): Pick<Network, 'shape' | 'sharesPrefixes' | 'cacheBytes'> {
+export function outlineOf(config: BaseConfig, context: number): Pick<Network, 'shape' | 'cacheBytes'> {
   return {
     shape: { ...config.shape, context: Math.min(context, config.shape.context) },
-    sharesPrefixes: true,
     // A larger model has a larger cache per episode, and whoever runs one has more memory.
     cacheBytes: Math.max(MIN_CACHE_BYTES, Math.min(2 ** 30, 2 * parametersOf(config))),
   };

@@ -1,7 +1,7 @@
 /** A base model with its adapter added in, made a tensor at a time so that no whole copy is ever in memory. */
 import { isRecord } from '../../core/parse.ts';
 import { pause, type Watch } from '../../core/progress.ts';
-import type { Format } from '../../kernels/signatures.ts';
+import type { FloatFormat } from '../../kernels/signatures.ts';
 import { narrow } from '../halves.ts';
 import { jsonBytes } from '../hugging-face.ts';
 import { writeHeader } from '../safetensors.ts';
@@ -14,7 +14,10 @@ import { openWeights, readFloats, WEIGHTS_FILE, type Weights } from './weight-fi
 
 const PART_ELEMENTS = 2 ** 23;
 
-export const DTYPES = { float32: 'F32', bfloat16: 'BF16', float16: 'F16' } as const satisfies Record<string, Format>;
+export const DTYPES = { float32: 'F32', bfloat16: 'BF16', float16: 'F16' } as const satisfies Record<
+  string,
+  FloatFormat
+>;
 export type Dtype = keyof typeof DTYPES;
 
 export class MergedModel {

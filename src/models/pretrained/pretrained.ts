@@ -4,6 +4,7 @@ import { readBaseConfig, type BaseConfig } from './base-config.ts';
 import { ChatTokenizer } from './chat-tokenizer.ts';
 import { uploadFrozen, type Frozen } from './frozen.ts';
 import type { ModelFiles } from './model-files.ts';
+import type { Precision } from './precision.ts';
 import { openWeights } from './weight-files.ts';
 
 /** A base model on a device. Any number of adapters can share it. */
@@ -12,6 +13,7 @@ export interface Pretrained {
   config: BaseConfig;
   tokenizer: ChatTokenizer;
   frozen: Frozen;
+  precision: Precision;
   close(): void;
 }
 
@@ -19,7 +21,8 @@ export interface Pretrained {
 export async function loadPretrained(
   device: Device,
   files: ModelFiles,
-  watch: Watch = {},
+  { report, signal }: Watch = {},
+  precision: Precision = 16,
   known?: ChatTokenizer,
 ): Promise<Pretrained> {
   const config = await readBaseConfig(files);
@@ -27,8 +30,8 @@ export async function loadPretrained(
   const weights = await openWeights(files, config);
   const memory = new Arena(device);
   try {
-    const frozen = await uploadFrozen(memory, config, weights, watch);
-    return { name: files.name, config, tokenizer, frozen, close: () => memory.release() };
+    const frozen = await uploadFrozen(memory, config, weights, { report, signal, precision });
+    return { name: files.name, config, tokenizer, frozen, precision, close: () => memory.release() };
   } catch (error) {
     memory.release();
     throw error;

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { InputError } from '../../core/errors.ts';
 import { validate } from '../../core/parse.ts';
-import type { Format } from '../../kernels/signatures.ts';
+import type { FloatFormat } from '../../kernels/signatures.ts';
 import { BYTES_OF, widen } from '../halves.ts';
 import { elementsOf, formatOf, headerEnd, readHeader, type Entry } from '../safetensors.ts';
 import type { BaseConfig } from './base-config.ts';
@@ -23,7 +23,7 @@ const indexSchema = z.object({
 
 export interface StoredTensor {
   shape: number[];
-  format: Format;
+  format: FloatFormat;
   /** `count` rows from `first` on, as they are stored. */
   readRows(first: number, count: number): Promise<Uint8Array>;
 }

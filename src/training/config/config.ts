@@ -10,6 +10,7 @@ import { modelSettings } from '../../models/architecture.ts';
 import { castSettings, chatSettings } from '../../models/chat/settings.ts';
 import { MAX_CONTEXT } from '../../models/model.ts';
 import { MAX_RANK } from '../../models/pretrained/lora.ts';
+import { precisionSchema } from '../../models/pretrained/precision.ts';
 import { MODULES } from '../../models/pretrained/tensor-names.ts';
 import { pluginSettings } from '../../plugins/settings.ts';
 import { withRecipe } from './edits.ts';
@@ -93,6 +94,10 @@ const rolloutSettings = z
 const pretrainedSettings = z.strictObject({
   model: text('', 'Base model', 'A Hugging Face id or a folder, to train with LoRA. Empty trains the tiny model.'),
   adapter: text('', 'Starting adapter', 'A PEFT adapter to go on from. It brings its own rank, α and projections.'),
+  precision: precisionSchema.default('auto').meta({
+    title: 'Precision',
+    description: 'Bits for each frozen weight. Fewer take less memory and are less exact. Auto is the most that fits.',
+  }),
   rank: integer([1, MAX_RANK], 8, 'Rank', 'Of each LoRA update.'),
   alpha: real([1e-3, 1e4], 16, 'α', 'Updates are scaled by α ÷ rank.'),
   targets: z
@@ -151,11 +156,7 @@ const sections = z.strictObject({
   seed: integer([0, 2 ** 32 - 1], 1, 'Seed', 'The same seed on the same device gives the same run.'),
   iterations: integer([0, OPEN_ENDED], 250, 'Iterations', 'Rounds of playing and learning.'),
   checkpointEvery: integer([1, 1e6], 10, 'Checkpoint every', 'Iterations between checkpoints.'),
-  fusedArithmetic: flag(
-    false,
-    'Fused arithmetic',
-    'Faster on a CPU. It rounds differently, and some browsers lack it.',
-  ),
+  fusedArithmetic: flag(true, 'Fused arithmetic', 'Faster on a CPU. Without it, every CPU and browser rounds alike.'),
   algorithm: oneOf<{ name: string }>(ALL_ALGORITHMS, 'Algorithm'),
   env: oneOf<EnvSettings>(ALL_ENVIRONMENTS, 'Environment'),
   rollout: rolloutSettings.prefault({}).meta({ title: 'Rollouts' }),

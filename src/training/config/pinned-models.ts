@@ -2,6 +2,7 @@
 import { chatModelName, chatSettingsFor } from '../../models/chat/settings.ts';
 import { isCommit, isModelId, splitId } from '../../models/pretrained/model-cache.ts';
 import { baseOfAdapter } from '../../models/pretrained/peft.ts';
+import type { PrecisionChoice } from '../../models/pretrained/precision.ts';
 import type { Platform } from '../resources.ts';
 import type { Config } from './config.ts';
 import { withSettings, type Change } from './edits.ts';
@@ -31,6 +32,12 @@ function standsFor(earlier: string, name: string): boolean {
   return isModelId(name) && !isCommit(revision) && splitId(earlier).repository === repository;
 }
 
+/** Where `auto` had to round the weights, a run keeps to that on any device. */
+export function withPinnedPrecision(config: Config, used?: PrecisionChoice): Config {
+  const isRounded = config.pretrained.precision === 'auto' && (used === 8 || used === 4);
+  return isRounded ? { ...config, pretrained: { ...config.pretrained, precision: used } } : config;
+}
+
 /** `stored` is the config with which the same run was begun earlier. Its commits then hold. */
 export async function withPinnedModels(
   config: Config,
@@ -49,5 +56,5 @@ export async function withPinnedModels(
     const pinned = earlier && standsFor(earlier, name) ? earlier : await pin(path, name);
     if (pinned && pinned !== name) changes.push([path, pinned]);
   }
-  return withSettings(config, changes) as Config;
+  return withPinnedPrecision(withSettings(config, changes) as Config, stored?.pretrained.precision);
 }

@@ -183,7 +183,6 @@ export const PRESETS: Record<string, Preset> = {
     settings: {
       iterations: 400,
       checkpointEvery: 50,
-      fusedArithmetic: true,
       env: { size: 'surveyed', joinNames: true, maxSteps: 50 },
       loss: { entropy: 0.001 },
       optimizer: { learningRate: 1e-4, schedule: 'cosine' },

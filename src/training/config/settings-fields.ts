@@ -35,7 +35,7 @@ function fieldsOf(schema: JsonSchema, prefix: string): Field[] {
   return propertiesOf(schema).flatMap(([key, property]) => {
     const { title, description, items } = property;
     if (!title || !description) return [];
-    const options = (((items as JsonSchema | undefined) ?? property).enum ?? []) as string[];
+    const options = (((items as JsonSchema | undefined) ?? property).enum ?? []).map(String);
     return [{ path: prefix + key, title, description, type: typeOf(property, options), options }];
   });
 }

@@ -3,14 +3,18 @@ import { mean, sum } from '../../core/arrays.ts';
 import { InputError } from '../../core/errors.ts';
 import { bytesText, duration } from '../../core/format.ts';
 import { isRecord } from '../../core/parse.ts';
+import type { Watch } from '../../core/progress.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { Device } from '../../kernels/device.ts';
 import { longestOnGpu } from '../../models/passes.ts';
 import { readBaseConfig, type BaseConfig } from '../../models/pretrained/base-config.ts';
+import type { ChatTokenizer } from '../../models/pretrained/chat-tokenizer.ts';
 import { downloadBytes, memoryBytes, secondsPerToken, type Use } from '../../models/pretrained/cost.ts';
 import { keepsF32 } from '../../models/pretrained/frozen.ts';
 import { AdapterLayout, adapterShape } from '../../models/pretrained/lora.ts';
 import { readOptionalJson, type ModelFiles } from '../../models/pretrained/model-files.ts';
+import { PRECISIONS, type Precision, type PrecisionChoice } from '../../models/pretrained/precision.ts';
+import { loadPretrained, type Pretrained } from '../../models/pretrained/pretrained.ts';
 import { parametersOf } from '../../models/pretrained/tensor-names.ts';
 import { listActions } from '../../prompting/free-replies.ts';
 import type { Config } from '../config/config.ts';
@@ -31,6 +35,7 @@ interface CostEstimate {
   downloadBytes: number;
   memoryBytes: number;
   secondsPerIteration: number;
+  precision: Precision;
   roundsWeights: boolean;
 }
 
@@ -43,12 +48,36 @@ export function trainingUse(config: Config, { shape }: BaseConfig): Use {
   };
 }
 
-async function misfitOf(device: Device, name: string, base: BaseConfig, use: Use): Promise<string | undefined> {
-  const bytes = memoryBytes(device, base, use);
-  const longest = longestOnGpu(base.shape);
-  if (!(await device.canHold(bytes))) {
-    return `${name} needs about ${bytesText(bytes)}, which ${device.description} cannot give. Choose a smaller model, or a shorter context.`;
+/** A run that has begun stores a precision under 16, so its `auto` has come to 16. */
+export function precisionOf({ pretrained: { precision } }: Config, hasBegun: boolean): PrecisionChoice {
+  return precision === 'auto' && hasBegun ? 16 : precision;
+}
+
+/** The most exact that the choice allows and that fits, or else the smallest, with the reason why it does not. */
+async function fit(
+  device: Device,
+  name: string,
+  base: BaseConfig,
+  use: Use,
+  choice: PrecisionChoice,
+): Promise<{ precision: Precision; misfit?: string }> {
+  for (const precision of choice === 'auto' ? PRECISIONS : [choice]) {
+    if (await device.canHold(memoryBytes(device, base, use, precision))) {
+      return { precision, misfit: limitPassed(device, name, base, use) };
+    }
   }
+  const precision = choice === 'auto' ? 4 : choice;
+  const bytes = bytesText(memoryBytes(device, base, use, precision));
+  const remedies =
+    precision > 4 ? 'a smaller model, a shorter context or a lower precision' : 'a smaller model, or a shorter context';
+  return {
+    precision,
+    misfit: `${name} needs about ${bytes} at ${precision} bits, which ${device.description} cannot give. Choose ${remedies}.`,
+  };
+}
+
+function limitPassed(device: Device, name: string, base: BaseConfig, use: Use): string | undefined {
+  const longest = longestOnGpu(base.shape);
   if (!device.fitsOneTensor(use.trainedParameters)) {
     return `An adapter of ${Math.round(use.trainedParameters / 1e6)}M parameters is larger than ${device.description} can hold in one piece. Choose a lower rank, fewer projections, or the device "cpu".`;
   }
@@ -67,9 +96,31 @@ export async function checkAdaptable(files: ModelFiles): Promise<void> {
   );
 }
 
-export async function checkFit(device: Device, files: ModelFiles, use: Use): Promise<void> {
-  const misfit = await misfitOf(device, files.name, await readBaseConfig(files), use);
+/** Refuses a model that does not fit, before its weights are downloaded. */
+export async function checkFit(
+  device: Device,
+  files: ModelFiles,
+  use: Use,
+  choice: PrecisionChoice,
+): Promise<Precision> {
+  const { precision, misfit } = await fit(device, files.name, await readBaseConfig(files), use, choice);
   if (misfit) throw new InputError(misfit);
+  return precision;
+}
+
+/** For one sequence at a time, and no training. It says so if `auto` has to round the weights. */
+export async function loadForReplies(
+  device: Device,
+  files: ModelFiles,
+  context: number,
+  watch: Watch,
+  choice: PrecisionChoice = 'auto',
+  tokenizer?: ChatTokenizer,
+): Promise<Pretrained> {
+  const precision = await checkFit(device, files, { context, episodes: 1, trainedParameters: 0 }, choice);
+  if (choice === 'auto' && precision < 16)
+    watch.note?.(`To fit, the weights of ${files.name} are rounded to ${precision} bits.`);
+  return loadPretrained(device, files, watch, precision, tokenizer);
 }
 
 /** A group shares the opening. */
@@ -88,7 +139,12 @@ async function episodeTokens(config: Config): Promise<{ opening: number; rest: n
   };
 }
 
-export async function estimateCost(device: Device, files: ModelFiles, config: Config): Promise<CostEstimate> {
+export async function estimateCost(
+  device: Device,
+  files: ModelFiles,
+  config: Config,
+  hasBegun = false,
+): Promise<CostEstimate> {
   const base = await readBaseConfig(files);
   const use = trainingUse(config, base);
   const { rollout, optimizer, loss } = config;
@@ -97,13 +153,15 @@ export async function estimateCost(device: Device, files: ModelFiles, config: Co
   const trainingPasses = 1 + auxiliaryLossesOf(config).filter(({ sharesPass }) => !sharesPass).length;
   // A training pass goes forward, forward again where activations were not kept, and back.
   const passes = 1 + optimizer.epochs * (2.5 * trainingPasses + Number(loss.kl > 0));
+  const { precision, misfit } = await fit(device, files.name, base, use, precisionOf(config, hasBegun));
   return {
-    misfit: await misfitOf(device, files.name, base, use),
+    misfit,
+    precision,
     parameters: parametersOf(base),
     downloadBytes: downloadBytes(base),
-    memoryBytes: memoryBytes(device, base, use),
+    memoryBytes: memoryBytes(device, base, use, precision),
     secondsPerIteration: tokens * passes * (await secondsPerToken(device, base)),
-    roundsWeights: base.storedInF32 && !keepsF32(base),
+    roundsWeights: precision === 16 && base.storedInF32 && !keepsF32(base),
   };
 }
 
@@ -113,6 +171,7 @@ export function describeCost(name: string, { misfit, parameters, secondsPerItera
   return (
     `${name} fits: ${(parameters / 1e6).toFixed(parameters < 1e7 ? 2 : 0)}M parameters in ${bytesText(rest.downloadBytes)} of files, ` +
     `and up to ${bytesText(rest.memoryBytes)} of memory. An iteration takes roughly ${duration(seconds)}.` +
+    (rest.precision < 16 ? ` Its frozen weights are rounded to ${rest.precision} bits.` : '') +
     (rest.roundsWeights ? ' Its f32 weights are rounded to f16.' : '')
   );
 }

@@ -1,4 +1,4 @@
-import { chunk, groupBy, range } from '../../core/arrays.ts';
+import { chunk, range } from '../../core/arrays.ts';
 import { agentsOf, type EnvSettings, type Observation, type Task } from '../../core/env.ts';
 import type { Decision, Episode, Rollout, Step } from '../../core/episode.ts';
 import type { Reply } from '../../core/learner.ts';
@@ -27,6 +27,9 @@ export interface Turn {
   agent: number;
   observation: Observation;
 }
+
+/** How much longer than any so far a later wave's sequences may be, and still fit the cache. */
+const LENGTH_MARGIN = 2;
 
 const teamSize = ({ settings }: EnvSetup): number => agentsOf(environmentNamed(settings.name), settings).length;
 
@@ -101,10 +104,11 @@ export async function playTogether(
   return episodes;
 }
 
-/** As large as the KV cache allows. Where a group fits it stays whole, so that its prompt is computed once. */
-function wavesOf(assignments: readonly Assignment[], maxSlots: number): Assignment[][] {
-  const parts = [...groupBy(assignments, ({ group }) => group).values()].flatMap((group) => chunk(group, maxSlots));
-  return chunk(parts, maxSlots, ({ length }) => length).map((wave) => wave.flat());
+/** Up to `size` assignments from the front. Where a group fits it stays whole, so that its prompt is computed once. */
+function nextWave(waiting: readonly Assignment[], size: number): Assignment[] {
+  let end = size;
+  while (end < waiting.length && end > 0 && waiting[end].group === waiting[end - 1].group) end--;
+  return waiting.slice(0, end || size);
 }
 
 const wasCut = ({ reply }: Question, { tokens }: Reply): boolean =>
@@ -119,12 +123,17 @@ export async function playPolicy(
 ): Promise<Rollout[]> {
   const rollouts: Rollout[] = [];
   const agents = teamSize(setup);
-  const waves = wavesOf(assignments, Math.max(1, Math.floor(learner.maxSlots / agents)));
-  const slots = Math.min(learner.maxSlots, agents * Math.max(0, ...waves.map(({ length }) => length)));
-  // One sampler for all waves, whose slots keep what every prompt starts with.
+  const slots = Math.min(learner.maxSlots, agents * assignments.length);
+  // One sampler for all waves, which keeps what every prompt starts with.
   const sampler = learner.sampler(slots);
+  /** Of any sequence so far, in tokens. */
+  let longest = 0;
   try {
-    for (const wave of waves) {
+    while (rollouts.length < assignments.length) {
+      // The first wave must allow for whole contexts. A later one that outgrows the cache only computes some keys again.
+      const expected = longest ? Math.min(learner.context, LENGTH_MARGIN * longest) : learner.context;
+      const size = Math.max(1, Math.floor((slots * learner.context) / (agents * expected)));
+      const wave = nextWave(assignments.slice(rollouts.length), size);
       const transcripts = perAgent(setup, wave, () => prompter.begin(learner.context));
       const offered = wave.map((): string[][] => []);
       const cutSlots = new Set<number>();
@@ -133,8 +142,7 @@ export async function playPolicy(
           prompter.ask(transcripts[slot][agent], observation),
         );
         const requests = turns.map(({ slot, agent }, i) => ({
-          // A team larger than the cache plays alone, and its agents take turns in a slot.
-          slot: (slot * agents + agent) % slots,
+          slot: slot * agents + agent,
           prompt: questions[i].prompt,
           reply: questions[i].reply,
           random: wave[slot].random,
@@ -154,6 +162,7 @@ export async function playPolicy(
           offered: offered[slot],
         })),
       );
+      for (const { tokens } of transcripts.flatMap(sequencesOf)) longest = Math.max(longest, tokens.length);
     }
   } finally {
     sampler.close();

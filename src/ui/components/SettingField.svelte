@@ -41,7 +41,7 @@
   {#if field.type === 'boolean'}
     <input {id} {...described} type="checkbox" bind:checked={() => value === true, change} />
   {:else if field.type === 'choice'}
-    <select {id} {...described} bind:value={() => value, change}>
+    <select {id} {...described} bind:value={() => String(value), change}>
       {#each field.options as option (option)}<option>{option}</option>{/each}
     </select>
   {:else if field.type === 'choices'}

@@ -220,6 +220,7 @@ class Conversation {
       const subject = {
         model,
         adapter,
+        precision: agent?.config.pretrained.precision,
         device: settings.device,
         access: this.#accessWith(loaded),
         settings: settings.usable.chat,

@@ -4,15 +4,17 @@ fn kernel(index: i32) {
   let head = index % args.heads;
   if (query >= args.queries) { return; }
   let kvWidth = args.kvHeads * HEAD_SIZE;
-  let q = spans[3 * query] * (args.heads * HEAD_SIZE + 2 * kvWidth) + head * HEAD_SIZE;
-  var k = (spans[3 * query + 1] + 1) * args.keyStride - 2 * kvWidth + head / (args.heads / args.kvHeads) * HEAD_SIZE;
+  let q = queryStart(query, head);
+  let keyColumn = args.keyStride - 2 * kvWidth + kvHeadOf(head) * HEAD_SIZE;
 
   var scaled: array<f32, HEAD_SIZE>;
-  for (var i = 0; i < HEAD_SIZE; i++) { scaled[i] = qkv[q + i] * inverseSqrt(f32(HEAD_SIZE)); }
+  for (var i = 0; i < HEAD_SIZE; i++) { scaled[i] = qkv[q + i] * SCALE; }
   var mixed: array<f32, HEAD_SIZE>;
   var top = -1e30;
   var total = 0.0;
-  for (var left = spans[3 * query + 2]; left > 0; left--) {
+  let count = keyCount(query);
+  for (var j = 0; j < count; j++) {
+    let k = keyRow(query, j) * args.keyStride + keyColumn;
     var score = 0.0;
     for (var i = 0; i < HEAD_SIZE; i++) { score += scaled[i] * keys[k + i]; }
     let newTop = max(top, score);
@@ -21,7 +23,6 @@ fn kernel(index: i32) {
     for (var i = 0; i < HEAD_SIZE; i++) { mixed[i] = mixed[i] * kept + weight * keys[k + kvWidth + i]; }
     total = total * kept + weight;
     top = newTop;
-    k += args.keyStride;
   }
   for (var i = 0; i < HEAD_SIZE; i++) { out[index * HEAD_SIZE + i] = mixed[i] / total; }
   logSumExp[index] = top + log(total);

@@ -1,11 +1,5 @@
 // The first threads each own a query head's gradient, the rest a key and value head's, so no two write one cell.
 
-const SCALE = inverseSqrt(f32(HEAD_SIZE));
-
-fn rowStart(row: i32) -> i32 {
-  return row * (args.heads + 2 * args.kvHeads) * HEAD_SIZE;
-}
-
 // The probability that query head `index` gave the key at k, and the gradient of their dot product.
 fn pairTerms(index: i32, q: i32, k: i32) -> vec2f {
   let v = k + args.kvHeads * HEAD_SIZE;
@@ -22,11 +16,11 @@ fn pairTerms(index: i32, q: i32, k: i32) -> vec2f {
 fn queryGradient(index: i32) {
   let query = index / args.heads;
   let head = index % args.heads;
-  let q = rowStart(spans[3 * query]) + head * HEAD_SIZE;
-  let keyColumn = (args.heads + head / (args.heads / args.kvHeads)) * HEAD_SIZE;
+  let q = queryStart(query, head);
+  let keyColumn = (args.heads + kvHeadOf(head)) * HEAD_SIZE;
   var dq: array<f32, HEAD_SIZE>;
-  for (var j = 0; j < spans[3 * query + 2]; j++) {
-    let k = rowStart(spans[3 * query + 1] + j) + keyColumn;
+  for (var j = 0; j < keyCount(query); j++) {
+    let k = rowStart(keyRow(query, j)) + keyColumn;
     let slope = pairTerms(index, q, k).y;
     for (var i = 0; i < HEAD_SIZE; i++) { dq[i] += slope * qkv[k + i]; }
   }
@@ -38,10 +32,10 @@ fn keyGradient(row: i32, kvHead: i32) {
   let sharing = args.heads / args.kvHeads;
   var dk: array<f32, HEAD_SIZE>;
   var dv: array<f32, HEAD_SIZE>;
-  for (var query = queryRanges[2 * row]; query < queryRanges[2 * row + 1]; query++) {
+  for (var query = tables[args.rangesAt + 2 * row]; query < tables[args.rangesAt + 2 * row + 1]; query++) {
     for (var head = kvHead * sharing; head < (kvHead + 1) * sharing; head++) {
       let index = query * args.heads + head;
-      let q = rowStart(spans[3 * query]) + head * HEAD_SIZE;
+      let q = queryStart(query, head);
       let terms = pairTerms(index, q, k);
       for (var i = 0; i < HEAD_SIZE; i++) {
         dk[i] += terms.y * qkv[q + i];

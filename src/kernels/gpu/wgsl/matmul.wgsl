@@ -13,7 +13,7 @@ fn kernel(tile: i32) {
   var row2 = vec4f();
   var row3 = vec4f();
   for (var k = 0; k < args.k; k++) {
-    let across = vec4f(bAt(fromB.x), bAt(fromB.y), bAt(fromB.z), bAt(fromB.w));
+    let across = vec4f(storedAt(fromB.x), storedAt(fromB.y), storedAt(fromB.z), storedAt(fromB.w));
     row0 += a[fromA.x] * across;
     row1 += a[fromA.y] * across;
     row2 += a[fromA.z] * across;

@@ -1,7 +1,7 @@
 // What the two matrix products share.
 
-fn bAt(index: i32) -> f32 {
-  return widen(b[wordOf(index)], index);
+fn wordAt(index: i32) -> u32 {
+  return bitcast<u32>(b[index]);
 }
 
 // Slabs lie one below the other.

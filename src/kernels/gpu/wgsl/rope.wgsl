@@ -1,16 +1,10 @@
-const HALF = HEAD_SIZE / 2;
-
-fn kernel(pair: i32) {
-  let i = pair % HALF;
-  let head = (pair / HALF) % args.heads;
-  let row = pair / (HALF * args.heads);
+fn kernel(index: i32) {
+  let i = index % HALF;
+  let head = (index / HALF) % (args.heads + args.kvHeads);
+  let row = index / (HALF * (args.heads + args.kvHeads));
   if (row >= args.rows) { return; }
-  let angle = positions[row] * HEAD_SIZE + i;
-  let cosine = angles[angle];
-  let sine = args.direction * angles[angle + HALF];
-  let low = row * args.stride + head * HEAD_SIZE + i;
-  let a = x[low];
-  let b = x[low + HALF];
-  x[low] = a * cosine - b * sine;
-  x[low + HALF] = b * cosine + a * sine;
+  let low = (row * (args.heads + 2 * args.kvHeads) + head) * HEAD_SIZE + i;
+  let pair = rotated(vec2f(qkv[low], qkv[low + HALF]), row, i, args.direction);
+  qkv[low] = pair.x;
+  qkv[low + HALF] = pair.y;
 }

@@ -2,7 +2,7 @@
 fn kernel(row: i32, lane: i32) {
   if (row >= args.rows) { return; }
   let draw = draws[row];
-  let s = softmax(row, nodes[row], lane);
+  let s = softmax(sources[row], nodes[row], lane);
   let stretch = (s.count + LANES_PER_ITEM - 1) / LANES_PER_ITEM;
   let end = min(s.count, (lane + 1) * stretch);
   var own = 0.0;
@@ -19,7 +19,10 @@ fn kernel(row: i32, lane: i32) {
   let chosen = i32(maxLanes(lane, f32(found)));
   finishReading();
   if (lane != 0) { return; }
-  tokens[row] = tokenAt(s, chosen);
   draws[row] = logprobOf(s, tokenAt(s, chosen));
-  if (s.listed) { nodes[row] = children[s.first + chosen]; }
+  tokens[row] = chosen;
+  if (s.listed) {
+    tokens[row] = edges[2 * (s.first + chosen)];
+    nodes[row] = edges[2 * (s.first + chosen) + 1];
+  }
 }

@@ -25,7 +25,8 @@ fn stage(lane: i32, top: i32, left: i32, done: i32, end: i32) {
     let inB = stagingPlace(index, args.bStrideK);
     let columns = min(left + 4 * inB.y + vec4i(0, 1, 2, 3), vec4i(args.n - 1));
     let j = columns * args.bStrideN + min(done + inB.x, end - 1) * args.bStrideK;
-    stagedB[inB.x * PITCH + inB.y] = select(vec4f(), vec4f(bAt(j.x), bAt(j.y), bAt(j.z), bAt(j.w)), done + inB.x < end);
+    let values = vec4f(storedAt(j.x), storedAt(j.y), storedAt(j.z), storedAt(j.w));
+    stagedB[inB.x * PITCH + inB.y] = select(vec4f(), values, done + inB.x < end);
   }
 }
 

@@ -1,232 +1,191 @@
-import { copy } from './rows';
-import { D_SCORES_AT, SCORES_AT, scratch } from './scratch';
-import { addScaled, at, dot, exp4, floatAt, fourAt, intAt, multiplyAdd, sumLanes } from './vectors';
+// An item is one head of one query. Items that read the same keys and values go two at a time.
+import { dotRows, mixRows, mixRowsTwice, spreadRowsTwice } from './listed-rows';
+import { part, partEnd, parts, partStart } from './parts';
+import { PANELS_AT, SCORE_BYTES, scratch } from './scratch';
+import { at, dot, exp4, fourAt, intAt, sumLanes } from './vectors';
 
-function scores(): usize {
-  return scratch + SCORES_AT;
+/** Of the first or the second item of a pair. */
+function scoresOf(second: i32): usize {
+  return scratch + PANELS_AT + second * SCORE_BYTES;
 }
 
-function slopes(): usize {
-  return scratch + D_SCORES_AT;
+function slopesOf(second: i32): usize {
+  return scoresOf(2 + second);
 }
 
-export function rope(
-  angles: usize,
-  positions: usize,
-  x: usize,
-  rows: i32,
-  stride: i32,
-  heads: i32,
-  headSize: i32,
-  direction: f32,
-): void {
-  const half = headSize >> 1;
-  for (let row = 0; row < rows; row++) {
-    const angle = at(angles, intAt(positions, row) * headSize);
-    let i = 0;
-    for (; i + 4 <= half; i += 4) {
-      const cos = fourAt(angle, i);
-      const sin = f32x4.mul(f32x4.splat(direction), fourAt(angle, half + i));
-      let low = at(x, row * stride + i);
-      for (let head = 0; head < heads; head++, low = at(low, headSize)) {
-        const a = v128.load(low);
-        const b = fourAt(low, half);
-        v128.store(low, f32x4.sub(f32x4.mul(a, cos), f32x4.mul(b, sin)));
-        v128.store(at(low, half), f32x4.add(f32x4.mul(b, cos), f32x4.mul(a, sin)));
-      }
-    }
-    for (; i < half; i++) {
-      const cos = floatAt(angle, i);
-      const sin = direction * floatAt(angle, half + i);
-      let low = at(x, row * stride + i);
-      for (let head = 0; head < heads; head++, low = at(low, headSize)) {
-        const a = load<f32>(low);
-        const b = floatAt(low, half);
-        store<f32>(low, a * cos - b * sin);
-        store<f32>(at(low, half), b * cos + a * sin);
-      }
-    }
-  }
+/** The query after the last that has the list of keys of query `first`. */
+function sequenceEnd(spans: usize, first: i32, queries: i32): i32 {
+  let end = first + 1;
+  while (end < queries && intAt(spans, 3 * end + 1) == intAt(spans, 3 * first + 1)) end++;
+  return end;
 }
 
-export function storeKeys(qkv: usize, cacheRows: usize, cache: usize, rows: i32, stride: i32, width: i32): void {
-  for (let row = 0; row < rows; row++) {
-    copy(at(qkv, (row + 1) * stride - width), at(cache, intAt(cacheRows, row) * width), width);
-  }
+/** The query at which part `index` begins, where each part has about as many keys to read. */
+function queryAt(spans: usize, queries: i32, index: i32): i32 {
+  if (index == 0 || index == parts) return index ? queries : 0;
+  let total: i64 = 0;
+  for (let query = 0; query < queries; query++) total += intAt(spans, 3 * query + 2);
+  let query = 0;
+  for (let left = (total * index) / parts; left > 0; query++) left -= intAt(spans, 3 * query + 2);
+  return query;
 }
 
-function dot16(a: v128, b: v128, c: v128, d: v128, row: usize): v128 {
-  const low = multiplyAdd(a, v128.load(row), f32x4.mul(b, v128.load(row, 16)));
-  const high = multiplyAdd(c, v128.load(row, 32), f32x4.mul(d, v128.load(row, 48)));
-  return f32x4.add(low, high);
+function clear(weights: usize, from: i32, to: i32): void {
+  for (let j = from; j < to; j++) store<f32>(at(weights, j), 0);
 }
 
-/** out[j] = factor · (x · matrix[j]). Sixteen numbers of x stay in registers, and four rows share the summing of lanes. */
-function dotRows(out: usize, x: usize, matrix: usize, stride: i32, rows: i32, size: i32, factor: f32): void {
-  const blocked = size % 16 == 0 ? rows & ~3 : 0;
-  const factors = f32x4.splat(factor);
-  const step = at(0, stride);
-  for (let i = 0; blocked && i < size; i += 16) {
-    const a = f32x4.mul(fourAt(x, i), factors),
-      b = f32x4.mul(fourAt(x, i + 4), factors);
-    const c = f32x4.mul(fourAt(x, i + 8), factors),
-      d = f32x4.mul(fourAt(x, i + 12), factors);
-    let row = at(matrix, i);
-    for (let j = 0; j < blocked; j += 4, row += 4 * step) {
-      const p = inline.always(dot16(a, b, c, d, row)),
-        q = inline.always(dot16(a, b, c, d, row + step));
-      const pq = f32x4.add(f32x4.shuffle(p, q, 0, 4, 1, 5), f32x4.shuffle(p, q, 2, 6, 3, 7));
-      const r = inline.always(dot16(a, b, c, d, row + 2 * step)),
-        s = inline.always(dot16(a, b, c, d, row + 3 * step));
-      const rs = f32x4.add(f32x4.shuffle(r, s, 0, 4, 1, 5), f32x4.shuffle(r, s, 2, 6, 3, 7));
-      const sums = f32x4.add(f32x4.shuffle(pq, rs, 0, 1, 4, 5), f32x4.shuffle(pq, rs, 2, 3, 6, 7));
-      v128.store(at(out, j), i ? f32x4.add(sums, fourAt(out, j)) : sums);
-    }
-  }
-  for (let j = blocked; j < rows; j++) store<f32>(at(out, j), factor * dot(x, at(matrix, j * stride), size));
-}
-
-/** out = Σ weights[j] · matrix[j] */
-function mixRows(out: usize, weights: usize, matrix: usize, stride: i32, rows: i32, size: i32): void {
-  let i = 0;
-  for (; i + 16 <= size; i += 16) {
-    let a = f32x4.splat(0),
-      b = a,
-      c = a,
-      d = a;
-    let row = at(matrix, i);
-    for (let j = 0; j < rows; j++, row = at(row, stride)) {
-      const weight = v128.load32_splat(at(weights, j));
-      a = multiplyAdd(weight, v128.load(row), a);
-      b = multiplyAdd(weight, v128.load(row, 16), b);
-      c = multiplyAdd(weight, v128.load(row, 32), c);
-      d = multiplyAdd(weight, v128.load(row, 48), d);
-    }
-    v128.store(at(out, i), a);
-    v128.store(at(out, i), b, 16);
-    v128.store(at(out, i), c, 32);
-    v128.store(at(out, i), d, 48);
-  }
-  if (i == size) return;
-  memory.fill(at(out, i), 0, 4 * (size - i));
-  for (let j = 0; j < rows; j++) addScaled(at(out, i), at(matrix, j * stride + i), floatAt(weights, j), size - i);
-}
-
-/** matrix[j] += weights[j] · x */
-function spreadRows(matrix: usize, weights: usize, x: usize, stride: i32, rows: i32, size: i32): void {
-  let i = 0;
-  for (; i + 16 <= size; i += 16) {
-    const a = fourAt(x, i),
-      b = fourAt(x, i + 4),
-      c = fourAt(x, i + 8),
-      d = fourAt(x, i + 12);
-    let row = at(matrix, i);
-    for (let j = 0; j < rows; j++, row = at(row, stride)) {
-      const weight = v128.load32_splat(at(weights, j));
-      v128.store(row, multiplyAdd(weight, a, v128.load(row)));
-      v128.store(row, multiplyAdd(weight, b, v128.load(row, 16)), 16);
-      v128.store(row, multiplyAdd(weight, c, v128.load(row, 32)), 32);
-      v128.store(row, multiplyAdd(weight, d, v128.load(row, 48)), 48);
-    }
-  }
-  if (i == size) return;
-  for (let j = 0; j < rows; j++) addScaled(at(matrix, j * stride + i), at(x, i), floatAt(weights, j), size - i);
-}
-
-/** Leaves the scaled dot products in `scores()`, followed by a vector too low to count. */
-function scoreKeys(query: usize, keys: usize, stride: i32, count: i32, headSize: i32): void {
-  dotRows(scores(), query, keys, stride, count, headSize, 1 / sqrt<f32>(headSize as f32));
-  v128.store(at(scores(), count), f32x4.splat(-1e30));
-}
-
-/** Turns `scores()` into probabilities and returns their log-sum-exp. */
-function softmaxScores(count: i32): f32 {
-  let top = fourAt(scores(), 0);
-  for (let j = 4; j < count; j += 4) top = f32x4.pmax(top, fourAt(scores(), j));
+/** Turns scores into probabilities, and returns their log-sum-exp. */
+function softmax(scores: usize, count: i32): f32 {
+  v128.store(at(scores, count), f32x4.splat(-1e30));
+  let top = fourAt(scores, 0);
+  for (let j = 4; j < count; j += 4) top = f32x4.pmax(top, fourAt(scores, j));
   top = f32x4.pmax(top, f32x4.shuffle(top, top, 2, 3, 0, 1));
   top = f32x4.pmax(top, f32x4.shuffle(top, top, 1, 0, 3, 2));
   let totals = f32x4.splat(0);
   for (let j = 0; j < count; j += 4) {
-    const weights = exp4(f32x4.sub(fourAt(scores(), j), top));
-    v128.store(at(scores(), j), weights);
+    const weights = inline.always(exp4(f32x4.sub(fourAt(scores, j), top)));
+    v128.store(at(scores, j), weights);
     totals = f32x4.add(totals, weights);
   }
   const total = sumLanes(totals);
   const share = f32x4.splat(1 / total);
-  for (let j = 0; j < count; j += 4) v128.store(at(scores(), j), f32x4.mul(fourAt(scores(), j), share));
+  for (let j = 0; j < count; j += 4) v128.store(at(scores, j), f32x4.mul(fourAt(scores, j), share));
   return f32x4.extract_lane(top, 0) + Mathf.log(total);
 }
 
 export function attention(
   qkv: usize,
   keys: usize,
-  spans: usize,
+  tables: usize,
   out: usize,
   logSumExp: usize,
   keyStride: i32,
+  spansAt: i32,
   queries: i32,
+  _blocksAt: i32,
+  _blocks: i32,
   heads: i32,
   kvHeads: i32,
   headSize: i32,
 ): void {
+  const spans = at(tables, spansAt);
+  const sharing = heads / kvHeads;
   const kvWidth = kvHeads * headSize;
   const stride = heads * headSize + 2 * kvWidth;
+  const scale: f32 = 1 / sqrt<f32>(headSize as f32);
+  const step = 4 * keyStride;
+  const last = queryAt(spans, queries, part + 1);
   // One sequence at a time, so that its keys come from memory once and serve all the heads.
-  for (let first = 0, end = 0; first < queries; first = end) {
-    const firstRow = intAt(spans, 3 * first + 1);
-    while (end < queries && intAt(spans, 3 * end + 1) == firstRow) end++;
-    for (let head = 0; head < heads; head++) {
-      const firstKey = at(keys, (firstRow + 1) * keyStride - 2 * kvWidth + (head / (heads / kvHeads)) * headSize);
+  for (let first = queryAt(spans, queries, part), end = 0; first < last; first = end) {
+    end = sequenceEnd(spans, first, last);
+    const list = at(tables, intAt(spans, 3 * first + 1));
+    for (let kvHead = 0; kvHead < kvHeads; kvHead++) {
+      const key = at(keys, keyStride - 2 * kvWidth + kvHead * headSize);
+      const value = at(key, kvWidth);
+      let waitingOut: usize = 0;
+      let waitingCount = 0;
       for (let query = first; query < end; query++) {
         const count = intAt(spans, 3 * query + 2);
-        const index = query * heads + head;
-        scoreKeys(at(qkv, intAt(spans, 3 * query) * stride + head * headSize), firstKey, keyStride, count, headSize);
-        store<f32>(at(logSumExp, index), softmaxScores(count));
-        mixRows(at(out, index * headSize), scores(), at(firstKey, kvWidth), keyStride, count, headSize);
+        for (let head = kvHead * sharing; head < (kvHead + 1) * sharing; head++) {
+          const scores = scoresOf(waitingOut ? 1 : 0);
+          const own = at(out, (query * heads + head) * headSize);
+          const q = at(qkv, intAt(spans, 3 * query) * stride + head * headSize);
+          dotRows(scores, q, key, list, step, count, headSize, scale);
+          store<f32>(at(logSumExp, query * heads + head), softmax(scores, count));
+          if (waitingOut) {
+            clear(scoresOf(0), waitingCount, count);
+            mixRowsTwice(waitingOut, own, scoresOf(0), scores, value, list, step, count, headSize);
+          }
+          waitingOut = waitingOut ? 0 : own;
+          waitingCount = count;
+        }
       }
+      if (waitingOut) mixRows(waitingOut, scoresOf(0), value, list, step, waitingCount, headSize);
     }
   }
 }
 
-/** One thread can add to the keys as it visits each query, so it needs neither `queryRanges` nor `rows`. */
+/** Sequences share keys, so a thread takes whole key heads. It adds to them as it visits each query, and needs no ranges. */
 export function attentionBackward(
   qkv: usize,
-  spans: usize,
-  _queryRanges: usize,
+  tables: usize,
   attended: usize,
   logSumExp: usize,
   dOut: usize,
   dQkv: usize,
   _rows: i32,
+  _rangesAt: i32,
+  spansAt: i32,
   queries: i32,
+  _blocksAt: i32,
+  _blocks: i32,
   heads: i32,
   kvHeads: i32,
   headSize: i32,
 ): void {
+  const spans = at(tables, spansAt);
+  const sharing = heads / kvHeads;
   const kvWidth = kvHeads * headSize;
   const stride = heads * headSize + 2 * kvWidth;
   const scale: f32 = 1 / sqrt<f32>(headSize as f32);
-  for (let head = 0; head < heads; head++) {
-    const keyColumn = (heads + head / (heads / kvHeads)) * headSize;
-    for (let query = 0; query < queries; query++) {
-      const q = intAt(spans, 3 * query) * stride + head * headSize;
-      const k = intAt(spans, 3 * query + 1) * stride + keyColumn;
-      const count = intAt(spans, 3 * query + 2);
-      const index = query * heads + head;
-      const incoming = at(dOut, index * headSize);
+  const step = 4 * stride;
+  for (let first = 0, end = 0; first < queries; first = end) {
+    end = sequenceEnd(spans, first, queries);
+    const list = at(tables, intAt(spans, 3 * first + 1));
+    for (let kvHead = partStart(kvHeads, 1); kvHead < partEnd(kvHeads, 1); kvHead++) {
+      const k = (heads + kvHead) * headSize;
+      const v = k + kvWidth;
+      const items = (end - first) * sharing;
+      let earlierQ = 0;
+      let earlierIncoming: usize = 0;
+      let earlierCount = 0;
+      for (let item = 0; item < items; item++) {
+        const query = first + item / sharing;
+        const head = kvHead * sharing + (item % sharing);
+        const q = intAt(spans, 3 * query) * stride + head * headSize;
+        const count = intAt(spans, 3 * query + 2);
+        const index = query * heads + head;
+        const incoming = at(dOut, index * headSize);
+        const scores = scoresOf(item & 1);
+        const slopes = slopesOf(item & 1);
 
-      scoreKeys(at(qkv, q), at(qkv, k), stride, count, headSize);
-      dotRows(slopes(), incoming, at(qkv, k + kvWidth), stride, count, headSize, scale);
-      const normaliser = v128.load32_splat(at(logSumExp, index));
-      const expected = f32x4.splat(scale * dot(incoming, at(attended, index * headSize), headSize));
-      for (let j = 0; j < count; j += 4) {
-        const probabilities = exp4(f32x4.sub(fourAt(scores(), j), normaliser));
-        v128.store(at(scores(), j), probabilities);
-        v128.store(at(slopes(), j), f32x4.mul(probabilities, f32x4.sub(fourAt(slopes(), j), expected)));
+        dotRows(scores, at(qkv, q), at(qkv, k), list, step, count, headSize, scale);
+        dotRows(slopes, incoming, at(qkv, v), list, step, count, headSize, scale);
+        const normaliser = v128.load32_splat(at(logSumExp, index));
+        const expected = f32x4.splat(scale * dot(incoming, at(attended, index * headSize), headSize));
+        for (let j = 0; j < count; j += 4) {
+          const probabilities = inline.always(exp4(f32x4.sub(fourAt(scores, j), normaliser)));
+          v128.store(at(scores, j), probabilities);
+          v128.store(at(slopes, j), f32x4.mul(probabilities, f32x4.sub(fourAt(slopes, j), expected)));
+        }
+
+        if (item & 1) {
+          clear(scoresOf(0), earlierCount, count);
+          clear(slopesOf(0), earlierCount, count);
+          mixRowsTwice(at(dQkv, earlierQ), at(dQkv, q), slopesOf(0), slopes, at(qkv, k), list, step, count, headSize);
+        } else {
+          earlierQ = q;
+          earlierIncoming = incoming;
+          earlierCount = count;
+          if (item + 1 < items) continue;
+          // The last item has no partner, and is paired with itself at a weight of zero.
+          clear(scoresOf(1), 0, count);
+          clear(slopesOf(1), 0, count);
+          mixRows(at(dQkv, q), slopes, at(qkv, k), list, step, count, headSize);
+        }
+        spreadRowsTwice(
+          at(qkv, earlierQ),
+          at(qkv, q),
+          slopesOf(0),
+          slopesOf(1),
+          at(dQkv, k),
+          list,
+          step,
+          count,
+          headSize,
+        );
+        spreadRowsTwice(earlierIncoming, incoming, scoresOf(0), scoresOf(1), at(dQkv, v), list, step, count, headSize);
       }
-      mixRows(at(dQkv, q), slopes(), at(qkv, k), stride, count, headSize);
-      spreadRows(at(dQkv, k), slopes(), at(qkv, q), stride, count, headSize);
-      spreadRows(at(dQkv, k + kvWidth), scores(), incoming, stride, count, headSize);
     }
   }
 }

@@ -1,5 +1,5 @@
 // AssemblyScript twins of the WGSL kernels. ../../signatures.ts says what each does. Tensors are byte addresses.
-export { attention, attentionBackward, rope, storeKeys } from './attention';
+export { attention, attentionBackward } from './attention';
 export {
   headNorm,
   headNormBackward,
@@ -11,6 +11,8 @@ export {
 } from './layers';
 export { matmul } from './matmul';
 export { adamW, sumSquares } from './optimizer';
+export { setPart } from './parts';
+export { rope, ropeAndCache } from './rope';
 export { addBias, blend, copy, embed, fill, gatherRows, scatterAddRows } from './rows';
 export { scratchBytes, setScratch } from './scratch';
 export { sampleToken, tokenLoss, valueLoss } from './tokens';

@@ -1,15 +1,18 @@
+import { partEnd, partStart } from './parts';
 import { addAt, addScaled, at, dot, exp4, floatAt, fourAt, multiplyAdd, storeLanes, sumLanes } from './vectors';
 
-/** `headNorm` has no use for the scale that `rmsNorm` leaves. */
-const HEAD_SCALE = memory.data(4, 4);
+/** Returns the row's 1 / rms. */
+function normalise(x: usize, weight: usize, out: usize, width: i32, epsilon: f32): f32 {
+  const factor: f32 = 1 / sqrt<f32>(inline.always(dot(x, x, width)) / (width as f32) + epsilon);
+  for (let i = 0; i < width; i += 4) {
+    storeLanes(at(out, i), f32x4.mul(f32x4.mul(fourAt(x, i), f32x4.splat(factor)), fourAt(weight, i)), width - i);
+  }
+  return factor;
+}
 
 export function rmsNorm(x: usize, weight: usize, out: usize, scale: usize, rows: i32, width: i32, epsilon: f32): void {
-  for (let row = 0; row < rows; row++, x = at(x, width), out = at(out, width)) {
-    const factor: f32 = 1 / sqrt<f32>(dot(x, x, width) / (width as f32) + epsilon);
-    store<f32>(at(scale, row), factor);
-    for (let i = 0; i < width; i += 4) {
-      storeLanes(at(out, i), f32x4.mul(f32x4.mul(fourAt(x, i), f32x4.splat(factor)), fourAt(weight, i)), width - i);
-    }
+  for (let row = partStart(rows), end = partEnd(rows); row < end; row++) {
+    store<f32>(at(scale, row), normalise(at(x, row * width), weight, at(out, row * width), width, epsilon));
   }
 }
 
@@ -22,7 +25,15 @@ export function rmsNormBackward(
   rows: i32,
   width: i32,
 ): void {
-  for (let row = 0; row < rows; row++, x = at(x, width), dOut = at(dOut, width), dx = at(dx, width)) {
+  const first = partStart(rows);
+  x = at(x, first * width);
+  dOut = at(dOut, first * width);
+  dx = at(dx, first * width);
+  for (
+    let row = first, end = partEnd(rows);
+    row < end;
+    row++, x = at(x, width), dOut = at(dOut, width), dx = at(dx, width)
+  ) {
     const factor = floatAt(scale, row);
     let lanes = f32x4.splat(0);
     let i = 0;
@@ -73,15 +84,7 @@ export function headNorm(
   for (let row = 0; row < rows; row++) {
     for (let head = 0; head < heads + kvHeads; head++) {
       const start = (row * perRow + head) * headSize;
-      rmsNorm(
-        at(qkv, start),
-        at(weight, head < heads ? 0 : headSize),
-        at(out, start),
-        HEAD_SCALE,
-        1,
-        headSize,
-        epsilon,
-      );
+      normalise(at(qkv, start), at(weight, head < heads ? 0 : headSize), at(out, start), headSize, epsilon);
     }
   }
 }
@@ -111,24 +114,26 @@ export function headNormBackward(
 
 function sigmoid(x: v128): v128 {
   const one = f32x4.splat(1);
-  return f32x4.div(one, f32x4.add(one, exp4(f32x4.neg(x))));
+  return f32x4.div(one, f32x4.add(one, inline.always(exp4(f32x4.neg(x)))));
 }
 
 export function swiglu(gateUp: usize, out: usize, rows: i32, width: i32): void {
-  for (let row = 0; row < rows; row++, gateUp = at(gateUp, 2 * width), out = at(out, width)) {
+  for (let row = partStart(rows), end = partEnd(rows); row < end; row++) {
+    const gates = at(gateUp, 2 * row * width);
     for (let i = 0; i < width; i += 4) {
-      const gate = fourAt(gateUp, i);
-      storeLanes(at(out, i), f32x4.mul(f32x4.mul(gate, sigmoid(gate)), fourAt(gateUp, width + i)), width - i);
+      const gate = fourAt(gates, i);
+      const silu = f32x4.mul(gate, inline.always(sigmoid(gate)));
+      storeLanes(at(out, row * width + i), f32x4.mul(silu, fourAt(gates, width + i)), width - i);
     }
   }
 }
 
 export function swigluBackward(gateUp: usize, dOut: usize, dGateUp: usize, rows: i32, width: i32): void {
-  for (let row = 0; row < rows; row++) {
+  for (let row = partStart(rows), end = partEnd(rows); row < end; row++) {
     for (let i = 0; i < width; i += 4) {
       const gateIndex = 2 * row * width + i;
       const gate = fourAt(gateUp, gateIndex);
-      const open = sigmoid(gate);
+      const open = inline.always(sigmoid(gate));
       const silu = f32x4.mul(gate, open);
       const slope = multiplyAdd(silu, f32x4.sub(f32x4.splat(1), open), open);
       const incoming = fourAt(dOut, row * width + i);

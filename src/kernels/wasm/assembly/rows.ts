@@ -1,18 +1,18 @@
-import { loadFour, loadOne, storedAt } from './stored';
-import { addScaled, at, floatAt, fourAt, intAt } from './vectors';
+import { partEnd, partStart } from './parts';
+import { loadFour, loadOne } from './stored';
+import { addScaled, at, copyFloats, floatAt, intAt } from './vectors';
 
 export function fill(out: usize, count: i32, value: f32): void {
   const values = f32x4.splat(value);
-  let i = 0;
-  for (; i + 4 <= count; i += 4) v128.store(at(out, i), values);
-  for (; i < count; i++) store<f32>(at(out, i), value);
+  const end = partEnd(count);
+  let i = partStart(count);
+  for (; i + 4 <= end; i += 4) v128.store(at(out, i), values);
+  for (; i < end; i++) store<f32>(at(out, i), value);
 }
 
-/** Not `memory.copy`, which leaves Wasm at each call, and goes word by word in a shared memory. */
 export function copy(source: usize, out: usize, count: i32): void {
-  let i = 0;
-  for (; i + 4 <= count; i += 4) v128.store(at(out, i), fourAt(source, i));
-  for (; i < count; i++) store<i32>(at(out, i), intAt(source, i));
+  const first = partStart(count);
+  copyFloats(at(source, first), at(out, first), partEnd(count) - first);
 }
 
 export function blend(source: usize, out: usize, count: i32, rate: f32): void {
@@ -22,7 +22,9 @@ export function blend(source: usize, out: usize, count: i32, rate: f32): void {
 }
 
 export function gatherRows(source: usize, indices: usize, out: usize, rows: i32, width: i32): void {
-  for (let row = 0; row < rows; row++) copy(at(source, intAt(indices, row) * width), at(out, row * width), width);
+  for (let row = partStart(rows), end = partEnd(rows); row < end; row++) {
+    copyFloats(at(source, intAt(indices, row) * width), at(out, row * width), width);
+  }
 }
 
 export function embed(
@@ -39,8 +41,8 @@ export function embed(
     const index = intAt(ids, row) - first;
     if (index < 0 || index >= count) continue;
     let i = 0;
-    for (; i + 4 <= width; i += 4) v128.store(at(out, i), loadFour(storedAt(table, index * width + i, format), format));
-    for (; i < width; i++) store<f32>(at(out, i), loadOne(storedAt(table, index * width + i, format), format));
+    for (; width % 4 == 0 && i < width; i += 4) v128.store(at(out, i), loadFour(table, index * width + i, format));
+    for (; i < width; i++) store<f32>(at(out, i), loadOne(table, index * width + i, format));
   }
 }
 

@@ -1,15 +1,19 @@
 // Threads share the memory, so each instance is given a place of its own to work in. Its parts start at these offsets.
-export const PANEL_AT = 0;
-export const EDGE_TILE_AT = 8192;
-export const SCORES_AT = EDGE_TILE_AT + 128;
-// Room for one query's scores at the longest context that a model may have, and a vector past it.
-const SCORE_BYTES = 4 * (8192 + 16);
-export const D_SCORES_AT = SCORES_AT + SCORE_BYTES;
+
+/** A product takes this many steps of its sum at a time, for this many columns. */
+export const DEPTH = 256;
+export const COLUMNS = 128;
+export const EDGE_TILE_AT = 0;
+export const STRIP_AT = 128;
+export const PANELS_AT = STRIP_AT + 16 * DEPTH;
+
+/** Attention uses the panels' place: a list for each of two queries' scores and their gradients, at the longest context. */
+export const SCORE_BYTES = 4 * (8192 + 16);
 
 export let scratch: usize = 0;
 
 export function scratchBytes(): i32 {
-  return D_SCORES_AT + SCORE_BYTES;
+  return PANELS_AT + max(4 * DEPTH * COLUMNS, 4 * SCORE_BYTES);
 }
 
 export function setScratch(address: usize): void {

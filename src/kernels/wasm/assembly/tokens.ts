@@ -1,3 +1,4 @@
+import { partEnd, partStart } from './parts';
 import { at, floatAt, intAt } from './vectors';
 
 // One running total would lose the small terms of a large vocabulary.
@@ -43,7 +44,14 @@ export function tokenLoss(
   entropyWeight: f32,
   klWeight: f32,
 ): void {
-  for (let row = 0; row < rows; row++, logits = at(logits, vocabulary), dLogits = at(dLogits, vocabulary)) {
+  const first = partStart(rows, 1);
+  logits = at(logits, first * vocabulary);
+  dLogits = at(dLogits, first * vocabulary);
+  for (
+    let row = first, end = partEnd(rows, 1);
+    row < end;
+    row++, logits = at(logits, vocabulary), dLogits = at(dLogits, vocabulary)
+  ) {
     const listed = intAt(starts, row + 1) - intAt(starts, row);
     const list = listed ? at(allowed, intAt(starts, row)) : 0;
     const count = listed ? listed : vocabulary;
@@ -105,10 +113,11 @@ export function valueLoss(values: usize, inputs: usize, losses: usize, dValues: 
 }
 
 export function sampleToken(
-  logits: usize,
+  allLogits: usize,
+  sources: usize,
   starts: usize,
   allowed: usize,
-  children: usize,
+  edges: usize,
   nodes: usize,
   tokens: usize,
   draws: usize,
@@ -116,7 +125,8 @@ export function sampleToken(
   vocabulary: i32,
   temperature: f32,
 ): void {
-  for (let row = 0; row < rows; row++, logits = at(logits, vocabulary)) {
+  for (let row = partStart(rows, 1), end = partEnd(rows, 1); row < end; row++) {
+    const logits = at(allLogits, intAt(sources, row) * vocabulary);
     const first = intAt(starts, intAt(nodes, row));
     const listed = intAt(starts, intAt(nodes, row) + 1) - first;
     const list = listed ? at(allowed, first) : 0;
@@ -131,9 +141,8 @@ export function sampleToken(
       if (probability > 1e-9) chosen = i;
       left -= probability;
     }
-    const token = tokenAt(list, chosen);
-    store<i32>(at(tokens, row), token);
-    store<f32>(at(draws, row), floatAt(logits, token) / temperature - normaliser);
-    if (listed) store<i32>(at(nodes, row), intAt(children, first + chosen));
+    store<i32>(at(tokens, row), listed ? intAt(edges, 2 * (first + chosen)) : chosen);
+    store<f32>(at(draws, row), floatAt(logits, tokenAt(list, chosen)) / temperature - normaliser);
+    if (listed) store<i32>(at(nodes, row), intAt(edges, 2 * (first + chosen) + 1));
   }
 }

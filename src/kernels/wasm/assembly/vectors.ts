@@ -72,3 +72,10 @@ export function storeLanes(out: usize, lanes: v128, count: i32): void {
   if (count > 1) v128.store32_lane(out, lanes, 1, 4);
   if (count > 2) v128.store32_lane(out, lanes, 2, 8);
 }
+
+/** Not `memory.copy`, which leaves Wasm at each call, and goes word by word in a shared memory. */
+export function copyFloats(source: usize, out: usize, count: i32): void {
+  let i = 0;
+  for (; i + 4 <= count; i += 4) v128.store(at(out, i), fourAt(source, i));
+  for (; i < count; i++) store<i32>(at(out, i), intAt(source, i));
+}
