@@ -6,6 +6,8 @@ export interface ChatClient extends Pick<Watch, 'report'> {
   chat: ChatModel;
   /** Tokens of reasoning before an answer. */
   thinking: number;
+  /** A history that is too long then keeps its start for many steps, so that the model's cache stays of use. */
+  cutsRarely?: boolean;
 }
 
 interface Matter extends Pick<ChatRequest, 'choices' | 'maxTokens' | 'temperature' | 'seed'> {

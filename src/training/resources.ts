@@ -52,7 +52,8 @@ export function chatClientOf(
 ): ChatClient {
   const chat = chats?.[role];
   if (!chat) throw new Error(`No chat model was opened for the ${role}.`);
-  return { chat, report, thinking: config.chat.thinking };
+  const cutsRarely = chatSettingsFor(config, role).provider === 'webllm';
+  return { chat, report, thinking: config.chat.thinking, cutsRarely };
 }
 
 /** What the page and the command line each supply in their own way. */

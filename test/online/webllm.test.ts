@@ -42,7 +42,7 @@ async function modelFolder() {
 
 /**
  * Two changes make release 0.2.79 load weights as ours does: the index has its present name, and a raw tensor goes straight
- * to the GPU, because copies of a 519 MB embedding do not fit its Wasm heap.
+ * to the GPU, because copies of a 519 MB embedding do not fit its Wasm heap. A third makes it wait for its prompt, as ours does.
  */
 const moderniseLoader = () => ({
   name: 'modernise-loader',
@@ -50,6 +50,7 @@ const moderniseLoader = () => ({
     code
       .replaceAll('ndarray-cache.json', 'tensor-cache.json')
       .replace('this.ctx.arrayDecodeStorage(cpu_arr, new Uint8Array(recSource), rec.format, rec.dtype);', '')
+      .replace('= this.getInputData()', '= yield this.getInputData()')
       .replace('gpu_arr.copyFrom(cpu_arr);', 'gpu_arr.copyFromRawBytes(new Uint8Array(recSource));'),
 });
 

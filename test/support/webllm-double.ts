@@ -1,5 +1,5 @@
 /**
- * Stands in for WebLLM's MLCEngine, with the quirks of release 0.2.86. A token is a character. Every request goes through
+ * Stands in for WebLLM's MLCEngine in the page, with the quirks of release 0.2.86. A token is a character. Every request goes through
  * WebLLM's own validation.
  */
 import { postInitAndCheckFieldsChatCompletion, prebuiltAppConfig } from '@mlc-ai/web-llm';
@@ -9,8 +9,6 @@ const named = (name, message) => Object.assign(new Error(message), { name });
 /** `mishap` is called with `load` or `token`, and may throw or never settle. */
 export function libraryDouble({ context = 4096, mishap = () => undefined } = {}) {
   const requests = [];
-  /** For each request, how many of its messages had to be read. */
-  const prefilled = [];
 
   class MLCEngine {
     constructor({ initProgressCallback }) {
@@ -23,13 +21,14 @@ export function libraryDouble({ context = 4096, mishap = () => undefined } = {})
       this.id = id;
     }
 
+    /** As for a model whose cache cannot be taken back, which Gymlet leaves alone. */
+    loadedModelIdToPipeline = { get: () => ({ rnnState: {} }) };
+
     chat = { completions: { create: async (request) => this.#stream(request) } };
 
     async *#stream(request) {
       postInitAndCheckFieldsChatCompletion(request, this.id, 0);
       requests.push(request);
-      const history = JSON.stringify(request.messages.slice(0, -1));
-      prefilled.push(history === this.cached ? 1 : request.messages.length);
       const room = context - request.messages.map(({ content }) => content).join('').length;
       if (room < 0) throw named('ContextWindowSizeExceededError', 'Prompt tokens exceed context window size');
 
@@ -45,11 +44,10 @@ export function libraryDouble({ context = 4096, mishap = () => undefined } = {})
         yield { choices: [{ delta: { content } }] };
       }
       const isWhole = written.length === tokens.length;
-      this.cached = isWhole && JSON.stringify([...request.messages, { role: 'assistant', content: written.join('') }]);
       yield { choices: [{ delta: {}, finish_reason: isWhole ? 'stop' : 'length' }] };
       yield { choices: [], usage: { completion_tokens: written.length - thought.length } };
     }
   }
 
-  return { MLCEngine, prebuiltAppConfig, requests, prefilled };
+  return { MLCEngine, prebuiltAppConfig, requests };
 }

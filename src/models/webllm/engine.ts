@@ -1,5 +1,6 @@
 /** WebLLM's engine, as its worker exposes it. Errors cross with their names, by which `WebLlmChat` sorts them. */
 import type { MLCEngine, ModelRecord } from '@mlc-ai/web-llm';
+import type { Message } from '../../core/chat.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import type { Activity } from '../../core/progress.ts';
 import { elementsOf } from '../safetensors.ts';
@@ -13,6 +14,7 @@ import {
   type CatalogueEntry,
   type Gpu,
 } from './catalogue.ts';
+import { reusePrefixes } from './prefix-reuse.ts';
 import { completionRequest, replyTokens, withoutThought, type PlainRequest } from './requests.ts';
 
 type Library = Pick<typeof import('@mlc-ai/web-llm'), 'MLCEngine' | 'prebuiltAppConfig'>;
@@ -39,9 +41,9 @@ async function checkFirst(record: ModelRecord): Promise<void> {
 }
 
 export class WebLlmEngine {
-  #loaded?: { engine: MLCEngine; id: string };
-  /** The last reply as WebLLM holds it, with any empty block of thought. */
-  #lastReply = '';
+  #loaded?: { engine: MLCEngine; id: string; reusesPrefixes: boolean };
+  /** The last conversation as WebLLM holds it, with any empty blocks of thought. */
+  #conversation: readonly Message[] = [];
 
   constructor(private readonly library: Library) {}
 
@@ -69,18 +71,13 @@ export class WebLlmEngine {
       initProgressCallback: ({ progress }) => report({ text: `Loading ${id}`, share: progress }),
     });
     await engine.reload(id);
-    this.#loaded = { engine, id };
+    this.#loaded = { engine, id, reusesPrefixes: reusePrefixes(engine, id) };
   }
 
   /** The stream is always read to its end, because an abandoned one keeps the model locked. */
   async complete(request: PlainRequest, onText: (text: string) => void): Promise<string> {
-    const { engine, id } = this.#loaded!;
-    // WebLLM keeps its cache only for a conversation that goes on from the last one to the letter.
-    const messages = request.messages.map((message, i, { length }) =>
-      i === length - 2 && message.role === 'assistant' && message.content === withoutThought(this.#lastReply)
-        ? { ...message, content: this.#lastReply }
-        : message,
-    );
+    const { engine, id, reusesPrefixes } = this.#loaded!;
+    const messages = reusesPrefixes ? request.messages : this.#asHeld(request.messages);
     const asked = completionRequest(id, { ...request, messages });
     let text = '';
     let ending = '';
@@ -91,7 +88,7 @@ export class WebLlmEngine {
       written = usage?.completion_tokens ?? written;
       onText(withoutThought(text));
     }
-    this.#lastReply = text;
+    this.#conversation = [...messages, { role: 'assistant', content: text }];
     const reply = withoutThought(text);
     const isWhole = request.choices?.includes(reply);
     if (ending === 'length' && written < replyTokens(request) && !isWhole) {
@@ -99,5 +96,15 @@ export class WebLlmEngine {
     }
     if (isWhole === false) throw new Error(`It wrote ${quote(reply)}, which its grammar forbids.`);
     return reply;
+  }
+
+  /** By itself, WebLLM keeps its cache only for a conversation that goes on from the last one to the letter. */
+  #asHeld(messages: readonly Message[]): readonly Message[] {
+    const goesOn =
+      messages.length === this.#conversation.length + 1 &&
+      this.#conversation.every(
+        ({ role, content }, i) => role === messages[i].role && withoutThought(content) === messages[i].content,
+      );
+    return goesOn ? [...this.#conversation, messages.at(-1)!] : messages;
   }
 }

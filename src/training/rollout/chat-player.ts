@@ -26,6 +26,14 @@ export function briefingsOf(settings: EnvSettings, policies: Policies = {}): str
   );
 }
 
+/** Ever fewer of the latest steps. Cut rarely, they start at a multiple of a power of two, and not halfway. */
+function stepsToKeep(steps: number, { cutsRarely }: ChatClient): number[] {
+  if (!cutsRarely || steps === 0) return halvings(steps).map((kept) => Math.max(1, kept));
+  return halvings(2 ** Math.floor(Math.log2(steps)))
+    .filter(Boolean)
+    .map((block) => block + (steps % block));
+}
+
 /** There is one text more than there are actions. Where the context is short, old steps go, and then the list. */
 export async function decideByChat(
   client: ChatClient,
@@ -42,7 +50,7 @@ export async function decideByChat(
   const chooses = mode === 'constrained' && !speaks && !writes;
   const isLong = writes || (open && agent === undefined);
   const forms = (speaks || writes ? [false] : [true, false]).flatMap((lists) =>
-    halvings(replies.length).map((kept) => ({ lists, kept: Math.max(1, kept) })),
+    stepsToKeep(replies.length, client).map((kept) => ({ lists, kept })),
   );
   const { thought, answer } = await firstThatFits(forms, ({ lists, kept }) => {
     const turns = past.actions.map((action, t): Message[] => [
@@ -77,7 +85,7 @@ export async function decideByChat(
   return { action, thought };
 }
 
-/** One episode after another, because a chat model's cache holds one conversation. An agent reads only its own turns. */
+/** One episode after another, so that each prompt starts as its agent's last did. An agent reads only its own turns. */
 export async function playChat(
   setup: EnvSetup,
   client: ChatClient,
