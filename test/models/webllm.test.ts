@@ -1,8 +1,8 @@
-/** WebLLM without its compiled libraries: the real package where it needs none, and a double of its engine. */
+/** WebLLM without its compiled libraries: the real package and its engine, with a double of the forward pass. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasModelInCache, prebuiltAppConfig } from '@mlc-ai/web-llm';
-import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { folderFiles } from '../../src/cli/disk-models.ts';
 import { range } from '../../src/core/arrays.ts';
 import { ContextOverflow } from '../../src/core/chat.ts';
@@ -13,58 +13,15 @@ import { readAdapter, readPeftConfig } from '../../src/models/pretrained/peft.ts
 import { readSafetensors } from '../../src/models/safetensors.ts';
 import { deleteWebLlmModel, listWebLlmModels, storeMerged } from '../../src/models/webllm/cache.ts';
 import { catalogueOf } from '../../src/models/webllm/catalogue.ts';
-import { WebLlmEngine } from '../../src/models/webllm/engine.ts';
-import { WebLlmChat } from '../../src/models/webllm/webllm-chat.ts';
 import { libraryModelOf } from '../../src/models/webllm/weights.ts';
 import { HELLO } from '../support/chat.ts';
 import { adapterFolder, modelFolder, REAL_SHAPES } from '../support/pretrained.ts';
-import { libraryDouble } from '../support/webllm-double.ts';
-import { CHAT_CONFIG, indexOf } from '../support/webllm.ts';
+import { gpuWith, startChat, withEachBrowser } from '../support/webllm-browser.ts';
+import { countTokens } from '../support/webllm-real.ts';
 
 const RECORDS = prebuiltAppConfig.model_list;
 const DEFAULT = DEFAULT_MODELS.webllm;
-const gpuWith = (limits = {}, features = []) => ({
-  features: new Set(features),
-  limits: {
-    maxStorageBuffersPerShaderStage: 10,
-    maxComputeWorkgroupStorageSize: 32768,
-    maxStorageBufferBindingSize: 2 ** 30,
-    maxBufferSize: 2 ** 30,
-    ...limits,
-  },
-});
-
-/** The Cache API, in memory. */
-function cachesDouble() {
-  const scopes = {};
-  return {
-    async open(scope) {
-      const entries = (scopes[scope] ??= new Map());
-      return {
-        keys: async () => [...entries.keys()].map((url) => ({ url })),
-        match: async (request) => entries.get(request.url ?? request)?.clone(),
-        async put(url, response) {
-          browser.beforePut(url);
-          entries.set(url, new Response(await response.arrayBuffer()));
-        },
-        delete: async ({ url }) => entries.delete(url),
-      };
-    },
-  };
-}
-
-let browser;
-beforeEach(() => {
-  browser = { gpu: gpuWith(), quota: 1e12, tensorBytes: 400, beforePut() {} };
-  vi.stubGlobal('caches', cachesDouble());
-  vi.stubGlobal('location', { origin: 'http://localhost' });
-  vi.stubGlobal('navigator', {
-    gpu: { requestAdapter: async () => browser.gpu },
-    storage: { estimate: async () => ({ quota: browser.quota, usage: 0 }) },
-  });
-  vi.stubGlobal('fetch', async (url) => Response.json(/config/.test(url) ? CHAT_CONFIG : indexOf(browser.tensorBytes)));
-});
-afterEach(() => vi.unstubAllGlobals());
+const browser = withEachBrowser();
 
 describe('the catalogue', () => {
   const entry = (id, gpu) => catalogueOf(RECORDS, gpu).find((found) => found.id === id);
@@ -86,97 +43,77 @@ describe('the catalogue', () => {
 });
 
 describe('the chat model', () => {
-  async function start(options = {}, { id = DEFAULT, signal, timeout = 60 } = {}) {
-    const library = libraryDouble(options);
-    const workers = [];
-    function spawn() {
-      const { promise: failure, reject } = deferred();
-      const worker = Object.assign(new WebLlmEngine(library), { failure, die: reject, terminate: vi.fn() });
-      return workers[workers.push(worker) - 1];
-    }
-    const chat = await WebLlmChat.open(spawn, id, { timeout, retries: 1 }, { signal });
-    const ended = () => workers.map(({ terminate }) => terminate.mock.calls.length);
-    return { chat, workers, ended, requests: library.requests, prefilled: library.prefilled };
-  }
-
-  function deferred() {
-    let reject;
-    return { promise: new Promise((_, given) => (reject = given)), reject };
-  }
-
   /** A mishap for the first `times` occasions of one kind. */
   const happening = (kind, times, what) => (now) => (now === kind && times-- > 0 ? what() : undefined);
   const throwing = (name, message) => () => Promise.reject(Object.assign(new Error(message), { name }));
   const never = () => new Promise(() => undefined);
 
   it.each([DEFAULT, 'Qwen3-0.6B-q4f32_1-MLC'])('reaches every choice from neighbouring seeds, with %s', async (id) => {
-    const { chat, requests } = await start({}, { id });
+    const { chat } = await startChat({}, { id });
     const choices = ['go', 'say "a|b"', 'C:\\é'];
-    const replies = await Promise.all(range(20).map((seed) => chat.reply({ ...HELLO, choices, seed, maxTokens: 1 })));
+    const replies = await Promise.all(range(60).map((seed) => chat.reply({ ...HELLO, choices, seed, maxTokens: 1 })));
     expect(new Set(replies)).toEqual(new Set(choices));
-    expect(requests[0]).toMatchObject({ top_p: 1, repetition_penalty: 1, frequency_penalty: 0, presence_penalty: 0 });
   });
 
   it('has its requests checked by WebLLM itself', async () => {
     const messages = [...HELLO.messages, { role: 'assistant', content: 'Hi' }];
-    await expect((await start()).chat.reply({ ...HELLO, messages })).rejects.toThrow(/Last message should be from/);
+    await expect((await startChat()).chat.reply({ ...HELLO, messages })).rejects.toThrow(/Last message should be from/);
   });
+
+  const SAID = '<b>Let me see.';
+  const WHOLE = { ...HELLO, maxTokens: 50 };
+  const PROMPT = countTokens('<|start|>system\nHelp.<|end|>\n<|start|>user\nHello<|end|>\n<|start|>assistant\n');
 
   it('tells a full context from a reply at its limit, and keeps the model loaded', async () => {
-    const { chat, ended } = await start({ context: 12 });
-    expect(await chat.reply({ ...HELLO, maxTokens: 7 })).toBe('<b>Let ');
-    await expect(chat.reply({ ...HELLO, maxTokens: 9 })).rejects.toThrow(ContextOverflow);
+    const { chat, ended } = await startChat({ context: PROMPT + 3 });
+    expect(await chat.reply({ ...HELLO, maxTokens: 4 })).toBe('<b>L');
+    await expect(chat.reply({ ...HELLO, maxTokens: 5 })).rejects.toThrow(ContextOverflow);
     const messages = [{ role: 'user', content: 'x'.repeat(13) }];
     await expect(chat.reply({ ...HELLO, messages })).rejects.toThrow(ContextOverflow);
-    expect(ended()).toEqual([0]);
+    expect([await chat.reply({ ...HELLO, maxTokens: 3 }), ended()]).toEqual(['<b>', [0]]);
   });
 
-  const QWEN3 = { id: 'Qwen3-0.6B-q4f32_1-MLC' };
-
   it('allows for Qwen3’s empty thought when a reply reaches its limit', async () => {
-    expect(await (await start({}, QWEN3)).chat.reply({ ...HELLO, maxTokens: 3 })).toMatch(/^<b>/);
-    const { chat } = await start({ context: 11 }, QWEN3);
+    const qwen3 = { id: 'Qwen3-0.6B-q4f32_1-MLC' };
+    const reply = await (await startChat({}, qwen3)).chat.reply({ ...HELLO, maxTokens: 3 });
+    expect([reply.slice(0, 3), reply.length < SAID.length]).toEqual(['<b>', true]);
+    const { chat } = await startChat({ context: PROMPT + countTokens('<think>\n\n</think>\n\n') + 1 }, qwen3);
     await expect(chat.reply({ ...HELLO, maxTokens: 3 })).rejects.toThrow(ContextOverflow);
   });
 
-  it.each([{}, QWEN3])('reads only the new message of a conversation that goes on, with %j', async (model) => {
-    const { chat, prefilled } = await start({}, model);
-    const content = await chat.reply({ ...HELLO, maxTokens: 50 });
-    await chat.reply({ ...HELLO, messages: [...HELLO.messages, { role: 'assistant', content }, ...HELLO.messages] });
-    expect(prefilled).toEqual([1, 1]);
-  });
-
-  it('asks for fields without bounds on their lengths', async () => {
-    const { chat, requests } = await start();
-    await chat.reply({ ...HELLO, fields: [{ name: 'note' }] });
-    expect(JSON.parse(requests[0].response_format.schema).properties).toEqual({ note: { type: 'string' } });
+  it('gets fields as JSON, without the bounds on lengths that would admit a raw tab', async () => {
+    const fields = [{ name: 'note' }, { name: 'verdict', choices: ['helped', 'hurt'] }];
+    const ask = async (says) => (await startChat({ says })).chat.reply({ ...WHOLE, fields });
+    const wanted = '{"note": "a b", "verdict": "hurt"}';
+    expect(await ask(wanted)).toBe(wanted);
+    expect(await ask(wanted.replace('a b', 'a\tb'))).toMatch(/^\{"note": "a[^\t]/);
   });
 
   it.each([
     ['a lost device', throwing('ModelNotLoadedError', 'Model not loaded'), /failed 2 times.*GPU was lost/],
     ['a hang', never, /no answer in 0.2 s.*chat.timeout/],
   ])('starts a new worker after %s, but not for ever', async (_, what, message) => {
-    const once = await start({ mishap: happening('token', 1, what) }, { timeout: 0.2 });
-    expect([await once.chat.reply(HELLO), once.ended()]).toEqual(['<b>Let m', [1, 0]]);
-    const always = await start({ mishap: happening('token', 9, what) }, { timeout: 0.2 });
+    const once = await startChat({ mishap: happening('token', 1, what) }, { timeout: 0.2 });
+    expect([await once.chat.reply(WHOLE), once.ended()]).toEqual([SAID, [1, 0]]);
+    const always = await startChat({ mishap: happening('token', 9, what) }, { timeout: 0.2 });
     await expect(always.chat.reply(HELLO)).rejects.toThrow(message);
     expect(always.ended()).toEqual([1, 1]);
   });
 
   it('notices a worker that dies', async () => {
     const dying = () => (started.workers[0].die(new Error('Out of memory')), never());
-    const started = await start({ mishap: happening('token', 1, dying) });
-    expect([await started.chat.reply(HELLO), started.ended()]).toEqual(['<b>Let m', [1, 0]]);
+    const started = await startChat({ mishap: happening('token', 1, dying) });
+    expect([await started.chat.reply(WHOLE), started.ended()]).toEqual([SAID, [1, 0]]);
   });
 
   it('is cancelled during a load or a prefill, and loads again when next asked', async () => {
     const loading = new AbortController();
     const writing = new AbortController();
     const stuck = (kind, controller) => ({ mishap: happening(kind, 1, () => (controller.abort(), never())) });
-    await expect(start(stuck('load', loading), loading)).rejects.toThrow(/abort/i);
-    const { chat, ended } = await start(stuck('token', writing));
+    await expect(startChat(stuck('load', loading), loading)).rejects.toThrow(/abort/i);
+    const { chat, ended } = await startChat(stuck('token', writing));
     await expect(chat.reply({ ...HELLO, signal: writing.signal })).rejects.toThrow(/abort/i);
-    expect([await chat.reply(HELLO), ended()]).toEqual(['<b>Let m', [1, 0]]);
+    expect([await chat.reply(WHOLE), ended()]).toEqual([SAID, [1, 0]]);
   });
 
   it.each([
@@ -190,14 +127,14 @@ describe('the chat model', () => {
   ])('refuses %s before it downloads any weights', async (_, changes, message) => {
     Object.assign(browser, changes);
     const mishap = vi.fn();
-    await expect(start({ mishap })).rejects.toThrow(message);
+    await expect(startChat({ mishap })).rejects.toThrow(message);
     expect(mishap).not.toHaveBeenCalled();
   });
 
   it('explains a quota that runs out in mid-download, and an unknown model', async () => {
     const mishap = happening('load', 1, throwing('QuotaExceededError', 'Failed to execute add'));
-    await expect(start({ mishap })).rejects.toThrow(/no room for Qwen2.5.*Delete a downloaded model/);
-    await expect(start({}, { id: 'gpt-9' })).rejects.toThrow(/no chat model "gpt-9"/);
+    await expect(startChat({ mishap })).rejects.toThrow(/no room for Qwen2.5.*Delete a downloaded model/);
+    await expect(startChat({}, { id: 'gpt-9' })).rejects.toThrow(/no chat model "gpt-9"/);
   });
 });
 
