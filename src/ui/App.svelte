@@ -48,6 +48,7 @@
 
   onMount(() => void (offline.takeTrainRequest() && runs.restored.then(() => startDraft())));
 
+  /** `dragenter` comes in place of `dragover` when the element under a file changes, and a drop then depends on it. */
   function dragOver(event: DragEvent): void {
     dragging = event.dataTransfer?.types.includes('Files') ?? false;
     if (dragging) event.preventDefault();
@@ -63,6 +64,7 @@
 
 <svelte:window
   onbeforeunload={(event) => runs.isAtRisk && event.preventDefault()}
+  ondragenter={dragOver}
   ondragover={dragOver}
   ondragleave={() => (dragging = false)}
   ondrop={drop}

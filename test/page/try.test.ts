@@ -53,12 +53,14 @@ describe.runIf(available.chromium)('Try', () => {
     await press(page, 'Send');
   }
 
-  async function drop(path) {
+  async function drop(path, beforeRelease = () => undefined) {
     const session = await page.context().newCDPSession(page);
-    for (const type of ['dragEnter', 'dragOver', 'drop']) {
-      const data = { items: [], files: [path], dragOperationsMask: 1 };
-      await session.send('Input.dispatchDragEvent', { type, x: 400, y: 300, data });
-    }
+    const data = { items: [], files: [path], dragOperationsMask: 1 };
+    const send = (type) => session.send('Input.dispatchDragEvent', { type, x: 400, y: 300, data });
+    await send('dragEnter');
+    await send('dragOver');
+    await beforeRelease();
+    await send('drop');
   }
 
   it('asks a tiny model that was trained on a file, after a reload too, and lists its failures', async () => {
@@ -175,6 +177,16 @@ describe.runIf(available.chromium)('Try', () => {
       expect(await score()).toBe(`Won ${Math.round(137 * success)} of 137`);
     },
   );
+
+  it('takes a file that is let go just as a view appears under it', async () => {
+    const held = new Promise((resolve) => void page.route('**/YourTable-*.js', resolve));
+    await open('Your table');
+    await drop(fileWith('name,Is it alive?\ncat,yes\ncup,no', 'things.csv'), async () => {
+      await (await held).continue();
+      await shows('The built-in table');
+    });
+    await reads(page.getByTestId('table-size'), '2 objects × 1 questions');
+  });
 
   it('trains on a person’s table, shows its text as text, and guesses their object', async () => {
     await draft('twenty-questions', { ...BRIEFLY, 'warmStart.steps': 60, 'env.maxSteps': 6 });
