@@ -6,6 +6,7 @@ import { Arena, Device, MAX_TENSOR_BYTES, sizeClass, type KernelTimes } from '..
 import { GpuFailure } from '../recovery.ts';
 import type { Arguments, Tensor } from '../signatures.ts';
 import { planProduct, tiledVariant, typicalVariants, variantOf, workOf, type Tuning } from './plans.ts';
+import { promptUntil } from './prompt-reads.ts';
 import { Programs, UNIFORM_BYTES, workgroupsFor, type ShaderName, type Variant } from './shaders.ts';
 import { Timestamps } from './timestamps.ts';
 
@@ -225,6 +226,7 @@ export class GpuDevice extends Device {
     const scopes = ERROR_FILTERS.map(() => this.gpu.popErrorScope());
     this.#watchErrors();
     const settling = Promise.allSettled(mappings);
+    promptUntil(this.gpu.queue, settling);
     for (const scope of await Promise.allSettled(scopes)) {
       if (scope.status === 'fulfilled' && scope.value) this.#error ??= scope.value.message;
     }
