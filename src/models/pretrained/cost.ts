@@ -69,9 +69,12 @@ export async function secondsPerToken(device: Device, config: BaseConfig): Promi
     }
     // The first products compile the kernel, or let the JavaScript engine optimise it.
     await time(2);
+    // A read-back can take longer than the products, and is no part of a forward pass.
+    const waiting = Math.min(await time(0), await time(0));
+    const timeWork = async (products: number): Promise<number> => Math.max(1, (await time(products)) - waiting);
     let products = 1;
-    let milliseconds = await time(products);
-    while (milliseconds < PROBE_MILLISECONDS && products < 512) milliseconds = await time((products *= 2));
+    let milliseconds = await timeWork(products);
+    while (milliseconds < PROBE_MILLISECONDS && products < 512) milliseconds = await timeWork((products *= 2));
     const multiplied = parametersOf(config) - (config.tied ? 0 : vocabulary * width);
     return (milliseconds / 1000 / (products * PROBE_ROWS * outputs * width)) * multiplied;
   } finally {
