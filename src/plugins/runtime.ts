@@ -63,7 +63,7 @@ function logText(value: unknown): string {
 /** The plugin is the first `lines` lines of the script. */
 function lineOf(error: unknown, lines: number): number | undefined {
   const frames = String((error as Error | undefined)?.stack).replace(messageOf(error), '');
-  return [...frames.matchAll(/(?:gymlet-sandbox|blob:\S+):(\d+):\d+\)?$/gm)]
+  return [...frames.matchAll(/(?:gymlet-sandbox|(?:blob|data):\S+):(\d+):\d+\)?$/gm)]
     .map(([, line]) => Number(line))
     .find((line) => line <= lines);
 }

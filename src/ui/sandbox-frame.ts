@@ -5,18 +5,35 @@
 import { RunError } from '../core/errors.ts';
 import { LIMITS, ScriptFault, type Sandbox } from '../plugins/sandbox.ts';
 
+/** On an isolated page WebKit starts no worker from a blob here. A `data:` address comes second, since its length is limited. */
 const FRAME = `<!doctype html>
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; worker-src blob:">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; worker-src blob: data:">
 <script>
   onmessage = ({ source, data, ports: [work, trouble] }) => {
     if (source !== parent) return;
-    const worker = new Worker(URL.createObjectURL(new Blob([data], { type: 'text/javascript' })));
-    worker.onerror = (event) => (event.preventDefault(), trouble.postMessage(event.message));
-    worker.postMessage(null, [work]);
+    function start(address, otherwise) {
+      const worker = new Worker(address);
+      worker.onmessage = () => {
+        otherwise = worker.onmessage = null;
+        worker.postMessage(null, [work]);
+      };
+      worker.onerror = (event) => {
+        event.preventDefault();
+        if (otherwise && !event.message) otherwise();
+        else trouble.postMessage(event.message);
+      };
+    }
+    const blob = new Blob([data], { type: 'text/javascript;charset=utf-8' });
+    const reader = new FileReader();
+    reader.onload = () => start(reader.result);
+    start(URL.createObjectURL(blob), () => reader.readAsDataURL(blob));
   };
 </script>`;
 
-/** A rejection that nothing handles is reported in a task of its own, which an answer has to wait for. */
+/**
+ * A rejection that nothing handles is reported in a task of its own, which an answer has to wait for. The last line asks
+ * for the port, which a worker that did not start would have taken with it.
+ */
 const LISTENER = `
 onmessage = ({ ports: [port] }) => {
   let reasons;
@@ -27,7 +44,8 @@ onmessage = ({ ports: [port] }) => {
     const text = answer(data);
     later(() => port.postMessage(reasons.length > 0 ? rejected(reasons[0]) : text));
   };
-};`;
+};
+self.postMessage(null);`;
 
 /** A laptop that wakes from sleep fires every overdue timer at once, so the limit has a second, short leg. */
 const GRACE_MILLISECONDS = 300;
