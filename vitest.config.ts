@@ -6,17 +6,22 @@ import { wasmKernels } from './scripts/wasm-plugin.ts';
 /** `npm run test:quick` takes every test but these. */
 const SLOW = [
   // These need a build, a browser, Python or the network.
-  'test/{cli,online,package,page,python}/**',
+  'test/{browsers,cli,online,package,page,python}/**',
   // These train many whole runs.
   'test/training/{chat-roles,methods,nlac,own-files,pretrained-runs}.test.ts',
 ];
+
+const SETUPS: Record<string, string> = {
+  quick: 'test/support/quick-setup.ts',
+  browsers: 'test/browsers/global-setup.ts',
+};
 
 export default defineConfig(({ mode }) => ({
   plugins: [wasmKernels(), sandboxRuntime()],
   test: {
     include: ['test/**/*.test.ts'],
     exclude: mode === 'quick' ? SLOW : [],
-    globalSetup: mode === 'quick' ? 'test/support/quick-setup.ts' : 'test/support/global-setup.ts',
+    globalSetup: SETUPS[mode] ?? 'test/support/global-setup.ts',
     setupFiles: 'test/support/setup.ts',
     // The default would leave one of two cores idle.
     maxWorkers: Math.max(2, availableParallelism() - 1),
