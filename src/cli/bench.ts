@@ -2,8 +2,10 @@ import script from '../../python/benchmark_peer.py?raw';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { benchmarkConfig, leastSecondsFor, measureRow } from '../benchmark/benchmark.ts';
+import { reportCheck } from '../benchmark/device-check.ts';
 import { profileIterations } from '../benchmark/profile.ts';
-import { ROW_HEADER, ROW_NAMES, rowCells, type Row, type RowName } from '../benchmark/rows.ts';
+import { checkMarkdown, type CheckReport } from '../benchmark/report.ts';
+import { ROW_HEADER, ROW_NAMES, rowCells, type Row } from '../benchmark/rows.ts';
 import { webPeers } from '../benchmark/web-peers.ts';
 import { CHECKED, OPTIMIZER, workloadsFor, type Peer } from '../benchmark/work.ts';
 import { InputError, quote } from '../core/errors.ts';
@@ -11,6 +13,7 @@ import { markdownTable } from '../core/format.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { GpuDevice } from '../kernels/gpu/gpu-device.ts';
 import { findDawn } from './dawn.ts';
+import { nodeDevices } from './devices.ts';
 import { withResources } from './resources.ts';
 
 /** Isolated, so that no file of the working folder can stand in for a module. */
@@ -44,12 +47,20 @@ interface BenchOptions {
 
 const say = (text: string): void => console.error(text);
 
-function rowsNamed(names: readonly string[] = ROW_NAMES): RowName[] {
-  const unknown = names.find((name) => !ROW_NAMES.some((known) => known === name.toLowerCase()));
+const PARTS = [...ROW_NAMES, 'check'] as const;
+
+function partsNamed(names: readonly string[] = PARTS): (typeof PARTS)[number][] {
+  const unknown = names.find((name) => !PARTS.some((known) => known === name.toLowerCase()));
   if (unknown !== undefined) {
-    throw new InputError(`There is no row ${quote(unknown)}. Use some of: ${ROW_NAMES.join(', ')}.`);
+    throw new InputError(`There is no row ${quote(unknown)}. Use some of: ${PARTS.join(', ')}.`);
   }
-  return ROW_NAMES.filter((known) => names.some((name) => name.toLowerCase() === known));
+  return PARTS.filter((known) => names.some((name) => name.toLowerCase() === known));
+}
+
+function printReport(rows: Row[], check: CheckReport | undefined, json?: boolean): void {
+  if (json) return console.log(JSON.stringify(check ? [...rows, { name: 'check', ...check }] : rows));
+  if (rows.length > 0) console.log(markdownTable(ROW_HEADER, rows.map(rowCells)));
+  if (check) console.log(checkMarkdown(check));
 }
 
 async function peersFor(kind: 'gpu' | 'cpu', leastSeconds: number): Promise<Peer[]> {
@@ -63,7 +74,11 @@ async function peersFor(kind: 'gpu' | 'cpu', leastSeconds: number): Promise<Peer
 }
 
 export async function bench(options: BenchOptions): Promise<void> {
-  const names = rowsNamed(options.only);
+  const parts = partsNamed(options.only);
+  const names = parts.filter((name) => name !== 'check');
+  // Whoever measures the CPU alone gets the check only by naming it.
+  const checks = parts.includes('check') && !options.profile && (options.device !== 'cpu' || options.only);
+  const check = checks ? await reportCheck(options.device, nodeDevices, Boolean(options.quick)) : undefined;
   await withResources(options.device, async (resources) => {
     const { device } = resources;
     const isSoftware = device instanceof GpuDevice && device.tuning === 'software';
@@ -82,7 +97,7 @@ export async function bench(options: BenchOptions): Promise<void> {
     const peers = options.peers && isRace ? await peersFor(device.kind, leastSecondsFor(quick)) : [];
     const rows: Row[] = [];
     for (const name of names) rows.push(await measureRow({ resources, peers, quick, say }, name));
-    console.log(options.json ? JSON.stringify(rows) : markdownTable(ROW_HEADER, rows.map(rowCells)));
+    printReport(rows, check, options.json);
   });
   // The peers' devices cannot be closed from outside, and would keep the program alive.
   process.stdout.write('', () => process.exit());

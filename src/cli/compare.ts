@@ -2,19 +2,23 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { Role } from '../core/chat.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
+import type { Device } from '../kernels/device.ts';
 import { chatSettingsFor } from '../models/chat/settings.ts';
 import { contendersOf, scriptedKey, scriptedOutcome, unitOf } from '../training/comparison/contenders.ts';
 import { reportOf } from '../training/comparison/report.ts';
 import type { Config } from '../training/config/config.ts';
 import { chatRoles, policyKind } from '../training/config/roles.ts';
+import { runsDemand } from '../training/devices/demand.ts';
 import type { Outcome } from '../training/evaluation.ts';
 import { planComparison, type FolderRun, type PlanOptions } from './compare-plan.ts';
 import { serverNotes } from './dry-run.ts';
 import { writeAtomically } from './files.ts';
 import { FolderLock } from './folder-lock.ts';
 import { onInterrupt } from './interrupts.ts';
+import { nodePlatform } from './platform.ts';
 import { RayQueue } from './ray-queue.ts';
 import { withDevice } from './resources.ts';
+import type { RunFolder } from './run-folder.ts';
 import { RunQueue, type Queue } from './run-queue.ts';
 import { threadCount } from './threads.ts';
 
@@ -39,20 +43,32 @@ async function readReport(runs: readonly FolderRun[]): Promise<ReturnType<typeof
   return reportOf(finished, contendersOf(finished, unitOf(runs[0].config), scripted));
 }
 
-async function queueFor(runs: readonly FolderRun[], options: CompareOptions): Promise<{ queue: Queue; where: string }> {
+/** Devices round differently, so all runs get one: that of the runs that have begun, or else the best for the largest model. */
+function deviceFor(runs: readonly FolderRun[], choice: DeviceChoice): Promise<Device['kind']> {
+  const begun = choice === 'auto' ? runs.find(({ folder }) => folder.hasCheckpoint) : undefined;
+  const earlier = begun?.folder.readCheckpoint(begun.config)?.device;
+  const configs = runs.map(({ config }) => config);
+  const demand = earlier ? undefined : () => runsDemand(configs, 'train', nodePlatform());
+  return withDevice(earlier === 'cpu' ? 'cpu' : { choice, demand }, async ({ kind }) => kind);
+}
+
+async function queueFor(all: readonly FolderRun[], options: CompareOptions): Promise<{ queue: Queue; where: string }> {
   if (options.ray !== undefined) return { queue: new RayQueue(options.ray, options), where: 'Ray' };
-  const device = await withDevice(options.device, async ({ kind }) => kind);
+  const device = await deviceFor(all, options.device);
+  const runs = all.filter(({ folder }) => !folder.isFinished);
   // One language model may fill the memory, and keeps a GPU or all cores busy.
   const jobs = options.jobs ?? (runs.some(({ config }) => loadsLanguageModel(config)) ? 1 : availableParallelism());
   const threadsEach = Math.max(1, Math.floor(threadCount() / Math.min(jobs, runs.length)));
-  return { queue: new RunQueue(options.device, jobs, threadsEach, options), where: `the ${device}, ${jobs} at a time` };
+  // With `auto`, a run that has a checkpoint stays on its own device.
+  const deviceOf = (folder: RunFolder): DeviceChoice => (folder.hasCheckpoint ? options.device : device);
+  return { queue: new RunQueue(deviceOf, jobs, threadsEach, options), where: `the ${device}, ${jobs} at a time` };
 }
 
 /** Returns an exit code if it was interrupted. */
 async function trainAll(runs: readonly FolderRun[], options: CompareOptions): Promise<number | undefined> {
   const unfinished = runs.filter(({ folder }) => !folder.isFinished);
   if (unfinished.length === 0) return;
-  const { queue, where } = await queueFor(unfinished, options);
+  const { queue, where } = await queueFor(runs, options);
   await new FolderLock(options.out).take();
   for (const { folder, config } of unfinished) if (!folder.hasConfig) folder.begin(config);
 

@@ -6,6 +6,7 @@ import type { Config } from '../training/config/config.ts';
 import { chatRoles, policyKind } from '../training/config/roles.ts';
 import { describeCalls } from '../training/cost/call-estimate.ts';
 import { checkAdaptable, describeCost, estimateCost } from '../training/cost/cost-estimate.ts';
+import { runsDemand } from '../training/devices/demand.ts';
 import { serverNote } from '../training/resources.ts';
 import { nodePlatform } from './platform.ts';
 import { withDevice } from './resources.ts';
@@ -26,8 +27,10 @@ export async function dryRun(config: Config, choice: DeviceChoice): Promise<void
     );
   }
   if (isPretrained) {
-    const files = nodePlatform().locate(config.pretrained.model);
-    const expected = await withDevice(choice, (device) => estimateCost(device, files, config));
+    const platform = nodePlatform();
+    const files = platform.locate(config.pretrained.model);
+    const demand = () => runsDemand([config], 'train', platform);
+    const expected = await withDevice({ choice, demand }, (device) => estimateCost(device, files, config));
     if (expected.misfit) throw new InputError(expected.misfit);
     // Of a model on the hub, only the config is fetched.
     if (!files.pinnedName) await checkAdaptable(files);

@@ -9,6 +9,7 @@ import type { Config } from '../training/config/config.ts';
 import { valueAt, withSettings, type Change } from '../training/config/edits.ts';
 import { policyKind } from '../training/config/roles.ts';
 import { checkHeldOutRowsFit } from '../training/cost/row-checks.ts';
+import { runsDemand } from '../training/devices/demand.ts';
 import { outcomeOf, type Outcome } from '../training/evaluation.ts';
 import { withModels } from '../training/resources.ts';
 import { describeSample, heldOutCount } from '../training/rollout/batches.ts';
@@ -107,8 +108,9 @@ export async function evaluate(path: string, options: EvaluateOptions): Promise<
   const games = await gamesFor(policy.config, options);
   const { config, tasks } = games;
   const openSandbox = sandboxFor(config, options, folder.pluginPath, 'play');
-  await withResources(options.device, (bare) =>
-    withModels(bare, config, 'play', { ...nodePlatform(), openSandbox }, async (resources) => {
+  const platform = { ...nodePlatform(), openSandbox };
+  await withResources({ choice: options.device, demand: () => runsDemand([config], 'play', platform) }, (bare) =>
+    withModels(bare, config, 'play', platform, async (resources) => {
       if (tasks) checkHeldOutRowsFit(config, resources.base?.tokenizer.forAdapter(policy.adapter!));
       const agent = createAgent(resources, { ...policy, config });
       if (tasks) printGames(await agent.playFiles(tasks), games, options.json);

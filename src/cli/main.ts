@@ -61,7 +61,7 @@ function listOption<T>(flags: string, description: string, parse: (item: string)
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 const deviceOption = (): Option =>
-  new Option('--device <device>', 'auto prefers a hardware GPU, then the CPU; gpu takes any WebGPU adapter')
+  new Option('--device <device>', 'auto checks a hardware GPU against the CPU, and takes the better; gpu takes any WebGPU adapter')
     .choices(DEVICE_CHOICES)
     .default('auto');
 
@@ -276,7 +276,7 @@ program
 program
   .command('bench')
   .description('measure the engine beside its peers; it takes about ten minutes on a CPU')
-  .addOption(listOption('--only <rows...>', 'such as matmul,train-tiny', String))
+  .addOption(listOption('--only <rows...>', 'such as check,matmul,train-tiny', String))
   .option('--quick', 'cut the work down, to see that it runs')
   .option('--no-peers', 'measure Gymlet alone')
   .addOption(new Option('--profile', 'show where an iteration’s time goes, in place of the rows').conflicts('only'))

@@ -24,7 +24,7 @@ export class RunQueue implements Queue {
   #stopped = false;
 
   constructor(
-    private readonly device: DeviceChoice,
+    private readonly deviceOf: (folder: RunFolder) => DeviceChoice,
     private readonly jobs: number,
     private readonly threadsEach: number,
     private readonly code: { plugin?: string; allowTests?: boolean } = {},
@@ -51,7 +51,7 @@ export class RunQueue implements Queue {
 
   #train(folder: RunFolder): Promise<boolean> {
     const { path } = folder;
-    const args = ['train', `--resume=${path}`, '--device', this.device];
+    const args = ['train', `--resume=${path}`, '--device', this.deviceOf(folder)];
     if (this.code.plugin && folder.readConfig().plugin) args.push(`--plugin=${this.code.plugin}`);
     if (this.code.allowTests) args.push('--allow-tests');
     const env = { ...process.env, ...envUrlVariable(), GYMLET_THREADS: String(this.threadsEach) };

@@ -7,6 +7,7 @@ import { scoreTokens } from '../models/pretrained/inference.ts';
 import { baseOfAdapter, readAdapter } from '../models/pretrained/peft.ts';
 import { loadPretrained } from '../models/pretrained/pretrained.ts';
 import { checkFit } from '../training/cost/cost-estimate.ts';
+import { modelDemand } from '../training/devices/demand.ts';
 import { isFolder } from './disk-models.ts';
 import { nodePlatform } from './platform.ts';
 import { withDevice } from './resources.ts';
@@ -34,7 +35,8 @@ export async function score({ model, text, json, ...options }: ScoreOptions): Pr
     );
   }
 
-  const logprobs = await withDevice(options.device, async (device) => {
+  const demand = () => modelDemand(files, tokens.length);
+  const logprobs = await withDevice({ choice: options.device, demand }, async (device) => {
     await checkFit(device, files, { context: tokens.length, episodes: 1, trainedParameters: 0 });
     return scoreTokens(device, await loadPretrained(device, files, platform, tokenizer), tokens, adapter);
   });

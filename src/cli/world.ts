@@ -2,9 +2,11 @@
 import type { Env } from '../core/env.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { createEnv, environmentNamed, isExternal } from '../envs/registry.ts';
+import { chatSettingsFor } from '../models/chat/settings.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import type { Config } from '../training/config/config.ts';
 import type { Change } from '../training/config/edits.ts';
+import { chatDemand } from '../training/devices/demand.ts';
 import { openRole } from '../training/resources.ts';
 import { singleEnv } from '../training/rollout/env-batch.ts';
 import { connectEnv } from '../training/rollout/external-envs.ts';
@@ -37,8 +39,10 @@ export function withWorlds<T>(
   }
   const runScript = runnerFor(config, openSandbox);
   if (!environmentNamed(env.name).needsChat?.(env)) return work(async () => createEnv(env, undefined, runScript));
-  return withDevice('auto', async (device) => {
-    const chat = await openRole(device, config, 'oracle', nodePlatform());
+  const platform = nodePlatform();
+  const demand = () => chatDemand(chatSettingsFor(config, 'oracle'), platform);
+  return withDevice({ choice: 'auto', demand }, async (device) => {
+    const chat = await openRole(device, config, 'oracle', platform);
     return work(async () => createEnv(env, chat, runScript));
   });
 }

@@ -2,7 +2,7 @@ import { messageOf } from '../core/errors.ts';
 import { findAdapter } from './adapter.ts';
 import type { Device } from './device.ts';
 import { GpuDevice } from './gpu/gpu-device.ts';
-import { GpuFailure, type DevicePlan, type DeviceRequest } from './recovery.ts';
+import { describeFallback, GpuFailure, type DevicePlan, type DeviceRequest } from './recovery.ts';
 import { WasmDevice, type Threads } from './wasm/wasm-device.ts';
 
 type FindGpu = () => Promise<GPU | undefined>;
@@ -34,6 +34,6 @@ export async function openDevice(request: DeviceRequest, findGpu: FindGpu, threa
     gpuFailure = (error instanceof GpuFailure ? error : new GpuFailure(messageOf(error))).reason;
   }
   const cpu = await WasmDevice.open(threads);
-  if (gpuFailure !== undefined) cpu.gpuFault = `The GPU failed (${gpuFailure}), so this runs on the CPU.`;
+  if (gpuFailure !== undefined) cpu.gpuFault = describeFallback(gpuFailure);
   return cpu;
 }

@@ -23,6 +23,8 @@ export class GpuFailure extends DeviceLost {
   }
 }
 
+export const describeFallback = (reason: string): string => `The GPU failed (${reason}), so this runs on the CPU.`;
+
 export interface DevicePlan {
   choice: DeviceChoice;
   /** The most in one submission to a GPU, in multiplications. */

@@ -4,9 +4,11 @@
  */
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { Device } from '../kernels/device.ts';
-import { GpuRecovery, type DevicePlan } from '../kernels/recovery.ts';
+import { GpuRecovery } from '../kernels/recovery.ts';
 import type { Config } from './config/config.ts';
 import { withPinnedModels } from './config/pinned-models.ts';
+import type { DeviceOrder } from './devices/choose.ts';
+import { runsDemand } from './devices/demand.ts';
 import { iterationsOf, type Checkpoint } from './files/checkpoint.ts';
 import type { History } from './history.ts';
 import { withModels, type Platform, type Resources } from './resources.ts';
@@ -40,7 +42,7 @@ export interface Listener {
   onPause?(): void | Promise<void>;
 }
 
-export type WithResources = <T>(plan: DevicePlan, work: (resources: Resources) => Promise<T>) => Promise<T>;
+export type WithResources = <T>(order: DeviceOrder, work: (resources: Resources) => Promise<T>) => Promise<T>;
 
 export interface Job {
   /** With a checkpoint, it may differ from that one's in its iterations, and in where its models and servers are. */
@@ -160,7 +162,12 @@ export class Driver {
     const { platform, withResources, listener } = this.job;
     let running: Promise<Checkpoint> | undefined;
     let isRunning = false;
-    const attempt = withResources(this.#recovery.plan(deviceFor(this.job)), async (bare) => {
+    const order: DeviceOrder = { ...this.#recovery.plan(deviceFor(this.job)), report: platform.report };
+    // Only a new run goes to the faster device. One that has begun leaves its GPU only if that is faulty.
+    if (order.choice === 'auto' && !this.#last && recoveredFrom === undefined) {
+      order.demand = () => runsDemand([config], 'train', platform);
+    }
+    const attempt = withResources(order, async (bare) => {
       await listener.onDevice?.(bare.device, config);
       return withModels(bare, config, this.#last ? 'train' : 'start', platform, (resources) => {
         platform.signal?.throwIfAborted();

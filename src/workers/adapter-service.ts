@@ -22,6 +22,7 @@ import type { PlainRequest } from '../models/webllm/requests.ts';
 import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
 import { libraryModelOf } from '../models/webllm/weights.ts';
 import { checkFit } from '../training/cost/cost-estimate.ts';
+import { modelDemand } from '../training/devices/demand.ts';
 import { zipFiles } from '../training/files/zip.ts';
 import type { Platform } from '../training/resources.ts';
 import { browserCache } from './browser-cache.ts';
@@ -185,8 +186,9 @@ export class AdapterService {
   #load(subject: Subject, platform: Platform): Promise<{ device: Device; base: Pretrained }> {
     const { model, adapter, device: choice, access, settings } = subject;
     const versions = access.folders.get(model)?.map(({ size, lastModified }) => [size, lastModified]);
+    const demand = () => modelDemand(baseFiles(subject, platform), settings.context);
     return this.#base.get(JSON.stringify([model, choice, versions, typeof adapter === 'object']), (use) =>
-      withBrowserDevice(choice, async (device) => {
+      withBrowserDevice({ choice, demand }, async (device) => {
         const files = baseFiles(subject, platform);
         await checkFit(device, files, { context: settings.context, episodes: 1, trainedParameters: 0 });
         return use({ device, base: await loadPretrained(device, files, platform) });

@@ -1,40 +1,44 @@
 import type { Device } from '../kernels/device.ts';
-import { openDevice } from '../kernels/open-device.ts';
-import type { DeviceRequest } from '../kernels/recovery.ts';
+import type { DeviceHost } from '../training/devices/check.ts';
+import { chooseDevice, type DeviceWish } from '../training/devices/choose.ts';
 import type { Resources } from '../training/resources.ts';
+import { browserDevices } from './browser-devices.ts';
 import { EnvPool } from './env-pool.ts';
 import { helpersFrom } from './kernel-helpers.ts';
 
 const spawn = helpersFrom(() => new Worker(new URL('./kernel.worker.ts', import.meta.url), { type: 'module' }));
 
+export const pageDevices = (count = navigator.hardwareConcurrency): DeviceHost => browserDevices({ count, spawn });
+
+/** `why` says how `auto` came to this device, where it had a choice. */
 export async function withBrowserDevice<T>(
-  choice: DeviceRequest,
-  work: (device: Device) => Promise<T>,
-  threads = navigator.hardwareConcurrency,
+  wish: DeviceWish,
+  work: (device: Device, why?: string) => Promise<T>,
+  threads?: number,
 ): Promise<T> {
-  const device = await openDevice(choice, async () => navigator.gpu, { count: threads, spawn });
+  const { device, why } = await chooseDevice(wish, pageDevices(threads));
   try {
-    return await work(device);
+    return await work(device, why);
   } finally {
     device.close();
   }
 }
 
 export function withBrowserResources<T>(
-  choice: DeviceRequest,
-  work: (resources: Resources) => Promise<T>,
+  wish: DeviceWish,
+  work: (resources: Resources, why?: string) => Promise<T>,
   threads?: number,
 ): Promise<T> {
   return withBrowserDevice(
-    choice,
-    async (device) => {
+    wish,
+    async (device, why) => {
       const envs = new EnvPool(navigator.hardwareConcurrency, (onFailure) => {
         const worker = new Worker(new URL('./env.worker.ts', import.meta.url), { type: 'module' });
         worker.onerror = (event) => onFailure(event.message ?? 'it could not be loaded');
         return { endpoint: worker, terminate: () => worker.terminate() };
       });
       try {
-        return await work({ device, envs });
+        return await work({ device, envs }, why);
       } finally {
         envs.close();
       }

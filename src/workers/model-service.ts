@@ -2,6 +2,7 @@
 import type { ChatModel } from '../core/chat.ts';
 import type { Watch } from '../core/progress.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
+import type { Device } from '../kernels/device.ts';
 import type { ChatSettings } from '../models/chat/settings.ts';
 import { deleteModel, listModels, type CachedModel } from '../models/pretrained/model-cache.ts';
 import { deleteWebLlmModel, listWebLlmModels } from '../models/webllm/cache.ts';
@@ -9,6 +10,7 @@ import type { CatalogueEntry } from '../models/webllm/catalogue.ts';
 import type { PlainRequest } from '../models/webllm/requests.ts';
 import type { Config } from '../training/config/config.ts';
 import { describeCost, estimateCost } from '../training/cost/cost-estimate.ts';
+import { chatDemand, runsDemand } from '../training/devices/demand.ts';
 import { openChat } from '../training/resources.ts';
 import { browserCache } from './browser-cache.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
@@ -28,11 +30,18 @@ export class ModelService {
   #report: Watch['report'];
 
   estimateCost(config: Config, choice: DeviceChoice, access: Access): Promise<{ fits: boolean; text: string }> {
-    return withBrowserDevice(choice, async (device) => {
-      const files = browserPlatform(access).locate(config.pretrained.model);
+    const platform = browserPlatform(access);
+    return withBrowserDevice({ choice, demand: () => runsDemand([config], 'train', platform) }, async (device, why) => {
+      const files = platform.locate(config.pretrained.model);
       const expected = await estimateCost(device, files, config);
-      return { fits: !expected.misfit, text: describeCost(files.name, expected) };
+      return { fits: !expected.misfit, text: [describeCost(files.name, expected), why].filter(Boolean).join(' ') };
     });
+  }
+
+  /** The one device that `auto` takes for all of these runs. */
+  deviceForRuns(configs: Config[], access: Access): Promise<{ kind: Device['kind']; why?: string }> {
+    const demand = () => runsDemand(configs, 'train', browserPlatform(access));
+    return withBrowserDevice({ choice: 'auto', demand }, async ({ kind }, why) => ({ kind, why }));
   }
 
   catalogue(): Promise<CatalogueEntry[]> {
@@ -63,10 +72,12 @@ export class ModelService {
     if (name) this.#asks.set(name, controller);
     this.#report = report;
     const watch: Watch = { report: (activity) => this.#report?.(activity), signal: controller.signal };
+    const platform = browserPlatform(access, watch);
+    const demand = () => chatDemand(settings, platform);
     try {
       const chat = await this.#chat.get(JSON.stringify([settings, choice, access.keys]), (use) =>
-        withBrowserDevice(choice, async (device) => {
-          const opened = await openChat(device, settings, browserPlatform(access, watch));
+        withBrowserDevice({ choice, demand }, async (device) => {
+          const opened = await openChat(device, settings, platform);
           return use(opened).finally(() => opened.close());
         }),
       );

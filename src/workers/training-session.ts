@@ -91,6 +91,7 @@ export class TrainingSession {
   readonly #driver: Driver;
   #savedAt = -Infinity;
   #storageFailed = false;
+  #whyDevice?: string;
 
   constructor(
     private readonly setup: Setup,
@@ -107,7 +108,7 @@ export class TrainingSession {
       device,
       effort,
       platform: { ...browserPlatform(access, watch), openSandbox },
-      withResources: (plan, work) => withBrowserResources(plan, work, threads),
+      withResources: (order, work) => withBrowserResources(order, (resources, why) => ((this.#whyDevice = why), work(resources)), threads),
       store: {
         isBest: ({ history }) => store.isBest(history),
         save: (latest) => this.#save(latest),
@@ -136,7 +137,7 @@ export class TrainingSession {
     { device, notes = [] }: Resources,
     recoveredFrom?: string,
   ): Promise<void> {
-    const remarks = [device.gpuFault, environmentNamed(config.env.name).describe?.(config.env), ...notes];
+    const remarks = [this.#whyDevice, environmentNamed(config.env.name).describe?.(config.env), ...notes];
     await this.setup.report({
       phase: 'started',
       device: device.description,

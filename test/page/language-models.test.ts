@@ -241,7 +241,7 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
       expect(await page.getByRole('list', { name: 'Steps' }).innerText()).toContain('<b>Let me see.');
     });
 
-    it('is timed in the benchmark', async () => {
+    it('is timed in the benchmark, and one reply is in the report', async () => {
       await useDouble('webllm-policy');
       await openView(page, 'Benchmark');
       for (const name of ['matmul', 'train-tiny', 'advantages', 'Profile an iteration']) {
@@ -250,6 +250,9 @@ describe.runIf(available.chromium)('WebLLM in the page', () => {
       for (const name of ['rollout', 'Cut the work down', 'With WebLLM']) await page.getByLabel(name).check();
       await press(page, 'Measure');
       expect(await page.getByRole('group', { name: 'Figures' }).innerText()).toMatch(/WebLLM, unchecked [1-9]/);
+      expect(readFileSync(await downloadFile(page, 'Save as Markdown'), 'utf8')).toMatch(
+        /Model: SmolLM2.*\s+Prompt: .*\s+Reply: "<b>Let me see\."\s+Speed: [\d.]+ tokens\/s/,
+      );
     });
 
     it('judges the episodes of a tiny agent', async () => {

@@ -1,10 +1,8 @@
 // Makes Node's software adapter pass for hardware, and fail in one chosen way. As `--import`, it reads FAULTY_GPU.
 import { globals } from 'webgpu';
 
-const { GPU, GPUAdapter, GPUDevice, GPUQueue } = globals;
-
-/** Returns the function that undoes it. */
-export function breakGpu(fault = '') {
+/** It uses nothing outside itself, so that its text can run in a browser. */
+function breakClasses({ GPU, GPUAdapter, GPUBuffer, GPUDevice, GPUQueue }, fault) {
   const undo = [];
   function wrap(holder, name, wrapper) {
     const real = holder[name];
@@ -18,7 +16,7 @@ export function breakGpu(fault = '') {
       real({ label, code: change(code, label) }),
     );
 
-  wrap(GPU.prototype, 'requestAdapter', async (real) => Object.assign(await real(), { info: { vendor: 'pretended' } }));
+  wrap(GPU.prototype, 'requestAdapter', async (real) => Object.defineProperty(await real(), 'info', { value: { vendor: 'pretended' } }));
   const [kind, detail] = fault.split(':');
   if (kind === 'device') {
     wrap(GPUAdapter.prototype, 'requestDevice', () => Promise.reject(new Error('no driver today')));
@@ -38,7 +36,32 @@ export function breakGpu(fault = '') {
       real(buffers);
     });
   }
+  if (kind === 'wrong') {
+    // Every float comes back 2% too large, unless it is read alone. Token ids would be floats far below 1e-30.
+    wrap(GPUBuffer.prototype, 'getMappedRange', (real) => {
+      const bytes = real().slice(0);
+      const floats = new Float32Array(bytes);
+      if (floats.length > 1) floats.forEach((value, i) => Math.abs(value) > 1e-30 && (floats[i] *= 1.02));
+      return bytes;
+    });
+  }
+  if (kind === 'slow' || kind === 'fast') {
+    // Nothing really waits. The clock jumps by an hour over the GPU's work, or over any other.
+    let [skipped, hasSubmitted] = [0, false];
+    wrap(GPUQueue.prototype, 'submit', (real, buffers) => ((hasSubmitted = true), real(buffers)));
+    wrap(performance, 'now', (real) => {
+      if (hasSubmitted === (kind === 'slow')) skipped += 3.6e6;
+      hasSubmitted = false;
+      return real() + skipped;
+    });
+  }
   return () => undo.reverse().forEach((act) => act());
 }
+
+/** Returns the function that undoes it. */
+export const breakGpu = (fault = '') => breakClasses(globals, fault);
+
+/** The same, as a script for a page or a worker. */
+export const breakingScript = (fault) => `(${breakClasses})(globalThis, ${JSON.stringify(fault)});`;
 
 if (process.env.FAULTY_GPU) breakGpu(process.env.FAULTY_GPU);

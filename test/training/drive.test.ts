@@ -194,5 +194,6 @@ it.each([
   const checkpoint = { ...(await startRun(await open('cpu'), minimalConfig()).checkpoint()), device: stored };
   const { driver, plans, stop } = driven({ checkpoint, device, insistsOnGpu, onStep: () => stop() });
   await driver.complete();
-  expect(plans).toEqual([{ choice }]);
+  // With a demand, timing could move it to the other device.
+  expect(plans).toEqual([{ choice, demand: undefined }]);
 });

@@ -1,13 +1,14 @@
 import { expose } from 'comlink';
 import type * as Api from '../../api/gymlet.d.ts';
 import { planOf, trainOn, type Callbacks, type PlainOptions } from '../../api/train.ts';
-import { openDevice } from '../../kernels/open-device.ts';
 import { hubFiles, HUGGING_FACE } from '../../models/pretrained/hub.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
+import { chooseDevice } from '../../training/devices/choose.ts';
 import type { WithResources } from '../../training/drive.ts';
 import type { Platform } from '../../training/resources.ts';
 import { LocalEnvBatch } from '../../training/rollout/env-batch.ts';
 import { browserCache } from '../../workers/browser-cache.ts';
+import { browserDevices } from '../../workers/browser-devices.ts';
 import { helpersFrom } from '../../workers/kernel-helpers.ts';
 import KernelWorker from '../../workers/kernel.worker.ts?worker&inline';
 
@@ -22,9 +23,9 @@ function nextTurn(): Promise<unknown> {
   });
 }
 
-const withResources: WithResources = async (plan, work) => {
+const withResources: WithResources = async (order, work) => {
   const threads = { count: navigator.hardwareConcurrency, spawn: helpersFrom(() => new KernelWorker()) };
-  const device = await openDevice(plan, async () => navigator.gpu, threads);
+  const { device } = await chooseDevice(order, browserDevices(threads));
   return work({ device, envs: new LocalEnvBatch() }).finally(() => device.close());
 };
 

@@ -12,7 +12,7 @@
   const DEVICE_FIELD = {
     path: 'device',
     title: 'Device',
-    description: 'auto prefers a hardware GPU, then the CPU.',
+    description: 'auto checks a hardware GPU against the CPU, and takes the better for the model.',
     type: 'choice' as const,
     options: ['auto', 'gpu', 'cpu'] satisfies DeviceChoice[],
   };

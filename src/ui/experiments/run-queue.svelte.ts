@@ -1,13 +1,18 @@
 import { range } from '../../core/arrays.ts';
 import { messageOf } from '../../core/errors.ts';
+import { findAdapter } from '../../kernels/adapter.ts';
 import { chatRoles, policyKind } from '../../training/config/roles.ts';
+import type { Verdict } from '../../training/devices/check.ts';
 import type { RunCard } from '../../workers/run-store/database.ts';
 import { findRun, setDeleted } from '../../workers/run-store/entries.ts';
 import type { TrainerEvent } from '../../workers/training-session.ts';
+import { access } from '../state/access.svelte.ts';
 import { consent } from '../state/consent.svelte.ts';
 import type { RunRecord } from '../state/run-record.svelte.ts';
 import { allows } from '../state/run-status.ts';
 import { runs } from '../state/runs.svelte.ts';
+import { services } from '../state/services.ts';
+import { settings } from '../state/settings.svelte.ts';
 import { storedRuns } from '../state/stored-runs.svelte.ts';
 import { spawnTrainer, type TrainerWorker } from '../state/trainer.ts';
 import type { Member } from './histories.svelte.ts';
@@ -30,10 +35,19 @@ async function recordOf(member: Member, card: SharedCard): Promise<RunRecord> {
   return runs.find(id) ?? runs.create(config, { ...card, id, name: nameOf(member), trusted: true });
 }
 
+/** Undefined where there is nothing to choose. */
+async function sharedDevice(members: readonly Member[]): Promise<Partial<Verdict> | undefined> {
+  if (settings.device !== 'auto' || !(await findAdapter('auto', async () => navigator.gpu))) return;
+  const configs = members.map(({ config }) => config);
+  return services().models.deviceForRuns(configs, access.plain);
+}
+
 /** Trains a list of runs in workers of its own, beside any run that a person trains by hand. */
 export class RunQueue {
   faults = $state.raw<string[]>([]);
   state = $state<'running' | 'stopping'>();
+  /** What `auto` has chosen for all of its runs, since devices round differently. */
+  device = $state.raw<Partial<Verdict>>();
   #workers: TrainerWorker[] = [];
   #begun: RunRecord[] = [];
 
@@ -42,6 +56,8 @@ export class RunQueue {
     const planned = members.filter(({ id }) => runs.statusOf(id) !== 'finished');
     this.state = 'running';
     this.faults = [];
+    // Each run would meet the same fault, and tell of it.
+    this.device = await sharedDevice(members).catch(() => undefined);
     const waiting = [...planned];
     // A language model may fill the device's memory alone. The page keeps a core.
     const isLight = planned.every(({ config }) => policyKind(config) === 'tiny' && chatRoles(config).length === 0);
@@ -84,7 +100,9 @@ export class RunQueue {
     };
     const threads = Math.max(1, Math.floor(navigator.hardwareConcurrency / this.#workers.length));
     this.#begun.push(record);
-    await record.train(worker, 'resume', { threads, hear: report });
+    // With `auto`, a run that has a checkpoint stays on its own device.
+    const device = record.savedIteration === undefined ? this.device?.kind : undefined;
+    await record.train(worker, 'resume', { threads, device, hear: report });
     if (record.status === 'failed') throw new Error(record.fault);
   }
 

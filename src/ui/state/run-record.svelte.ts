@@ -2,6 +2,7 @@ import { proxy } from 'comlink';
 import type { Revision } from '../../algorithms/instructions/revision.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Activity } from '../../core/progress.ts';
+import type { DeviceChoice } from '../../kernels/adapter.ts';
 import type { Config } from '../../training/config/config.ts';
 import { policyKind } from '../../training/config/roles.ts';
 import type { Outcome } from '../../training/evaluation.ts';
@@ -32,6 +33,8 @@ interface Training {
   config?: Config;
   /** Of the CPU engine. The default is all cores. */
   threads?: number;
+  /** In place of the person's choice. */
+  device?: DeviceChoice;
   hear?(event: TrainerEvent): void;
 }
 
@@ -123,7 +126,7 @@ export class RunRecord {
   async train(
     worker: TrainerWorker,
     command: 'resume' | 'step',
-    { config, threads, hear }: Training = {},
+    { config, threads, device = settings.device, hear }: Training = {},
   ): Promise<void> {
     this.config = config ?? this.config;
     this.#status = statusAfter('stopped', command);
@@ -132,7 +135,7 @@ export class RunRecord {
     this.notice = undefined;
     this.secondsLeft = undefined;
     this.device = '';
-    const { device, effort } = settings;
+    const { effort } = settings;
     const job = {
       card: this.card,
       handle: this.handle,

@@ -1,7 +1,8 @@
 <script lang="ts">
   import { proxy, wrap } from 'comlink';
+  import { checkMarkdown, checkTables, WEBLLM_MODEL, webLlmLines, type CheckReport, type WebLlmReport } from '../../benchmark/report.ts';
   import { ROW_HEADER, ROW_NAMES, rowCells, type Row, type RowName } from '../../benchmark/rows.ts';
-  import { markdownTable } from '../../core/format.ts';
+  import { bytesText, markdownTable } from '../../core/format.ts';
   import { messageOf } from '../../core/errors.ts';
   import type { Table } from '../../benchmark/profile.ts';
   import type { Benchmark, Finding } from '../../workers/benchmark.worker.ts';
@@ -10,10 +11,23 @@
   import { settings } from '../state/settings.svelte.ts';
   import { runs } from '../state/runs.svelte.ts';
 
+  interface Found {
+    check?: CheckReport;
+    webLlm?: WebLlmReport;
+    device?: string;
+    quick: boolean;
+    rows: Row[];
+    tables: Table[];
+    remarks: string[];
+  }
+
+  const DOWNLOAD = bytesText(WEBLLM_MODEL.downloadBytes);
+  const NOT_ASKED = { reason: `It downloads ${DOWNLOAD}, and “With WebLLM” was not ticked.` };
+
   let chosen = $state<RowName[]>(['matmul', 'train-tiny', 'advantages']);
   const options = $state({ profile: true, quick: false, webLlm: false });
   let stop = $state.raw<() => void>();
-  let found = $state.raw<{ device?: string; quick: boolean; rows: Row[]; tables: Table[]; remarks: string[] }>();
+  let found = $state.raw<Found>();
   let doing = $state('');
   let fault = $state<string>();
 
@@ -28,7 +42,7 @@
   /** In a worker of its own, which takes the peers' memory with it. */
   async function start(): Promise<void> {
     const worker = new Worker(new URL('../../workers/benchmark.worker.ts', import.meta.url), { type: 'module' });
-    found = { quick: options.quick, rows: [], tables: [], remarks: [] };
+    found = { webLlm: options.webLlm ? undefined : NOT_ASKED, quick: options.quick, rows: [], tables: [], remarks: [] };
     fault = undefined;
     doing = 'Starting';
     const request = { ...options, device: settings.device, rows: ROW_NAMES.filter((name) => chosen.includes(name)) };
@@ -39,20 +53,24 @@
       wrap<Benchmark>(worker)(request, proxy(take)).then(resolve, reject);
     }).catch((error: unknown) => (fault = messageOf(error)));
     worker.terminate();
+    found = { ...found, webLlm: found.webLlm ?? { reason: 'The benchmark ended before it came.' } };
     stop = undefined;
     doing = '';
   }
 
   function save(): void {
-    const { device, quick, rows, tables, remarks } = found!;
-    const texts = [{ header: ROW_HEADER, rows: rows.map(rowCells) }, ...tables].map((table) =>
+    const { check, webLlm, device, quick, rows, tables, remarks } = found!;
+    const figures = [{ header: ROW_HEADER, rows: rows.map(rowCells) }, ...tables].map((table) =>
       markdownTable(table.header, table.rows),
     );
-    saveFile(
-      'gymlet-benchmark.md',
-      [`${device}${quick ? ', cut-down work' : ''}\n`, ...texts, ...remarks].join('\n'),
-      'text/markdown',
-    );
+    const parts = [
+      ...(device ? [`${device}${quick ? ', cut-down work' : ''}\n`, ...figures] : []),
+      ...[...remarks, ...(fault ? [fault] : [])].map((remark) => `${remark}\n`),
+      checkMarkdown(check!),
+      '## A reply from WebLLM\n',
+      ...webLlmLines(webLlm!).map((line) => `${line}\n`),
+    ];
+    saveFile('gymlet-benchmark.md', parts.join('\n'), 'text/markdown');
   }
 </script>
 
@@ -72,24 +90,37 @@
         </label>{/each}
       <label class="chip"><input type="checkbox" bind:checked={options.profile} />Profile an iteration</label>
       <label class="chip"><input type="checkbox" bind:checked={options.quick} />Cut the work down</label>
-      {#if chosen.includes('rollout')}
-        <label class="chip"><input type="checkbox" bind:checked={options.webLlm} />With WebLLM, a download</label>
-      {/if}
+      <label class="chip"><input type="checkbox" bind:checked={options.webLlm} />With WebLLM, which downloads {DOWNLOAD}</label>
     </div>
     <div class="row">
       <button class="primary" onclick={() => (stop ? stop() : start())}>{stop ? 'Stop' : 'Measure'}</button>
+      {#if found?.check && !stop}<button onclick={save}>Save as Markdown</button>{/if}
       <p class="note" aria-live="polite" data-testid="measuring">{doing}</p>
     </div>
     {#if runs.active}<p class="note">A run is under way, and will slow these down.</p>{/if}
     {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
   </section>
 
+  {#if found?.check}
+    <div class="columns">
+      <section class="card" aria-labelledby="check-title">
+        <h2 id="check-title">The GPU against the CPU</h2>
+        <p>{found.check.summary}</p>
+        {#each checkTables(found.check) as [label, table] (label)}<TextTable {label} {...table} />{/each}
+        <p class="note">{found.check.machine}</p>
+      </section>
+      {#if found.webLlm}
+        <section class="card" aria-labelledby="reply-title">
+          <h2 id="reply-title">A reply from WebLLM</h2>
+          {#each webLlmLines(found.webLlm) as line (line)}<p>{line}</p>{/each}
+        </section>
+      {/if}
+    </div>
+  {/if}
+
   {#if found?.device}
     <section class="card" aria-labelledby="figures-title">
-      <div class="row spread">
-        <h2 id="figures-title">On {found.device}</h2>
-        {#if !stop}<button class="small" onclick={save}>Save as Markdown</button>{/if}
-      </div>
+      <h2 id="figures-title">On {found.device}</h2>
       {#if found.quick}<p class="note">The work was cut down, so these figures show only that it runs.</p>{/if}
       {#if found.rows.length}<TextTable label="Figures" header={ROW_HEADER} rows={found.rows.map(rowCells)} />{/if}
       {#each found.remarks as remark, i (i)}<p class="note">{remark}</p>{/each}

@@ -29,6 +29,7 @@
     {#each [...experiments.queue.faults, experiments.fault ?? []].flat() as fault, i (i)}<p class="alert" role="alert">
         {fault}
       </p>{/each}
+    {#if experiments.queue.device?.why}<p class="note">{experiments.queue.device.why}</p>{/if}
     {#if shown}
       {#if route.view === 'experiments'}<ExperimentCard experiment={shown} />{/if}
     {:else}
