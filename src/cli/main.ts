@@ -61,7 +61,10 @@ function listOption<T>(flags: string, description: string, parse: (item: string)
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 const deviceOption = (): Option =>
-  new Option('--device <device>', 'auto checks a hardware GPU against the CPU, and takes the better; gpu takes any WebGPU adapter')
+  new Option(
+    '--device <device>',
+    'auto checks a hardware GPU against the CPU, and takes the better; gpu takes any WebGPU adapter',
+  )
     .choices(DEVICE_CHOICES)
     .default('auto');
 

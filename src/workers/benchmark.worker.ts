@@ -20,7 +20,13 @@ export interface Request {
   webLlm: boolean;
 }
 
-export type Finding = { check: CheckReport } | { webLlm: WebLlmReport } | { device: string } | { row: Row } | { tables: Table[] } | { text: string; isRemark?: boolean };
+export type Finding =
+  | { check: CheckReport }
+  | { webLlm: WebLlmReport }
+  | { device: string }
+  | { row: Row }
+  | { tables: Table[] }
+  | { text: string; isRemark?: boolean };
 
 async function benchmark(request: Request, report: (finding: Finding) => void): Promise<void> {
   const { quick } = request;

@@ -108,7 +108,8 @@ export class TrainingSession {
       device,
       effort,
       platform: { ...browserPlatform(access, watch), openSandbox },
-      withResources: (order, work) => withBrowserResources(order, (resources, why) => ((this.#whyDevice = why), work(resources)), threads),
+      withResources: (order, work) =>
+        withBrowserResources(order, (resources, why) => ((this.#whyDevice = why), work(resources)), threads),
       store: {
         isBest: ({ history }) => store.isBest(history),
         save: (latest) => this.#save(latest),

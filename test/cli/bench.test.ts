@@ -10,7 +10,7 @@ import { expectRefusal, gymlet } from '../support/program.ts';
 
 async function bench(...flags) {
   const { code, stdout, stderr } = await gymlet(['bench', '--quick', '--json', ...flags], {
-    env: { GYMLET_PYTHON: 'no-such-python' },
+    env: { GYMLET_PYTHON: 'no-such-python', GYMLET_CACHE: scratchFolder() },
   });
   expect(code, stderr).toBe(0);
   return JSON.parse(stdout);
@@ -47,6 +47,13 @@ describe('gymlet bench', () => {
     ]);
     expect(traffic.rows[0].every((count) => number(count) > 0)).toBe(true);
     expect(number(kernels.rows[0][2])).toBeGreaterThan(0);
+  });
+
+  it.runIf(available.gpu)('reports the check of the GPU against the CPU', async () => {
+    const [{ name, machine, results, speeds }] = await bench('--device', 'gpu', '--only', 'check');
+    expect([name, machine]).toEqual(['check', expect.stringMatching(/^Gymlet [\d.]+; WebGPU .*; Node/)]);
+    expect(results.map(({ agrees }) => agrees)).toEqual(Array(8).fill(true));
+    expect(speeds.map(({ gpu, cpu }) => gpu > 0 && cpu > 0)).toEqual([true]);
   });
 
   it('gives no figure to a peer whose results differ', async () => {

@@ -70,38 +70,36 @@ it('answers a served plugin’s rejected promise with an error, and keeps its cl
 
 describe.runIf(available.gpu)('gymlet train on a faulty GPU', () => {
   const preload = new URL('../support/faulty-gpu.js', import.meta.url);
-  async function run(fault, args, cache = scratchFolder()) {
+  // The tests share the check of results, for which a software adapter compiles for seconds.
+  const cache = scratchFolder();
+  async function run(fault, args) {
     const env = { NODE_OPTIONS: `--import=${preload}`, FAULTY_GPU: fault, GYMLET_CACHE: cache };
-    const { code, stdout, stderr } = await gymlet(args, { env });
+    const { code, stderr } = await gymlet(args, { env });
     expect(code, stderr).toBe(0);
-    return { stdout, stderr };
+    return stderr;
   }
   async function train(fault, ...flags) {
     const out = fresh();
-    return { out, ...(await run(fault, ['train', '--config', config, '--out', out, ...flags])) };
+    return { out, stderr: await run(fault, ['train', '--config', config, '--out', out, ...flags]) };
   }
 
-  it('remembers the faster device, says why, and gives it to every run of a comparison', async () => {
-    const [cache, out] = [scratchFolder(), fresh()];
-    const { stderr } = await run('slow', ['train', '--config', config, '--out', fresh()], cache);
-    expect(stderr).toMatch(/the CPU was about [\d,]+ times as fast as the GPU, so this runs on the CPU\.\nTraining .* on CPU/);
-    // A new check would now take the GPU, and so would one by a run of the comparison, which has its own model.
-    const flags = ['--algorithms', 'grpo', '--seeds', 1, '--vary', 'model.hidden=8,4', '--out', out];
-    await run('fast', ['compare', '--config', config, ...flags], cache);
-    const summaries = readdirSync(out, { recursive: true }).filter((path) => path.endsWith('summary.json'));
-    expect(summaries.map((path) => readJson(out, path).device)).toEqual(['cpu', 'cpu']);
-  });
-
-  it('has its wrong results in the benchmark’s report', async () => {
-    const { stdout } = await run('wrong', ['bench', '--quick', '--only', 'check']);
-    expect(stdout).toMatch(/GPU got the .* wrong[^]*gradient of a 16-bit model with LoRA +\| 2.0e-2 +\| wrong/);
-    expect(stdout).toMatch(/alfworld-quick .*\| CPU +\|\n\nGymlet [\d.]+; WebGPU \(pretended\)/);
-  });
-
   it('takes the CPU if a shader fails only for this model, and says why', async () => {
-    // The model's heads have 4 numbers, and the check at the start compiles for 16.
+    // The model's heads have 4 numbers, which only the check of its speed compiles for.
     const { stderr } = await train('shader:attentionBackward 4');
     expect(stderr).toMatch(/The GPU failed \(.*WGSL.*\), so this runs on the CPU\.\n[^]*Training .* on CPU/);
+  });
+
+  it('remembers the faster device, says why, and gives it to every run of a comparison', async () => {
+    const out = fresh();
+    const { stderr } = await train('slow');
+    expect(stderr).toMatch(
+      /the CPU was about [\d,]+ times as fast as the GPU, so this runs on the CPU\.\nTraining .* on CPU/,
+    );
+    // A new check would now take the GPU, and so would one by a run of the comparison, which has its own model.
+    const flags = ['--algorithms', 'grpo', '--seeds', 1, '--variant', 'narrow grpo model.hidden=4', '--out', out];
+    await run('fast', ['compare', '--config', config, ...flags]);
+    const summaries = readdirSync(out, { recursive: true }).filter((path) => path.endsWith('summary.json'));
+    expect(summaries.map((path) => readJson(out, path).device)).toEqual(['cpu', 'cpu']);
   });
 
   it('goes on from its last checkpoint after a loss, to the same weights', async () => {

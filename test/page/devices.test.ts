@@ -19,7 +19,6 @@ describe.runIf(available.chromium)('auto in the page, beside a hardware GPU', ()
 
   async function openWith(newFault) {
     fault = newFault;
-    await page.addInitScript(breakingScript(''));
     await openQuickSetup(page, { iterations: 1 });
     await page.reload();
   }
@@ -30,7 +29,9 @@ describe.runIf(available.chromium)('auto in the page, beside a hardware GPU', ()
     return page.getByText(/^In a short check/).innerText();
   }
 
-  it('promises no device, says why it takes one, and remembers that for an experiment', async () => {
+  // One profile for all, since a software adapter compiles for seconds.
+  it('says why it takes a device, remembers that for an experiment, and checks afresh for the benchmark', async () => {
+    await page.addInitScript(breakingScript(''));
     await openWith('slow');
     await page.getByTestId('device').getByText('WebGPU (pretended) or the CPU').waitFor();
     const why = await train();
@@ -42,10 +43,8 @@ describe.runIf(available.chromium)('auto in the page, beside a hardware GPU', ()
     await press(page, 'Queue 2 runs');
     await page.getByTestId('experiment').filter({ hasText: '2 of 2 runs · Finished' }).waitFor();
     expect(why).toContain(await page.getByText(/^In a short check/).innerText());
-  });
 
-  it('puts a GPU’s wrong results in the benchmark’s report, and asks WebLLM only with consent', async () => {
-    await openWith('wrong');
+    fault = 'wrong';
     await openView(page, 'Benchmark');
     for (const name of ['matmul', 'train-tiny', 'advantages', 'Profile an iteration']) {
       await page.getByLabel(name).uncheck();

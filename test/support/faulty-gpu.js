@@ -16,7 +16,9 @@ function breakClasses({ GPU, GPUAdapter, GPUBuffer, GPUDevice, GPUQueue }, fault
       real({ label, code: change(code, label) }),
     );
 
-  wrap(GPU.prototype, 'requestAdapter', async (real) => Object.defineProperty(await real(), 'info', { value: { vendor: 'pretended' } }));
+  wrap(GPU.prototype, 'requestAdapter', async (real) =>
+    Object.defineProperty(await real(), 'info', { value: { vendor: 'pretended' }, configurable: true }),
+  );
   const [kind, detail] = fault.split(':');
   if (kind === 'device') {
     wrap(GPUAdapter.prototype, 'requestDevice', () => Promise.reject(new Error('no driver today')));

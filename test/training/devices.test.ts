@@ -78,7 +78,10 @@ describe('auto, beside a hardware GPU', () => {
 
   it('does not remember a GPU that was lost in the check', async () => {
     const pc = machine();
-    expect(await pc.choose('loss', tiny())).toEqual({ kind: 'cpu', why: expect.stringMatching(/GPU failed \(reset\)/) });
+    expect(await pc.choose('loss', tiny())).toEqual({
+      kind: 'cpu',
+      why: expect.stringMatching(/GPU failed \(reset\)/),
+    });
     expect([pc.checks, pc.text]).toEqual([1, undefined]);
   });
 
@@ -137,12 +140,19 @@ describe('the forecast of speed', () => {
       seen.add(kind + tokens);
     }
     const countOf = (items, tokensIn) => items.length * tokensIn(items[0]);
-    const sample = async (requests) => spend('sample', countOf(requests, ({ prompt, reply }) => prompt.length + reply.maxTokens));
+    const sample = async (requests) =>
+      spend(
+        'sample',
+        countOf(requests, ({ prompt, reply }) => prompt.length + reply.maxTokens),
+      );
     onTestFinished(() => void vi.restoreAllMocks());
     vi.spyOn(device, 'read').mockImplementation(async () => void (time += wait));
     vi.spyOn(DeviceLearner.prototype, 'sampler').mockReturnValue({ sample, close() {} });
     vi.spyOn(DeviceLearner.prototype, 'forwardBackward').mockImplementation(async (rows) =>
-      spend('train', countOf(rows, ({ tokens }) => tokens.length)),
+      spend(
+        'train',
+        countOf(rows, ({ tokens }) => tokens.length),
+      ),
     );
     return forecastSeconds(device, work, () => time);
   }
@@ -156,7 +166,10 @@ describe('the forecast of speed', () => {
 
   it('so a slow read-back loses a tiny model to the CPU, and not a pretrained one', async () => {
     const base = parseBaseConfig(REAL_SHAPES['SmolLM2-135M'], 'test');
-    const works = [await tinyWork(presetConfig('alfworld-small'), 'train'), await loraWork(presetConfig('smollm-lora'), 'train', base)];
+    const works = [
+      await tinyWork(presetConfig('alfworld-small'), 'train'),
+      await loraWork(presetConfig('smollm-lora'), 'train', base),
+    ];
     const kinds = [];
     for (const work of works) {
       const gpu = await forecast(work, { wait: 100, pass: 3, token: 0.002 });
@@ -183,7 +196,10 @@ describe('the forecast of speed', () => {
 it('reports a WebLLM reply with its rate after the first token, or why there is none', async () => {
   const times = [5000, 5100, 5200];
   const reply = async ({ onText }) => (['A', 'A b', 'A b c'].forEach(onText), 'A b c');
-  const report = await webLlmReply(async () => ({ reply, close() {} }), () => times.shift());
+  const report = await webLlmReply(
+    async () => ({ reply, close() {} }),
+    () => times.shift(),
+  );
   expect(report).toMatchObject({ reply: 'A b c', tokensPerSecond: 10 });
   expect(await webLlmReply(() => Promise.reject(new Error('No WebGPU.')))).toEqual({ reason: 'No WebGPU.' });
 });

@@ -10,7 +10,8 @@ type Open = (settings: ChatSettings) => Promise<ChatModel>;
 const PROMPT = 'In two sentences, why is the sky blue?';
 const REPLY_TOKENS = 64;
 
-const openModel = (open: Open): Promise<ChatModel> => open(chatSettings.parse({ provider: 'webllm', model: WEBLLM_MODEL.id }));
+const openModel = (open: Open): Promise<ChatModel> =>
+  open(chatSettings.parse({ provider: 'webllm', model: WEBLLM_MODEL.id }));
 
 /** One reply in full, by which a reader can tell whether the model makes sense on this GPU. */
 export async function webLlmReply(open: Open, now = (): number => performance.now()): Promise<WebLlmReport> {

@@ -18,9 +18,9 @@ import { auxiliaryLossesOf } from '../config/roles.ts';
 import { heldOutCount } from '../rollout/batches.ts';
 import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
 
-const CHARACTERS_PER_TOKEN = 3.5;
+export const CHARACTERS_PER_TOKEN = 3.5;
 /** A template's markers around one turn. */
-const TURN_TOKENS = 9;
+export const TURN_TOKENS = 9;
 const SAMPLE_EPISODES = 8;
 const TINY_MODEL_END = '</act>';
 

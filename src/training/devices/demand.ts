@@ -10,7 +10,7 @@ import type { Use } from '../../models/pretrained/cost.ts';
 import type { ModelFiles } from '../../models/pretrained/model-files.ts';
 import type { Config } from '../config/config.ts';
 import { chatRoles, policyKind, type Purpose } from '../config/roles.ts';
-import { checkFit, trainingUse } from '../cost/cost-estimate.ts';
+import { CHARACTERS_PER_TOKEN, checkFit, trainingUse, TURN_TOKENS } from '../cost/cost-estimate.ts';
 import { sampleEpisodes } from '../cost/sample-episodes.ts';
 import type { Platform } from '../resources.ts';
 import { sizeOf, type Work } from './speed.ts';
@@ -23,14 +23,13 @@ export interface Demand {
 type Locator = Pick<Platform, 'locate'>;
 
 const SAMPLE_EPISODES = 4;
-const CHARACTERS_PER_TOKEN = 3.5;
 /** A chat model's usual call. */
 const REPLY = { sequences: 1, steps: 1, read: 256, written: 32, updates: 0, epochs: 0, fuses: false };
 
 /** To a power of two, so that runs which differ little share one answer. */
 const roughly = (count: number): number => 2 ** Math.round(Math.log2(Math.max(1, count)));
 
-/** By its first seed, so that every seed of a run gets the same device. */
+/** From the episodes of one fixed seed, so that every seed of a run gets the same device. */
 async function batchOf(config: Config, purpose: Purpose, tokensIn: (text: string, isAction?: boolean) => number) {
   const { rollout, optimizer } = config;
   const episodes = await sampleEpisodes({ ...config, seed: 0 }, SAMPLE_EPISODES);
@@ -60,7 +59,11 @@ export async function tinyWork(config: Config, purpose: Purpose): Promise<Work> 
 
 export async function loraWork(config: Config, purpose: Purpose, { shape }: BaseConfig): Promise<Work> {
   const { rank, targets } = config.pretrained;
-  const batch = await batchOf(config, purpose, (text) => text.length / CHARACTERS_PER_TOKEN);
+  const batch = await batchOf(
+    config,
+    purpose,
+    (text, isAction) => text.length / CHARACTERS_PER_TOKEN + (isAction ? 0 : TURN_TOKENS),
+  );
   return { shape, lora: { rank, targets }, ...batch };
 }
 

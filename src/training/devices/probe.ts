@@ -77,7 +77,8 @@ export async function withProbe<T>(
   try {
     const network = await networkOf(memory, outline);
     const weights = new Float32Array(network.layout.length);
-    for (const { name, shape, offset, length } of network.layout.named) weights.set(madeUp(name, shape, length), offset);
+    for (const { name, shape, offset, length } of network.layout.named)
+      weights.set(madeUp(name, shape, length), offset);
     learner = new DeviceLearner(device, network, weights);
     return await work(learner);
   } finally {

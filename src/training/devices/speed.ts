@@ -28,7 +28,7 @@ const MOST = { layers: 2, width: 384, hidden: 768, vocabulary: 1024, read: 16, w
 const TOKENS_PER_WAIT = 8;
 const GROWTH = 4;
 /** In milliseconds. A batch stops growing once that has added `growth`, or once it takes `step` in all. */
-const ENOUGH = { warmUp: 40, timing: 20, growth: 15, step: 250 };
+const ENOUGH = { warmUp: 40, timing: 60, growth: 15, step: 250 };
 const MOST_REPEATS = { warmUp: 8, timing: 3 };
 
 function sliceOf(shape: Shape): Shape {
@@ -77,7 +77,12 @@ interface Line {
 }
 
 /** A GPU takes as long for a few sequences as for one, so the batch grows until its cost shows. */
-async function lineOf(stepFor: (size: number) => () => Promise<unknown>, most: number, wait: number, now: Clock) {
+async function lineOf(
+  stepFor: (size: number) => () => Promise<unknown>,
+  most: number,
+  wait: number,
+  now: Clock,
+): Promise<Line> {
   const points: { size: number; time: number }[] = [];
   for (let size = Math.min(2, most); ; size = Math.min(most, size * GROWTH)) {
     const step = stepFor(size);
@@ -89,8 +94,9 @@ async function lineOf(stepFor: (size: number) => () => Promise<unknown>, most: n
   }
   const [last, before = { size: 0, time: 0 }] = points.reverse();
   const slope = (last.time - before.time) / (last.size - before.size);
-  const perSequence = Math.min(last.time / last.size, Math.max(0, slope));
-  return { fixed: last.time - perSequence * last.size, perSequence } satisfies Line;
+  // The line stays under every point, so that one disturbed timing does not raise it.
+  const perSequence = Math.min(Math.max(0, slope), ...points.map(({ size, time }) => time / size));
+  return { fixed: Math.max(0, Math.min(...points.map(({ size, time }) => time - perSequence * size))), perSequence };
 }
 
 function sampling(learner: DeviceLearner, shape: Shape, read: number, written: number, size: number) {

@@ -1,6 +1,13 @@
 <script lang="ts">
   import { proxy, wrap } from 'comlink';
-  import { checkMarkdown, checkTables, WEBLLM_MODEL, webLlmLines, type CheckReport, type WebLlmReport } from '../../benchmark/report.ts';
+  import {
+    checkMarkdown,
+    checkTables,
+    WEBLLM_MODEL,
+    webLlmLines,
+    type CheckReport,
+    type WebLlmReport,
+  } from '../../benchmark/report.ts';
   import { ROW_HEADER, ROW_NAMES, rowCells, type Row, type RowName } from '../../benchmark/rows.ts';
   import { bytesText, markdownTable } from '../../core/format.ts';
   import { messageOf } from '../../core/errors.ts';
@@ -81,7 +88,8 @@
       <p class="note">
         Gymlet beside jax-js, and on a GPU TensorFlow.js, on the same work. A peer gets a figure only if its results
         equal ours. The rows train-lora and rollout hold a model of 135M parameters. On a CPU, they and a whole run take
-        a minute or two each.
+        a minute or two each. The report, which you can save and send, also holds the check by which auto picks a
+        device.
       </p>
     </div>
     <div class="row" role="group" aria-label="What to measure">
@@ -90,7 +98,9 @@
         </label>{/each}
       <label class="chip"><input type="checkbox" bind:checked={options.profile} />Profile an iteration</label>
       <label class="chip"><input type="checkbox" bind:checked={options.quick} />Cut the work down</label>
-      <label class="chip"><input type="checkbox" bind:checked={options.webLlm} />With WebLLM, which downloads {DOWNLOAD}</label>
+      <label class="chip">
+        <input type="checkbox" bind:checked={options.webLlm} />With WebLLM, which downloads {DOWNLOAD}
+      </label>
     </div>
     <div class="row">
       <button class="primary" onclick={() => (stop ? stop() : start())}>{stop ? 'Stop' : 'Measure'}</button>
