@@ -2,7 +2,6 @@
 import type { ChatModel } from '../core/chat.ts';
 import type { Watch } from '../core/progress.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
-import type { Device } from '../kernels/device.ts';
 import type { ChatSettings } from '../models/chat/settings.ts';
 import { deleteModel, listModels, type CachedModel } from '../models/pretrained/model-cache.ts';
 import { deleteWebLlmModel, listWebLlmModels } from '../models/webllm/cache.ts';
@@ -10,6 +9,7 @@ import type { CatalogueEntry } from '../models/webllm/catalogue.ts';
 import type { PlainRequest } from '../models/webllm/requests.ts';
 import type { Config } from '../training/config/config.ts';
 import { describeCost, estimateCost } from '../training/cost/cost-estimate.ts';
+import type { Verdict } from '../training/devices/check.ts';
 import { chatDemand, runsDemand } from '../training/devices/demand.ts';
 import { openChat } from '../training/resources.ts';
 import { browserCache } from './browser-cache.ts';
@@ -39,7 +39,7 @@ export class ModelService {
   }
 
   /** The one device that `auto` takes for all of these runs. */
-  deviceForRuns(configs: Config[], access: Access): Promise<{ kind: Device['kind']; why?: string }> {
+  deviceForRuns(configs: Config[], access: Access): Promise<Partial<Verdict>> {
     const demand = () => runsDemand(configs, 'train', browserPlatform(access));
     return withBrowserDevice({ choice: 'auto', demand }, async ({ kind }, why) => ({ kind, why }));
   }

@@ -70,7 +70,6 @@ it('answers a served plugin’s rejected promise with an error, and keeps its cl
 
 describe.runIf(available.gpu)('gymlet train on a faulty GPU', () => {
   const preload = new URL('../support/faulty-gpu.js', import.meta.url);
-  // The tests share the check of results, for which a software adapter compiles for seconds.
   const cache = scratchFolder();
   async function run(fault, args) {
     const env = { NODE_OPTIONS: `--import=${preload}`, FAULTY_GPU: fault, GYMLET_CACHE: cache };

@@ -16,10 +16,18 @@ function breakClasses({ GPU, GPUAdapter, GPUBuffer, GPUDevice, GPUQueue }, fault
       real({ label, code: change(code, label) }),
     );
 
-  wrap(GPU.prototype, 'requestAdapter', async (real) =>
-    Object.defineProperty(await real(), 'info', { value: { vendor: 'pretended' }, configurable: true }),
-  );
   const [kind, detail] = fault.split(':');
+  wrap(GPU.prototype, 'requestAdapter', async (real) => {
+    // Faults that are in no shader let it own up once it is chosen, for kernels that compile several times as fast.
+    let looks = 0;
+    const info = {
+      vendor: 'pretended',
+      get isFallbackAdapter() {
+        return ['wrong', 'slow', 'fast'].includes(kind) && looks++ > 0;
+      },
+    };
+    return Object.defineProperty(await real(), 'info', { value: info });
+  });
   if (kind === 'device') {
     wrap(GPUAdapter.prototype, 'requestDevice', () => Promise.reject(new Error('no driver today')));
   }

@@ -78,7 +78,7 @@ export async function withProbe<T>(
     const network = await networkOf(memory, outline);
     const weights = new Float32Array(network.layout.length);
     for (const { name, shape, offset, length } of network.layout.named)
-      weights.set(madeUp(name, shape, length), offset);
+      {weights.set(madeUp(name, shape, length), offset);}
     learner = new DeviceLearner(device, network, weights);
     return await work(learner);
   } finally {
