@@ -7,6 +7,7 @@ import { scoreTokens } from '../models/pretrained/inference.ts';
 import { baseOfAdapter, readAdapter } from '../models/pretrained/peft.ts';
 import type { PrecisionChoice } from '../models/pretrained/precision.ts';
 import { loadForReplies } from '../training/cost/cost-estimate.ts';
+import { modelDemand } from '../training/devices/demand.ts';
 import { isFolder } from './disk-models.ts';
 import { nodePlatform } from './platform.ts';
 import { withDevice } from './resources.ts';
@@ -35,7 +36,8 @@ export async function score({ model, text, json, ...options }: ScoreOptions): Pr
     );
   }
 
-  const logprobs = await withDevice(options.device, async (device) => {
+  const demand = () => modelDemand(files, tokens.length, options.precision);
+  const logprobs = await withDevice({ choice: options.device, demand }, async (device) => {
     const base = await loadForReplies(device, files, tokens.length, platform, options.precision, tokenizer);
     return scoreTokens(device, base, tokens, adapter);
   });

@@ -3,7 +3,7 @@ import type { Reply, SampleRequest, Target } from '../core/learner.ts';
 import { trieOf, type TrieNode } from './trie.ts';
 
 /** A GPU reads free text back this often, to drop the sequences that have stopped. */
-const FREE_BURST = 8;
+export const FREE_BURST = 8;
 
 /** One reply, while it is being drawn. */
 export class Decoding {
