@@ -64,11 +64,9 @@ function rollout(learner: DeviceLearner, work: WorkloadNamed<'rollout'>): Trial[
   };
 }
 
-async function networkFor(memory: Arena, work: Exclude<Workload, { name: 'matmul' }>): Promise<Network> {
-  const config = parseBaseConfig(work.model, 'The benchmark');
-  const context = work.tokens + (work.name === 'rollout' ? work.newTokens : 1);
-  if (work.name === 'train-tiny') return tinyNetwork({ ...config.shape, context });
-
+/** A frozen model of this config.json, with an adapter on every projection unless the rank is 0. */
+export async function ourNetwork(memory: Arena, model: object, context: number, rank: number): Promise<Network> {
+  const config = parseBaseConfig(model, 'The benchmark');
   const weights: Weights = new Map(
     [...tensorsOf(config)].map(([name, { shape }]) => {
       const width = shape[1] ?? 1;
@@ -78,11 +76,15 @@ async function networkFor(memory: Arena, work: Exclude<Workload, { name: 'matmul
     }),
   );
   const frozen = await uploadFrozen(memory, config, weights);
-  const lora =
-    work.name === 'train-lora'
-      ? { rank: work.rank, alpha: work.rank, targets: [...MODULES] }
-      : { rank: 1, alpha: 1, targets: [] };
+  const lora = rank ? { rank, alpha: rank, targets: [...MODULES] } : { rank: 1, alpha: 1, targets: [] };
   return loraNetwork({ config, frozen }, new AdapterLayout(adapterShape(lora, config.shape)), context);
+}
+
+async function networkFor(memory: Arena, work: Exclude<Workload, { name: 'matmul' }>): Promise<Network> {
+  const context = work.tokens + (work.name === 'rollout' ? work.newTokens : 1);
+  if (work.name === 'train-tiny')
+    return tinyNetwork({ ...parseBaseConfig(work.model, 'The benchmark').shape, context });
+  return ourNetwork(memory, work.model, context, work.name === 'train-lora' ? work.rank : 0);
 }
 
 export async function ourTrial(device: Device, work: Workload): Promise<Trial> {

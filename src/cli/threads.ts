@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { InputError, quote } from '../core/errors.ts';
-import type { Threads } from '../kernels/wasm/wasm-device.ts';
+import type { Threads } from '../kernels/wasm/thread-pool.ts';
 
 /** Built beside this file; see vite.cli.config.ts. */
 const KERNEL_THREAD = 'kernel-thread.js';

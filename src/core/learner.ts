@@ -93,6 +93,8 @@ export interface Reply {
 
 /** Owns a KV cache, which is good until the weights change. */
 export interface Sampler {
+  /** Whether it pays to have two calls of `sample` under way, on different slots that all fit the cache. */
+  readonly overlaps: boolean;
   sample(requests: readonly SampleRequest[], temperature: number): Promise<Reply[]>;
   close(): void;
 }

@@ -91,6 +91,11 @@ export abstract class Device {
   protected abstract createBlock(elements: number): number;
   protected abstract destroyBlock(block: number, elements: number): void;
 
+  /** Whether other threads go on with small kernels while the caller does something else. */
+  get worksInBackground(): boolean {
+    return false;
+  }
+
   fitsOneTensor(_length: number): boolean {
     return true;
   }

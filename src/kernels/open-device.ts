@@ -3,7 +3,8 @@ import { findAdapter } from './adapter.ts';
 import type { Device } from './device.ts';
 import { GpuDevice } from './gpu/gpu-device.ts';
 import { describeFallback, GpuFailure, type DevicePlan, type DeviceRequest } from './recovery.ts';
-import { WasmDevice, type Threads } from './wasm/wasm-device.ts';
+import type { Threads } from './wasm/thread-pool.ts';
+import { WasmDevice } from './wasm/wasm-device.ts';
 
 type FindGpu = () => Promise<GPU | undefined>;
 

@@ -1,4 +1,5 @@
 /** The transformer's operations, each with its backward pass. */
+import { flattenLists, groupBy, range } from '../core/arrays.ts';
 import type { Arena, Device } from '../kernels/device.ts';
 import { FORMATS, type Arguments, type Tensor } from '../kernels/signatures.ts';
 import type { LowRank, Piece, Projection, Shape, Weight } from './model.ts';
@@ -83,6 +84,15 @@ export function swiglu(arena: Arena, gateUp: Tensor, width: number): Differentia
 export function gatherRows(arena: Arena, source: Tensor, indices: Tensor, width: number): Tensor {
   const out = arena.empty(indices.length * width);
   arena.device.run('gatherRows', { source, indices, out, rows: indices.length, width });
+  return out;
+}
+
+/** The inverse of gathering: out[indices[i]] += source[i], by rows. Returns `out`. */
+export function addRows(arena: Arena, source: Tensor, indices: readonly number[], out: Tensor): Tensor {
+  const lists = groupBy(range(indices.length), (i) => indices[i]);
+  const { starts, items } = flattenLists([...lists.values()]);
+  const plan = { targets: arena.ints([...lists.keys()]), starts: arena.ints(starts), items: arena.ints(items) };
+  arena.device.run('scatterAddRows', { source, out, rows: lists.size, width: source.length / indices.length, ...plan });
   return out;
 }
 

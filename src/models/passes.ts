@@ -1,5 +1,4 @@
 /** Divides sequences among forward passes, and packs those of one pass without padding. */
-import { flattenLists, groupBy } from '../core/arrays.ts';
 import { MAX_TENSOR_BYTES, type Arena } from '../kernels/device.ts';
 import { QUERY_BLOCK, type Tensor } from '../kernels/signatures.ts';
 import { widthsOf, type Shape } from './model.ts';
@@ -169,23 +168,4 @@ export function pack(
   const wanted = wantedRows.length === rows ? all : addQueries(wantedRows);
   const outputs = asked.map((wanted) => marks[wanted] - 1);
   return { rows, tables: arena.ints(tables.subarray(0, next)), all, wanted, wantedRows, outputs };
-}
-
-interface ScatterPlan {
-  targets: Tensor;
-  starts: Tensor;
-  items: Tensor;
-  rows: number;
-}
-
-/** For the `scatterAddRows` kernel: the inverse of gathering `indices`. */
-export function scatterPlan(arena: Arena, indices: readonly number[]): ScatterPlan {
-  const sources = groupBy(indices.keys(), (i) => indices[i]);
-  const { starts, items } = flattenLists([...sources.values()]);
-  return {
-    targets: arena.ints([...sources.keys()]),
-    starts: arena.ints(starts),
-    items: arena.ints(items),
-    rows: sources.size,
-  };
 }

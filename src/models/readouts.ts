@@ -5,8 +5,8 @@ import { Arena } from '../kernels/device.ts';
 import { LOSS_INPUTS, LOSS_OUTPUTS, type Tensor } from '../kernels/signatures.ts';
 import { headFor, logitRows } from './head.ts';
 import type { Model } from './model.ts';
-import { gatherRows, linear } from './operations.ts';
-import { pack, scatterPlan, sharePrefixes } from './passes.ts';
+import { addRows, gatherRows, linear } from './operations.ts';
+import { pack, sharePrefixes } from './passes.ts';
 import { forward, infer } from './transformer.ts';
 
 type TokenResult = Record<(typeof LOSS_OUTPUTS)[number], number>;
@@ -103,7 +103,7 @@ export async function readOut(
   const asked: number[] = [];
   rows.forEach(({ positions }, i) => positions.forEach((position) => asked.push(segments[i].keyRows[position - 1])));
   const packing = pack(arena, segments, asked, learns);
-  const inputs = [arena, model, arena.ints(ids), packing] as const;
+  const inputs = [arena, model, ids, packing] as const;
   const pass = learns ? forward(...inputs) : undefined;
   const hidden = pass?.hidden ?? infer(...inputs);
   const dHidden = pass && arena.zeros(hidden.length);
@@ -125,9 +125,7 @@ export async function readOut(
   function select(scratch: Arena, found: readonly number[]): { hidden: Tensor; backward(source: Tensor): void } {
     return {
       hidden: gatherRows(scratch, hidden, scratch.ints(found), width),
-      backward(source) {
-        device.run('scatterAddRows', { ...scatterPlan(scratch, found), source, out: dHidden!, width });
-      },
+      backward: (source) => addRows(scratch, source, found, dHidden!),
     };
   }
 
@@ -184,7 +182,7 @@ export async function readOut(
     ...readTokens('predictions', { kind: 'crossEntropy', temperature: 1 }),
   ];
   const valueOutputs = readValues();
-  pass?.backward(dHidden!, ids);
+  pass?.backward(dHidden!);
   const bytes = await device.readBytes(...valueOutputs, ...tokenOutputs);
   const [values, losses, ...parts] = bytes.map((buffer) => new Float32Array(buffer));
 

@@ -62,6 +62,11 @@ export class BatchSampler implements Sampler {
     this.#passReplies = Math.max(slots, logitRows(shape.vocabulary));
   }
 
+  /** A large model would read all its weights once for each call. */
+  get overlaps(): boolean {
+    return this.device.worksInBackground && this.model.flatWeights !== undefined;
+  }
+
   async sample(requests: readonly SampleRequest[], temperature: number): Promise<Reply[]> {
     const replies = requests.map((request) => new Decoding(request, this.model.shape.context));
     const unfinished = ({ isDone }: Decoding): boolean => !isDone;
@@ -166,7 +171,7 @@ export class BatchSampler implements Sampler {
       const tokens = arena.empty(rows);
       const draws = arena.floats(drawing.map((reply) => reply.uniformAt(depth)));
       Arena.scoped(device, (scratch) => {
-        const ids = depth === 0 ? scratch.ints(burst.ids) : slice(drawn[depth - 1], 0, rows);
+        const ids = depth === 0 ? burst.ids : slice(drawn[depth - 1], 0, rows);
         const { segments, asked } = depth === 0 ? burst : this.#oneMoreRow(drawing);
         const packing = pack(scratch, segments, asked);
         const logits = nextLogits(scratch, model, ids, packing, this.#caches, head);

@@ -3,9 +3,9 @@ import { Arena } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 import { attend } from './attention.ts';
 import { canRunNarrow, narrowLogits } from './fused.ts';
-import type { Model, Projection } from './model.ts';
-import { embed, gatherRows, headNorm, rmsNorm, type Differentiable } from './operations.ts';
-import { activationBytes, scatterPlan, type Packing } from './passes.ts';
+import { widthsOf, type Model, type Projection } from './model.ts';
+import { addRows, embed, gatherRows, headNorm, rmsNorm, type Differentiable } from './operations.ts';
+import { activationBytes, type Packing } from './passes.ts';
 import { project } from './projections.ts';
 
 /** Of activations that wait for the backward pass. The layers that do not fit are computed again. */
@@ -14,15 +14,41 @@ export const KEPT_BYTES = 384 * 2 ** 20;
 interface Pass {
   /** One for each wanted row. */
   hidden: Tensor;
-  /** `tokens` are the ids that went in. */
-  backward(dHidden: Tensor, tokens: readonly number[]): void;
+  backward(dHidden: Tensor): void;
 }
+
+/** A tensor holds ids that only the device knows. */
+export type Ids = readonly number[] | Tensor;
+
+/** The first layer's queries, keys and values depend on the token alone, so they are computed once for each. */
+interface Distinct {
+  ids: number[];
+  embedded: Tensor;
+  /** For each row of the pass, its row of `embedded`. */
+  indices: number[];
+  /** Of `embedded`, once the backward pass has come this far. */
+  gradient?: Tensor;
+}
+
+/** Undefined where it would save little, or where a GPU would lose more to the extra kernels. */
+function distinctOf(arena: Arena, model: Model, all: Ids): Distinct | undefined {
+  if ('block' in all || arena.device.runFused) return;
+  const indexOf = new Map<number, number>();
+  const indices = all.map((id) => indexOf.get(id) ?? indexOf.set(id, indexOf.size).size - 1);
+  if (2 * indexOf.size > all.length) return;
+  const ids = [...indexOf.keys()];
+  return { ids, indices, embedded: embed(arena, model.embedding, arena.ints(ids)) };
+}
+
+const uploaded = (arena: Arena, ids: Ids): Tensor => ('block' in ids ? ids : arena.ints(ids));
 
 interface BlockOptions {
   /** Whether to keep what the backward pass needs. */
   needsGradient?: boolean;
   /** Given when sampling. */
   cache?: Tensor;
+  /** Only the first layer uses it. */
+  distinct?: Distinct;
 }
 
 /** Its backward pass works in place, except where it drops rows. Where no gradient is needed, so does the forward one. */
@@ -43,10 +69,16 @@ function block(
   const layer = model.layers[index];
   // Past the last layer's keys and values, nothing reads the rows whose logits are not wanted.
   const narrows = index === shape.layers - 1 && packing.wantedRows.length < packing.rows;
+  const distinct = index === 0 ? options.distinct : undefined;
+  const { qkvWidth } = widthsOf(shape);
 
-  const qkv = project(arena, x, layer.qkv, { norm: { weight: layer.attentionNorm, epsilon }, mayFuse });
+  const qkv = project(arena, distinct?.embedded ?? x, layer.qkv, {
+    norm: { weight: layer.attentionNorm, epsilon },
+    mayFuse,
+  });
   const normed = headNorm(arena, qkv.out, shape, layer.headNorm);
-  const attention = attend(arena, model, normed.out, packing, narrows ? packing.wanted : packing.all, cache);
+  const byRow = distinct ? gatherRows(arena, normed.out, arena.ints(distinct.indices), qkvWidth) : normed.out;
+  const attention = attend(arena, model, byRow, packing, narrows ? packing.wanted : packing.all, cache);
   const residual = narrows ? gatherRows(arena, x, arena.ints(packing.wantedRows), width) : preserved(x);
   const attentionOut = project(arena, attention.out, layer.attentionOut, { onto: residual, mayFuse });
 
@@ -57,28 +89,29 @@ function block(
     out: down.out,
     backward(dOut) {
       const dResidual = gateUp.backward(down.backward(dOut), dOut);
-      const dQkv = normed.backward(attention.backward(attentionOut.backward(dResidual)));
-      const dx = narrows ? arena.zeros(x.length) : dResidual;
-      if (narrows) {
-        const plan = scatterPlan(arena, packing.wantedRows);
-        arena.device.run('scatterAddRows', { ...plan, source: dResidual, out: dx, width });
-      }
-      return qkv.backward(dQkv, dx);
+      const dQkv = attention.backward(attentionOut.backward(dResidual));
+      const dx = narrows ? addRows(arena, dResidual, packing.wantedRows, arena.zeros(x.length)) : dResidual;
+      if (!distinct) return qkv.backward(normed.backward(dQkv), dx);
+      const dNormed = addRows(arena, dQkv, distinct.indices, arena.zeros(normed.out.length));
+      qkv.backward(normed.backward(dNormed), distinct.gradient);
+      return dx;
     },
   };
 }
 
 /** Leaves the layer's output in place of its input. Nothing is kept for a backward pass. */
-function advance(arena: Arena, model: Model, index: number, x: Tensor, packing: Packing, cache?: Tensor): void {
-  Arena.scoped(arena.device, (scratch) => block(scratch, model, index, x, packing, { cache }));
+function advance(arena: Arena, model: Model, index: number, x: Tensor, packing: Packing, options: BlockOptions): void {
+  Arena.scoped(arena.device, (scratch) => block(scratch, model, index, x, packing, options));
 }
 
 /** The last hidden state at each wanted row. `caches` has a tensor per layer, and is given when sampling. */
-export function infer(arena: Arena, model: Model, ids: Tensor, packing: Packing, caches?: readonly Tensor[]): Tensor {
+export function infer(arena: Arena, model: Model, ids: Ids, packing: Packing, caches?: readonly Tensor[]): Tensor {
   const last = model.shape.layers - 1;
-  const x = embed(arena, model.embedding, ids);
-  for (let index = 0; index < last; index++) advance(arena, model, index, x, packing, caches?.[index]);
-  const { out } = block(arena, model, last, x, packing, { cache: caches?.[last] });
+  const x = embed(arena, model.embedding, uploaded(arena, ids));
+  const distinct = distinctOf(arena, model, ids);
+  for (let index = 0; index < last; index++)
+    advance(arena, model, index, x, packing, { cache: caches?.[index], distinct });
+  const { out } = block(arena, model, last, x, packing, { cache: caches?.[last], distinct });
   return rmsNorm(arena, out, model.finalNorm, model.shape.normEpsilon).out;
 }
 
@@ -86,36 +119,45 @@ export function infer(arena: Arena, model: Model, ids: Tensor, packing: Packing,
 export function nextLogits(
   arena: Arena,
   model: Model,
-  ids: Tensor,
+  ids: Ids,
   packing: Packing,
   caches: readonly Tensor[],
   head: Projection,
 ): Tensor {
-  if (canRunNarrow(arena.device, model)) return narrowLogits(arena, model, ids, packing, caches);
+  if (canRunNarrow(arena.device, model)) return narrowLogits(arena, model, uploaded(arena, ids), packing, caches);
   return project(arena, infer(arena, model, ids, packing, caches), head, { mayFuse: true }).out;
 }
 
 /** As `infer`, with a backward pass that adds to the gradients of the model's weights. */
-export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packing, keptBytes = KEPT_BYTES): Pass {
-  const { layers, width, normEpsilon } = model.shape;
+export function forward(
+  arena: Arena,
+  model: Model,
+  ids: readonly number[],
+  packing: Packing,
+  keptBytes = KEPT_BYTES,
+): Pass {
+  const { layers, normEpsilon } = model.shape;
   const firstKept = layers - Math.max(1, Math.floor(keptBytes / (ids.length * activationBytes(model.shape))));
-  let x = embed(arena, model.embedding, ids);
+  let x = embed(arena, model.embedding, arena.ints(ids));
+  const distinct = distinctOf(arena, model, ids);
+  const keeping = { needsGradient: true, distinct };
   const stages = model.layers.map((_, index) => {
     const input = x;
     const memory = arena.child();
-    const kept = index >= firstKept ? block(memory, model, index, input, packing, { needsGradient: true }) : undefined;
+    const kept = index >= firstKept ? block(memory, model, index, input, packing, keeping) : undefined;
     x = kept?.out ?? arena.clone(input);
-    if (!kept) advance(arena, model, index, x, packing);
+    if (!kept) advance(arena, model, index, x, packing, { distinct });
     return { input, memory, kept };
   });
   const norm = rmsNorm(arena, x, model.finalNorm, normEpsilon);
 
   return {
     hidden: norm.out,
-    backward(dHidden, tokens) {
+    backward(dHidden) {
+      if (distinct) distinct.gradient = arena.zeros(distinct.embedded.length);
       const dFirst = stages.reduceRight(
         (dOut, { input, memory, kept }, index) => {
-          const dx = (kept ?? block(memory, model, index, input, packing, { needsGradient: true })).backward(dOut);
+          const dx = (kept ?? block(memory, model, index, input, packing, keeping)).backward(dOut);
           if (dx === dOut) memory.release();
           return dx;
         },
@@ -123,7 +165,8 @@ export function forward(arena: Arena, model: Model, ids: Tensor, packing: Packin
       );
       const [{ gradient }] = model.embedding.pieces;
       if (!gradient) return;
-      arena.device.run('scatterAddRows', { ...scatterPlan(arena, tokens), source: dFirst, out: gradient, width });
+      addRows(arena, dFirst, ids, gradient);
+      if (distinct) addRows(arena, distinct.gradient!, distinct.ids, gradient);
     },
   };
 }

@@ -13,7 +13,10 @@ export interface TrieNode {
   choice?: number;
 }
 
-const newNode = (): TrieNode => ({ tokens: [], children: [], draws: 0, choice: undefined });
+/** Most nodes are leaves, and they all share this. */
+const NO_EDGES: never[] = [];
+
+const newNode = (): TrieNode => ({ tokens: NO_EDGES, children: NO_EDGES, draws: 0, choice: undefined });
 
 function countDraws(node: TrieNode): number {
   let below = 0;
@@ -28,7 +31,11 @@ function build(choices: Choices): TrieNode {
     let node = root;
     for (let depth = 0; depth < choice.length && node.choice === undefined; depth++) {
       let edge = node.tokens.indexOf(choice[depth]);
-      if (edge < 0) {
+      if (node.tokens === NO_EDGES) {
+        edge = 0;
+        node.tokens = [choice[depth]];
+        node.children = [newNode()];
+      } else if (edge < 0) {
         edge = node.tokens.push(choice[depth]) - 1;
         node.children.push(newNode());
       }

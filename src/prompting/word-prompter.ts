@@ -1,4 +1,5 @@
 import type { CompactView, Observation } from '../core/env.ts';
+import { cachedFor } from '../core/memo.ts';
 import { END, type WordTokenizer } from '../models/tokenizer.ts';
 import { chosenReply } from '../models/trie.ts';
 import { writtenReply, type Prompter, type Question, type ReplySettings } from './prompter.ts';
@@ -8,9 +9,11 @@ import { Transcript } from './transcript.ts';
 interface Menu {
   choices: number[][];
   owners: number[];
+  /** Of the longest choice. */
+  length: number;
 }
 
-const MAX_MENUS = 4096;
+const MAX_MENUS = 1024;
 
 /** Translates between an environment's text and a tiny model's tokens. */
 export class WordPrompter implements Prompter {
@@ -18,6 +21,8 @@ export class WordPrompter implements Prompter {
   readonly #encoded = new Map<string, number[]>();
   /** A group's episodes meet the same lists of commands again and again. */
   readonly #menus = new Map<string, Menu>();
+  /** As above, where an environment gives the very same list. */
+  readonly menu = cachedFor((actions: readonly string[]) => this.#menuOf(actions));
 
   constructor(
     readonly view: CompactView,
@@ -37,8 +42,8 @@ export class WordPrompter implements Prompter {
   }
 
   #askForChoice(transcript: Transcript, seen: number[], actions: string[]): Question {
-    const { choices, owners } = this.menu(actions);
-    const prompt = transcript.prompt(seen, Math.max(...choices.map(({ length }) => length)));
+    const { choices, owners, length } = this.menu(actions);
+    const prompt = transcript.prompt(seen, length);
     const start = prompt.length;
     return {
       prompt,
@@ -68,7 +73,7 @@ export class WordPrompter implements Prompter {
     };
   }
 
-  menu(actions: readonly string[]): Menu {
+  #menuOf(actions: readonly string[]): Menu {
     const key = actions.join('\0');
     let menu = this.#menus.get(key);
     if (!menu) {
@@ -114,5 +119,5 @@ function distinctChoices(encoded: number[][]): Menu {
     choices.push(extended ? [...tokens, END] : tokens);
     owners.push(i);
   });
-  return { choices, owners };
+  return { choices, owners, length: Math.max(...choices.map(({ length }) => length)) };
 }

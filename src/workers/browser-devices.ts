@@ -1,5 +1,5 @@
 import { openDevice } from '../kernels/open-device.ts';
-import type { Threads } from '../kernels/wasm/wasm-device.ts';
+import type { Threads } from '../kernels/wasm/thread-pool.ts';
 import type { DeviceHost } from '../training/devices/check.ts';
 
 /** Of the cache, and of the lock. */

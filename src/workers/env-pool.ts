@@ -12,18 +12,19 @@ interface EnvWorker {
 
 /** Deals environments out to workers in turn, and steps them with one message a worker. */
 export class EnvPool implements EnvBatch {
+  readonly overlaps = true;
   readonly #workers: EnvWorker[];
   readonly #batches: Remote<LocalEnvBatch>[];
   /** Settings may hold a whole catalogue, so a worker gets them once. */
   readonly #sent = new Map<object, EnvSettings>();
   /** Comlink would wait for ever on a worker that has died. */
   #failure?: RunError;
-  #rejectPending?: (failure: RunError) => void;
+  readonly #pending = new Set<(failure: RunError) => void>();
 
   constructor(cores: number, spawn: (onFailure: (cause: string) => void) => EnvWorker) {
     const onFailure = (cause: string): void => {
       this.#failure = new RunError(`An environment worker stopped (${cause}). Try again.`);
-      this.#rejectPending?.(this.#failure);
+      for (const reject of this.#pending) reject(this.#failure);
     };
     // Past four, the messages cost more than the stepping.
     this.#workers = range(Math.min(4, Math.max(2, cores))).map(() => spawn(onFailure));
@@ -62,8 +63,10 @@ export class EnvPool implements EnvBatch {
     });
     return new Promise((resolve, reject) => {
       if (this.#failure) reject(this.#failure);
-      this.#rejectPending = reject;
-      Promise.all(calls).then(() => resolve(results), reject);
+      this.#pending.add(reject);
+      void Promise.all(calls)
+        .then(() => resolve(results), reject)
+        .finally(() => this.#pending.delete(reject));
     });
   }
 }

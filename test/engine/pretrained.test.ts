@@ -130,9 +130,9 @@ onEachPath('a pretrained model', (on) => {
           const angles = arena.floats(ropeAngles(network.shape, network.rope));
           const model = { ...network.bind(arena.floats(adapter.weights), gradient), angles };
           const packing = passes.pack(arena, [{ keyRows: range(9), fresh: 9 }], [3, 8], true);
-          const { hidden, backward } = forward(arena, model, arena.ints(range(9)), packing, keptBytes);
+          const { hidden, backward } = forward(arena, model, range(9), packing, keptBytes);
           const kept = on.device.tensorsInUse;
-          backward(arena.clone(hidden), range(9));
+          backward(arena.clone(hidden));
           return { kept, gradient: await on.device.read(gradient) };
         });
       }

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
-import { Arena } from '../../src/kernels/device.ts';
+import { Arena, slice } from '../../src/kernels/device.ts';
 import { planProduct, TILINGS } from '../../src/kernels/gpu/plans.ts';
 import { ThreadTuner } from '../../src/kernels/wasm/thread-pool.ts';
 import { narrow } from '../../src/models/halves.ts';
@@ -11,6 +11,7 @@ import { multiply } from '../../src/models/operations.ts';
 import { available } from '../support/available.ts';
 import { hasThreads, open, openThreaded } from '../support/devices.ts';
 import { ADAM, CLIPPED, randomLearner, randomTokens } from '../support/models.ts';
+import { finish, minimalConfig, startRun } from '../support/runs.ts';
 
 const WIDE = { vocabulary: 1100, width: 72, layers: 2, heads: 3, kvHeads: 1, hidden: 90, context: 128 };
 
@@ -57,12 +58,12 @@ async function exercise(device, lengths) {
 const bits = (values) => Buffer.from(values.buffer).toString('base64');
 
 it.each([
-  [2, true],
-  [0.7, false],
-])('with threads at %d times the speed of one, sharing mostly is %s', (speed, wanted) => {
+  [0.1, 1],
+  [0.8, 0.05],
+])('where the main thread waits %d of its time for the helpers, it shares %d of the time', (waited, wanted) => {
   const tuner = new ThreadTuner();
-  const ways = range(30_000).map(() => (tuner.note(tuner.shares ? speed : 1, 1), tuner.shares));
-  expect(ways.filter((shares) => shares === wanted).length / ways.length).toBeAllClose(0.96, 0.03);
+  const shared = range(42_000).filter((now) => tuner.sharesAt(now) && (tuner.note(1, waited, now), true));
+  expect(shared.length / 42_000).toBeAllClose(wanted, 0.01);
 });
 
 describe.runIf(hasThreads)('threads', () => {
@@ -97,8 +98,40 @@ describe.runIf(hasThreads)('threads', () => {
     );
   });
 
+  it('train the same run, though they play one half of the episodes while the other steps', async () => {
+    vi.spyOn(ThreadTuner.prototype, 'note').mockImplementation(() => undefined);
+    const config = minimalConfig({ 'rollout.tasks': 8, 'rollout.groupSize': 5, 'model.width': 64, iterations: 2 });
+    const outcomes = [];
+    for (const device of [shared, alone]) {
+      const { readBacks } = device.traffic;
+      const run = startRun(device, config);
+      await finish(run);
+      const { weights, history } = await run.checkpoint();
+      outcomes.push({ weights: bits(weights), metrics: history.metrics, reads: device.traffic.readBacks - readBacks });
+    }
+    expect(outcomes[0].metrics).toEqual(outcomes[1].metrics);
+    expect(outcomes[0].weights === outcomes[1].weights).toBe(true);
+    expect(outcomes[0].reads).toBeGreaterThan(1.2 * outcomes[1].reads);
+  });
+
+  it('keep writes and reads in their place among queued calls, past the length of the queue', async () => {
+    vi.spyOn(ThreadTuner.prototype, 'note').mockImplementation(() => undefined);
+    const read = await Arena.scoped(shared, (arena) => {
+      const source = arena.empty(50_000);
+      const total = arena.zeros(100_000);
+      const reads = range(700).map((i) => {
+        shared.write(source, new Float32Array(i % 100 ? 100 : source.length).fill(i));
+        shared.run('fill', { out: total, count: total.length, value: i });
+        shared.run('addBias', { bias: source, out: total, rows: 1, width: 2 });
+        return shared.read(slice(total, 1, 2));
+      });
+      return Promise.all(reads);
+    });
+    expect(read.map((pair) => [...pair])).toEqual(range(700).map((i) => [2 * i, i]));
+  });
+
   it('round differently only when asked to fuse', async () => {
-    const plain = await product(alone, [64, 64, 64]);
+    const plain = await product(Object.assign(alone, { fuses: false }), [64, 64, 64]);
     const fused = await product(Object.assign(await open('cpu, fused and threaded'), { fuses: true }), [64, 64, 64]);
     expect(fused).toBeAllClose(plain, 1e-4);
     expect(bits(fused) === bits(plain)).toBe(false);

@@ -10,15 +10,15 @@ const KERNEL_THREAD = new URL('../../dist/cli/kernel-thread.js', import.meta.url
 /** The threads' script comes from a build, which the quick tests do without. */
 export const hasThreads = !available.isQuick;
 
-/** Resolves once every helper has had a part, since the main thread does the work of those that are still starting. */
+/** Resolves once helpers take parts, since the main thread does the work of those that are still starting. */
 export async function openThreaded(count) {
   const device = await openDevice('cpu', findDawn, nodeThreads(KERNEL_THREAD, count));
   const out = device.allocate(2 ** 22);
   await vi.waitUntil(
-    () => {
-      const before = device.helpedParts;
+    async () => {
       device.run('fill', { out, count: out.length, value: 0 });
-      return device.helpedParts - before === count - 1;
+      await device.readBytes();
+      return device.helpedParts >= 4 * count;
     },
     { timeout: 120_000, interval: 5 },
   );

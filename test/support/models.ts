@@ -37,7 +37,7 @@ export function logitsOf(device, network, weights, sequences, wanted) {
     const { segments, ids } = sharePrefixes(sequences);
     const asked = sequences.flatMap((tokens, i) => wanted(tokens).map((offset) => segments[i].keyRows[offset]));
     const packing = pack(arena, segments, asked);
-    const outputs = infer(arena, model, arena.ints(ids), packing);
+    const outputs = infer(arena, model, ids, packing);
     const hidden = gatherRows(arena, outputs, arena.ints(packing.outputs), network.shape.width);
     return device.read(linear(arena, hidden, model.head).out);
   });

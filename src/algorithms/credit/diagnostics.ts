@@ -42,15 +42,17 @@ export function repeatedMoves(
   episodes: readonly Episode[],
   advantages: PerStep,
 ): Record<'repeats' | 'conflicts', SignedStep[][]> {
-  const steps = episodes.flatMap(({ group, steps }, i) =>
-    steps.map(({ stateKey, action }, t) => ({
-      key: JSON.stringify([group, stateKey, action]),
-      i,
-      t,
-      sign: signOf(advantages[i][t]),
-    })),
+  const steps: SignedStep[] = [];
+  episodes.forEach((episode, i) =>
+    episode.steps.forEach((_, t) => steps.push({ i, t, sign: signOf(advantages[i][t]) })),
   );
-  const repeats = [...groupBy(steps, ({ key }) => key).values()].filter(({ length }) => length > 1);
+  const divide = (sets: SignedStep[][], keyOf: (step: SignedStep) => unknown): SignedStep[][] =>
+    sets.flatMap((set) => [...groupBy(set, keyOf).values()].filter(({ length }) => length > 1));
+  const groups = divide([steps], ({ i }) => episodes[i].group);
+  const actions = divide(groups, ({ i, t }) => episodes[i].steps[t].action);
+  const repeats = divide(actions, ({ i, t }) => episodes[i].steps[t].stateKey).sort(
+    ([a], [b]) => a.i - b.i || a.t - b.t,
+  );
   const conflicts = repeats.filter((same) => [1, -1].every((wanted) => same.some(({ sign }) => sign === wanted)));
   return { repeats, conflicts };
 }

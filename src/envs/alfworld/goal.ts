@@ -13,12 +13,14 @@ function isReady({ kind, goal }: Game, item?: Item): boolean {
 
 /** The most finished items that any one target receptacle holds. */
 function mostDelivered(game: Game): number {
-  const ready = game.items.filter((item) => isReady(game, item));
-  return game.receptacles.reduce(
-    (most, { type }, index) =>
-      type === game.goal.target ? Math.max(most, ready.filter(({ places }) => places.includes(index)).length) : most,
-    0,
-  );
+  let most = 0;
+  game.receptacles.forEach(({ type }, index) => {
+    if (type !== game.goal.target) return;
+    let count = 0;
+    for (const item of game.items) if (isReady(game, item) && item.places.includes(index)) count++;
+    most = Math.max(most, count);
+  });
+  return most;
 }
 
 function isByLitLamp({ items, goal, receptacles, location }: Game): boolean {

@@ -1,21 +1,18 @@
 /** The CPU engine: Wasm SIMD kernels on tensors in one linear memory. */
 import binaries from 'virtual:wasm-kernels';
-import { range } from '../../core/arrays.ts';
 import { RunError } from '../../core/errors.ts';
 import { pause } from '../../core/progress.ts';
 import { CPU_DESCRIPTION } from '../adapter.ts';
 import { Device, type KernelTimes } from '../device.ts';
-import type { Arguments, KernelName, Tensor } from '../signatures.ts';
+import { SIGNATURES, type Arguments, type KernelName, type Tensor } from '../signatures.ts';
+import { runPart, type Exports } from './call-queue.ts';
 import { SHARED_WORK } from './shared-work.ts';
-import {
-  ARGUMENT_NAMES,
-  Helper,
-  instantiate,
-  runPart,
-  ThreadPool,
-  type Exports,
-  type SpawnHelper,
-} from './thread-pool.ts';
+import { instantiate, ThreadPool, type Threads } from './thread-pool.ts';
+import { copyOf, STAGED_WORDS, Transfers, type Stretch } from './transfers.ts';
+
+const ARGUMENT_NAMES = Object.fromEntries(
+  Object.entries(SIGNATURES).map(([kernel, all]) => [kernel, Object.keys(all)]),
+);
 
 /** First-fit allocation of byte ranges. A Wasm memory never shrinks, so freed ranges must serve again. */
 export class Heap {
@@ -53,14 +50,10 @@ const MAX_THREADS = 8;
 /** The engine's awaits never leave the microtask queue, so sockets and signals are given a turn this often. */
 const TURN_MILLISECONDS = 1000;
 
-export interface Threads {
-  /** With the caller's own. */
-  count: number;
-  spawn: SpawnHelper;
-}
-
 /** A block is its byte address in the module's memory. */
 const addressOf = (tensor: Tensor): number => tensor.block + 4 * tensor.offset;
+
+const stretchOf = (tensor: Tensor): Stretch => ({ start: addressOf(tensor) / 4, length: tensor.length });
 
 /** The extra cache line keeps power-of-two blocks from all falling on the same cache sets. */
 const blockBytes = (elements: number): number => 4 * elements + 64;
@@ -104,6 +97,7 @@ export class WasmDevice extends Device {
 
   readonly #heap: Heap;
   readonly #pool?: ThreadPool;
+  readonly #transfers?: Transfers;
   #ints: Int32Array;
   #times?: KernelTimes;
   #lastTurn = performance.now();
@@ -122,8 +116,16 @@ export class WasmDevice extends Device {
     const own = newScratch();
     for (const exports of instances) exports.setScratch(own);
     const count = Math.min(MAX_THREADS, threads?.count ?? 1);
-    const hire = (): Helper => new Helper(threads!.spawn, { modules, memory, scratch: newScratch() });
-    if (count > 1) this.#pool = new ThreadPool(range(count - 1).map(hire), instances);
+    if (count > 1) {
+      this.#pool = new ThreadPool({ ...threads!, count }, instances, { modules, memory }, newScratch);
+      const staging = this.createBlock(STAGED_WORDS) / 4;
+      this.#transfers = new Transfers(
+        this.#pool,
+        staging,
+        () => this.#ints,
+        () => this.pauseIfDue(),
+      );
+    }
     this.description = count > 1 ? `${CPU_DESCRIPTION}, ${count} threads` : CPU_DESCRIPTION;
   }
 
@@ -135,7 +137,11 @@ export class WasmDevice extends Device {
 
   /** The parts of kernels that other threads have computed. */
   get helpedParts(): number {
-    return this.#pool?.helpedParts ?? 0;
+    return this.#pool?.queue.helpedParts ?? 0;
+  }
+
+  override get worksInBackground(): boolean {
+    return this.#pool?.shares ?? false;
   }
 
   run<K extends KernelName>(kernel: K, args: Arguments<K>): void {
@@ -143,22 +149,23 @@ export class WasmDevice extends Device {
     if (!this.#times) return this.#dispatch(kernel, args);
     const start = performance.now();
     this.#dispatch(kernel, args);
+    this.#pool?.finish();
     this.#times.add(kernel, performance.now() - start);
   }
 
   write(tensor: Tensor, data: Float32Array | Int32Array): void {
     this.traffic.bytesUp += data.byteLength;
-    this.#ints.set(
-      data instanceof Int32Array ? data : new Int32Array(data.buffer, data.byteOffset, data.length),
-      addressOf(tensor) / 4,
-    );
+    const words = data instanceof Int32Array ? data : new Int32Array(data.buffer, data.byteOffset, data.length);
+    const start = addressOf(tensor) / 4;
+    if (!this.#transfers?.write(start, words)) this.#ints.set(words, start);
   }
 
   async readBytes(...tensors: Tensor[]): Promise<ArrayBuffer[]> {
     this.countRead(tensors);
-    const copies = tensors.map(
-      (tensor) => this.#ints.slice(addressOf(tensor) / 4, addressOf(tensor) / 4 + tensor.length).buffer as ArrayBuffer,
-    );
+    const stretches = tensors.map(stretchOf);
+    const queued = this.#transfers?.read(stretches);
+    if (queued) return queued;
+    const copies = stretches.map((stretch) => copyOf(this.#ints, stretch));
     await this.pauseIfDue();
     return copies;
   }
@@ -215,6 +222,6 @@ export class WasmDevice extends Device {
       return typeof value === 'number' ? value : addressOf(value);
     });
     const work = SHARED_WORK[kernel]?.(args) ?? 0;
-    if (!this.#pool?.run(variant, kernel, values, work)) runPart(this.instances[variant], kernel, values);
+    if (!this.#pool?.post(variant, kernel, values, work)) runPart(this.instances[variant], kernel, values);
   }
 }

@@ -1,4 +1,4 @@
-/** Whether a GPU computes what the CPU does: it samples from two small transformers, and trains them for a step. */
+/** Whether a GPU computes what the CPU does: it samples from small transformers, and trains them for a step. */
 import { range, sum } from '../../core/arrays.ts';
 import type { Reply, SampleRequest, TrainingRow } from '../../core/learner.ts';
 import { Random } from '../../core/random.ts';
@@ -12,12 +12,15 @@ import { madeUpTokens, PROBE_LOSS, withProbe, type Outline } from './probe.ts';
 export const TOLERANCE = 2e-3;
 
 const SHARED = { vocabulary: 301, layers: 2, context: 48, normEpsilon: NORM_EPSILON };
+const LORA: Outline = {
+  shape: { ...SHARED, width: 128, heads: 2, kvHeads: 1, headSize: 64, hidden: 96 },
+  lora: { rank: 8, targets: [...MODULES] },
+};
 const CASES: Record<string, Outline> = {
   'a tiny model': { shape: { ...SHARED, width: 64, heads: 4, kvHeads: 4, headSize: 16, hidden: 88 } },
-  'a 16-bit model with LoRA': {
-    shape: { ...SHARED, width: 128, heads: 2, kvHeads: 1, headSize: 64, hidden: 96 },
-    lora: { rank: 8, targets: [...MODULES] },
-  },
+  'a 16-bit model with LoRA': LORA,
+  // Its embedding has 8 bits.
+  'a 4-bit model with LoRA': { ...LORA, precision: 4 },
 };
 const PROMPT_LENGTHS = [3, 9, 18, 37];
 const OPTIMIZER = { learningRate: 1e-3, beta1: 0.9, beta2: 0.99, weightDecay: 0.01, maxGradNorm: 1 };

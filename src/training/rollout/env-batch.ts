@@ -12,6 +12,8 @@ export interface Move {
 export interface EnvBatch {
   /** The most tasks of one reset, where there is a limit. */
   readonly capacity?: number;
+  /** Whether some slots may step while a step of others is under way, with no effect on either. */
+  readonly overlaps?: boolean;
   reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]>;
   step(moves: readonly Move[]): Promise<StepResult[]>;
   /** The scripted players' actions, where those live beside the environments. A slot's player starts from its first seed. */
@@ -35,6 +37,10 @@ export class LocalEnvBatch implements EnvBatch {
     private readonly chat?: ChatModel,
     private readonly runScript?: RunScript,
   ) {}
+
+  get overlaps(): boolean {
+    return !this.chat && !this.runScript;
+  }
 
   /** Without settings, the last ones hold. */
   async reset(given: EnvSettings | undefined, tasks: readonly Task[]): Promise<Observation[]> {

@@ -30,6 +30,8 @@ export interface Turn {
 
 /** How much longer than any so far a later wave's sequences may be, and still fit the cache. */
 const LENGTH_MARGIN = 2;
+/** Fewer episodes make passes too small for other threads to take. */
+const LEAST_TO_HALVE = 32;
 
 const teamSize = ({ settings }: EnvSetup): number => agentsOf(environmentNamed(settings.name), settings).length;
 
@@ -46,11 +48,12 @@ export function perAgent<T>(
 export const sequencesOf = (team: readonly Transcript[]): Rollout['sequences'] =>
   team.flatMap(({ sequences }) => sequences);
 
-/** Steps all the episodes at once, until each has ended. */
+/** Steps all the episodes at once, until each has ended. `inHalves` steps each half while the other is being decided. */
 export async function playTogether(
   { envs, settings }: EnvSetup,
   assignments: readonly Omit<Assignment, 'random'>[],
   decide: (turns: Turn[]) => Decision[] | Promise<Decision[]>,
+  inHalves = false,
 ): Promise<Episode[]> {
   if (assignments.length > (envs.capacity ?? Infinity)) {
     const played: Episode[] = [];
@@ -76,11 +79,10 @@ export async function playTogether(
     return { slot, step: episodes[slot].steps.length, agent: observation.agent ?? 0, observation };
   }
 
-  let turns = openings.map(turnAt);
-  while (turns.length > 0) {
+  async function stepOnce(turns: Turn[]): Promise<Turn[]> {
     const decisions = await decide(turns);
     const results = await envs.step(turns.map(({ slot }, i) => ({ slot, action: decisions[i].action })));
-    turns = turns.flatMap(({ slot, observation: { stateKey, agent } }, i) => {
+    return turns.flatMap(({ slot, observation: { stateKey, agent } }, i) => {
       const { observation, reward, rewards, valid, milestone, mode, success, done, truncated } = results[i];
       const step: Step = {
         stateKey,
@@ -101,11 +103,22 @@ export async function playTogether(
       return done || truncated ? [] : [turnAt(observation, slot)];
     });
   }
+
+  async function playOut(turns: Turn[]): Promise<void> {
+    while (turns.length > 0) turns = await stepOnce(turns);
+  }
+
+  const turns = openings.map(turnAt);
+  const cut = inHalves && envs.overlaps ? leadingGroups(assignments, Math.ceil(turns.length / 2)).length : turns.length;
+  const halves = [turns.slice(0, cut), turns.slice(cut)].map(playOut);
+  // Neither half may still be using the model when the other's error is thrown.
+  await Promise.allSettled(halves);
+  await Promise.all(halves);
   return episodes;
 }
 
 /** Up to `size` assignments from the front. Where a group fits it stays whole, so that its prompt is computed once. */
-function nextWave(waiting: readonly Assignment[], size: number): Assignment[] {
+function leadingGroups<T extends { group: string }>(waiting: readonly T[], size: number): T[] {
   let end = size;
   while (end < waiting.length && end > 0 && waiting[end].group === waiting[end - 1].group) end--;
   return waiting.slice(0, end || size);
@@ -133,11 +146,11 @@ export async function playPolicy(
       // The first wave must allow for whole contexts. A later one that outgrows the cache only computes some keys again.
       const expected = longest ? Math.min(learner.context, LENGTH_MARGIN * longest) : learner.context;
       const size = Math.max(1, Math.floor((slots * learner.context) / (agents * expected)));
-      const wave = nextWave(assignments.slice(rollouts.length), size);
+      const wave = leadingGroups(assignments.slice(rollouts.length), size);
       const transcripts = perAgent(setup, wave, () => prompter.begin(learner.context));
       const offered = wave.map((): string[][] => []);
       const cutSlots = new Set<number>();
-      const episodes = await playTogether(setup, wave, async (turns) => {
+      const decide = async (turns: Turn[]): Promise<Decision[]> => {
         const questions = turns.map(({ slot, agent, observation }) =>
           prompter.ask(transcripts[slot][agent], observation),
         );
@@ -154,7 +167,9 @@ export async function playPolicy(
           if (wasCut(questions[i], reply)) cutSlots.add(slot);
           return questions[i].decisionOf(reply);
         });
-      });
+      };
+      const inHalves = sampler.overlaps && wave.length >= LEAST_TO_HALVE && agents * wave.length <= slots;
+      const episodes = await playTogether(setup, wave, decide, inHalves);
       rollouts.push(
         ...episodes.map((episode, slot) => ({
           episode: cutSlots.has(slot) ? { ...episode, truncated: true } : episode,

@@ -1,5 +1,5 @@
 // An item is one head of one query. Items that read the same keys and values go two at a time.
-import { dotRows, mixRows, mixRowsTwice, spreadRowsTwice } from './listed-rows';
+import { dotRows, mixRows, mixRowsTwice, prefetchRows, spreadRowsTwice } from './listed-rows';
 import { part, partEnd, parts, partStart } from './parts';
 import { PANELS_AT, SCORE_BYTES, scratch } from './scratch';
 import { at, dot, exp4, fourAt, intAt, sumLanes } from './vectors';
@@ -74,13 +74,15 @@ export function attention(
   const stride = heads * headSize + 2 * kvWidth;
   const scale: f32 = 1 / sqrt<f32>(headSize as f32);
   const step = 4 * keyStride;
+  const firstKey = at(keys, keyStride - 2 * kvWidth);
   const last = queryAt(spans, queries, part + 1);
   // One sequence at a time, so that its keys come from memory once and serve all the heads.
   for (let first = queryAt(spans, queries, part), end = 0; first < last; first = end) {
     end = sequenceEnd(spans, first, last);
     const list = at(tables, intAt(spans, 3 * first + 1));
+    store<i32>(scratch, prefetchRows(firstKey, list, step, intAt(spans, 3 * end - 1), 2 * kvWidth));
     for (let kvHead = 0; kvHead < kvHeads; kvHead++) {
-      const key = at(keys, keyStride - 2 * kvWidth + kvHead * headSize);
+      const key = at(firstKey, kvHead * headSize);
       const value = at(key, kvWidth);
       let waitingOut: usize = 0;
       let waitingCount = 0;

@@ -1,11 +1,13 @@
 import { partEnd, partStart } from './parts';
-import { addAt, addScaled, at, dot, exp4, floatAt, fourAt, multiplyAdd, storeLanes, sumLanes } from './vectors';
+import { addAt, addScaled, at, dot, exp4, floatAt, fourAt, multiplyAdd, ones, storeLanes, sumLanes } from './vectors';
 
 /** Returns the row's 1 / rms. */
 function normalise(x: usize, weight: usize, out: usize, width: i32, epsilon: f32): f32 {
   const factor: f32 = 1 / sqrt<f32>(inline.always(dot(x, x, width)) / (width as f32) + epsilon);
   for (let i = 0; i < width; i += 4) {
-    storeLanes(at(out, i), f32x4.mul(f32x4.mul(fourAt(x, i), f32x4.splat(factor)), fourAt(weight, i)), width - i);
+    inline.always(
+      storeLanes(at(out, i), f32x4.mul(f32x4.mul(fourAt(x, i), f32x4.splat(factor)), fourAt(weight, i)), width - i),
+    );
   }
   return factor;
 }
@@ -64,7 +66,7 @@ export function rmsNormWeightGradient(
     const factor = v128.load32_splat(at(scale, row));
     for (let i = 0; i < width; i += 4) {
       const normed = f32x4.mul(fourAt(x, i), factor);
-      storeLanes(at(dWeight, i), multiplyAdd(normed, fourAt(dOut, i), fourAt(dWeight, i)), width - i);
+      inline.always(storeLanes(at(dWeight, i), multiplyAdd(normed, fourAt(dOut, i), fourAt(dWeight, i)), width - i));
     }
   }
 }
@@ -113,8 +115,8 @@ export function headNormBackward(
 }
 
 function sigmoid(x: v128): v128 {
-  const one = f32x4.splat(1);
-  return f32x4.div(one, f32x4.add(one, inline.always(exp4(f32x4.neg(x)))));
+  const one = ones();
+  return f32x4.div(one, f32x4.add(one, inline.always(exp4(f32x4.sub(f32x4.splat(0), x)))));
 }
 
 export function swiglu(gateUp: usize, out: usize, rows: i32, width: i32): void {
@@ -123,7 +125,7 @@ export function swiglu(gateUp: usize, out: usize, rows: i32, width: i32): void {
     for (let i = 0; i < width; i += 4) {
       const gate = fourAt(gates, i);
       const silu = f32x4.mul(gate, inline.always(sigmoid(gate)));
-      storeLanes(at(out, row * width + i), f32x4.mul(silu, fourAt(gates, width + i)), width - i);
+      inline.always(storeLanes(at(out, row * width + i), f32x4.mul(silu, fourAt(gates, width + i)), width - i));
     }
   }
 }
@@ -135,11 +137,11 @@ export function swigluBackward(gateUp: usize, dOut: usize, dGateUp: usize, rows:
       const gate = fourAt(gateUp, gateIndex);
       const open = inline.always(sigmoid(gate));
       const silu = f32x4.mul(gate, open);
-      const slope = multiplyAdd(silu, f32x4.sub(f32x4.splat(1), open), open);
+      const slope = multiplyAdd(silu, f32x4.sub(ones(), open), open);
       const incoming = fourAt(dOut, row * width + i);
       const dGate = f32x4.mul(f32x4.mul(incoming, fourAt(gateUp, gateIndex + width)), slope);
-      storeLanes(at(dGateUp, gateIndex), dGate, width - i);
-      storeLanes(at(dGateUp, gateIndex + width), f32x4.mul(incoming, silu), width - i);
+      inline.always(storeLanes(at(dGateUp, gateIndex), dGate, width - i));
+      inline.always(storeLanes(at(dGateUp, gateIndex + width), f32x4.mul(incoming, silu), width - i));
     }
   }
 }

@@ -6,6 +6,21 @@ function rowAt(matrix: usize, list: usize, j: i32, step: i32): usize {
   return matrix + intAt(list, j) * step;
 }
 
+/**
+ * Wasm has no instruction that prefetches. A word from each cache line, with nothing else in the loop, lets many lines
+ * come from memory at once. The result must be stored somewhere, or the compiler would drop the reads.
+ */
+export function prefetchRows(matrix: usize, list: usize, step: i32, rows: i32, size: i32): i32 {
+  let words = 0;
+  for (let j = 0; j < rows; j++) {
+    let line = inline.always(rowAt(matrix, list, j, step));
+    const end = at(line, size);
+    for (; line + 256 <= end; line += 256)
+      words ^= load<i32>(line) ^ load<i32>(line, 64) ^ load<i32>(line, 128) ^ load<i32>(line, 192);
+  }
+  return words;
+}
+
 function dot16(a: v128, b: v128, c: v128, d: v128, row: usize): v128 {
   const low = multiplyAdd(b, v128.load(row, 16), f32x4.mul(a, v128.load(row)));
   return multiplyAdd(d, v128.load(row, 48), multiplyAdd(c, v128.load(row, 32), low));

@@ -45,21 +45,47 @@ export function addScaled(out: usize, x: usize, factor: f32, count: i32): void {
   for (; i < count; i++) addAt(out, i, factor * floatAt(x, i));
 }
 
+/** V8 builds a constant vector anew at each use, in four instructions. From memory it takes one. */
+const CONSTANTS = memory.data<f32>([
+  -50,
+  50,
+  1.44269504,
+  12582912,
+  -0.693359375,
+  2.1219444e-4,
+  1.0 / 720,
+  1.0 / 120,
+  1.0 / 24,
+  1.0 / 6,
+  0.5,
+  1,
+]);
+
+function constant(index: i32): v128 {
+  return v128.load32_splat(CONSTANTS + 4 * index);
+}
+
+export function ones(): v128 {
+  return constant(11);
+}
+
 /** e^x as 2^n · e^r, with r's Taylor series to f32 precision. The clamp keeps products clear of slow subnormals. */
 export function exp4(power: v128): v128 {
-  const x = f32x4.pmin(f32x4.pmax(power, f32x4.splat(-50)), f32x4.splat(50));
+  const x = f32x4.pmin(f32x4.pmax(power, constant(0)), constant(1));
   // Adding 1.5 · 2^23 rounds to a whole number and leaves it in the low bits.
-  const shifted = multiplyAdd(x, f32x4.splat(Mathf.LOG2E), f32x4.splat(12582912));
-  const n = f32x4.sub(shifted, f32x4.splat(12582912));
+  const rounder = constant(3);
+  const shifted = multiplyAdd(x, constant(2), rounder);
+  const n = f32x4.sub(shifted, rounder);
   // ln 2 in two parts, of which the first multiplies exactly.
-  const r = multiplyAdd(n, f32x4.splat(2.1219444e-4), multiplyAdd(n, f32x4.splat(-0.693359375), x));
-  let series = multiplyAdd(r, f32x4.splat(1.0 / 720), f32x4.splat(1.0 / 120));
-  series = multiplyAdd(r, series, f32x4.splat(1.0 / 24));
-  series = multiplyAdd(r, series, f32x4.splat(1.0 / 6));
-  series = multiplyAdd(r, series, f32x4.splat(0.5));
-  series = multiplyAdd(r, series, f32x4.splat(1));
-  series = multiplyAdd(r, series, f32x4.splat(1));
-  return f32x4.mul(series, i32x4.add(i32x4.shl(shifted, 23), f32x4.splat(1)));
+  const r = multiplyAdd(n, constant(5), multiplyAdd(n, constant(4), x));
+  const one = ones();
+  let series = multiplyAdd(r, constant(6), constant(7));
+  series = multiplyAdd(r, series, constant(8));
+  series = multiplyAdd(r, series, constant(9));
+  series = multiplyAdd(r, series, constant(10));
+  series = multiplyAdd(r, series, one);
+  series = multiplyAdd(r, series, one);
+  return f32x4.mul(series, i32x4.add(i32x4.shl(shifted, 23), one));
 }
 
 /** Stores the first `count` lanes, so that one vector formula also serves the end of a row. */
