@@ -1,22 +1,24 @@
 /**
- * The calls that WebGPU receives under the plan for a hardware GPU. They are counted at the API, on any adapter, so a
- * software one gives a real GPU's counts. It prints JSON, or with --table a table that has the uploads too.
+ * The calls that WebGPU receives under the plan for a hardware GPU, counted at its API. Dawn's null backend validates them
+ * and computes nothing, so this needs no driver. It prints JSON, or with --table a table that has the uploads too.
  */
+import { create, globals } from 'webgpu';
 import { ourNetwork } from '../src/benchmark/ours.ts';
 import { flatWeights, REAL_SHAPES } from '../src/benchmark/work.ts';
-import { findDawn } from '../src/cli/dawn.ts';
-import { withDevice } from '../src/cli/resources.ts';
 import { Random } from '../src/core/random.ts';
-import { findAdapter } from '../src/kernels/adapter.ts';
-import { Arena } from '../src/kernels/device.ts';
+import { Arena, type Device } from '../src/kernels/device.ts';
 import { GpuDevice } from '../src/kernels/gpu/gpu-device.ts';
+import { WasmDevice } from '../src/kernels/wasm/wasm-device.ts';
 import { DeviceLearner } from '../src/models/learner.ts';
 import { presetConfig } from '../src/training/config/presets.ts';
 import { LocalEnvBatch } from '../src/training/rollout/env-batch.ts';
 import { Run } from '../src/training/run.ts';
 import { printTable } from './cli.ts';
 
-const device = await GpuDevice.open((await findAdapter('gpu', findDawn))!, 'hardware');
+Object.assign(globalThis, globals);
+// Dawn crashes if its instance is collected while a device lives.
+export const dawn = create(['backend=null']);
+const device = await GpuDevice.open((await dawn.requestAdapter())!, 'hardware');
 
 const CALLS = {
   dispatches: [GPUComputePassEncoder, 'dispatchWorkgroups'],
@@ -49,17 +51,32 @@ async function counted(name: string, work: () => Promise<unknown>): Promise<{ na
   return { name, ...counts };
 }
 
-/** The first, which has the longest episodes. The CPU does the warm start. */
+function afterEachRead(reader: Device, change: (read: ArrayBuffer[]) => ArrayBuffer[]): void {
+  const read = reader.readBytes.bind(reader);
+  reader.readBytes = (...tensors) => read(...tensors).then(change);
+}
+
+/** The first, which has the longest episodes. The CPU plays it as a GPU would, and its draws are then read back in turn. */
 async function iteration(): ReturnType<typeof counted> {
   const config = presetConfig('alfworld-small');
   const envs = new LocalEnvBatch();
-  const warmed = await withDevice('cpu', async (cpu) => {
-    const run = new Run({ device: cpu, envs }, config);
-    while (run.phase !== 'learning') await run.advance();
-    return run.checkpoint();
-  });
+  const cpu = await WasmDevice.open();
+  const played = new Run({ device: cpu, envs }, config);
+  while (played.phase !== 'learning') await played.advance();
+  const warmed = await played.checkpoint();
+  const reads: ArrayBuffer[][] = [];
+  let draws = reads;
+  afterEachRead(Object.assign(cpu, { readsAtOnce: false }), (read) => reads[reads.push(read) - 1]);
+  const actor = played.actor!;
+  const play = actor.play.bind(actor);
+  actor.play = (...args) => play(...args).finally(() => (draws = [...reads]));
+  await played.advance();
+
   const run = new Run({ device, envs }, config, warmed);
-  return counted('iteration', () => run.advance());
+  afterEachRead(device, (zeros) => (zeros.length > 0 && draws.shift()) || zeros);
+  const result = await counted('iteration', () => run.advance());
+  if (draws.length > 0) throw new Error('The GPU did not play the episodes that the CPU recorded.');
+  return result;
 }
 
 /** One more token of one sequence, among all of the vocabulary. */

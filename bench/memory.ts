@@ -56,7 +56,7 @@ async function trainOnFullContexts({ actor }: Run): Promise<void> {
 const rows: string[][] = [];
 for (const files of [zeroModel('SmolLM2-135M'), zeroModel('Qwen2.5-0.5B')]) {
   await withDevice('cpu', async (device) => {
-    Object.assign(device, { tokenBudget: GPU_TOKEN_BUDGET });
+    Object.assign(device, { kind: 'gpu', tokenBudget: GPU_TOKEN_BUDGET });
     const { memoryBytes } = await estimateCost(device, files, config);
     await withModels(
       { device, envs: new LocalEnvBatch() },

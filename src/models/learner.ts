@@ -4,10 +4,11 @@ import type { Learner, Loss, LossReport, OptimizerSettings, Row, Sampler, Traini
 import { Arena, slice, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 import type { FlatLayout, Model, Network } from './model.ts';
-import { commonPrefix, dividePasses, passRows } from './passes.ts';
+import { commonPrefix, dividePasses } from './passes.ts';
 import { prepare, readOut, type PreparedRow, type Readings } from './readouts.ts';
 import { ropeAngles } from './rope.ts';
 import { BatchSampler, maxSlots } from './sampler.ts';
+import { trainingRows } from './transformer.ts';
 
 const NORM_PARTS = 1024;
 /** Tokens in the check for a model that has diverged. */
@@ -206,7 +207,7 @@ export class DeviceLearner implements Learner {
       throw new RunError(`A row has a target at its first token or past the context of ${this.context} tokens.`);
     }
     const needed = prepared.filter(({ input }) => input.length > 0).sort(byTokens);
-    const passes = dividePasses(needed, passRows(network.shape, device.tokenBudget), this.context);
+    const passes = dividePasses(needed, trainingRows(device, network.shape), this.context);
     const pending: Promise<Readings[]>[] = [];
     for (const members of passes) {
       const reading = Arena.scoped(device, (arena) => readOut(arena, model, members, loss, learns));

@@ -1,15 +1,25 @@
 /** The forward and backward pass of the Llama family, written once against the kernel interface. */
-import { Arena } from '../kernels/device.ts';
+import { Arena, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 import { attend } from './attention.ts';
 import { canRunNarrow, narrowLogits } from './fused.ts';
-import { widthsOf, type Model, type Projection } from './model.ts';
+import { widthsOf, type Model, type Projection, type Shape } from './model.ts';
 import { addRows, embed, gatherRows, headNorm, rmsNorm, type Differentiable } from './operations.ts';
-import { activationBytes, type Packing } from './passes.ts';
+import { activationBytes, passRows, type Packing } from './passes.ts';
 import { project } from './projections.ts';
 
 /** Of activations that wait for the backward pass. The layers that do not fit are computed again. */
 export const KEPT_BYTES = 384 * 2 ** 20;
+
+/** With fewer, reading the weights would be much of a pass. */
+const LEAST_CPU_ROWS = 256;
+
+/** Of a pass in training. The CPU gains nothing from a pass so large that layers must be computed again. */
+export function trainingRows(device: Device, shape: Shape): number {
+  const rows = passRows(shape, device.tokenBudget);
+  const allKept = Math.floor(KEPT_BYTES / (shape.layers * activationBytes(shape)));
+  return device.kind === 'cpu' ? Math.min(rows, Math.max(LEAST_CPU_ROWS, allKept)) : rows;
+}
 
 interface Pass {
   /** One for each wanted row. */

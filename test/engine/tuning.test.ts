@@ -32,12 +32,13 @@ function product(device, [m, n, k], flipB) {
 }
 
 /** Samples, scores and learns, which reaches every kernel that has a faster path. */
-async function exercise(device, lengths) {
-  const learner = randomLearner(device, WIDE);
+async function exercise(device, lengths, architecture = WIDE) {
+  const learner = randomLearner(device, architecture);
   const random = new Random('rows');
+  const opening = randomTokens(random, 70, WIDE);
   const requests = lengths.map((length, slot) => ({
     slot,
-    prompt: randomTokens(random, length, WIDE),
+    prompt: [...opening.slice(0, length / 2), ...randomTokens(random, Math.ceil(length / 2), WIDE)],
     reply: slot % 2 ? { stop: [], maxTokens: 3 } : { choices: range(70).map((i) => [i, 3 * i]) },
     random: new Random(slot),
   }));
@@ -69,8 +70,9 @@ it.each([
 describe.runIf(hasThreads)('threads', () => {
   let alone, shared;
   beforeAll(async () => {
-    alone = await open('cpu');
+    // In this order, because Node 20 has fused arithmetic only once threads have asked for it.
     shared = await openThreaded(3);
+    alone = await open('cpu');
   });
   afterAll(() => shared?.close());
 
@@ -167,17 +169,39 @@ describe.runIf(available.gpu)('the kernels for a hardware GPU', () => {
     }
   });
 
-  it('sample and learn over wide rows as the CPU does, and make no bind group twice', async () => {
-    const lengths = [5, 9, 2, 7, 3, 4];
-    const ours = await exercise(gpu, lengths);
-    const theirs = await exercise(cpu, lengths);
+  it.each([
+    ['wide rows', [5, 9, 2, 7, 3, 4], WIDE],
+    ['more keys than a workgroup has lanes', [270, 100], { ...WIDE, width: 8, heads: 2, hidden: 6, context: 280 }],
+    ['heads wider than a workgroup', [5, 40, 2], { ...WIDE, width: 132, heads: 1, hidden: 520, layers: 1 }],
+  ])('sample and learn over %s as the CPU does', async (_, lengths, architecture) => {
+    const ours = await exercise(gpu, lengths, architecture);
+    const theirs = await exercise(cpu, lengths, architecture);
     expect(ours.tokens).toEqual(theirs.tokens);
     expect([ours.report.loss, ours.report.entropy, ours.report.logprobGap]).toBeAllClose(
       [theirs.report.loss, theirs.report.entropy, 0],
       1e-4,
     );
     expect(ours.gradient).toBeAllClose(theirs.gradient, 1e-4);
+  });
 
+  it.each([
+    ['a narrow model', 64, 2],
+    ['a wider one', 132, 6],
+  ])('give a token of %s few dispatches and one submission', async (_, width, perLayer) => {
+    const layers = 5;
+    const learner = randomLearner(gpu, { ...WIDE, width, heads: 2, hidden: 8, layers });
+    await gpu.readBytes();
+    const submit = vi.spyOn(gpu.gpu.queue, 'submit');
+    const { dispatches } = gpu.traffic;
+    await learner
+      .sampler(1)
+      .sample([{ slot: 0, prompt: [1], reply: { stop: [], maxTokens: 1 }, random: new Random(1) }], 1);
+    expect(gpu.traffic.dispatches - dispatches).toBeLessThanOrEqual(perLayer * layers + 4);
+    expect(submit).toHaveBeenCalledTimes(1);
+    submit.mockRestore();
+  });
+
+  it('make no bind group twice', () => {
     const x = gpu.allocate(8);
     const out = gpu.allocate(8);
     gpu.run('copy', { source: x, out, count: 8 });

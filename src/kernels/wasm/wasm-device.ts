@@ -92,7 +92,7 @@ export class WasmDevice extends Device {
   readonly kind = 'cpu';
   readonly description: string;
   /** Small enough that activations stay in cache. */
-  readonly tokenBudget = 512;
+  readonly tokenBudget = 1024;
   readonly readsAtOnce = true;
 
   readonly #heap: Heap;

@@ -5,7 +5,7 @@ import { LOGIT_BYTES } from '../head.ts';
 import type { Projection } from '../model.ts';
 import { activationBytes, passRows } from '../passes.ts';
 import { cacheElements, maxSlots, PREFILL_TOKENS } from '../sampler.ts';
-import { KEPT_BYTES } from '../transformer.ts';
+import { KEPT_BYTES, trainingRows } from '../transformer.ts';
 import type { BaseConfig } from './base-config.ts';
 import { frozenBytes } from './frozen.ts';
 import { outlineOf } from './lora.ts';
@@ -40,15 +40,15 @@ export function memoryBytes(
 ): number {
   const outline = outlineOf(config, context);
   const { shape } = outline;
-  const rowsWithin = (budget: number): number => Math.max(shape.context, passRows(shape, budget));
-  const layerBytes = (budget: number): number => rowsWithin(budget) * activationBytes(shape);
+  const layerBytes = (rows: number): number => Math.max(shape.context, rows) * activationBytes(shape);
   const slots = Math.min(episodes, maxSlots(outline));
   const logits = Math.max(LOGIT_BYTES, 4 * slots * shape.vocabulary);
-  const sampling = 4 * slots * shape.layers * cacheElements(shape) + logits + layerBytes(PREFILL_TOKENS);
-  const rows = rowsWithin(device.tokenBudget);
+  const sampling =
+    4 * slots * shape.layers * cacheElements(shape) + logits + layerBytes(passRows(shape, PREFILL_TOKENS));
+  const rows = Math.max(shape.context, trainingRows(device, shape));
   const kept =
     Math.min(KEPT_BYTES, shape.layers * rows * activationBytes(shape)) + 4 * shape.layers * rows * shape.width;
-  const training = trainedParameters ? kept + 2 * layerBytes(device.tokenBudget) + 2 * LOGIT_BYTES : 0;
+  const training = trainedParameters ? kept + 2 * layerBytes(rows) + 2 * LOGIT_BYTES : 0;
   const weights = frozenBytes(config, precision);
   return SLACK.share * (weights + 4 * ADAPTER_COPIES * trainedParameters + Math.max(sampling, training)) + SLACK.bytes;
 }
