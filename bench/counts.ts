@@ -73,7 +73,10 @@ async function iteration(): ReturnType<typeof counted> {
   await played.advance();
 
   const run = new Run({ device, envs }, config, warmed);
-  afterEachRead(device, (zeros) => (zeros.length > 0 && draws.shift()) || zeros);
+  afterEachRead(
+    device,
+    (read) => (read.length > 0 && draws.shift()) || read.map(({ byteLength }) => new ArrayBuffer(byteLength)),
+  );
   const result = await counted('iteration', () => run.advance());
   if (draws.length > 0) throw new Error('The GPU did not play the episodes that the CPU recorded.');
   return result;
