@@ -30,6 +30,14 @@ function referenceLogprobs(key) {
 }
 
 describe('gymlet score and merge', () => {
+  it('rounds the weights to the precision that is asked for', async () => {
+    const model = modelFolder('qwen2');
+    const [exact, rounded] = [await score(model), await score(model, '--precision', '8')];
+    expect(rounded.logprobs).toBeAllClose(exact.logprobs, 0.1);
+    expect(rounded.logprobs).not.toBeAllClose(exact.logprobs, 1e-3);
+    await expectRefusal(['score', '--model', model, '--text', 'a', '--precision', '6'], /16, 8, 4 or auto/);
+  });
+
   it('agree with transformers and PEFT', async () => {
     const [model, adapter, out] = [modelFolder('qwen2'), adapterFolder('qwen2'), newFolder()];
     const { tokens, logprobs, ...rest } = await score(model);
