@@ -9,8 +9,6 @@ import { Transcript } from './transcript.ts';
 interface Menu {
   choices: number[][];
   owners: number[];
-  /** Of the longest choice. */
-  length: number;
 }
 
 const MAX_MENUS = 1024;
@@ -42,8 +40,11 @@ export class WordPrompter implements Prompter {
   }
 
   #askForChoice(transcript: Transcript, seen: number[], actions: string[]): Question {
-    const { choices, owners, length } = this.menu(actions);
-    const prompt = transcript.prompt(seen, length);
+    const { choices, owners } = this.menu(actions);
+    const prompt = transcript.prompt(
+      seen,
+      choices.reduce((longest, { length }) => Math.max(longest, length), 0),
+    );
     const start = prompt.length;
     return {
       prompt,
@@ -119,5 +120,5 @@ function distinctChoices(encoded: number[][]): Menu {
     choices.push(extended ? [...tokens, END] : tokens);
     owners.push(i);
   });
-  return { choices, owners, length: Math.max(...choices.map(({ length }) => length)) };
+  return { choices, owners };
 }

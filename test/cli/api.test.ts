@@ -147,7 +147,7 @@ describe('a run that does not finish', () => {
     const options = { ...MINIMAL_OPTIONS, device: 'gpu' };
     const whole = await runIn(await train(options));
     await findDawn();
-    onTestFinished((await import('../support/faulty-gpu.js')).breakGpu('loss:110'));
+    onTestFinished((await import('../support/faulty-gpu.js')).breakGpu('loss:55:software'));
     const printed = vi.spyOn(console, 'error').mockImplementation(() => undefined);
     onTestFinished(() => printed.mockRestore());
     expect((await runIn(await train(options))).weights).toEqual(whole.weights);

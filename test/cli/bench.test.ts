@@ -52,7 +52,7 @@ describe('gymlet bench', () => {
   it.runIf(available.gpu)('reports the check of the GPU against the CPU', async () => {
     const [{ name, machine, results, speeds }] = await bench('--device', 'gpu', '--only', 'check');
     expect([name, machine]).toEqual(['check', expect.stringMatching(/^Gymlet [\d.]+; WebGPU .*; Node/)]);
-    expect(results.map(({ agrees }) => agrees)).toEqual(Array(8).fill(true));
+    expect(results.map(({ agrees }) => agrees)).toEqual(Array(12).fill(true));
     expect(speeds.map(({ gpu, cpu }) => gpu > 0 && cpu > 0)).toEqual([true]);
   });
 

@@ -84,7 +84,7 @@ describe.runIf(available.gpu)('gymlet train on a faulty GPU', () => {
 
   it('takes the CPU if a shader fails only for this model, and says why', async () => {
     // The model's heads have 4 numbers, which only the check of its speed compiles for.
-    const { stderr } = await train('shader:attentionBackward 4');
+    const { stderr } = await train('shader:blockAttentionBackward 4');
     expect(stderr).toMatch(/The GPU failed \(.*WGSL.*\), so this runs on the CPU\.\n[^]*Training .* on CPU/);
   });
 
@@ -102,7 +102,7 @@ describe.runIf(available.gpu)('gymlet train on a faulty GPU', () => {
   });
 
   it('goes on from its last checkpoint after a loss, to the same weights', async () => {
-    const [whole, broken] = [await train('none', '--device', 'gpu'), await train('loss:110', '--device', 'gpu')];
+    const [whole, broken] = [await train('none', '--device', 'gpu'), await train('loss:55', '--device', 'gpu')];
     expect(broken.stderr).toMatch(/The GPU was lost .* Going on from iteration [1-4]/);
     expect(weightsOf(broken.out).equals(weightsOf(whole.out))).toBe(true);
     expect(readFileSync(join(broken.out, 'metrics.jsonl'), 'utf8')).toBe(

@@ -92,7 +92,7 @@ describe('training with LoRA', () => {
     const options = { env: { HF_ENDPOINT: hub.url, GYMLET_CACHE: scratchFolder() } };
     writeFileSync(join(folder, 'config.json'), JSON.stringify(REAL_SHAPES['Qwen2.5-0.5B']));
     const { stdout } = await gymlet(trainLora('owner/small', '--dry-run'), options);
-    expect(stdout).toMatch(/fits: 494M parameters in 989 MB of files, and up to 2\.\d GB of memory/);
+    expect(stdout).toMatch(/fits: 494M parameters in 989 MB of files, and up to 1\.9 GB of memory/);
 
     const huge = { ...REAL_SHAPES['Llama-3.2-1B'], num_hidden_layers: 200 };
     writeFileSync(join(folder, 'config.json'), JSON.stringify(huge));

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { decodeCheckpoint } from '../../src/training/files/checkpoint.ts';
 import { untrainedPolicy } from '../../src/training/policy.ts';
+import { weightsOf } from '../support/weights.ts';
 import { available, fixture, scratchFolder } from '../support/available.ts';
 import {
   copyOfRun,
@@ -128,6 +129,14 @@ describe('gymlet train', () => {
     await gymletJson([...onGpu, '--out', halved, '--iterations', 1]);
     expect((await gymletJson(['train', '--resume', halved, '--iterations', 2])).device).toBe('gpu');
     expect(resultOf(halved)).toEqual(resultOf(straight));
+  });
+
+  it('resumes a stored run to the weights that the released engine reached, up to rounding', async () => {
+    const folder = copyOfRun(fixture('run-format-1'));
+    await gymletJson(['train', '--resume', folder, '--iterations', 6, '--device', 'cpu']);
+    const reached = weightsOf(fixture('resumed-by-0.1.0.safetensors'));
+    expect(weightsOf(join(folder, 'model/model.safetensors'))).toBeAllClose(reached, 1e-5);
+    expect(weightsOf(fixture('run-format-1/model/model.safetensors'))).not.toBeAllClose(reached, 1e-3);
   });
 
   it('opens, plays and resumes a run stored in format 1', async () => {

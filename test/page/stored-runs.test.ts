@@ -16,20 +16,26 @@ import {
 } from '../support/page-checks.ts';
 import { fileWith, gymlet, gymletJson, readJson } from '../support/program.ts';
 import { MINIMAL } from '../support/runs.ts';
+import { weightsOf } from '../support/weights.ts';
 
 const weightsIn = (folder) => readFileSync(join(folder, 'model/model.safetensors'), 'base64');
 
 const checkpointIn = (folder) => readCheckpointIn(new RunFolder(folder));
 
-/** The first `earlierRows` were written by a release that had fewer metrics. */
-async function expectAsIfUninterrupted(page, earlierRows = 0) {
+/** The folders of the page's finished run, and of the same run made by the program in one go. */
+async function resumedAndWhole(page) {
   await progressReads(page, 'Finished');
   const [folder, out] = [await downloadFolder(page, 'Download'), scratchFolder()];
   await gymletJson(['train', '--config', join(folder, 'config.json'), '--device', 'cpu', '--out', out]);
-  expect(weightsIn(folder)).toBe(weightsIn(out));
-  const [resumed, whole] = [folder, out].map((run) => readFileSync(join(run, 'metrics.jsonl'), 'utf8').split('\n'));
-  expect(resumed.slice(earlierRows)).toEqual(whole.slice(earlierRows));
-  for (let i = 0; i < earlierRows; i++) expect(JSON.parse(whole[i])).toMatchObject(JSON.parse(resumed[i]));
+  return [folder, out];
+}
+
+const rowsIn = (folder) => readFileSync(join(folder, 'metrics.jsonl'), 'utf8').trim().split('\n');
+
+async function expectAsIfUninterrupted(page) {
+  const [resumed, whole] = await resumedAndWhole(page);
+  expect(weightsIn(resumed)).toBe(weightsIn(whole));
+  expect(rowsIn(resumed)).toEqual(rowsIn(whole));
 }
 
 async function setUp(page, changes) {
@@ -274,7 +280,13 @@ describe.runIf(available.chromium)('runs that last', () => {
     await openView(page, 'Runs');
     await row('1 · ROSA').getByRole('button', { name: 'Open' }).click();
     await press(page, 'Resume');
-    await expectAsIfUninterrupted(page, 1);
+    // That release rounded otherwise, and had fewer metrics.
+    const runs = await resumedAndWhole(page);
+    const [resumed, whole] = runs.map((run) => weightsOf(join(run, 'model/model.safetensors')));
+    expect(resumed).toBeAllClose(whole, 1e-4);
+    const [stored, fresh] = runs.map((run) => rowsIn(run).map(JSON.parse));
+    const measures = ({ iteration, success, envSteps, loss, entropy }) => [iteration, success, envSteps, loss, entropy];
+    expect(stored.map(measures)).toBeAllClose(fresh.map(measures), 1e-4);
   });
 });
 

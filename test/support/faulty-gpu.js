@@ -16,14 +16,15 @@ function breakClasses({ GPU, GPUAdapter, GPUBuffer, GPUDevice, GPUQueue }, fault
       real({ label, code: change(code, label) }),
     );
 
-  const [kind, detail] = fault.split(':');
+  // A third part, `software`, leaves the adapter what it is.
+  const [kind, detail, adapter] = fault.split(':');
   wrap(GPU.prototype, 'requestAdapter', async (real) => {
     // Faults that are in no shader let it own up once it is chosen, for kernels that compile several times as fast.
     let looks = 0;
     const info = {
       vendor: 'pretended',
       get isFallbackAdapter() {
-        return ['wrong', 'slow', 'fast'].includes(kind) && looks++ > 0;
+        return adapter === 'software' || (['wrong', 'slow', 'fast'].includes(kind) && looks++ > 0);
       },
     };
     return Object.defineProperty(await real(), 'info', { value: info });

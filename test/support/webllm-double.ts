@@ -41,6 +41,8 @@ export function libraryDouble({ context = 4096, mishap = () => undefined } = {})
       const written = tokens.slice(0, Math.min(room, request.max_tokens));
       for (const content of written) {
         await mishap('token');
+        // A browser's clock is coarse, and a reply that took no time has no speed.
+        await new Promise((resolve) => setTimeout(resolve));
         yield { choices: [{ delta: { content } }] };
       }
       const isWhole = written.length === tokens.length;

@@ -110,14 +110,16 @@ it('checks nothing where there is no hardware adapter', async () => {
 });
 
 describe('the check of results', () => {
-  it('finds a fault that only 16-bit weights meet', async () => {
+  it('finds a fault that only frozen weights meet', async () => {
     const [faulty, cpu] = [await open('cpu'), await open('cpu')];
     const write = faulty.write.bind(faulty);
     // Only frozen weights go up as so many whole numbers. This drops two bits of each.
     faulty.write = (tensor, data) =>
       write(tensor, data instanceof Int32Array && data.length > 4000 ? data.map((pair) => pair & 0xfffcfffc) : data);
     const wrong = (await compareResults(faulty, cpu)).filter((gap) => !agrees(gap));
-    expect(new Set(wrong.map(({ model }) => model))).toEqual(new Set(['a 16-bit model with LoRA']));
+    expect(new Set(wrong.map(({ model }) => model))).toEqual(
+      new Set(['a 16-bit model with LoRA', 'a 4-bit model with LoRA']),
+    );
     expect([faulty.tensorsInUse, cpu.tensorsInUse]).toEqual([0, 0]);
   });
 
