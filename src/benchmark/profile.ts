@@ -1,7 +1,8 @@
 /** Where an iteration's time goes: by stage, and by kernel. */
 import { sum } from '../core/arrays.ts';
 import { percent } from '../core/format.ts';
-import { KernelTimes } from '../kernels/device.ts';
+import { KernelTimes, type Device } from '../kernels/device.ts';
+import type { Arguments } from '../kernels/signatures.ts';
 import type { Config } from '../training/config/config.ts';
 import type { Resources } from '../training/resources.ts';
 import { Run } from '../training/run.ts';
@@ -76,6 +77,19 @@ async function timeStages(
   return clock;
 }
 
+/** Floating-point operations in matrix products during `work`. On a GPU, the fused kernels' own are left out. */
+async function productOperations<T>(device: Device, work: () => Promise<T>): Promise<[result: T, operations: number]> {
+  const { run } = device;
+  let operations = 0;
+  device.run = (kernel, args) => {
+    const { m, n, k } = args as unknown as Arguments<'matmul'>;
+    if (kernel === 'matmul') operations += 2 * m * n * k;
+    run.call(device, kernel, args);
+  };
+  const result = await work().finally(() => (device.run = run));
+  return [result, operations];
+}
+
 /** Of `count` iterations after the warm start, and then as many again with each kernel timed. */
 export async function profileIterations(resources: Resources, config: Config, count: number): Promise<Table[]> {
   const { device } = resources;
@@ -90,7 +104,7 @@ export async function profileIterations(resources: Resources, config: Config, co
   }
 
   const before = { ...device.traffic };
-  const { milliseconds } = await timeStages(resources, run, iterate);
+  const [{ milliseconds }, operations] = await productOperations(device, () => timeStages(resources, run, iterate));
   const traffic = (Object.keys(before) as (keyof typeof before)[]).map((name) => device.traffic[name] - before[name]);
   const times = new KernelTimes();
   await device.timeKernels(times, iterate);
@@ -106,7 +120,10 @@ export async function profileIterations(resources: Resources, config: Config, co
       header: ['Stage', 'ms an iteration', 'Share'],
       rows: STAGES.map((stage) => [stage, each(milliseconds[stage], 1), percent(milliseconds[stage] / whole)]),
     },
-    { header: ['Dispatches', 'Read-backs', 'Bytes up', 'Bytes down'], rows: [traffic.map((total) => each(total))] },
+    {
+      header: ['Dispatches', 'Read-backs', 'Bytes up', 'Bytes down', 'GFLOP in matmul'],
+      rows: [[...traffic.map((total) => each(total)), each(operations / 1e9, 1)]],
+    },
     {
       header: ['Kernel', 'Calls an iteration', 'ms', 'Share'],
       rows: kernels.length

@@ -11,8 +11,10 @@ import { BatchSampler, maxSlots } from './sampler.ts';
 import { trainingRows } from './transformer.ts';
 
 const NORM_PARTS = 1024;
-/** Tokens in the check for a model that has diverged. */
-const PROBE_TOKENS = 16;
+/** Tokens in the check for a model that has diverged. A pretrained model's are dear, and it is saved before every step. */
+const PROBE_TOKENS = { tiny: 16, pretrained: 5 };
+/** The square of a larger weight overflows an f32. */
+const LARGEST_WEIGHT = 2 ** 64;
 
 /** Flat arrays in the order of the network's layout. */
 export interface LearnerState {
@@ -51,6 +53,8 @@ export class DeviceLearner implements Learner {
   readonly #moment2: Tensor;
   readonly #copies = new Map<string, Tensor>();
   #optimizerSteps = 0;
+  /** Whether the weights have passed that check since they last changed. */
+  #isChecked = false;
 
   constructor(
     private readonly device: Device,
@@ -132,6 +136,7 @@ export class DeviceLearner implements Learner {
     if (!Number.isFinite(norm)) throw notFinite('The gradient');
 
     const step = ++this.#optimizerSteps;
+    this.#isChecked = false;
     device.run('adamW', {
       weights: this.#weights,
       gradient,
@@ -168,10 +173,7 @@ export class DeviceLearner implements Learner {
   async save(): Promise<LearnerState> {
     const bytes = await this.device.readBytes(this.#weights, this.#moment1, this.#moment2, ...this.#copies.values());
     const [weights, moment1, moment2, ...copied] = bytes.map((buffer) => new Float32Array(buffer));
-    const tokens = range(Math.min(PROBE_TOKENS, this.context, this.network.shape.vocabulary));
-    const [probe] = await this.score([{ tokens, targets: tokens.slice(1).map((position) => ({ position })) }], 1);
-    const overflows = (weight: number): boolean => !Number.isFinite(Math.fround(weight * weight));
-    if (!probe.every(Number.isFinite) || weights.some(overflows)) throw notFinite('The model');
+    if (!this.#isChecked) await this.#checkFinite(weights);
     const copies = Object.fromEntries([...this.#copies.keys()].map((name, i) => [name, copied[i]]));
     return { weights, moment1, moment2, copies, optimizerSteps: this.#optimizerSteps };
   }
@@ -182,10 +184,21 @@ export class DeviceLearner implements Learner {
     this.device.write(this.#moment2, moment2);
     for (const [name, values] of Object.entries(copies)) this.device.write(this.#copy(name), values);
     this.#optimizerSteps = optimizerSteps;
+    this.#isChecked = false;
   }
 
   close(): void {
     this.#memory.release();
+  }
+
+  async #checkFinite(weights: Float32Array): Promise<void> {
+    const length = this.#model().flatWeights ? PROBE_TOKENS.tiny : PROBE_TOKENS.pretrained;
+    const tokens = range(Math.min(length, this.context, this.network.shape.vocabulary));
+    const [probe] = await this.score([{ tokens, targets: tokens.slice(1).map((position) => ({ position })) }], 1);
+    let largest = 0;
+    for (let i = 0; i < weights.length; i++) largest = Math.max(largest, Math.abs(weights[i]));
+    if (!probe.every(Number.isFinite) || !(largest < LARGEST_WEIGHT)) throw notFinite('The model');
+    this.#isChecked = true;
   }
 
   #copy(name: string): Tensor {

@@ -140,7 +140,7 @@ export async function readOut(
         tokens.push(row.tokens[target.position]);
       }
     }
-    const isListed = targets.every(({ allowed }) => allowed);
+    const isListed = targets.every(({ allowed }) => allowed?.length);
     const { head, columns } = headFor(
       arena,
       model,

@@ -132,6 +132,16 @@ describe.runIf(hasThreads)('threads', () => {
     expect(read.map((pair) => [...pair])).toEqual(range(700).map((i) => [2 * i, i]));
   });
 
+  it('end a pending read with an error when the device is closed, and do not wait for them', async () => {
+    vi.spyOn(ThreadTuner.prototype, 'note').mockImplementation(() => undefined);
+    const device = await openThreaded(2);
+    const out = device.allocate(2 ** 24);
+    for (const value of range(500)) device.run('fill', { out, count: out.length, value });
+    const reading = device.read(slice(out, 0, 1));
+    device.close();
+    await expect(reading).rejects.toThrow('closed in the middle of a step');
+  });
+
   it('round differently only when asked to fuse', async () => {
     const plain = await product(Object.assign(alone, { fuses: false }), [64, 64, 64]);
     const fused = await product(Object.assign(await open('cpu, fused and threaded'), { fuses: true }), [64, 64, 64]);

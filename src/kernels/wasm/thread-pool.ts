@@ -73,6 +73,7 @@ export class ThreadPool {
   readonly #tuner = new ThreadTuner();
   readonly #threads: number;
   readonly #closers: (() => unknown)[];
+  #isClosed = false;
 
   constructor(
     { count: threads, spawn }: Threads,
@@ -93,7 +94,7 @@ export class ThreadPool {
   }
 
   get shares(): boolean {
-    return this.#tuner.sharesAt(performance.now());
+    return !this.#isClosed && this.#tuner.sharesAt(performance.now());
   }
 
   /** False, with nothing done, where the caller had better run the call itself, at once. */
@@ -109,6 +110,9 @@ export class ThreadPool {
 
   /** Works beside the helpers until the calls before number `end` are done. */
   finish(end = this.queue.posted): void {
+    // A helper that was ended in the middle of its part would never finish it.
+    if (this.#isClosed && this.queue.unfinished(end) > 0)
+      throw new Error('The CPU engine was closed in the middle of a step.');
     const start = performance.now();
     let waited = 0;
     while (this.queue.unfinished(end) > 0) waited += this.queue.finishOne();
@@ -118,6 +122,7 @@ export class ThreadPool {
   }
 
   close(): void {
+    this.#isClosed = true;
     for (const close of this.#closers) close();
   }
 }
