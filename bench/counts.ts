@@ -100,9 +100,9 @@ async function token(name: string, rank: number): ReturnType<typeof counted> {
 const { rank } = presetConfig('smollm-lora').pretrained;
 const rows = [await iteration(), await token('token', 0), await token('token-lora', rank)];
 device.close();
-if (process.argv.includes('--table'))
+if (process.argv.includes('--table')) {
   printTable(
     Object.keys(rows[0]),
     rows.map((row) => Object.values(row).map(String)),
   );
-else console.log(JSON.stringify(rows, ['name', 'dispatches', 'submissions', 'waits']));
+} else console.log(JSON.stringify(rows, ['name', 'dispatches', 'submissions', 'waits']));

@@ -82,8 +82,9 @@ export async function ourNetwork(memory: Arena, model: object, context: number, 
 
 async function networkFor(memory: Arena, work: Exclude<Workload, { name: 'matmul' }>): Promise<Network> {
   const context = work.tokens + (work.name === 'rollout' ? work.newTokens : 1);
-  if (work.name === 'train-tiny')
+  if (work.name === 'train-tiny') {
     return tinyNetwork({ ...parseBaseConfig(work.model, 'The benchmark').shape, context });
+  }
   return ourNetwork(memory, work.model, context, work.name === 'train-lora' ? work.rank : 0);
 }
 

@@ -146,8 +146,9 @@ export function pack(
     const blocksAt = next;
     for (let first = 0, count; first < own.length; first += count) {
       count = 1;
-      while (count < QUERY_BLOCK && first + count < own.length && lists[own[first + count]] === lists[own[first]])
+      while (count < QUERY_BLOCK && first + count < own.length && lists[own[first + count]] === lists[own[first]]) {
         count++;
+      }
       tables[next++] = first;
       tables[next++] = count;
     }

@@ -114,8 +114,9 @@ export async function readOut(
     let first = 0;
     for (const { positions, [list]: places = [] } of rows) {
       let index = 0;
-      for (const { position } of places)
+      for (const { position } of places) {
         found.push(packing.outputs[first + (index = positions.indexOf(position, index))]);
+      }
       first += positions.length;
     }
     return found;

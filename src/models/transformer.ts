@@ -119,8 +119,9 @@ export function infer(arena: Arena, model: Model, ids: Ids, packing: Packing, ca
   const last = model.shape.layers - 1;
   const x = embed(arena, model.embedding, uploaded(arena, ids));
   const distinct = distinctOf(arena, model, ids);
-  for (let index = 0; index < last; index++)
+  for (let index = 0; index < last; index++) {
     advance(arena, model, index, x, packing, { cache: caches?.[index], distinct });
+  }
   const { out } = block(arena, model, last, x, packing, { cache: caches?.[last], distinct });
   return rmsNorm(arena, out, model.finalNorm, model.shape.normEpsilon).out;
 }

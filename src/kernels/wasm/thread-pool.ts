@@ -111,8 +111,9 @@ export class ThreadPool {
   /** Works beside the helpers until the calls before number `end` are done. */
   finish(end = this.queue.posted): void {
     // A helper that was ended in the middle of its part would never finish it.
-    if (this.#isClosed && this.queue.unfinished(end) > 0)
+    if (this.#isClosed && this.queue.unfinished(end) > 0) {
       throw new Error('The CPU engine was closed in the middle of a step.');
+    }
     const start = performance.now();
     let waited = 0;
     while (this.queue.unfinished(end) > 0) waited += this.queue.finishOne();

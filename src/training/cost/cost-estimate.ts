@@ -118,8 +118,9 @@ export async function loadForReplies(
   tokenizer?: ChatTokenizer,
 ): Promise<Pretrained> {
   const precision = await checkFit(device, files, { context, episodes: 1, trainedParameters: 0 }, choice);
-  if (choice === 'auto' && precision < 16)
+  if (choice === 'auto' && precision < 16) {
     watch.note?.(`To fit, the weights of ${files.name} are rounded to ${precision} bits.`);
+  }
   return loadPretrained(device, files, watch, precision, tokenizer);
 }
 

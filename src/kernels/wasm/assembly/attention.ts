@@ -77,8 +77,8 @@ export function attention(
   const firstKey = at(keys, keyStride - 2 * kvWidth);
   const last = queryAt(spans, queries, part + 1);
   // One sequence at a time, so that its keys come from memory once and serve all the heads.
-  for (let first = queryAt(spans, queries, part), end = 0; first < last; first = end) {
-    end = sequenceEnd(spans, first, last);
+  for (let first = queryAt(spans, queries, part); first < last; first = sequenceEnd(spans, first, last)) {
+    const end = sequenceEnd(spans, first, last);
     const list = at(tables, intAt(spans, 3 * first + 1));
     store<i32>(scratch, prefetchRows(firstKey, list, step, intAt(spans, 3 * end - 1), 2 * kvWidth));
     for (let kvHead = 0; kvHead < kvHeads; kvHead++) {
@@ -131,8 +131,8 @@ export function attentionBackward(
   const stride = heads * headSize + 2 * kvWidth;
   const scale: f32 = 1 / sqrt<f32>(headSize as f32);
   const step = 4 * stride;
-  for (let first = 0, end = 0; first < queries; first = end) {
-    end = sequenceEnd(spans, first, queries);
+  for (let first = 0; first < queries; first = sequenceEnd(spans, first, queries)) {
+    const end = sequenceEnd(spans, first, queries);
     const list = at(tables, intAt(spans, 3 * first + 1));
     for (let kvHead = partStart(kvHeads, 1); kvHead < partEnd(kvHeads, 1); kvHead++) {
       const k = (heads + kvHead) * headSize;

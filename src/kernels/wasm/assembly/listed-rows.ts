@@ -15,8 +15,9 @@ export function prefetchRows(matrix: usize, list: usize, step: i32, rows: i32, s
   for (let j = 0; j < rows; j++) {
     let line = inline.always(rowAt(matrix, list, j, step));
     const end = at(line, size);
-    for (; line + 256 <= end; line += 256)
+    for (; line + 256 <= end; line += 256) {
       words ^= load<i32>(line) ^ load<i32>(line, 64) ^ load<i32>(line, 128) ^ load<i32>(line, 192);
+    }
   }
   return words;
 }
