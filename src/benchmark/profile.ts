@@ -121,8 +121,8 @@ export async function profileIterations(resources: Resources, config: Config, co
       rows: STAGES.map((stage) => [stage, each(milliseconds[stage], 1), percent(milliseconds[stage] / whole)]),
     },
     {
-      header: ['Dispatches', 'Read-backs', 'Bytes up', 'Bytes down', 'GFLOP in matmul'],
-      rows: [[...traffic.map((total) => each(total)), each(operations / 1e9, 1)]],
+      header: ['Dispatches', 'Read-backs', 'Bytes up', 'Bytes down', 'MFLOP in matmul'],
+      rows: [[...traffic.map((total) => each(total)), each(operations / 1e6, 1)]],
     },
     {
       header: ['Kernel', 'Calls an iteration', 'ms', 'Share'],

@@ -97,7 +97,11 @@ describe('training with LoRA', () => {
     const huge = { ...REAL_SHAPES['Llama-3.2-1B'], num_hidden_layers: 200 };
     writeFileSync(join(folder, 'config.json'), JSON.stringify(huge));
     const out = newFolder();
-    await expectRefusal(trainLora('owner/huge', '--out', out), /needs about \d+.* GB, which .* cannot give/, options);
+    await expectRefusal(
+      trainLora('owner/huge', '--out', out),
+      /needs about \d+.* GB at 4 bits, which .* cannot give/,
+      options,
+    );
     expect([
       hub.requests.filter(({ method }) => method === 'GET').map(({ url }) => url.split('/').at(-1)),
       existsSync(out),

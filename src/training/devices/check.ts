@@ -37,11 +37,11 @@ export class DeviceCheck {
     /** This version, the adapter, the CPU's threads and the system. */
     readonly machine: string,
     readonly memory: CheckMemory,
-    private readonly onStart?: () => void,
+    private readonly onStart?: (part: string) => void,
   ) {}
 
   /** `onStart` hears of each part that is not remembered. */
-  static async of(gpu: Device, cpu: Device, host: DeviceHost, onStart?: () => void): Promise<DeviceCheck> {
+  static async of(gpu: Device, cpu: Device, host: DeviceHost, onStart?: (part: string) => void): Promise<DeviceCheck> {
     const info = (await (await host.findGpu())?.requestAdapter({ powerPreference: 'high-performance' }))?.info;
     const parts = [`Gymlet ${version}`, gpu.description, info?.device, info?.description, cpu.description, host.system];
     const machine = parts.filter(Boolean).join('; ');
@@ -61,7 +61,7 @@ export class DeviceCheck {
   async #answer<T>(question: unknown, schema: z.ZodType<T>, find: () => Promise<T>): Promise<T> {
     const known = await this.memory.recall(question, schema);
     if (known) return known;
-    this.onStart?.();
+    this.onStart?.(question === 'results' ? 'results' : 'speed');
     return this.memory.keep(question, await find());
   }
 }

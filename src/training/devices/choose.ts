@@ -30,11 +30,7 @@ async function decide(gpu: Device, cpu: Device, check: DeviceCheck, demand?: Dem
 
 async function verdictOf(gpu: Device, cpu: Device, order: DeviceOrder, host: DeviceHost): Promise<Verdict | undefined> {
   const demand = await order.demand?.();
-  let hasStarted = false;
-  function onStart(): void {
-    if (!hasStarted) order.report?.({ text: 'Checking the GPU against the CPU' });
-    hasStarted = true;
-  }
+  const onStart = (part: string): void => void order.report?.({ text: `Checking the GPU against the CPU: ${part}` });
   const check = await DeviceCheck.of(gpu, cpu, host, onStart);
   const deciding = (): Promise<Verdict | undefined> => decide(gpu, cpu, check, demand);
   try {
