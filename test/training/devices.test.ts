@@ -109,6 +109,11 @@ it('checks nothing where there is no hardware adapter', async () => {
   expect([why, demand.mock.calls.length, opened.mock.calls.length]).toEqual([undefined, 0, 1]);
 });
 
+it('forecasts some time even by a clock that sees none pass', async () => {
+  const { work } = await tiny()();
+  expect(await forecastSeconds(await open('cpu'), work, () => 0)).toBeGreaterThan(0);
+});
+
 describe('the check of results', () => {
   it('finds a fault that only frozen weights meet', async () => {
     const [faulty, cpu] = [await open('cpu'), await open('cpu')];

@@ -28,6 +28,8 @@ const MOST = { layers: 2, width: 384, hidden: 768, vocabulary: 1024, read: 16, w
 const GROWTH = 4;
 /** In milliseconds. A batch stops growing once that has added `growth`, or once it takes `step` in all. */
 const ENOUGH = { warmUp: 40, timing: 60, growth: 15, step: 250 };
+/** In milliseconds. A coarse clock may see no time pass, and a forecast of 0 cannot be compared. */
+const LEAST_STEP = 0.01;
 const MOST_REPEATS = { warmUp: 8, timing: 3 };
 
 function sliceOf(shape: Shape): Shape {
@@ -87,7 +89,7 @@ async function lineOf(
     const step = stepFor(size);
     // The first steps let the JavaScript engine optimise, and each size may compile shaders of its own.
     await (points.length ? step() : leastTime(step, now, 'warmUp'));
-    const time = Math.max(0, (await leastTime(step, now, 'timing')) - wait);
+    const time = Math.max(LEAST_STEP, (await leastTime(step, now, 'timing')) - wait);
     points.push({ size, time });
     if (size === most || time - points[0].time > ENOUGH.growth || time > ENOUGH.step) break;
   }
