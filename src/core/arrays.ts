@@ -43,6 +43,11 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
   return groups;
 }
 
+/** Numbers ids by when each is first met. `indexOf` ends up with them in that order. */
+export function renumber(ids: readonly number[], indexOf: Map<number, number>): number[] {
+  return ids.map((id) => indexOf.get(id) ?? indexOf.set(id, indexOf.size).size - 1);
+}
+
 /** Consecutive runs of items whose sizes add up to at most `budget`. An item over the budget stands alone. */
 export function chunk<T>(items: readonly T[], budget: number, sizeOf: (item: T) => number = () => 1): T[][] {
   const chunks: T[][] = [];

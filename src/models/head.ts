@@ -1,4 +1,5 @@
 /** The matrix that gives logits. Of a large frozen one, only the rows of the tokens that are allowed are computed. */
+import { renumber } from '../core/arrays.ts';
 import type { Arena } from '../kernels/device.ts';
 import { dense, type Model, type Projection } from './model.ts';
 import { embed } from './operations.ts';
@@ -20,9 +21,7 @@ interface Head {
 export function headFor(arena: Arena, { head }: Model, lists?: readonly (readonly number[])[]): Head {
   if (!lists || head.pieces[0].gradient) return { head };
   const columnOf = new Map<number, number>();
-  const columns = lists.map((list) =>
-    list.map((token) => columnOf.get(token) ?? columnOf.set(token, columnOf.size).size - 1),
-  );
+  const columns = lists.map((list) => renumber(list, columnOf));
   if (columnOf.size > MAX_PICKED_TOKENS) return { head };
   return { head: dense({ values: embed(arena, head, arena.ints([...columnOf.keys()])) }, head.inputs), columns };
 }

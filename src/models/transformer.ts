@@ -1,4 +1,5 @@
 /** The forward and backward pass of the Llama family, written once against the kernel interface. */
+import { renumber } from '../core/arrays.ts';
 import { Arena, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 import { attend } from './attention.ts';
@@ -44,7 +45,7 @@ interface Distinct {
 function distinctOf(arena: Arena, model: Model, all: Ids): Distinct | undefined {
   if ('block' in all || arena.device.runFused) return;
   const indexOf = new Map<number, number>();
-  const indices = all.map((id) => indexOf.get(id) ?? indexOf.set(id, indexOf.size).size - 1);
+  const indices = renumber(all, indexOf);
   if (2 * indexOf.size > all.length) return;
   const ids = [...indexOf.keys()];
   return { ids, indices, embedded: embed(arena, model.embedding, arena.ints(ids)) };

@@ -1,4 +1,5 @@
 /** Writes and reads of the CPU engine that must keep their place among calls which are still queued. */
+import { sum } from '../../core/arrays.ts';
 import type { ThreadPool } from './thread-pool.ts';
 
 /** Of the place where data waits for its turn. Anything over a quarter of it waits for the queue to empty. */
@@ -50,7 +51,7 @@ export class Transfers {
 
   /** Undefined, with the queue emptied, where the caller must read them itself. */
   read(stretches: readonly Stretch[]): Promise<ArrayBuffer[]> | undefined {
-    if (!this.#makeRoom(stretches.reduce((total, { length }) => total + length, 0))) return;
+    if (!this.#makeRoom(sum(stretches.map(({ length }) => length)))) return;
     const staged = stretches.map(({ length }) => ({ start: this.#take(length), length }));
     staged.forEach(({ start, length }, i) => this.#copy(stretches[i].start, start, length));
     return new Promise((resolve, reject) => {
