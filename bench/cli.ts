@@ -13,13 +13,14 @@ const PROGRAM = 'dist/cli/gymlet.js';
 
 export type Settings = Record<string, unknown>;
 
-/** Runs go one to a core here. */
-const env = { GYMLET_THREADS: '1', ...process.env };
-
-export async function gymlet<T>(...args: string[]): Promise<T> {
+async function onThreads<T>(threads: number, args: string[]): Promise<T> {
+  const env = { GYMLET_THREADS: String(threads), ...process.env };
   const { stdout } = await promisify(execFile)(process.execPath, [PROGRAM, ...args], { env });
   return JSON.parse(stdout) as T;
 }
+
+/** Runs go one to a core here. */
+export const gymlet = <T>(...args: string[]): Promise<T> => onThreads(1, args);
 
 /** Prints its table. */
 export function compare(...args: string[]): void {
@@ -38,19 +39,21 @@ export interface Finished {
 
 export function readRun(folder: string): Finished {
   const read = (name: string): string => readFileSync(join(folder, name), 'utf8').trim();
-  const lines = read('metrics.jsonl').split('\n');
+  const lines = read('metrics.jsonl').split('\n').filter(Boolean);
   return { summary: JSON.parse(read('summary.json')), metrics: lines.map((line) => JSON.parse(line) as Metrics) };
 }
 
-/** A run that is already in `folder` is resumed, so a benchmark can be interrupted. */
-export async function train(folder: string, preset: string, algorithm: string, settings: Settings): Promise<Finished> {
+/** A run that is already in `folder` is resumed, so a benchmark can be interrupted. Only a new one gets the `fresh` flags. */
+export async function trainOnce(folder: string, fresh: string[], flags: string[] = [], threads = 1): Promise<Finished> {
   if (!existsSync(join(folder, 'summary.json'))) {
-    const fresh = ['--preset', preset, '--algorithm', algorithm, ...setFlags(settings), '--out', folder];
-    await gymlet('train', ...(existsSync(folder) ? ['--resume', folder] : fresh));
+    await onThreads(threads, ['train', ...(existsSync(folder) ? ['--resume', folder] : [...fresh, '--out', folder]), ...flags]);
     console.error(`${folder} is done`);
   }
   return readRun(folder);
 }
+
+export const train = (folder: string, preset: string, algorithm: string, settings: Settings): Promise<Finished> =>
+  trainOnce(folder, ['--preset', preset, '--algorithm', algorithm, ...setFlags(settings)]);
 
 /** As many at a time as there are cores. */
 export async function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {

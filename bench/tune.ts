@@ -12,8 +12,8 @@ interface Study {
   shared?: Settings;
   /** Spelled out in full, because the presets already hold the winners. */
   variants: Record<string, Settings[]>;
-  /** Whether each method's best variant is then tried at half the learning rate. */
-  halvesRate?: boolean;
+  /** Each method's best variant is then tried with this setting so many times smaller. */
+  lowers?: [path: string, divisor: number];
 }
 
 const RATE = 'optimizer.learningRate';
@@ -57,7 +57,34 @@ const WORLD: Study = {
   variants: { beacon: inAnotherWorld(STEP_LEVEL[2], STEP_LEVEL[0]), grpo: inAnotherWorld(BY_STEPS, BY_TRAJECTORIES) },
 };
 
+/** Larger advantages need a larger entropy bonus. */
+const fromZero = (gamma: number, stepWeight: number, normalizeByStd: boolean, entropy: number): Settings => ({
+  ...stepLevel(gamma, stepWeight, normalizeByStd),
+  [ENTROPY]: entropy,
+});
+const STEP_LEVEL_FROM_ZERO = [
+  fromZero(0.85, 10, false, 0.03),
+  fromZero(0.85, 3, true, 0.1),
+  fromZero(0.95, 1, true, 0.03),
+];
+const GRPO_FROM_ZERO = episodeLevel(0.01, 0.05);
+
 const STUDIES: Record<string, Study> = {
+  'alfworld-zero-quick': {
+    shared: { iterations: 1000, 'budget.steps': 400_000, [RATE]: 2e-3 },
+    variants: {
+      beacon: STEP_LEVEL_FROM_ZERO,
+      gigpo: STEP_LEVEL_FROM_ZERO,
+      ppo: [
+        { ...gae(0.85, 0.8), [ENTROPY]: 0.03 },
+        { ...gae(0.9, 0.95), [ENTROPY]: 0.03 },
+        { ...gae(0.9, 0.95), [ENTROPY]: 0.1 },
+      ],
+      grpo: GRPO_FROM_ZERO,
+      'grpo+milestones': GRPO_FROM_ZERO.map((settings) => ({ ...settings, 'rollout.milestoneBonus': 1 })),
+    },
+    lowers: [ENTROPY, 10],
+  },
   'alfworld-small': {
     shared: { iterations: 200, 'budget.episodes': 200 * 128, [RATE]: 1e-3 },
     variants: {
@@ -71,7 +98,7 @@ const STUDIES: Record<string, Study> = {
       rft: each(ENTROPY, [0.01, 0, 0.05]),
       imitation: each(RATE, [1e-3, 3e-3, 1e-2]),
     },
-    halvesRate: true,
+    lowers: [RATE, 2],
   },
   'envrl-alfworld': {
     variants: {
@@ -98,19 +125,22 @@ const STUDIES: Record<string, Study> = {
   'tau-bench': WORLD,
 };
 
+/** What follows a + names a variant of the method. */
+const algorithmOf = (method: string): string => method.split('+')[0];
+
 interface Trial {
   method: string;
   index: number;
   settings: Settings;
 }
 
-async function runStudy(preset: string, { shared, variants, halvesRate }: Study): Promise<void> {
+async function runStudy(preset: string, { shared, variants, lowers }: Study): Promise<void> {
   async function attempt(trial: Trial): Promise<Trial & { success: number }> {
     const settings = { seed: 100, 'evaluation.every': 0, 'evaluation.episodes': 1, ...shared, ...trial.settings };
     const { metrics } = await train(
       `runs/tune/${preset}/${trial.method}-${trial.index}`,
       preset,
-      trial.method,
+      algorithmOf(trial.method),
       settings,
     );
     return { ...trial, success: mean(metrics.slice(-20).map(({ success }) => success)) };
@@ -119,14 +149,15 @@ async function runStudy(preset: string, { shared, variants, halvesRate }: Study)
   const methods = Object.keys(variants);
   const planned = methods.flatMap((method) => variants[method].map((settings, index) => ({ method, index, settings })));
   const first = await inParallel(planned, attempt);
-  const second = await inParallel(halvesRate ? methods : [], (name) => {
+  const second = await inParallel(lowers ? methods : [], (name) => {
     const [best] = first.filter(({ method }) => method === name).sort((a, b) => b.success - a.success);
-    const rate = Number(best.settings[RATE] ?? shared?.[RATE]) / 2;
-    return attempt({ method: name, index: variants[name].length, settings: { ...best.settings, [RATE]: rate } });
+    const [path, divisor] = lowers!;
+    const lower = Number(best.settings[path] ?? shared?.[path]) / divisor;
+    return attempt({ method: name, index: variants[name].length, settings: { ...best.settings, [path]: lower } });
   });
 
   function describe({ method, settings, success }: Trial & { success: number }): string {
-    const config = presetConfig(preset, method);
+    const config = presetConfig(preset, algorithmOf(method));
     const isChosen = Object.entries({ [RATE]: shared?.[RATE], ...settings }).every(
       ([path, value]) => value === undefined || valueAt(config, path) === value,
     );

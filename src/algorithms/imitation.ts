@@ -8,6 +8,7 @@ export const imitation: WeightMethod<{ name: 'imitation' }> = {
   name: 'imitation',
   title: 'Imitation',
   settings: z.strictObject({ name: z.literal('imitation') }),
+  imitates: true,
   metrics: { entropy: ENTROPY },
   cost: (_, { episodes }) => ({ demonstrations: episodes }),
   async iterate(context) {

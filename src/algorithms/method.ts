@@ -110,6 +110,8 @@ interface MethodOf<Context, Params extends { name: string }, Memory> {
   recipe?: Record<string, unknown>;
   /** Those of its metrics that people should see. */
   metrics?: Record<string, Metric>;
+  /** It learns from a teacher, and not from reward. */
+  imitates?: boolean;
   /** Which kind of reasoning its results hold. */
   reasoning?: 'reviews' | 'revisions';
   /** How a checkpoint holds its memory. */

@@ -36,7 +36,8 @@ export interface Row {
 
 export interface Observation {
   text: string;
-  actions: string[];
+  /** With none, the model writes its action. */
+  actions?: string[];
   stateKey?: string;
 }
 
@@ -51,9 +52,17 @@ export interface StepResult {
   mode?: string;
 }
 
+/** How the run stands. Held-out tasks always get `{ progress: 1, success: {} }`. */
+export interface RunState {
+  /** From 0 to 1. */
+  progress: number;
+  /** In the last 10 iterations, for each `kind` of task that they had. */
+  success: Record<string, number | undefined>;
+}
+
 export interface Rules<Settings, Task> {
   create(settings: Settings): { reset(task: Task): Observation; step(action: string): StepResult };
-  task?(settings: Settings, split: 'train' | 'heldOut', seed: number): Task;
+  task?(settings: Settings, split: 'train' | 'heldOut', seed: number, run: RunState): Task;
   scriptedPlayer?(random: Random, settings: Settings): (seen: { text: string; actions: string[] }) => string;
   briefing?(settings: Settings): string;
   scoring?(settings: Settings): { floor?: number; weights?: number[]; modes?: string[] };

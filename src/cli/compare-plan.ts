@@ -10,6 +10,7 @@ import type { Config } from '../training/config/config.ts';
 import type { Change } from '../training/config/edits.ts';
 import { withPinnedModels } from '../training/config/pinned-models.ts';
 import { algorithmsFor, partsUsed } from '../training/config/plugin-use.ts';
+import { withSurveyedRoom } from '../training/cost/context-length.ts';
 import { withDescribedEnv } from '../training/rollout/external-envs.ts';
 import { configFromFlags, readAssignment, withChanges, withPlainChanges, type ConfigFlags } from './config-flags.ts';
 import { isFolder } from './disk-models.ts';
@@ -118,7 +119,11 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
     const folder = new RunFolder(join(options.out, label, `seed-${config.seed}`));
     // Surveyed once, since a server that ignores seeds would give each run other words. A stored run keeps its own.
     const key = JSON.stringify(
-      isExternal(config.env) && [config.env, partsUsed(config).includes('environment') && config.plugin?.settings],
+      isExternal(config.env) && [
+        config.env,
+        config.curriculum,
+        partsUsed(config).includes('environment') && config.plugin?.settings,
+      ],
     );
     const stored = isExternal(config.env) && folder.hasConfig ? folder.readConfig().env : undefined;
     const known = stored && isExternal(stored) ? { ...config.env, described: stored.described } : surveyed.get(key);
@@ -126,7 +131,12 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
     if (isExternal(env)) surveyed.set(key, env);
     // Runs that were begun earlier keep their commit of a hub model, and those added later share it.
     const earlier = folder.hasConfig ? folder.readConfig() : runs.at(-1)?.config;
-    runs.push({ label, folder, openSandbox, config: await withPinnedModels({ ...config, env }, platform, earlier) });
+    runs.push({
+      label,
+      folder,
+      openSandbox,
+      config: await withPinnedModels(withSurveyedRoom({ ...config, env }), platform, earlier),
+    });
   }
   if (plugin && !runs.some(({ config }) => config.plugin)) {
     throw new InputError(

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
 import { isRecord } from '../core/parse.ts';
 import { parseConfig, type Config } from '../training/config/config.ts';
-import { valueAt, withSettings, type Change } from '../training/config/edits.ts';
+import { readValue, valueAt, withSettings, type Change } from '../training/config/edits.ts';
 import type { PluginFile } from '../training/config/plugin-use.ts';
 import { presetConfig } from '../training/config/presets.ts';
 import { roomFor } from '../training/cost/context-length.ts';
@@ -25,15 +25,10 @@ export interface ConfigFlags {
   allowTests?: boolean;
 }
 
-/** A value is JSON if it parses as JSON, and otherwise text. */
 export function readAssignment(assignment: string): Change {
   const [, path, text] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
   if (!path) throw new InputError(`--set ${quote(assignment)} is not path=value. Write it like --set loss.kl=0.01.`);
-  try {
-    return [path, JSON.parse(text)];
-  } catch {
-    return [path, text];
-  }
+  return [path, readValue(text)];
 }
 
 /** Files are read where the environment names them, and what `isSet` does not fix grows to hold their texts. */
@@ -51,7 +46,7 @@ async function completed(
 
 /** Makes the folders of models absolute. */
 function withAnchors(config: Config, folder?: string): Config {
-  const { pretrained, chat } = config;
+  const { pretrained, chat, warmStart } = config;
   const cast = Object.entries(config.cast).map(([role, own]) => [
     role,
     (own.provider ?? chat.provider) === 'engine' && own.model ? { ...own, model: anchored(own.model, folder) } : own,
@@ -64,6 +59,7 @@ function withAnchors(config: Config, folder?: string): Config {
       model: anchored(pretrained.model, folder),
       adapter: anchored(pretrained.adapter, folder),
     },
+    warmStart: { ...warmStart, agent: anchored(warmStart.agent, folder) },
     chat: chat.provider === 'engine' ? { ...chat, model: anchored(chat.model, folder) } : chat,
   };
 }
@@ -102,7 +98,12 @@ async function readConfigFile(path: string): Promise<Config> {
 }
 
 /** Undefined if the flags name neither a preset nor a file. */
+export async function baseConfig({ config, preset, algorithm }: ConfigFlags): Promise<Config | undefined> {
+  if (config !== undefined) return readConfigFile(config);
+  if (preset !== undefined) return presetConfig(preset, algorithm);
+}
+
 export async function configFromFlags(flags: ConfigFlags, plugin?: PluginFile): Promise<Config | undefined> {
-  if (flags.config !== undefined) return withFlags(await readConfigFile(flags.config), flags, plugin);
-  if (flags.preset !== undefined) return withFlags(presetConfig(flags.preset, flags.algorithm), flags, plugin);
+  const base = await baseConfig(flags);
+  return base && withFlags(base, flags, plugin);
 }

@@ -147,6 +147,7 @@ program
   .description('train an agent, and print its summary')
   .addOption(new Option('--preset <name>', 'start from a preset').conflicts('config'))
   .option('--config <file>', 'start from a JSON config')
+  .option('--from <dir-or-zip>', 'start from this run’s weights, and without a preset or config from its settings')
   .option('--algorithm <name>', 'use this algorithm')
   .option('--iterations <n>', 'iterations in all', wholeNumber)
   .option('--seed <n>', 'seed of the run', wholeNumber)
@@ -163,6 +164,7 @@ program
     new Option('--resume <dir-or-zip>', 'go on from the last checkpoint').conflicts([
       'preset',
       'config',
+      'from',
       'algorithm',
       'seed',
       'policies',

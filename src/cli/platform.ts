@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { InputError, quote } from '../core/errors.ts';
 import { percent } from '../core/format.ts';
 import type { Activity } from '../core/progress.ts';
@@ -12,8 +13,11 @@ import { cacheFolder, diskCache, folderFiles, isFolder } from './disk-models.ts'
 import { envUrlsOfVariable } from './env-urls.ts';
 import { credentialsFor } from './key-addresses.ts';
 import { nodeFetch } from './network.ts';
+import { RunFolder } from './run-folder.ts';
 
 const REPORT_MILLISECONDS = 3000;
+/** Built beside this program's folder. */
+const SHIPPED = '../site/agents/';
 
 /** A line every few seconds, for work that has an end. A quick one stays silent. */
 function reporter(): (activity: Activity) => void {
@@ -53,6 +57,14 @@ export function nodePlatform(signal?: AbortSignal, chatUrl?: string): Platform {
     fetch: nodeFetch,
     credentialsFor: (url) => credentialsFor(url, chatUrl),
     envUrls: envUrlsOfVariable(),
+    async readAgent(name) {
+      const folder =
+        /^[\w-]+$/.test(name) && !isFolder(name) ? fileURLToPath(new URL(SHIPPED + name, import.meta.url)) : name;
+      if (isFolder(folder)) return new RunFolder(folder).readPolicy();
+      throw new InputError(
+        `${quote(name, 200)} is neither a folder nor an agent that ships with Gymlet. Set warmStart.agent to a run's folder, or to alfworld-zero.`,
+      );
+    },
     locate(name, isStored) {
       if (isFolder(name)) return folderFiles(innermost(name));
       if (isModelId(name) && !existsSync(name)) return hubFiles(name, hub, isStored);

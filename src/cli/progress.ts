@@ -1,7 +1,10 @@
 import { SingleBar } from 'cli-progress';
 import { duration, percent } from '../core/format.ts';
 import { warmStepsOf } from '../training/config/roles.ts';
+import { describeStage } from '../training/curriculum.ts';
+import { EPISODES_FILE } from '../training/files/run-files.ts';
 import type { Run, RunEvent } from '../training/run.ts';
+import { stallOf, type Stall } from '../training/stalls.ts';
 
 /** A bar on standard error. Where that is not a terminal, it is printed as a line every few seconds. */
 export class Progress {
@@ -14,6 +17,8 @@ export class Progress {
     linewrap: true,
   });
   #label?: string;
+  #stage?: number;
+  readonly #warned = new Set<Stall['kind']>();
 
   constructor(private readonly run: Run) {}
 
@@ -23,18 +28,35 @@ export class Progress {
       this.#draw('Warm start', event.step, warmStepsOf(config), `loss ${event.loss.toFixed(2)}`);
     } else if (event.phase === 'learning') {
       const detail = `success ${percent(event.metrics.success)}, ${duration(secondsLeft)} left`;
-      const { iteration } = event.metrics;
+      const { iteration, stage } = event.metrics;
+      if (stage !== this.#stage) this.#say(describeStage(config, stage!));
+      this.#stage = stage;
+      this.#warn();
       const calls = ledger ? `, ${ledger.calls} calls of which ${ledger.cached} cached` : '';
       this.#draw('Iteration', iteration, Math.round(iteration / progress), detail + calls);
     } else {
-      this.close();
-      console.error(`Held-out success ${event.phase} training: ${percent(event.outcome.success)}`);
+      if (event.phase === 'after') this.#warn(true);
+      this.#say(`Held-out success ${event.phase} training: ${percent(event.outcome.success)}`);
     }
   }
 
   close(): void {
     this.#bar.stop();
     this.#label = undefined;
+  }
+
+  #say(line: string): void {
+    this.close();
+    console.error(line);
+  }
+
+  /** Once of each kind while the run goes on, and again if it ends so. */
+  #warn(hasEnded = false): void {
+    const { config, history } = this.run;
+    const stall = stallOf(config, history.metrics, hasEnded);
+    if (!stall || (this.#warned.has(stall.kind) && !hasEnded)) return;
+    this.#warned.add(stall.kind);
+    this.#say(`${stall.message} The run's ${EPISODES_FILE} shows what it does.`);
   }
 
   #draw(label: string, value: number, total: number, detail: string): void {

@@ -8,11 +8,13 @@ import { MAX_PLUGIN_BYTES, normalisedCode } from '../plugins/settings.ts';
 import { parseConfig, type Config } from '../training/config/config.ts';
 import { policyKind } from '../training/config/roles.ts';
 import { encodeCheckpoint, MAX_SAVED_BYTES, type Checkpoint } from '../training/files/checkpoint.ts';
+import { episodeLines } from '../training/files/episode-lines.ts';
 import {
   ADAPTER_FOLDER,
   BEST_FILE,
   CHECKPOINT_FILE,
   CONFIG_FILE,
+  EPISODES_FILE,
   lastCheckpointFile,
   logFiles,
   MODEL_FOLDER,
@@ -26,6 +28,7 @@ import {
 } from '../training/files/run-files.ts';
 import { LOG_FILES, LOGS, newRows, NOTHING_STORED, type RunSource } from '../training/files/run-logs.ts';
 import { beats, heldOutSuccess, readBest, readCheckpointIn, tinyPolicy } from '../training/files/saved-run.ts';
+import type { CreditedEpisode } from '../training/inspect/sample-group.ts';
 import type { Policy } from '../training/policy.ts';
 import {
   accessing,
@@ -125,7 +128,7 @@ export class RunFolder implements RunSource {
    * The first save writes every file, and drops any metrics from after the checkpoint. Later ones write only what has
    * changed. `isClosing` says that no other will follow for now.
    */
-  save(checkpoint: Checkpoint, isClosing = true): void {
+  save(checkpoint: Checkpoint, isClosing = true, episodes?: readonly CreditedEpisode[]): void {
     this.log(checkpoint);
     const afresh = this.#isAsLeft ? undefined : newRows(checkpoint);
     if (!afresh) this.#flushLogs();
@@ -139,6 +142,7 @@ export class RunFolder implements RunSource {
       ...(best && { [BEST_FILE]: encodeCheckpoint(best, isBest ? extents : newRows(best).extents) }),
       ...this.#unwritten(weightFiles(checkpoint)),
       ...(afresh && this.#configFiles(checkpoint.config)),
+      ...(episodes && { [EPISODES_FILE]: Buffer.from(episodeLines(episodes)) }),
       ...(isClosing && reportFiles(checkpoint)),
     });
 

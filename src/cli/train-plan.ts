@@ -1,18 +1,21 @@
 /** From `gymlet train`'s flags to a config, a folder, and any checkpoint to go on from. */
 import { existsSync, openAsBlob } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import { isModelId } from '../models/pretrained/model-cache.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import type { Config } from '../training/config/config.ts';
-import { algorithmsFor, withoutIdlePlugin } from '../training/config/plugin-use.ts';
+import { withSettings } from '../training/config/edits.ts';
+import { inheritedSettings } from '../training/config/inherited.ts';
+import { algorithmsFor, withoutIdlePlugin, type PluginFile } from '../training/config/plugin-use.ts';
 import { policyKind } from '../training/config/roles.ts';
 import { iterationsOf, type Checkpoint } from '../training/files/checkpoint.ts';
 import { isZip, unpackRun } from '../training/files/run-archive.ts';
 import { PLUGIN_FILE } from '../training/files/run-files.ts';
 import { isLocation, readBest, readCheckpointIn, type SavedRun } from '../training/files/saved-run.ts';
-import { configFromFlags, readAssignment, withFlags, type ConfigFlags } from './config-flags.ts';
+import type { StartingPoint } from '../training/starting-point.ts';
+import { baseConfig, configFromFlags, readAssignment, withFlags, type ConfigFlags } from './config-flags.ts';
 import { isFolder } from './disk-models.ts';
 import { accessing, withOpenFile } from './files.ts';
 import { readPluginFile, sandboxFor } from './plugin-flag.ts';
@@ -21,6 +24,7 @@ import { RunFolder } from './run-folder.ts';
 export interface TrainOptions extends ConfigFlags {
   out?: string;
   resume?: string;
+  from?: string;
   dryRun?: boolean;
   device: DeviceChoice;
 }
@@ -29,18 +33,36 @@ export interface Plan {
   folder: RunFolder;
   config: Config;
   checkpoint?: Checkpoint;
+  from?: StartingPoint;
   openSandbox?: OpenSandbox;
   /** Such a folder is made and locked only when the run is ready to start. */
   isNewFolder?: boolean;
 }
 
-export async function newConfig(options: TrainOptions): Promise<Pick<Plan, 'config' | 'openSandbox'>> {
+async function readStartingPoint(path: string): Promise<StartingPoint> {
+  const policy = isFolder(path) ? new RunFolder(path).readPolicy() : await readRunFile(path);
+  return { name: basename(resolve(path)), policy };
+}
+
+/** With neither a preset nor a file, the other run's own settings hold, apart from the curriculum that it has been through. */
+async function configAfter(
+  { policy: { config: source } }: StartingPoint,
+  flags: ConfigFlags,
+  plugin?: PluginFile,
+): Promise<Config> {
+  const base = (await baseConfig(flags)) ?? { ...source, curriculum: [] };
+  const inherited = withSettings(base, inheritedSettings(source, base)) as Config;
+  return withFlags(inherited, flags, plugin);
+}
+
+export async function newConfig(options: TrainOptions): Promise<Pick<Plan, 'config' | 'from' | 'openSandbox'>> {
   const plugin = await readPluginFile(options.plugin);
-  const algorithm = options.algorithm ?? algorithmsFor(plugin?.parts ?? [])[0];
-  const given = await configFromFlags({ ...options, algorithm }, plugin);
-  if (!given) throw new InputError('Say what to train, with --preset NAME, --config FILE or --resume DIR.');
+  const flags = { ...options, algorithm: options.algorithm ?? algorithmsFor(plugin?.parts ?? [])[0] };
+  const from = options.from === undefined ? undefined : await readStartingPoint(options.from);
+  const given = await (from ? configAfter(from, flags, plugin) : configFromFlags(flags, plugin));
+  if (!given) throw new InputError('Say what to train, with --preset NAME, --config FILE, --from RUN or --resume DIR.');
   const config = withoutIdlePlugin(given);
-  return { config, openSandbox: sandboxFor(config, options, 'plugin.code of its config') };
+  return { config, from, openSandbox: sandboxFor(config, options, 'plugin.code of its config') };
 }
 
 function unusedFolder(config: Config, path?: string): Pick<Plan, 'folder' | 'isNewFolder'> {

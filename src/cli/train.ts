@@ -9,6 +9,7 @@ import { describeCost, estimateCost } from '../training/cost/cost-estimate.ts';
 import { Driver, type Listener, type RunStore } from '../training/drive.ts';
 import { iterationsOf, type Checkpoint } from '../training/files/checkpoint.ts';
 import { summaryOf } from '../training/files/run-files.ts';
+import { episodesToKeep } from '../training/inspect/sample-group.ts';
 import type { Platform, Resources } from '../training/resources.ts';
 import type { Run, RunEvent } from '../training/run.ts';
 import { dryRun } from './dry-run.ts';
@@ -29,21 +30,24 @@ class FolderStore implements RunStore {
   hasBegun = false;
   /** The last checkpoint, if it holds every finished step. */
   closing?: Checkpoint;
+  /** Until its episodes are saved. */
+  #latest?: Extract<RunEvent, { phase: 'learning' }>;
 
   constructor(private readonly plan: Plan) {}
 
-  async begin(run: Run, isResumed: boolean): Promise<void> {
+  async begin(run: Run, hasWeights: boolean): Promise<void> {
     const { folder, isNewFolder } = this.plan;
     if (isNewFolder && !this.hasBegun) {
       await folder.lock();
       folder.checkUnused(run.config);
     }
-    if (!isResumed) folder.begin(run.config);
+    if (!hasWeights) folder.begin(run.config);
     else if (run.phase !== 'finished') this.save(await run.checkpoint(), false);
     this.hasBegun = true;
   }
 
-  log(run: Run): void {
+  log(run: Run, event: RunEvent): void {
+    if (event.phase === 'learning') this.#latest = event;
     this.plan.folder.log(run);
   }
 
@@ -52,7 +56,9 @@ class FolderStore implements RunStore {
   }
 
   save(checkpoint: Checkpoint, isClosing: boolean): void {
-    this.plan.folder.save(checkpoint, isClosing);
+    const episodes = this.#latest && episodesToKeep(this.#latest.result, this.#latest.metrics.iteration);
+    this.plan.folder.save(checkpoint, isClosing, episodes);
+    this.#latest = undefined;
     this.closing = isClosing ? checkpoint : undefined;
   }
 }
@@ -106,13 +112,14 @@ function resumeHint(checkpoint: Checkpoint, path: string, { plugin, allowTests }
 
 /** Resolves to the last checkpoint, or to nothing if the signal came while loading. */
 async function trainInFolder(plan: Plan, options: TrainOptions, signal: AbortSignal): Promise<Checkpoint | undefined> {
-  const { folder, config, checkpoint, openSandbox } = plan;
+  const { folder, config, checkpoint, from, openSandbox } = plan;
   const platform = { ...nodePlatform(signal), openSandbox };
   const store = new FolderStore(plan);
   const printer = new Printer(platform, checkpoint !== undefined);
   const driver = new Driver({
     config,
     checkpoint,
+    from,
     device: options.device,
     insistsOnGpu: true,
     platform,

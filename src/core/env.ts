@@ -19,6 +19,8 @@ export interface Observation {
   agent?: number;
   /** Any text is a valid action too. */
   open?: boolean;
+  /** In an opening: the kind of task, where only the environment knows it. */
+  kind?: string;
 }
 
 export interface StepResult {
@@ -48,6 +50,10 @@ export type Player = (observation: Pick<Observation, 'text' | 'actions'>) => str
 /** Shortens text for tiny models. It never ranks, suggests or remembers. */
 export interface CompactView {
   words: readonly string[];
+  /** The words are pieces of the text as it is, with their spaces, and anything else is read and written in bytes. */
+  inPieces?: boolean;
+  /** Trial episodes have shown steps that list no actions. */
+  writes?: boolean;
   observation(text: string): string;
   /** One short form per action, all different. */
   actions(actions: readonly string[]): string[];
@@ -108,9 +114,18 @@ export interface Scoring {
   modes?: string[];
 }
 
+/** How a run stands before an iteration. */
+export interface RunState {
+  /** From 0 to 1. */
+  progress: number;
+  /** In the latest training episodes, by the kind of task. */
+  success: Record<string, number>;
+}
+
 /** The part of an environment that a plugin can supply too. */
 export interface Rules<Settings, T extends Task = Task> {
-  task(settings: Settings, split: Split, seed: number): T;
+  /** Only a training task is told how its run stands. */
+  task(settings: Settings, split: Split, seed: number, run?: RunState): T;
   /** `chat` is given where `needsChat` asks for it, and `runScript` where there is `code`. */
   create(settings: Settings, chat?: ChatModel, runScript?: RunScript): Env<T>;
   /** The rules, for a model that reads language. It is the same for every task. */
@@ -129,6 +144,8 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
   name: Settings['name'];
   settings: z.ZodObject & z.ZodType<Settings>;
   view(settings: Settings): CompactView;
+  /** Those that choose another view, so that a trained model could no longer read. */
+  viewSettings?: string[];
   /** Absent where the rules run in a sandbox or on a server. training/rollout/external-envs.ts connects to those. */
   create?(settings: Settings, chat?: ChatModel, runScript?: RunScript): Env<T>;
   needsChat?(settings: Settings): boolean;

@@ -83,6 +83,8 @@ export interface Rollout {
   sequences: Sequence[];
   /** The admissible actions before each step, where its tokens were recorded. */
   offered?: string[][];
+  /** Those that the reply limit ended. */
+  cutReplies?: number;
 }
 
 /** What a model expected to see after a step, and what it saw. Both are in the compact view. */

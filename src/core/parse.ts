@@ -78,7 +78,7 @@ export function parseJson(text: string, source: string): unknown {
   }
 }
 
-function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
+export function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'unrecognized_keys') {
     const known = Object.keys((issue.inst as z.ZodObject).shape).join(', ');
     return `${quote(issue.keys[0])} is not a setting. Use one of: ${known}`;

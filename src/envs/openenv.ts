@@ -3,9 +3,10 @@ import { z } from 'zod';
 import type { Environment, EnvSettings } from '../core/env.ts';
 import { setSecretsAside } from '../core/secrets.ts';
 import { integer, real, text } from '../core/settings.ts';
-import { MAX_WORDS, ticketFor, type TaskTicket } from './plugin.ts';
+import { ticketFor, type TaskTicket } from './plugin.ts';
 import { pieceView } from './questions/word-pieces.ts';
 import { spelledView } from './spelling.ts';
+import { MAX_WORDS, surveyedTextSchema, textView } from './text-view.ts';
 
 /** Played at random before a run starts. */
 export const SURVEY_EPISODES = 100;
@@ -52,6 +53,7 @@ const settings = z.strictObject({
     .strictObject({
       briefing: z.string().default(''),
       words: z.array(z.string()).max(MAX_WORDS).default([]),
+      text: surveyedTextSchema.optional(),
       /** Whether the same seed and actions gave the same episode. */
       repeats: z.boolean().default(true),
       /** The trial episodes in which it sent no reward, if there were any. */
@@ -67,7 +69,7 @@ export const openEnv: Environment<OpenEnvSettings, TaskTicket> = {
   task: (_, split, seed) => ticketFor(split, seed),
   scoredOutside: () => true,
   briefing: ({ described }) => described.briefing,
-  view: ({ described }) => spelledView({ ...pieceView([], []), words: described.words }),
+  view: ({ described: { text, words } }) => (text ? textView(text) : spelledView({ ...pieceView([], []), words })),
   describe({ described: { repeats, unrewarded } }) {
     const notes = [
       !repeats && 'The server ignores seeds, so a group plays different tasks and none is held out.',

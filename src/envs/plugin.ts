@@ -1,11 +1,10 @@
 /** Stands in for a plugin's environment, whose code runs only in its sandbox. */
 import { z } from 'zod';
-import type { Environment, EnvSettings, Split, Task } from '../core/env.ts';
+import type { Environment, EnvSettings, RunState, Split, Task } from '../core/env.ts';
 import { integer, weightList } from '../core/settings.ts';
 import { plainView } from './one-step.ts';
 import { spelledView } from './spelling.ts';
-
-export const MAX_WORDS = 20_000;
+import { MAX_WORDS, surveyedTextSchema, textView } from './text-view.ts';
 
 export const descriptionSchema = z.object({
   briefing: z.string('use text').max(20_000).default(''),
@@ -25,7 +24,7 @@ const settings = z.strictObject({
   name: z.literal('plugin'),
   maxSteps: integer([1, 500], 30, 'Step limit', 'An episode ends after this many actions.'),
   /** Read from the plugin when a run starts. */
-  described: descriptionSchema.prefault({}),
+  described: descriptionSchema.extend({ text: surveyedTextSchema.optional() }).prefault({}),
 });
 export type PluginEnvSettings = z.infer<typeof settings>;
 
@@ -33,6 +32,7 @@ export type PluginEnvSettings = z.infer<typeof settings>;
 export interface TaskTicket extends Task {
   split: Split;
   seed: number;
+  run?: RunState;
 }
 
 export const ticketFor = (split: Split, seed: number): TaskTicket => ({ kind: 'task', split, seed });
@@ -40,12 +40,17 @@ export const ticketFor = (split: Split, seed: number): TaskTicket => ({ kind: 't
 export const pluginEnvironment: Environment<PluginEnvSettings, TaskTicket> = {
   name: 'plugin',
   settings,
-  task: (_, split, seed) => ticketFor(split, seed),
+  task: (_, split, seed, run) => ({ ...ticketFor(split, seed), ...(run && { run }) }),
   briefing: ({ described }) => described.briefing,
   hasTeacher: ({ described }) => described.hasPlayer,
-  describe: ({ described }) =>
-    described.hasPlayer ? undefined : 'The plugin has no scriptedPlayer, so there is no script to imitate.',
-  view: ({ described }) => spelledView(plainView(described.words)),
+  describe({ described }) {
+    const notes = [
+      !described.hasPlayer && 'The plugin has no scriptedPlayer, so there is no script to imitate.',
+      described.text?.writes && 'Where it lists no `actions`, the model writes its own.',
+    ];
+    return notes.filter(Boolean).join(' ') || undefined;
+  },
+  view: ({ described: { text, words } }) => (text ? textView(text) : spelledView(plainView(words))),
   scoring: ({ described }) => described.scoring,
 };
 

@@ -1,4 +1,4 @@
-/** For a tiny model in an environment whose words are known only from a sample of its episodes. */
+/** How a stored model that has a vocabulary of words reads a plugin's or a server's text. New models use text-view.ts. */
 import { groupBy } from '../core/arrays.ts';
 import type { CompactView } from '../core/env.ts';
 
@@ -13,9 +13,6 @@ const PIECE = /[\p{L}\p{M}]+|./gsu;
 const MAX_PIECES = 8;
 /** What spelling may add to one observation, for the same reason. */
 const MAX_EXTRA_TOKENS = 32;
-const MAX_CHARACTERS = 500;
-/** A word with digits that fewer episodes hold is taken for one of many, such as an order's number. */
-const FEWEST_EPISODES = 4;
 
 const wordsIn = (text: string): string[] => text.match(/\S+/g) ?? [];
 
@@ -27,24 +24,6 @@ function piecesOf(word: string, pattern = PIECE): string[] {
 }
 
 const lettersOf = (piece: string): string[] => piecesOf(piece, /./gsu);
-
-/** The words of these episodes, given as their texts. Rare numbers are cut up, so that training teaches their pieces. */
-export function surveyedWords(episodes: readonly (readonly string[])[]): string[] {
-  const holders = groupBy(
-    episodes.flatMap((texts) => [...new Set([...new Set(texts)].flatMap(wordsIn))]),
-    (word) => word,
-  );
-  return [...holders].flatMap(([word, { length }]) =>
-    length < FEWEST_EPISODES && /\d/.test(word) ? piecesOf(word) : word,
-  );
-}
-
-/** The words, and what `spelledView` needs to spell others with their characters. */
-export function withSpelling(words: readonly string[]): string[] {
-  const characters = [...new Set(`0123456789${words.join('')}`)].slice(0, MAX_CHARACTERS);
-  const letters = characters.flatMap((character) => [character, JOINED + character]);
-  return [...new Set([...words, ...letters, ALSO])].sort();
-}
 
 /** Spells unknown words, and numbers the actions that would still look alike, so that each can be chosen. */
 export function spelledView(view: CompactView): CompactView {

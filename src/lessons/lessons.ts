@@ -22,6 +22,8 @@ const madeProgress = ({ steps }: CreditedEpisode): boolean => steps.some(({ mile
 const count = (group: readonly CreditedEpisode[], test: (episode: CreditedEpisode) => boolean): number =>
   group.filter(test).length;
 
+const SHORT_RUN = { iterations: 120, 'rollout.tasks': 8, 'evaluation.episodes': 100, 'evaluation.every': 10 };
+
 export const LESSONS: Lesson[] = [
   {
     name: 'grpo',
@@ -36,9 +38,10 @@ export const LESSONS: Lesson[] = [
       'The episode scored below its group, so all of its steps are pushed down, the good one too. The same move in a winning episode is pushed up, and the two pull against each other. GRPO still learns, because good moves turn up in wins more often, but it spends samples on cancelling its own noise.',
     look: 'Find a ★ in a lost episode, and click it. GiGPO compares steps taken from the same state, but reads only the final reward, so it can punish that step too.',
     experiment: {
-      task: 'Find a thing and look at it under a lamp, in 10 steps.',
-      preset: 'alfworld-quick',
+      task: 'Starting from random weights, find a thing and look at it under a lamp, in 10 steps.',
+      preset: 'alfworld-zero-quick',
       algorithms: ['grpo', 'gigpo'],
+      changes: { ...SHORT_RUN, 'env.kinds': ['look'], 'env.maxSteps': 10 },
     },
     exhibit: 'credit',
     interest: (group) =>
@@ -60,10 +63,10 @@ export const LESSONS: Lesson[] = [
       'Equal scores give GRPO an advantage of exactly 0 at every step. BEACON’s episode term is 0 as well, but its segment term still favours the steps that led to a milestone. The longer the task, the more groups lose together, and the more that matters.',
     look: 'Set λ to 0, and BEACON goes as blank as GRPO. Lower γ, and the credit gathers just before each ★.',
     experiment: {
-      task: 'Find a thing, heat it and put it away, in 14 steps.',
-      preset: 'alfworld-quick',
+      task: 'Starting from random weights, find a thing, heat it and put it away, in 14 steps.',
+      preset: 'alfworld-zero-quick',
       algorithms: ['beacon', 'grpo'],
-      changes: { 'env.kinds': ['heat'], 'env.maxSteps': 14, 'warmStart.steps': 12 },
+      changes: { ...SHORT_RUN, iterations: 240, 'env.kinds': ['heat'], 'env.maxSteps': 14 },
     },
     exhibit: 'credit',
     interest: (group) =>

@@ -1,13 +1,11 @@
-/** The tiny model, all of whose weights learn: its settings, its layout and its initialisation. */
+/** The tiny model, all of whose weights learn: its settings and its layout. */
 import { z } from 'zod';
-import type { Random } from '../core/random.ts';
-import { integer } from '../core/settings.ts';
+import { flag, integer } from '../core/settings.ts';
 import { MAX_TENSOR_BYTES } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 import {
   dense,
   FlatLayout,
-  VALUE_HEAD,
   weightAt,
   widthsOf,
   type Extent,
@@ -30,6 +28,11 @@ export const modelSettings = z
     kvHeads: integer([1, 16], 4, 'Key-value heads', 'Must divide the heads.'),
     hidden: integer([1, 1536], 176, 'Hidden size', 'Size of the SwiGLU layer.'),
     context: integer([16, 4096], 512, 'Context', 'Tokens in view. Past it, the oldest steps are cut.'),
+    inhibition: flag(
+      false,
+      'Inhibition',
+      'The last layer starts out lowering what it attends to, which helps a search. Use it with three layers or more.',
+    ),
   })
   .refine(({ width, heads }) => width % (2 * heads) === 0, {
     path: ['heads'],
@@ -41,7 +44,11 @@ export const modelSettings = z
   });
 
 /** A Llama with tied embeddings, and perhaps a value head on its last hidden state. */
-export type Architecture = z.infer<typeof modelSettings> & { vocabulary: number; valueHead?: boolean };
+export type Architecture = Omit<z.infer<typeof modelSettings>, 'inhibition'> & {
+  vocabulary: number;
+  inhibition?: boolean;
+  valueHead?: boolean;
+};
 
 export function shapeOf(architecture: Architecture): Shape {
   return { ...architecture, headSize: architecture.width / architecture.heads, normEpsilon: NORM_EPSILON };
@@ -113,38 +120,4 @@ export function tinyNetwork(architecture: Architecture): Network {
     bind: (weights, gradient) => layout.bind(weights, gradient),
     rope: { theta: ROPE_THETA },
   };
-}
-
-/** Standard deviations, times 1 / √(inputs). The customary 0.02 is made for widths in the thousands. */
-function gainOf(name: string): number {
-  if (name.includes('embed_tokens')) return 1;
-  if (name.startsWith(VALUE_HEAD)) return 0;
-  return /[vo]_proj/.test(name) ? 0.15 : 0.5;
-}
-
-const COPY_GAIN = 0.5;
-
-/**
- * Value and output projections start near the identity, so that a head copies what it attends to. With tied embeddings,
- * naming the thing that the task named then needs only the attention to be learned, and not a circuit for every word.
- */
-export function initialWeights(architecture: Architecture, random: Random): Float32Array {
-  const layout = new WeightLayout(architecture);
-  const { width, heads, kvHeads, headSize } = layout.shape;
-  const { kvWidth } = widthsOf(layout.shape);
-  const sharing = heads / kvHeads;
-  const flat = new Float32Array(layout.length);
-
-  for (const { name, shape, offset, length } of layout.named) {
-    const weight = flat.subarray(offset, offset + length);
-    const spread = gainOf(name) / Math.sqrt(shape[1]);
-    for (let i = 0; i < length; i++) weight[i] = shape.length === 1 ? 1 : spread * random.normal();
-    if (name.includes('v_proj')) for (let i = 0; i < kvWidth; i++) weight[i * width + i] += COPY_GAIN;
-    if (!name.includes('o_proj')) continue;
-    for (let column = 0; column < width; column++) {
-      const source = Math.floor(column / (sharing * headSize)) * headSize + (column % headSize);
-      weight[source * width + column] += COPY_GAIN / sharing;
-    }
-  }
-  return flat;
 }

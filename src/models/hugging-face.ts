@@ -1,5 +1,6 @@
 /** A tiny model as the folder that `transformers` loads with AutoModelForCausalLM and AutoTokenizer. */
 import { NORM_EPSILON, ROPE_THETA, shapeOf, WeightLayout, type Architecture } from './architecture.ts';
+import { isPieceVocabulary } from './piece-tokenizer.ts';
 import { writeSafetensors } from './safetensors.ts';
 import { END, START, TURN, UNKNOWN } from './tokenizer.ts';
 
@@ -25,20 +26,35 @@ function modelConfig(architecture: Architecture): object {
   };
 }
 
+/** Gymlet itself has no limit. */
+const LONGEST_TEXT = 1_000_000;
+
+function tokenizerParts(words: readonly string[]): object {
+  const table = { vocab: Object.fromEntries(words.map((word, id) => [word, id])), unk_token: words[UNKNOWN] };
+  if (!isPieceVocabulary(words)) {
+    return {
+      pre_tokenizer: { type: 'WhitespaceSplit' },
+      post_processor: null,
+      decoder: null,
+      model: { type: 'WordLevel', ...table },
+    };
+  }
+  const bytes = { type: 'ByteLevel', add_prefix_space: true, trim_offsets: false, use_regex: false };
+  return {
+    pre_tokenizer: bytes,
+    post_processor: null,
+    decoder: { type: 'Sequence', decoders: [bytes, { type: 'Strip', content: ' ', start: 1, stop: 0 }] },
+    model: { type: 'WordPiece', ...table, continuing_subword_prefix: '', max_input_chars_per_word: LONGEST_TEXT },
+  };
+}
+
 function tokenizerFile(words: readonly string[]): object {
   const flags = { single_word: false, lstrip: false, rstrip: false, normalized: false, special: true };
   return {
     version: '1.0',
     added_tokens: [UNKNOWN, START, TURN, END].map((id) => ({ id, content: words[id], ...flags })),
     normalizer: null,
-    pre_tokenizer: { type: 'WhitespaceSplit' },
-    post_processor: null,
-    decoder: null,
-    model: {
-      type: 'WordLevel',
-      vocab: Object.fromEntries(words.map((word, id) => [word, id])),
-      unk_token: words[UNKNOWN],
-    },
+    ...tokenizerParts(words),
   };
 }
 
@@ -63,6 +79,7 @@ export function modelFiles(
       bos_token: words[START],
       eos_token: words[END],
       pad_token: words[END],
+      ...(isPieceVocabulary(words) && { clean_up_tokenization_spaces: false }),
     }),
     'model.safetensors': writeSafetensors({ tensors, metadata: { format: 'pt' } }),
   };

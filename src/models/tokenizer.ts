@@ -1,20 +1,29 @@
 import { BYTE_WORDS, HAS_UNSPACED } from '../core/words.ts';
 
 /** Unknown word; start of an episode; the agent's turn; end of an action. */
-const SPECIAL_WORDS = ['<unk>', '<s>', '<act>', '</act>'];
+export const SPECIAL_WORDS = ['<unk>', '<s>', '<act>', '</act>'];
 export const [UNKNOWN, START, TURN, END] = SPECIAL_WORDS.keys();
 
 /** Of a word in a script without spaces. */
 const MAX_LETTERS = 24;
 const SPACE = 0x20;
 
+/** Of a tiny model. */
+export interface Tokenizer {
+  /** The whole vocabulary, special words first. */
+  readonly words: readonly string[];
+  encode(text: string): number[];
+  /** For what the model reads, and need not write back. */
+  encodePrompt(text: string): number[];
+  decode(ids: readonly number[]): string;
+}
+
 /** A token per word, split at white space. */
-export class WordTokenizer {
+export class WordTokenizer implements Tokenizer {
   readonly #ids: Map<string, number>;
   /** The id of each byte, if the vocabulary has them all. */
   readonly #bytes?: number[];
 
-  /** `words` is the whole vocabulary, special words first. */
   constructor(readonly words: readonly string[]) {
     this.#ids = new Map(words.map((word, id) => [word, id]));
     if (BYTE_WORDS.every((byte) => this.#ids.has(byte))) this.#bytes = BYTE_WORDS.map((byte) => this.#ids.get(byte)!);
@@ -34,7 +43,7 @@ export class WordTokenizer {
     return ids;
   }
 
-  /** For what the model reads. A sentence without spaces is cut into the longest words that are known. */
+  /** A sentence without spaces is cut into the longest words that are known. */
   encodePrompt(text: string): number[] {
     if (!HAS_UNSPACED.test(text)) return this.encode(text);
     const runs = text.match(/\S+/g)!;

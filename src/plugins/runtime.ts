@@ -1,6 +1,7 @@
 /** Runs inside the sandbox, beside a person's code. plugin.ts checks all that it says. */
-import type { Env, Observation, Player, Rules, Split } from '../core/env.ts';
+import type { Env, Observation, Player, Rules, RunState, Split } from '../core/env.ts';
 import { messageOf } from '../core/errors.ts';
+import { randomPlayer } from '../core/random-player.ts';
 import { Random } from '../core/random.ts';
 import * as toolkit from './toolkit.ts';
 
@@ -104,10 +105,6 @@ function kindsOf(holder: object): Record<string, string> {
 function operations(exported: Exports, settings: () => Values) {
   let envs: Env[] = [];
   let players: Player[] = [];
-  const atRandom =
-    (random: Random): Player =>
-    ({ actions }) =>
-      random.pick(actions);
   return {
     estimator: (groups: { steps: unknown[] }[][]) => ({
       weights: exported.termWeights?.(settings()),
@@ -129,13 +126,17 @@ function operations(exported: Exports, settings: () => Values) {
         scoring: environment.scoring?.(settings()),
       };
     },
-    reset(tickets: { kind: string; split: Split; seed: number }[]) {
+    reset({ tickets, runs }: { tickets: { kind: string; split: Split; seed: number }[]; runs: RunState[] }) {
       const { environment } = exported;
       envs = tickets.map(() => environment.create(settings()));
       players = [];
-      return tickets.map((ticket, i) =>
-        envs[i].reset(environment.task?.(settings(), ticket.split, ticket.seed) ?? ticket),
-      );
+      return tickets.map((ticket, i) => {
+        const task = environment.task?.(settings(), ticket.split, ticket.seed, runs[i]) ?? ticket;
+        return {
+          kind: typeof task.kind === 'string' ? task.kind.slice(0, 100) : undefined,
+          observation: envs[i].reset(task),
+        };
+      });
     },
     step: (moves: { slot: number; action: string }[]) =>
       moves.map(({ slot, action }) => {
@@ -145,7 +146,7 @@ function operations(exported: Exports, settings: () => Values) {
     script: (turns: { slot: number; seed: number; observation: Observation }[]) =>
       turns.map(({ slot, seed, observation: { text, actions } }) => {
         const random = new Random(seed);
-        players[slot] ??= exported.environment.scriptedPlayer?.(random, settings()) ?? atRandom(random);
+        players[slot] ??= exported.environment.scriptedPlayer?.(random, settings()) ?? randomPlayer(random);
         return players[slot]({ text, actions });
       }),
   };
@@ -181,7 +182,8 @@ export function serve(
   function answer(request: string): string {
     const [operation, input] = JSON.parse(request) as [Operation, never];
     if (operation !== 'step' && operation !== 'script') {
-      seedText = request;
+      // Not by how the run stands, so that compared methods meet the same tasks.
+      seedText = operation === 'reset' ? JSON.stringify([operation, (input as { tickets: unknown }).tickets]) : request;
       random = undefined;
     }
     try {

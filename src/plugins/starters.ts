@@ -4,6 +4,7 @@ import gigpo from '../algorithms/gigpo/estimator.ts?raw';
 import grpo from '../algorithms/grpo/estimator.ts?raw';
 import { bandit as banditEnv } from '../envs/bandit/index.ts';
 import bandit from '../envs/bandit/rules.ts?raw';
+import countdown from '../../examples/countdown/environment.ts?raw';
 import byStepIndex from './examples/by-step-index.ts?raw';
 import keyAndDoor from './examples/key-and-door.ts?raw';
 import reward from './examples/reward.ts?raw';
@@ -33,6 +34,7 @@ export const STARTERS: Record<string, Starter> = {
     settings: () => banditEnv.settings.parse({ name: 'bandit' }),
   },
   'key-and-door': { kind: 'Environment', title: 'Key and door', source: keyAndDoor },
+  countdown: { kind: 'Environment', title: 'Countdown, with a curriculum', source: countdown },
 };
 
 const IMPORTS = /^import (type )?\{([^}]*)\} from '.*';\n/gm;

@@ -1,6 +1,6 @@
 import type { CompactView, Observation } from '../core/env.ts';
 import { cachedFor } from '../core/memo.ts';
-import { END, type WordTokenizer } from '../models/tokenizer.ts';
+import { END, type Tokenizer } from '../models/tokenizer.ts';
 import { chosenReply } from '../models/trie.ts';
 import { writtenReply, type Prompter, type Question, type ReplySettings } from './prompter.ts';
 import { Transcript } from './transcript.ts';
@@ -24,7 +24,7 @@ export class WordPrompter implements Prompter {
 
   constructor(
     readonly view: CompactView,
-    readonly tokenizer: WordTokenizer,
+    readonly tokenizer: Tokenizer,
     private readonly settings: ReplySettings,
   ) {}
 

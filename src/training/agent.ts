@@ -7,8 +7,8 @@ import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import { tinyNetwork } from '../models/architecture.ts';
 import { DeviceLearner } from '../models/learner.ts';
+import { tokenizerOf } from '../models/piece-tokenizer.ts';
 import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
-import { WordTokenizer } from '../models/tokenizer.ts';
 import { chosenReply } from '../models/trie.ts';
 import { ChatPrompter } from '../prompting/chat-prompter.ts';
 import type { Actor, Question } from '../prompting/prompter.ts';
@@ -85,7 +85,7 @@ function tinyActor(
   const view = environmentNamed(config.env.name).view(config.env);
   return {
     learner: new DeviceLearner(device, tinyNetwork(architectureOf(policy)), weights),
-    prompter: new WordPrompter(view, new WordTokenizer(vocabulary), config.rollout),
+    prompter: new WordPrompter(view, tokenizerOf(vocabulary), config.rollout),
   };
 }
 

@@ -2,7 +2,7 @@
 import type { MethodContext, PromptContext, WeightContext } from '../algorithms/method.ts';
 import { cosineDecay } from '../algorithms/update/settings.ts';
 import { mean } from '../core/arrays.ts';
-import { agentsOf } from '../core/env.ts';
+import { agentsOf, type RunState } from '../core/env.ts';
 import { episodesOf, scoreOf, type Episode, type Rollout } from '../core/episode.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -24,12 +24,31 @@ export interface EpisodeLog {
 
 export interface Iteration {
   resources: Resources;
+  /** As the stage of its curriculum has it. */
   config: Config;
   /** From 1. */
   iteration: number;
-  /** From 0 to 1 over the run. */
-  progress: number;
+  state: RunState;
   log: EpisodeLog;
+}
+
+/** A plugin holds its own settings. It has the run's again afterwards, for the evaluations. */
+export async function withStageSettings<T>(
+  { plugin }: Resources,
+  run: Config,
+  stage: Config,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (!plugin || stage === run) return work();
+  await plugin.configure(stage.plugin!.settings);
+  const result = await work();
+  await plugin.configure(run.plugin!.settings);
+  return result;
+}
+
+function withMilestonesPaid(episode: Episode, bonus: number): Episode {
+  const steps = episode.steps.map((step) => (step.milestone ? { ...step, reward: step.reward + bonus } : step));
+  return { ...episode, steps };
 }
 
 /** The agent plays, and any judges or a plugin replace its rewards. */
@@ -39,16 +58,18 @@ async function playJudged(
   assignments: readonly Assignment[],
   temperature: number,
 ): Promise<Rollout[]> {
-  const rollouts = await agent.play(assignments, temperature);
+  const rollouts = await agent.play(assignments, temperature, config.env);
   const { criteria } = config.judges;
   let judged = episodesOf(rollouts);
   if (criteria.length > 0) judged = await judge(chatClientOf(resources, config, 'judge'), criteria, judged);
   if (config.plugin?.reward) judged = await resources.plugin!.reward(judged);
+  const { milestoneBonus } = config.rollout;
+  if (milestoneBonus > 0) judged = judged.map((episode) => withMilestonesPaid(episode, milestoneBonus));
   return rollouts.map((rollout, i) => ({ ...rollout, episode: judged[i] }));
 }
 
 function sharedContext(current: Iteration, agent: Agent): MethodContext {
-  const { resources, config, iteration, log } = current;
+  const { resources, config, iteration, state, log } = current;
   const { tasks, groupSize, temperature } = config.rollout;
   const environment = environmentNamed(config.env.name);
   async function play(assignments: readonly Assignment[]): Promise<Rollout[]> {
@@ -63,7 +84,7 @@ function sharedContext(current: Iteration, agent: Agent): MethodContext {
     agents: agentsOf(environment, config.env),
     briefing: environment.briefing(config.env),
     batch: { tasks, groupSize },
-    rollout: (batch = config.rollout) => playInRounds(config, iteration, batch, play),
+    rollout: (batch = config.rollout) => playInRounds(config, iteration, batch, play, state),
     chatFor: (role) => chatClientOf(resources, config, role).chat,
     thinking: config.chat.thinking,
     report: resources.report,
@@ -71,7 +92,8 @@ function sharedContext(current: Iteration, agent: Agent): MethodContext {
 }
 
 export function weightContext(current: Iteration, actor: LearningAgent): WeightContext {
-  const { resources, config, iteration, progress, log } = current;
+  const { resources, config, iteration, state, log } = current;
+  const { progress } = state;
   const { rollout, optimizer } = config;
   const rateShare = optimizer.schedule === 'cosine' ? cosineDecay(progress) : 1;
   const demonstrations = { tasks: rollout.tasks * rollout.groupSize, groupSize: 1 };
@@ -85,7 +107,7 @@ export function weightContext(current: Iteration, actor: LearningAgent): WeightC
     temperature: rollout.temperature,
     maxReplyTokens: rollout.maxReplyTokens,
     demonstrate() {
-      const assignments = trainingBatch(config, 'demonstration', iteration, demonstrations);
+      const assignments = trainingBatch(config, 'demonstration', iteration, demonstrations, state);
       return demonstrationsFor(resources, config, actor, assignments, log.demonstrated);
     },
     plugin: resources.plugin,

@@ -14,16 +14,17 @@ import type { History } from './history.ts';
 import { withModels, type Platform, type Resources } from './resources.ts';
 import { withDescribedEnv } from './rollout/external-envs.ts';
 import { Run, type RunEvent } from './run.ts';
+import { checkStartingPoint, withSourceWords, type StartingPoint } from './starting-point.ts';
 
 /** What a wait gets to end by itself after a stop. Some cannot be cancelled, such as one for a plugin. */
 const GRACE_MILLISECONDS = 500;
 
 /** Where a run is kept. If it throws, the run ends. */
 export interface RunStore {
-  /** Before the first step, and again after a GPU's failure. `isResumed` says that the run comes from a checkpoint. */
-  begin?(run: Run, isResumed: boolean): void | Promise<void>;
+  /** Before the first step, and again after a GPU's failure. `hasWeights` says that the config alone would not start it again. */
+  begin?(run: Run, hasWeights: boolean): void | Promise<void>;
   /** After every step. */
-  log?(run: Run): void;
+  log?(run: Run, event: RunEvent): void;
   /** Whether these weights beat the best that it holds. They are then saved at once. */
   isBest(run: Pick<Checkpoint, 'history'>): boolean;
   /** It keeps the checkpoint as the last, and also as the best if it is. `isClosing` says that none may follow. */
@@ -48,6 +49,8 @@ export interface Job {
   /** With a checkpoint, it may differ from that one's in its iterations, and in where its models and servers are. */
   config: Config;
   checkpoint?: Checkpoint;
+  /** For a new run. */
+  from?: StartingPoint;
   device: DeviceChoice;
   /** With `auto`, a checkpoint from a GPU then asks for a GPU. Otherwise it takes the CPU where there is none. */
   insistsOnGpu?: boolean;
@@ -157,8 +160,10 @@ export class Driver {
   }
 
   async #newConfig(): Promise<Config> {
-    const { config, platform } = this.job;
-    return withPinnedModels(await withDescribedEnv(config, platform.openSandbox, platform), platform);
+    const { config, from, platform } = this.job;
+    if (from) checkStartingPoint(from, config);
+    const described = await withDescribedEnv(config, platform.openSandbox, platform);
+    return withPinnedModels(from ? withSourceWords(described, from) : described, platform);
   }
 
   async #loadAndRun(config: Config, recoveredFrom?: string): Promise<Checkpoint> {
@@ -187,11 +192,11 @@ export class Driver {
   }
 
   async #runOn(resources: Resources, config: Config, recoveredFrom?: string): Promise<Checkpoint> {
-    const { store, listener } = this.job;
-    const run = new Run(resources, config, this.#last);
+    const { store, listener, from } = this.job;
+    const run = new Run(resources, config, this.#last, from);
     this.run = run;
     this.#isSaved = false;
-    await store.begin?.(run, this.#last !== undefined);
+    await store.begin?.(run, this.#last !== undefined || from !== undefined);
     await listener.onStart?.(run, resources, recoveredFrom);
 
     while (this.#goesOn(run)) {
@@ -229,7 +234,7 @@ export class Driver {
   async #record(run: Run, event: RunEvent): Promise<void> {
     const { store, listener } = this.job;
     if (event.phase === 'learning' && this.#pace === 'step') this.#pace = 'pause';
-    store.log?.(run);
+    store.log?.(run, event);
     try {
       await listener.onStep(run, event);
     } catch (error) {

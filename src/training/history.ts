@@ -7,7 +7,9 @@ import { metricsSchema, type Metrics } from './metrics.ts';
 
 export const historySchema = z.object({
   warmSteps: z.int(),
-  /** Of a chat model as the teacher. */
+  /** The name of the run whose weights it began with. */
+  startedFrom: z.string().optional(),
+  /** Of a chat model or a trained agent as the teacher. */
   teacherWins: z.int().optional(),
   before: outcomeSchema.optional(),
   metrics: z.array(metricsSchema),

@@ -13,6 +13,8 @@ import { runScoring } from './rollout/judges.ts';
 const rowSchema = z
   .object({
     iteration: z.int(),
+    /** Where there is a curriculum. */
+    stage: z.int().optional(),
     ...outcomeSchema.pick({ success: true, byKind: true }).shape,
     episodes: z.int().optional(),
     envSteps: z.int(),
@@ -80,10 +82,20 @@ const REPLY_CHARACTERS: RolloutMetric = {
   of: overSteps(({ action, thought = '' }) => action.length + thought.length),
 };
 
+const CUT_OFF: RolloutMetric = {
+  title: 'Cut off',
+  description: 'Replies that the reply limit ended.',
+  format: percent,
+  of: (rollouts) =>
+    sum(rollouts.map(({ cutReplies = 0 }) => cutReplies)) / sum(episodesOf(rollouts).map(({ steps }) => steps.length)),
+};
+
 export function rolloutMetrics(config: Config): Record<string, RolloutMetric> {
   return {
     reward: { title: 'Reward', description: 'Mean score of an episode.', format: decimal, of: overEpisodes(scoreOf) },
-    ...(policyKind(config) === 'chat' ? { replyCharacters: REPLY_CHARACTERS } : { replyTokens: REPLY_TOKENS }),
+    ...(policyKind(config) === 'chat'
+      ? { replyCharacters: REPLY_CHARACTERS }
+      : { replyTokens: REPLY_TOKENS, cutOff: CUT_OFF }),
     truncated: {
       title: 'Truncated',
       description: 'Episodes cut by the step or reply limit.',

@@ -4,14 +4,22 @@ import { algorithmNamed, ALGORITHMS, needsValueHead } from '../algorithms/regist
 import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
-import { initialWeights, WeightLayout, type Architecture } from '../models/architecture.ts';
+import { WeightLayout, type Architecture } from '../models/architecture.ts';
+import { favourShortReplies, initialWeights, shareStems } from '../models/initial-weights.ts';
 import { FlatLayout } from '../models/model.ts';
-import { AdapterLayout, adapterShape, freshAdapter, type AdapterShape } from '../models/pretrained/lora.ts';
+import { PieceTokenizer } from '../models/piece-tokenizer.ts';
+import {
+  AdapterLayout,
+  adapterShape,
+  freshAdapter,
+  type Adapter,
+  type AdapterShape,
+} from '../models/pretrained/lora.ts';
+import type { Pretrained } from '../models/pretrained/pretrained.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
-import type { Config } from './config/config.ts';
-import { policyKind, warmStartTasksOf } from './config/roles.ts';
+import { stageConfigs, type Config } from './config/config.ts';
+import { policyKind, warmStartTasksOf, warmStepsOf } from './config/roles.ts';
 import { startingPolicies } from './files/text-policies.ts';
-import type { Resources } from './resources.ts';
 
 export interface Policy {
   config: Config;
@@ -38,7 +46,34 @@ export function layoutOf(policy: Outline): FlatLayout {
   return policyKind(policy.config) === 'chat' ? new FlatLayout() : new WeightLayout(architectureOf(policy));
 }
 
-export function untrainedPolicy(config: Config, { base, startingAdapter }: Partial<Resources> = {}): Policy {
+/** Those of the config's own tasks first, then any that only its curriculum or its warm start needs. */
+export function vocabularyFor(config: Config): readonly string[] {
+  const views = stageConfigs(config)
+    .toReversed()
+    .map(({ env }) => environmentNamed(env.name).view(env));
+  const words = views.flatMap((view) => view.words);
+  const further = warmStartTasksOf(config).flatMap((task) => task.words);
+  return views[0].inPieces
+    ? PieceTokenizer.over([...words, ...further.map((word) => ` ${word}`)]).words
+    : WordTokenizer.over([...words, ...further]).words;
+}
+
+function untrainedTinyPolicy(config: Config, random: Random): Policy {
+  const vocabulary = vocabularyFor(config);
+  const architecture = architectureOf({ config, vocabulary });
+  const weights = initialWeights(architecture, random);
+  shareStems(weights, architecture, vocabulary);
+  const view = environmentNamed(config.env.name).view(config.env);
+  if (view.inPieces && (view.writes || config.rollout.actions === 'free') && warmStepsOf(config) === 0) {
+    favourShortReplies(weights, architecture, new Set(new PieceTokenizer(vocabulary).idsOf(view.words)));
+  }
+  return { config, vocabulary, weights };
+}
+
+export function untrainedPolicy(
+  config: Config,
+  { base, startingAdapter }: { base?: Pretrained; startingAdapter?: Adapter } = {},
+): Policy {
   const random = new Random(config.seed, 'weights');
   if (policyKind(config) !== 'chat' && Object.keys(config.policies).length > 0) {
     const readers = ALGORITHMS.filter(({ kind }) => kind === 'prompts').map(({ name }) => name);
@@ -55,13 +90,7 @@ export function untrainedPolicy(config: Config, { base, startingAdapter }: Parti
       weights.set(start.weights);
       return { config, vocabulary: [], adapter: start.shape, weights };
     }
-    case 'tiny': {
-      const { words } = environmentNamed(config.env.name).view(config.env);
-      const vocabulary = WordTokenizer.over([
-        ...words,
-        ...warmStartTasksOf(config).flatMap((task) => task.words),
-      ]).words;
-      return { config, vocabulary, weights: initialWeights(architectureOf({ config, vocabulary }), random) };
-    }
+    case 'tiny':
+      return untrainedTinyPolicy(config, random);
   }
 }

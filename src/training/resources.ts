@@ -1,6 +1,6 @@
 /** Loads the models that a config calls for. */
 import type { ChatModel, Role } from '../core/chat.ts';
-import { InputError } from '../core/errors.ts';
+import { InputError, quote } from '../core/errors.ts';
 import type { Fetch } from '../core/network.ts';
 import type { Watch } from '../core/progress.ts';
 import type { Device } from '../kernels/device.ts';
@@ -27,6 +27,7 @@ import { openPlugin, partsUsed } from './config/plugin-use.ts';
 import { chatRoles, policyKind, type Purpose } from './config/roles.ts';
 import { checkAdaptable, checkFit, loadForReplies, precisionOf, trainingUse } from './cost/cost-estimate.ts';
 import { checkRows } from './cost/row-checks.ts';
+import type { Policy } from './policy.ts';
 import { CallLedger } from './rollout/call-ledger.ts';
 import { LocalEnvBatch, type EnvBatch } from './rollout/env-batch.ts';
 import { connectEnv, type Connection } from './rollout/external-envs.ts';
@@ -41,6 +42,8 @@ export interface Resources extends Pick<Watch, 'report'> {
   startingAdapter?: Adapter;
   chats?: Partial<Record<Role, ChatModel>>;
   plugin?: Plugin;
+  /** The trained agent that a warm start imitates. */
+  teacher?: Policy;
   /** What the person should know of the rows of their file. */
   notes?: string[];
 }
@@ -60,6 +63,8 @@ export function chatClientOf(
 export interface Platform extends Watch, RemoteAccess {
   /** By Hugging Face id, or by folder. `isStored` says that the name comes from a run that has been trained. */
   locate(name: string, isStored?: boolean): ModelFiles;
+  /** One that ships with Gymlet, by its name, or a run's folder. */
+  readAgent?(name: string): Promise<Policy>;
   /** Absent where WebLLM cannot run. */
   openWebLlm?(settings: ChatSettings): Promise<ChatModel>;
   /** The only way to a key, so that none goes to an address which the person did not name. */
@@ -120,6 +125,20 @@ export function openRole(
   return openChat(device, chatSettingsFor(config, role), platform, loaded);
 }
 
+async function readTeacher(config: Config, { readAgent }: Platform): Promise<Policy> {
+  const { agent } = config.warmStart;
+  if (!agent) throw new InputError('warmStart.teacher=agent needs an agent. Name one in warmStart.agent.');
+  if (!readAgent) throw new InputError('No teaching agent can be read here. Use the page or the command line.');
+  const policy = await readAgent(agent);
+  if (policyKind(policy.config) !== 'tiny' || policy.config.env.name !== config.env.name) {
+    throw new InputError(
+      `${quote(agent, 200)} is not a tiny model that plays ${config.env.name}. Name one in warmStart.agent.`,
+    );
+  }
+  // It shares the run's device.
+  return { ...policy, config: { ...policy.config, fusedArithmetic: config.fusedArithmetic } };
+}
+
 /** `start` is training from the beginning, and alone reads the starting adapter. */
 export async function withModels<T>(
   { device, envs }: Pick<Resources, 'device' | 'envs'>,
@@ -144,6 +163,8 @@ export async function withModels<T>(
     const runScript = runnerFor(config, platform.openSandbox);
     const parts = partsUsed(config, purpose === 'play' ? 'play' : 'train');
     if (parts.length > 0) resources.plugin = await openPlugin(config, parts, platform.openSandbox);
+    if (purpose !== 'play' && config.warmStart.teacher === 'agent')
+      resources.teacher = await readTeacher(config, platform);
     connection = await connectEnv(config, { remote: platform, plugin: resources.plugin });
     if (connection) resources.envs = connection.envs;
     for (const role of roles) if (chatSettingsFor(config, role).provider !== 'engine') await cast(role);

@@ -6,9 +6,10 @@ import { InputError } from '../core/errors.ts';
 import { isExternal } from '../envs/registry.ts';
 import type { LearnerState } from '../models/learner.ts';
 import { ChatAgent, createAgent, LearningAgent, type Agent } from './agent.ts';
-import type { Config } from './config/config.ts';
+import { stageConfigs, type Config } from './config/config.ts';
 import { chatRoles, policyKind, warmStepsOf } from './config/roles.ts';
-import { promptContext, weightContext, type EpisodeLog } from './context.ts';
+import { promptContext, weightContext, withStageSettings, type EpisodeLog } from './context.ts';
+import { nextStage, runStateOf } from './curriculum.ts';
 import type { Outcome } from './evaluation.ts';
 import { MAX_TRAINED_PARAMETERS, type Checkpoint } from './files/checkpoint.ts';
 import { progressOf, type History } from './history.ts';
@@ -17,6 +18,7 @@ import { untrainedPolicy, type Policy } from './policy.ts';
 import type { Resources } from './resources.ts';
 import { CallLedger } from './rollout/call-ledger.ts';
 import { testsOf } from './rollout/script-runner.ts';
+import { policyFrom, type StartingPoint } from './starting-point.ts';
 import { warmUp } from './warm-start.ts';
 
 export type RunEvent =
@@ -44,16 +46,17 @@ export class Run {
   /** As it was before the step that is under way, or that failed. */
   #beforeStep?: Checkpoint;
 
-  /** `config` may differ from the checkpoint's in its number of iterations. */
+  /** `config` may differ from the checkpoint's in its number of iterations. `from` counts only without a checkpoint. */
   constructor(
     resources: Resources,
     readonly config: Config,
     checkpoint?: Checkpoint,
+    from?: StartingPoint,
   ) {
     if (policyKind(config) === 'chat') this.ledger = new CallLedger(checkpoint?.calls);
     this.resources = { ...resources, chats: this.ledger?.wrapEach(resources.chats, config) ?? resources.chats };
     this.#memory = checkpoint?.memory;
-    const policy = checkpoint ?? untrainedPolicy(config, resources);
+    const policy = checkpoint ?? (from ? policyFrom(from, config) : untrainedPolicy(config, resources));
     if (policy.weights.length > MAX_TRAINED_PARAMETERS) {
       const [count, most] = [policy.weights.length, MAX_TRAINED_PARAMETERS].map((n) => n.toLocaleString('en'));
       throw new InputError(`This run trains ${count} parameters, and at most ${most} can be saved. Lower the rank.`);
@@ -62,7 +65,12 @@ export class Run {
     this.agent = createAgent(this.resources, policy);
     if (this.agent instanceof LearningAgent) this.actor = this.agent;
     if (checkpoint) this.actor?.learner.load(checkpoint);
-    this.history = structuredClone(checkpoint?.history) ?? { warmSteps: 0, metrics: [], seconds: 0 };
+    this.history = structuredClone(checkpoint?.history) ?? {
+      ...(from && { startedFrom: from.name }),
+      warmSteps: 0,
+      metrics: [],
+      seconds: 0,
+    };
     for (const metrics of this.history.metrics) this.#charge(metrics);
     if (this.progress < 1) delete this.history.after;
   }
@@ -114,7 +122,12 @@ export class Run {
     const start = performance.now();
     let event: RunEvent;
     if (phase === 'warmStart') {
-      event = { phase, ...(await warmUp(this.resources, this.config, this.actor!, this.history)) };
+      const { resources, config, actor, history } = this;
+      const [first] = stageConfigs(config);
+      event = {
+        phase,
+        ...(await withStageSettings(resources, config, first, () => warmUp(resources, first, actor!, history))),
+      };
     } else if (phase === 'learning') event = await this.#iterate();
     else event = await this.#measure(phase);
     this.#beforeStep = undefined;
@@ -167,16 +180,22 @@ export class Run {
     const start = performance.now();
     const callsBefore = this.ledger?.calls ?? 0;
     const log: EpisodeLog = { played: [], demonstrated: [], validated: [] };
-    const current = { resources, config, iteration, progress, log };
+    const state = runStateOf(this.history.metrics, progress);
+    const stage = nextStage(config, this.history.metrics);
+    const staged = stageConfigs(config)[stage - 1];
+    const current = { resources, config: staged, iteration, state, log };
     const method = algorithmNamed(algorithm.name);
-    const result = await (method.kind === 'weights'
-      ? method.iterate(weightContext(current, this.actor!), algorithm, this.#memory)
-      : method.iterate(promptContext(current, this.agent as ChatAgent), algorithm, this.#memory));
+    const result = await withStageSettings(resources, config, staged, () =>
+      method.kind === 'weights'
+        ? method.iterate(weightContext(current, this.actor!), algorithm, this.#memory)
+        : method.iterate(promptContext(current, this.agent as ChatAgent), algorithm, this.#memory),
+    );
     const seconds = (performance.now() - start) / 1000;
 
     // A method that learns from demonstrations plays only to be measured.
     const spent = log.demonstrated.length ? log.demonstrated : [...episodesOf(log.played), ...log.validated];
-    const metrics = metricsOf(config, iteration, { played: log.played, spent }, result.metrics);
+    const metrics = metricsOf(staged, iteration, { played: log.played, spent }, result.metrics);
+    if (config.curriculum.length > 0) metrics.stage = stage;
     if (this.ledger) metrics.calls = this.ledger.calls - callsBefore;
     const { revision, memory } = result;
     const agent = revision?.kept ? new ChatAgent(resources, config, revision.after) : this.agent;

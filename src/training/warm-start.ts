@@ -69,12 +69,12 @@ export async function warmUp(
     await actor.learner.optimStep(optimizer);
   }
 
-  if (warmStart.teacher === 'chat' && imitationStep > 0) {
+  if (warmStart.teacher !== 'script' && imitationStep > 0) {
     history.teacherWins = (history.teacherWins ?? 0) + demonstrations.length;
   }
   if (left === 0 && history.teacherWins === 0) {
     throw new RunError(
-      `The chat model won none of its ${imitationStep * warmStart.episodes} episodes, so it taught nothing. ` +
+      `${warmStart.teacher === 'chat' ? 'The chat model' : 'The teaching agent'} won none of its ${imitationStep * warmStart.episodes} episodes, so it taught nothing. ` +
         'Choose a stronger one or easier tasks, or set warmStart.teacher to script.',
     );
   }

@@ -8,6 +8,7 @@ import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
 import type { Platform } from '../training/resources.ts';
 import { browserCache } from './browser-cache.ts';
 import { askToKeepStorage } from './keep-storage.ts';
+import { shippedPolicy } from './shipped-policy.ts';
 import { spawnWebLlm } from './webllm-worker.ts';
 
 /** What a person has handed the page. It lives in memory, and no config holds any of it. */
@@ -19,6 +20,8 @@ export interface Access {
   hubToken: string;
   /** Whole addresses of OpenEnv servers, whose values no config holds. */
   envUrls?: string[];
+  /** The page's own address, under which its agents ship. */
+  site?: string;
 }
 
 const REPORT_MILLISECONDS = 100;
@@ -44,7 +47,7 @@ function chosenFolder(name: string, files: readonly File[]): ModelFiles {
 }
 
 export function browserPlatform(
-  { folders, keys, hubToken, envUrls }: Access,
+  { folders, keys, hubToken, envUrls, site }: Access,
   { report, signal }: Watch = {},
 ): Platform {
   const watch = { report: throttled(report), note: (text: string) => void report?.({ text }), signal };
@@ -57,6 +60,7 @@ export function browserPlatform(
       remedy: 'Type its key beside its address.',
       onSilence: watch.report,
     }),
+    readAgent: site ? (name) => shippedPolicy(site, name) : undefined,
     locate(name, isStored) {
       if (folders.has(name)) return chosenFolder(name, folders.get(name)!);
       if (isModelId(name)) {

@@ -4,13 +4,15 @@ import { BrowserStore } from './run-store/browser-store.ts';
 import type { RunCard } from './run-store/database.ts';
 import { amendRun, findRun } from './run-store/entries.ts';
 import { withRunLock } from './run-store/locks.ts';
-import { readCheckpoint, type RunHandle } from './run-store/run-reader.ts';
+import { lastCheckpointOf, readCheckpoint, type RunHandle } from './run-store/run-reader.ts';
 import { Pacing, TrainingSession, type Pace, type Report, type Setup } from './training-session.ts';
 
 /** A run goes on from its last checkpoint, if it has one. */
 export interface Job extends Pick<Setup, 'config' | 'device' | 'effort' | 'threads' | 'access'> {
   card: RunCard;
   handle: RunHandle;
+  /** The run whose weights it begins with, if it has no checkpoint. */
+  source?: { name: string; handle: RunHandle };
 }
 
 /** What the page can ask of a training worker. Every call names its run. */
@@ -18,7 +20,12 @@ export class Trainer {
   readonly #pacings = new Map<string, Pacing>();
 
   /** Resolves to whether the run has finished. */
-  async train({ card, handle, ...job }: Job, pace: Pace, report: Report, openSandbox?: OpenSandbox): Promise<boolean> {
+  async train(
+    { card, handle, source, ...job }: Job,
+    pace: Pace,
+    report: Report,
+    openSandbox?: OpenSandbox,
+  ): Promise<boolean> {
     const { id, revision, unsaved } = handle;
     const pacing = new Pacing(pace);
     this.#pacings.set(id, pacing);
@@ -35,7 +42,9 @@ export class Trainer {
       const note = (fault?: string): Promise<void> => amendRun(id, { fault }).catch(() => undefined);
       await note();
       try {
-        return await new TrainingSession({ ...job, report, openSandbox, store, pacing }, checkpoint).complete();
+        const from =
+          source && !checkpoint ? { name: source.name, policy: await lastCheckpointOf(source.handle) } : undefined;
+        return await new TrainingSession({ ...job, from, report, openSandbox, store, pacing }, checkpoint).complete();
       } catch (error) {
         await note(messageOf(error));
         throw error;

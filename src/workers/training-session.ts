@@ -11,6 +11,7 @@ import type { History } from '../training/history.ts';
 import { groupToShow, type CreditedEpisode } from '../training/inspect/sample-group.ts';
 import type { Resources } from '../training/resources.ts';
 import type { Run, RunEvent } from '../training/run.ts';
+import type { StartingPoint } from '../training/starting-point.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserResources } from './browser-resources.ts';
 import type { BrowserStore } from './run-store/browser-store.ts';
@@ -68,6 +69,8 @@ export class Pacing {
 export interface Setup {
   /** It may differ from the checkpoint's in its length, and in where its models and servers are. */
   config: Config;
+  /** For a new run. */
+  from?: StartingPoint;
   device: DeviceChoice;
   /** The share of the time to compute for. */
   effort: number;
@@ -85,7 +88,7 @@ const WARM_START_SAVE_MILLISECONDS = 5000;
 
 /** Such a run has nothing to go on from, and would only crowd the list of stored runs. */
 const isBlank = ({ history, calls = [] }: Checkpoint): boolean =>
-  history.warmSteps === 0 && !history.before && calls.length === 0;
+  history.warmSteps === 0 && !history.startedFrom && !history.before && calls.length === 0;
 
 export class TrainingSession {
   readonly #driver: Driver;
@@ -97,7 +100,7 @@ export class TrainingSession {
     private readonly setup: Setup,
     checkpoint?: Checkpoint,
   ) {
-    const { config, device, effort, threads, access, report, openSandbox, store, pacing } = setup;
+    const { config, from, device, effort, threads, access, report, openSandbox, store, pacing } = setup;
     const watch = {
       signal: pacing.stopping.signal,
       report: (activity: Activity) => report({ phase: 'busy', activity, calls: this.#calls }),
@@ -105,6 +108,7 @@ export class TrainingSession {
     this.#driver = new Driver({
       config,
       checkpoint,
+      from,
       device,
       effort,
       platform: { ...browserPlatform(access, watch), openSandbox },

@@ -1,12 +1,14 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { environmentNamed } from '../../src/envs/registry.ts';
-import { surveyedWords, withSpelling } from '../../src/envs/spelling.ts';
 import { WordTokenizer } from '../../src/models/tokenizer.ts';
 import { WordPrompter } from '../../src/prompting/word-prompter.ts';
 import { minimalConfig } from '../support/runs.ts';
 
 const WORDS = ['go', 'left', 'id', 'take'];
+const CHARACTERS = [...new Set(`0123456789${WORDS.join('')}`)];
+/** As a stored model has them. */
+const SPELLING = [...WORDS, ...CHARACTERS.flatMap((character) => [character, `##${character}`]), '<also>'];
 
 function prompterFor(name, words) {
   const { env, rollout } = minimalConfig({ env: { name, described: { words } } });
@@ -36,7 +38,7 @@ const actions = fc.uniqueArray(
 );
 
 it.each(['plugin', 'openenv'])('lets a tiny model choose each of any actions in %s, whatever their order', (name) => {
-  const prompter = prompterFor(name, withSpelling(WORDS));
+  const prompter = prompterFor(name, SPELLING);
   fc.assert(
     fc.property(actions, (listed) => {
       const { choices, owners } = prompter.menu(listed);
@@ -49,7 +51,7 @@ it.each(['plugin', 'openenv'])('lets a tiny model choose each of any actions in 
 });
 
 it('spells a word alike where it is read and where it is chosen, within a bound', () => {
-  const { view } = prompterFor('plugin', withSpelling(WORDS));
+  const { view } = prompterFor('plugin', SPELLING);
   expect(view.observation('take id2468')).toBe('take id ##2 ##4 ##6 ##8');
   expect(view.actions(['id2468', 'go left', 'go  left'])).toEqual([
     'id ##2 ##4 ##6 ##8',
@@ -58,13 +60,6 @@ it('spells a word alike where it is read and where it is chosen, within a bound'
   ]);
   expect(view.observation('0123456789'.repeat(9))).toBe('0 ##1 ##2 ##3 ##6 ##7 ##8 ##9');
   expect(view.observation('id2468 '.repeat(100)).split(' ')).toHaveLength(132);
-});
-
-it('cuts up only the numbers that few episodes hold', () => {
-  const episodes = [1, 2, 3, 4].map((i) => [`room12 rare${'abcd'[i - 1]}`, `id${i}`, `id${i}`]);
-  expect([...new Set(surveyedWords(episodes))].sort().join(' ')).toBe(
-    '##1 ##2 ##3 ##4 id rarea rareb rarec rared room12',
-  );
 });
 
 it('leaves a stored vocabulary to read as it did', () => {

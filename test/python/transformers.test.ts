@@ -2,6 +2,8 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { nodePlatform } from '../../src/cli/platform.ts';
+import { RunFolder } from '../../src/cli/run-folder.ts';
+import { tokenizerOf } from '../../src/models/piece-tokenizer.ts';
 import { ChatTokenizer } from '../../src/models/pretrained/chat-tokenizer.ts';
 import { ChatPrompter } from '../../src/prompting/chat-prompter.ts';
 import { available, scratchFolder } from '../support/available.ts';
@@ -37,6 +39,21 @@ async function trainAdapter(model) {
   await gymletJson(['train', '--config', fileWith(config), '--device', 'cpu', '--out', folder]);
   return join(folder, 'adapter');
 }
+
+it('transformers cuts any text into the pieces of a tiny model, as Gymlet does', async () => {
+  const folder = scratchFolder();
+  const config = {
+    ...MINIMAL,
+    iterations: 0,
+    env: { ...MINIMAL.env, view: 'whole' },
+    model: { ...MINIMAL.model, context: 256 },
+  };
+  await gymletJson(['train', '--config', fileWith(config), '--device', 'cpu', '--out', folder]);
+  const text = `You arrive at cabinet 12. On the cabinet 120, you see a eggs 2, and a ${TEXT}`;
+  const found = await theirs({ model: join(folder, 'model'), text });
+  expect(found.tokens).toEqual(tokenizerOf(new RunFolder(folder).readPolicy().vocabulary).encode(text));
+  expectSame('Pieces', await ours(folder, text), found, 1e-4);
+});
 
 it('transformers loads a tiny model, and agrees on tokens and log-probabilities', async () => {
   const text = '<s> heat egg fridge <act> cabinet 12 closed <act> open cabinet 12 zeppelin </act>';

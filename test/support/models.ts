@@ -1,7 +1,8 @@
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { Arena } from '../../src/kernels/device.ts';
-import { initialWeights, tinyNetwork } from '../../src/models/architecture.ts';
+import { tinyNetwork } from '../../src/models/architecture.ts';
+import { initialWeights } from '../../src/models/initial-weights.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
 import { gatherRows, linear } from '../../src/models/operations.ts';
 import { pack, sharePrefixes } from '../../src/models/passes.ts';

@@ -2,6 +2,7 @@
 import { InputError } from '../../core/errors.ts';
 import type { ChatPrompter } from '../../prompting/chat-prompter.ts';
 import type { Actor } from '../../prompting/prompter.ts';
+import { UNKNOWN } from '../../models/tokenizer.ts';
 import { WordPrompter } from '../../prompting/word-prompter.ts';
 import type { WeightContext } from '../method.ts';
 import {
@@ -43,7 +44,7 @@ function ownRoles(context: RoleContext, { futures }: NlacSettings): OwnRoles {
       rehearsal: () => [],
     };
   }
-  if (!ROLE_WORDS.every((word) => prompter.tokenizer.words.includes(word))) {
+  if (!ROLE_WORDS.every((word) => isOneToken(prompter.tokenizer.encode(word)))) {
     throw new InputError('A tiny model cannot play NLAC’s roles untaught. Set warmStart.roles to about 300.');
   }
   const forms = new WordForms(prompter);
@@ -83,3 +84,5 @@ export function nlacRoles(context: RoleContext, params: NlacSettings): Roles {
   if (!rolesByActor.has(context.actor)) rolesByActor.set(context.actor, castRoles(context, params));
   return rolesByActor.get(context.actor)!;
 }
+
+const isOneToken = (ids: readonly number[]): boolean => ids.length === 1 && ids[0] !== UNKNOWN;

@@ -4,12 +4,12 @@
  */
 import { groupBy, range } from '../../core/arrays.ts';
 import type { CompactView } from '../../core/env.ts';
-import { memoised } from '../../core/memo.ts';
+import { cachedFor, memoised } from '../../core/memo.ts';
 import { LAMPS, ROOMS, SCENERY } from './household.ts';
 
 const FILLER = new Set('a some the at in on it them and put find under with'.split(' '));
 
-const WORDS = [
+export const WORDS = [
   ...'open close move examine use clean heat cool slice look inventory help'.split(' '),
   ...'two hot cold sliced closed pick turn carrying nothing happens facing room special commands'.split(' '),
   ...Object.values(ROOMS).flatMap(({ fixtures, furniture, items }) => [
@@ -27,7 +27,9 @@ function typesIn(list: string): string {
   return [...new Set(list.match(/[a-z]+(?= \d)/g) ?? ['nothing'])].join(' ');
 }
 
-const REPLIES: [RegExp, (match: RegExpExecArray) => string][] = [
+type Replies = [RegExp, (match: RegExpExecArray) => string][];
+
+const REPLIES: Replies = [
   // The room's receptacles are left to the admissible commands, which name them all.
   [
     /Your task is to: (.*)\.$/,
@@ -51,8 +53,16 @@ const REPLIES: [RegExp, (match: RegExpExecArray) => string][] = [
   [/Available commands/, () => 'commands'],
 ];
 
-function observation(text: string): string {
-  for (const [pattern, shorten] of REPLIES) {
+/** What lies in a place is left to the admissible commands too. A treatment's reply must differ from its command. */
+const MINIMAL_REPLIES: Replies = [
+  REPLIES[0],
+  [/ you see /, () => ''],
+  [/ using the /, () => 'using'],
+  ...REPLIES.slice(1),
+];
+
+function shortReply(text: string, replies: Replies): string {
+  for (const [pattern, shorten] of replies) {
     const match = pattern.exec(text);
     if (match) return shorten(match);
   }
@@ -70,19 +80,31 @@ function shortAction(command: string): string {
   return verb === 'slice' ? `slice ${words[1]} ${words[2]}` : command;
 }
 
-const shortened = memoised(shortAction);
-
-function actions(commands: readonly string[]): string[] {
-  const short = commands.map(shortened);
-  if (new Set(short).size === short.length) return short;
-  // One item in two receptacles here, or two sinks: those commands keep their receptacle.
-  const alike = groupBy(short, (form) => form);
-  return short.map((form, i) =>
-    alike.get(form)!.length > 1 ? [form, ...commands[i].split(' ').slice(-2)].join(' ') : form,
-  );
+/**
+ * A bare receptacle also means "put it there", where the agent stands by it already. A model then only has to name the
+ * task's receptacle, and need not compare it with where it is.
+ */
+function minimalAction(command: string): string {
+  const short = shortAction(command);
+  return short.startsWith('move ') ? short.slice('move '.length) : short;
 }
 
-export const compactView: CompactView = { words: [...new Set(WORDS)], observation, actions };
+function shortenedBy(replies: Replies, shorten: (command: string) => string, words: string[]): CompactView {
+  const shortened = memoised(shorten);
+  function actions(commands: readonly string[]): string[] {
+    const short = commands.map(shortened);
+    if (new Set(short).size === short.length) return short;
+    // One item in two receptacles here, or two sinks: those commands keep their receptacle.
+    const alike = groupBy(short, (form) => form);
+    return short.map((form, i) =>
+      alike.get(form)!.length > 1 ? [form, ...commands[i].split(' ').slice(-2)].join(' ') : form,
+    );
+  }
+  return { words: [...new Set(words)], observation: (text) => shortReply(text, replies), actions };
+}
+
+export const compactView = shortenedBy(REPLIES, shortAction, WORDS);
+export const minimalView = shortenedBy(MINIMAL_REPLIES, minimalAction, [...WORDS, 'using']);
 
 const MOST_OF: Record<string, number> = { cabinet: 32, drawer: 32, shelf: 20, stoveburner: 6, sidetable: 6 };
 const MOST_OF_OTHERS = 4;
@@ -90,17 +112,19 @@ const MOST_OF_OTHERS = 4;
 const RECEPTACLES = new Set(
   Object.values(ROOMS).flatMap(({ fixtures, furniture }) => [...fixtures, ...Object.keys(furniture)]),
 );
-const JOINED = new Set(
-  [...RECEPTACLES].flatMap((type) => range(MOST_OF[type] ?? MOST_OF_OTHERS).map((i) => `${type}${i + 1}`)),
+/** Such as "cabinet 3". */
+export const RECEPTACLE_NAMES = [...RECEPTACLES].flatMap((type) =>
+  range(MOST_OF[type] ?? MOST_OF_OTHERS).map((i) => `${type} ${i + 1}`),
 );
+const JOINED = new Set(RECEPTACLE_NAMES.map((name) => name.replace(' ', '')));
 
 const joined = memoised((form) =>
   form.replace(/([a-z]+) (\d+)/g, (apart, type, number) => (JOINED.has(type + number) ? type + number : apart)),
 );
 
 /** The same, with a receptacle and its number as one word. */
-export const joinedView: CompactView = {
-  words: [...compactView.words, ...JOINED],
-  observation,
-  actions: (commands) => actions(commands).map(joined),
-};
+export const withJoinedNames = cachedFor((view: CompactView): CompactView => ({
+  ...view,
+  words: [...view.words, ...JOINED],
+  actions: (commands) => view.actions(commands).map(joined),
+}));

@@ -15,9 +15,11 @@ export const ROOM_SIZES = {
 } as const;
 type RoomSize = (typeof ROOM_SIZES)[keyof typeof ROOM_SIZES];
 
+const MIXED_SIZES = ['tiny', 'small', 'surveyed', 'surveyed'] as const;
+
 export interface GeneratorSettings {
   items?: ItemSet;
-  size: keyof typeof ROOM_SIZES | 'surveyed';
+  size: keyof typeof ROOM_SIZES | 'surveyed' | 'mixed';
   kinds: TaskKind[];
   dialect: Dialect;
 }
@@ -58,6 +60,7 @@ function furnish(plan: RoomPlan, size: RoomSize, random: Random): Receptacle[] {
 
 /** Undefined when the draw has no sensible task, such as an item with nowhere to go. */
 function drawGame(kind: TaskKind, settings: GeneratorSettings, random: Random): Game | undefined {
+  if (settings.size === 'mixed') return drawGame(kind, { ...settings, size: random.pick(MIXED_SIZES) }, random);
   if (settings.size === 'surveyed') return drawSurveyedGame(kind, settings, random);
   const plan = random.pick(ROOMS_FOR[kind]);
   const size = ROOM_SIZES[settings.size];

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Environment, TaskFiles } from '../../core/env.ts';
 import { flag, integer, word } from '../../core/settings.ts';
-import { compactView, joinedView } from './compact-view.ts';
+import { compactView, minimalView, withJoinedNames } from './compact-view.ts';
 import { AlfworldEnv } from './engine.ts';
 import { readGameFile } from './game-file.ts';
 import { DIALECTS, TASK_KINDS, type Game } from './game.ts';
@@ -9,15 +9,18 @@ import { generateGame, ROOM_SIZES } from './generator.ts';
 import { ITEM_SETS } from './items.ts';
 import { shortestSolution } from './goal.ts';
 import { scriptedPlayer } from './scripted-player.ts';
+import { wholeView } from './whole-view.ts';
+
+const VIEWS = { compact: compactView, minimal: minimalView, whole: wholeView };
 
 const settings = z.strictObject({
   name: z.literal('alfworld'),
-  size: word([...(Object.keys(ROOM_SIZES) as (keyof typeof ROOM_SIZES)[]), 'surveyed'])
+  size: word([...(Object.keys(ROOM_SIZES) as (keyof typeof ROOM_SIZES)[]), 'surveyed', 'mixed'])
     .default('small')
     .meta({
       title: 'Room size',
       description:
-        'Receptacles: tiny 4–5, small 8–10, medium 12–18, real 12–40. Surveyed follows the real games’ statistics.',
+        'Receptacles: tiny 4–5, small 8–10, medium 12–18, real 12–40. Surveyed follows the real games’ statistics, and mixed adds tiny and small ones.',
     }),
   kinds: z
     .array(word(TASK_KINDS), 'use a list, such as ["pick","heat"]')
@@ -32,6 +35,11 @@ const settings = z.strictObject({
   dialect: word(DIALECTS)
     .default('new')
     .meta({ title: 'Dialect', description: 'New says “move X to Y”, old “put X in/on Y”.' }),
+  view: word(['compact', 'minimal', 'whole']).default('compact').meta({
+    title: 'View',
+    description:
+      'What a tiny model reads. Compact is shortened, minimal also lists no items, and whole is the game’s own text.',
+  }),
   joinNames: flag(
     false,
     'Join names',
@@ -64,7 +72,8 @@ export const alfworld: Environment<AlfworldSettings, Game> = {
   create: ({ maxSteps }) => new AlfworldEnv(maxSteps),
   briefing,
   scriptedPlayer: (random, { size }) => scriptedPlayer(random, size === 'surveyed'),
-  view: ({ joinNames }) => (joinNames ? joinedView : compactView),
+  view: ({ view, joinNames }) => (joinNames && view !== 'whole' ? withJoinedNames(VIEWS[view]) : VIEWS[view]),
+  viewSettings: ['view', 'joinNames'],
   horizon: shortestSolution,
   files: GAME_FILES,
 };

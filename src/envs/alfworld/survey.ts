@@ -1,4 +1,5 @@
 /** General statistics of 70 `valid_seen` games, from scripts/survey-rooms.ts. Common sense fills in what so few miss. */
+import { memoised } from '../../core/memo.ts';
 import { affinity } from './household.ts';
 import counted from './survey.json';
 
@@ -22,17 +23,15 @@ export const SURVEY: Survey = counted;
 const own = <T>(record: Record<string, T>, key: string): T | undefined =>
   Object.hasOwn(record, key) ? record[key] : undefined;
 
-const weights = new Map<string, number>();
+const weightsOf = memoised((item) =>
+  memoised((receptacle) => {
+    const seen = own(own(SURVEY.places, item) ?? {}, receptacle) ?? 0;
+    return seen + 0.08 * affinity(item, receptacle) + 0.08 * (own(SURVEY.anyItem, receptacle) ?? 0) + 0.002;
+  }),
+);
 
 /** Never 0, since other homes keep things in other places. */
-export function placeWeight(item: string, receptacle: string): number {
-  const key = `${item}/${receptacle}`;
-  if (!weights.has(key)) {
-    const seen = own(own(SURVEY.places, item) ?? {}, receptacle) ?? 0;
-    weights.set(key, seen + 0.08 * affinity(item, receptacle) + 0.08 * (own(SURVEY.anyItem, receptacle) ?? 0) + 0.002);
-  }
-  return weights.get(key)!;
-}
+export const placeWeight = (item: string, receptacle: string): number => weightsOf(item)(receptacle);
 
 /** The median count, in the kind of room that has most. */
 export function usualCount(receptacle: string): number {

@@ -5,7 +5,7 @@ import { isPluginEnv } from '../../envs/plugin.ts';
 import type { Config } from '../config/config.ts';
 import { valueAt } from '../config/edits.ts';
 import { presetConfig } from '../config/presets.ts';
-import { differences } from '../config/settings-fields.ts';
+import { describeDifference, differences } from '../config/settings-fields.ts';
 import type { PlannedRun } from './plan.ts';
 import { changedConfig } from './sweep.ts';
 
@@ -26,7 +26,10 @@ function departuresIn(config: Config, preset: string): Departure[] {
     value,
   }));
   return [
-    ...[...differences(config, baseline), ...own].map(({ path, value }) => ({ path, text: `${path} ${value}` })),
+    ...[...differences(config, baseline), ...own].map(({ path, value }) => ({
+      path,
+      text: describeDifference({ path, value }),
+    })),
     ...Object.entries(env).flatMap(([name, value]) =>
       isRecord(value) && value.source ? { path: `env.${name}.source`, text: `the file ${value.source}` } : [],
     ),

@@ -1,9 +1,11 @@
 /** The files that a finished comparison leaves. */
+import { groupBy } from '../../core/arrays.ts';
 import { markdownTable } from '../../core/format.ts';
+import { stallOf } from '../stalls.ts';
 import { curvesSvg } from './chart.ts';
 import { unitOf, type FinishedRun } from './contenders.ts';
 import { configDifferences } from './differences.ts';
-import type { PlannedRun } from './plan.ts';
+import { rowLabel, type PlannedRun } from './plan.ts';
 import type { Contender } from './results.ts';
 import { curvesCsv, metricsCsv, resultsCsv, resultsTable } from './tables.ts';
 
@@ -19,6 +21,17 @@ function differencesTable(runs: readonly PlannedRun[]): string {
   return `\nThe methods differ in these settings, and in no other.\n\n${markdownTable(['Setting', ...labels], cells)}`;
 }
 
+/** One for each method that had a run which ended without learning. */
+function stallNotes(runs: readonly FinishedRun[]): string {
+  const notes = [...groupBy(runs, rowLabel)].flatMap(([label, own]) => {
+    const stalls = own.flatMap(({ config, history }) => stallOf(config, history.metrics, true) ?? []);
+    return stalls.length > 0
+      ? `\n${asCell(label)}, in ${stalls.length} of ${own.length} runs. ${stalls[0].message}\n`
+      : [];
+  });
+  return notes.join('');
+}
+
 export function reportOf(
   runs: readonly FinishedRun[],
   contenders: readonly Contender[],
@@ -27,7 +40,7 @@ export function reportOf(
   const unit = unitOf(config);
   const caption = `Held-out results after ${config.budget[unit].toLocaleString('en')} ${unit}. ± is a 95% confidence interval over seeds.`;
   return {
-    'results.md': `${resultsTable(contenders)}\n${caption}\n${differencesTable(runs)}`,
+    'results.md': `${resultsTable(contenders)}\n${caption}\n${stallNotes(runs)}${differencesTable(runs)}`,
     'results.csv': resultsCsv(contenders),
     'curves.csv': curvesCsv(contenders, unit),
     'curves.svg': curvesSvg(contenders, unit),

@@ -3,7 +3,8 @@ import { policiesSchema } from '../../algorithms/instructions/revision.ts';
 import { ALL_ALGORITHMS, AUXILIARY_SECTIONS, WARM_START_FIELDS } from '../../algorithms/registry.ts';
 import { lossSettings, updateSettings } from '../../algorithms/update/settings.ts';
 import type { EnvSettings } from '../../core/env.ts';
-import { checkFormat, isRecord, validate } from '../../core/parse.ts';
+import { cachedFor } from '../../core/memo.ts';
+import { checkFormat, describeIssue, isRecord, validate } from '../../core/parse.ts';
 import { flag, integer, real, text, word } from '../../core/settings.ts';
 import { ALL_ENVIRONMENTS } from '../../envs/registry.ts';
 import { modelSettings } from '../../models/architecture.ts';
@@ -13,7 +14,8 @@ import { MAX_RANK } from '../../models/pretrained/lora.ts';
 import { precisionSchema } from '../../models/pretrained/precision.ts';
 import { MODULES } from '../../models/pretrained/tensor-names.ts';
 import { pluginSettings } from '../../plugins/settings.ts';
-import { withRecipe } from './edits.ts';
+import { withRecipe, withSettings } from './edits.ts';
+import { canStageChange, curriculumSchema, servicesOf, type StageSettings } from './stage-settings.ts';
 
 const CONFIG_FORMAT = 1;
 /** An iteration's episodes are all kept in memory. */
@@ -48,10 +50,16 @@ function oneOf<T>(registry: readonly Entry[], title: string): z.ZodType<T> {
 
 const warmStartSettings = z.strictObject({
   steps: integer([0, 1e6], 30, 'Steps', 'Of imitating the teacher. Kept short, to leave RL something to show.'),
-  teacher: word(['script', 'chat']).default('script').meta({
+  teacher: word(['script', 'chat', 'agent']).default('script').meta({
     title: 'Teacher',
-    description: 'The scripted player, or the chat model, of whose episodes only the successful ones count.',
+    description:
+      'The scripted player, or else the chat model or a trained agent, of whose episodes only the wins count.',
   }),
+  agent: text(
+    '',
+    'Teaching agent',
+    'One that ships with Gymlet, such as alfworld-zero, or on the command line a run’s folder.',
+  ),
   episodes: integer([1, MAX_EPISODES], 16, 'Episodes', 'Per step.'),
   learningRate: real([0, Infinity], 3e-3, 'Learning rate', 'During the warm start.'),
   schedule: word(['constant', 'cosine'])
@@ -76,6 +84,12 @@ const rolloutSettings = z
       'Above 1, groups whose scores are all equal are replaced. This is dynamic sampling.',
     ),
     temperature: real([0, 100], 1, 'Temperature', 'For sampling and training alike. Only a chat policy can do with 0.'),
+    milestoneBonus: real(
+      [0, 1000],
+      0,
+      'Milestone bonus',
+      'Added to the reward at each milestone, so that any method can learn from them.',
+    ),
     actions: word(['constrained', 'free'])
       .default('constrained')
       .meta({ title: 'Actions', description: 'Choose among the admissible commands, or write freely.' }),
@@ -172,10 +186,11 @@ const sections = z.strictObject({
   judges: judgeSettings.prefault({}).meta({ title: 'Chat judges' }),
   evaluation: evaluationSettings.prefault({}).meta({ title: 'Evaluation' }),
   budget: budgetSettings.prefault({}).meta({ title: 'Budget' }),
+  curriculum: curriculumSchema,
   plugin: pluginSettings.optional(),
 });
 
-export const configSchema = sections.refine(
+const plainConfigSchema = sections.refine(
   ({ algorithm, rollout }) =>
     rollout.temperature >= MIN_TRAINING_TEMPERATURE ||
     ALL_ALGORITHMS.some(({ name, kind }) => kind === 'prompts' && name === algorithm.name),
@@ -188,6 +203,38 @@ export const configSchema = sections.refine(
 );
 
 export type Config = z.infer<typeof sections>;
+
+const stageDraft = (config: Config, { set }: StageSettings): object =>
+  withSettings({ ...config, curriculum: [] }, Object.entries(set));
+
+/** What is wrong with a stage, and at which of its settings. */
+function stageFault(config: Config, stage: StageSettings): { setting?: string; message: string } | undefined {
+  const fixed = Object.keys(stage.set).find((path) => !canStageChange(config.env, path));
+  if (fixed !== undefined) {
+    const message = 'a stage cannot change this. Use a setting of the task, the loss, the optimiser or the batch';
+    return { setting: fixed, message };
+  }
+  const { data, error } = plainConfigSchema.safeParse(stageDraft(config, stage), { error: describeIssue });
+  if (error) return { setting: error.issues[0].path.join('.'), message: error.issues[0].message };
+  if (servicesOf(data.env) === servicesOf(config.env)) return;
+  return { message: 'a stage cannot add or change a chat model or tests. Set them for the whole run' };
+}
+
+export const configSchema = plainConfigSchema.superRefine(
+  (config, context) =>
+    config.curriculum.forEach((stage, i) => {
+      const { setting, message } = stageFault(config, stage) ?? {};
+      if (message)
+        context.addIssue({ code: 'custom', path: ['curriculum', i, 'set', ...(setting ? [setting] : [])], message });
+    }),
+  { when: ({ issues }) => issues.length === 0 },
+);
+
+/** The settings of each stage in turn. The last are the config's own, which hold once the curriculum is over. */
+export const stageConfigs = cachedFor((config: Config): Config[] => [
+  ...config.curriculum.map((stage) => plainConfigSchema.parse(stageDraft(config, stage))),
+  config,
+]);
 
 export function parseConfig(value: unknown, source: string): Config {
   checkFormat(value, CONFIG_FORMAT, source);

@@ -5,6 +5,20 @@ import { isRecord } from '../../core/parse.ts';
 
 export type Change = readonly [path: string, value: unknown];
 
+/** JSON if it parses as JSON, and otherwise text. */
+export function readValue(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** As `--set` takes it. */
+export function writeChange([path, value]: Change): string {
+  return `${path}=${typeof value === 'string' && readValue(value) === value ? value : JSON.stringify(value)}`;
+}
+
 export function valueAt(config: object, path: string): unknown {
   return path.split('.').reduce<unknown>((value, key) => (value as Record<string, unknown> | undefined)?.[key], config);
 }
@@ -38,9 +52,14 @@ export function withRecipe(config: object): object {
   }, config);
 }
 
-/** Naming another algorithm or environment resets its settings, and those that the old or the new recipe covers. */
+/**
+ * Naming another algorithm resets its settings, and those that the old or the new recipe covers. Naming another
+ * environment resets its settings and the curriculum.
+ */
 export function withSetting(config: object, path: string, value: unknown): object {
   const changed = replace(config, path, value);
+  const wasEnv = nameOf(config, 'env');
+  if (wasEnv && nameOf(changed, 'env') !== wasEnv) return replace(changed, 'curriculum', undefined);
   if (nameOf(changed, 'algorithm') === nameOf(config, 'algorithm')) return changed;
   const covered = [...recipeOf(config), ...recipeOf(changed)];
   return covered.reduce((draft, [coveredPath]) => replace(draft, coveredPath, undefined), changed);

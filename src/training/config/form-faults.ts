@@ -23,7 +23,8 @@ function faultOf(path: string, reason: string, fields: PlacedField[]): FormFault
   // A role's own model is set with the shared one's fields.
   const formPath = path.replace(/^cast\.\w+/, 'chat');
   const concerned = new Set(fields.filter((field) => `${formPath}.`.startsWith(`${field.path}.`)));
-  const worded = reason
+  const [, stage, setting] = /^curriculum\.(\d+)(?:\.set\.(.+))?/.exec(path) ?? [];
+  const worded = (stage ? `stage ${Number(stage) + 1}${setting ? `, at ${setting}` : ''}: ${reason}` : reason)
     .replace('in GYMLET_API_KEY, or in the field in the page', 'in the field Key')
     .replace(SETTING_NAME, (name, elsewhere?: string, value?: string) => {
       const field = fields.find((some) => some.path === (elsewhere ?? `${section}.${name}`));

@@ -8,7 +8,7 @@ const bare = (name: string): string => (ABSOLUTE_PATH.test(name) ? baseName(name
 
 /** For whatever leaves the run's folder. Each folder keeps only its own name. */
 export function withoutLocalPaths(config: Config): Config {
-  const { pretrained, chat } = config;
+  const { pretrained, chat, warmStart } = config;
   // A server knows its model by whatever name it was given.
   const cast = Object.entries(config.cast).map(([role, own]) => [
     role,
@@ -17,6 +17,7 @@ export function withoutLocalPaths(config: Config): Config {
   return {
     ...config,
     pretrained: { ...pretrained, model: bare(pretrained.model), adapter: bare(pretrained.adapter) },
+    warmStart: { ...warmStart, agent: bare(warmStart.agent) },
     chat: chat.provider === 'engine' ? { ...chat, model: bare(chat.model) } : chat,
     cast: Object.fromEntries(cast),
   };

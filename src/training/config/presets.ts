@@ -1,27 +1,19 @@
-export interface Preset {
-  description: string;
-  /** Its own, if it was made for one. */
-  algorithm?: string;
-  /** Where it differs from the defaults. */
-  settings: object;
-  /** For each algorithm, its own settings, by path. Where bench/tune.ts has trials, these are the winners. */
-  tuned?: Record<string, Record<string, unknown>>;
-}
-
-export const SMALL_MODEL = { width: 32, heads: 2, kvHeads: 2, hidden: 64 };
-
-/** The presets of shopping, science, customer service, a server's environment and a person's own task. */
 import { algorithmNamed, ALGORITHMS } from '../../algorithms/registry.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import { parseConfig, type Config } from './config.ts';
 import { withSettings } from './edits.ts';
+import type { Preset } from './preset.ts';
+import { ZERO_PRESETS } from './zero-presets.ts';
+
+const SMALL_MODEL = { width: 32, heads: 2, kvHeads: 2, hidden: 64 };
 
 const cosineFrom = (learningRate: number): object => ({ learningRate, schedule: 'cosine' });
 const BEACON_AS_IN_ALFWORLD = { 'algorithm.gamma': 0.9, 'algorithm.stepWeight': 10 };
 const GRPO_AS_IN_ALFWORLD = { 'algorithm.statsOver': 'steps', 'loss.entropy': 0.001 };
 const IMITATION = { 'optimizer.learningRate': 1e-3 };
 
-export const WORLD_PRESETS: Record<string, Preset> = {
+/** Shopping, science, customer service, and a person's own environment or file. */
+const WORLD_PRESETS: Record<string, Preset> = {
   webshop: {
     description: 'Search 1,200 products, and buy what the shopper asks for.',
     settings: {
@@ -74,6 +66,23 @@ export const WORLD_PRESETS: Record<string, Preset> = {
       loss: { entropy: 0.3 },
       model: { ...SMALL_MODEL, context: 512 },
       evaluation: { episodes: 100 },
+    },
+  },
+  plugin: {
+    description: 'A tiny model learns the environment of your plugin, from reward alone.',
+    algorithm: 'grpo',
+    settings: {
+      iterations: 2000,
+      // Long episodes end it sooner.
+      budget: { steps: 1_000_000 },
+      checkpointEvery: 100,
+      env: { name: 'plugin' },
+      rollout: { tasks: 32 },
+      loss: { entropy: 0.2 },
+      optimizer: { ...cosineFrom(2e-3), minibatches: 2, weightDecay: 0.2 },
+      warmStart: { steps: 0 },
+      model: { hidden: 128 },
+      evaluation: { every: 100 },
     },
   },
   'own-task': {
@@ -172,6 +181,7 @@ function langmarlPreset(description: string, env: object, thinking: number, epis
 }
 
 export const PRESETS: Record<string, Preset> = {
+  ...ZERO_PRESETS,
   'alfworld-small': ALFWORLD_SMALL,
   'alfworld-quick': {
     description: 'Find a thing and a lamp, in a room of 4 or 5 receptacles. Learns in seconds.',
@@ -179,7 +189,8 @@ export const PRESETS: Record<string, Preset> = {
     tuned: ALFWORLD_TUNING,
   },
   'alfworld-full': {
-    description: 'All six tasks, in rooms as large and cluttered as the real ones. The agent that ships with the page.',
+    description:
+      'All six tasks, in rooms as large and cluttered as the real ones, mostly by imitating a scripted player.',
     settings: {
       iterations: 400,
       checkpointEvery: 50,
@@ -373,7 +384,11 @@ export const PRESETS: Record<string, Preset> = {
   ...WORLD_PRESETS,
 };
 
+/** Its settings are the config's defaults. */
 export const DEFAULT_PRESET = 'alfworld-small';
+/** The page's first run. */
+export const FIRST_PRESET = 'alfworld-zero-quick';
+export const PLUGIN_PRESET = 'plugin';
 
 export function presetConfig(name: string, algorithm?: string): Config {
   if (!Object.hasOwn(PRESETS, name)) {

@@ -19,7 +19,7 @@ export function hasScript({ env }: Pick<Config, 'env'>): boolean {
 
 export function imitationStepsOf(config: Config): number {
   const { teacher, steps } = config.warmStart;
-  return teacher === 'chat' || hasScript(config) ? steps : 0;
+  return teacher !== 'script' || hasScript(config) ? steps : 0;
 }
 
 /** Only a tiny model has any. A pretrained one needs no more than a prompt. */

@@ -10,7 +10,7 @@ export interface Field {
   path: string;
   title: string;
   description: string;
-  type: 'number' | 'integer' | 'boolean' | 'choice' | 'choices' | 'numbers' | 'text' | 'texts';
+  type: 'number' | 'integer' | 'boolean' | 'choice' | 'choices' | 'numbers' | 'text' | 'texts' | 'stages';
   options: string[];
 }
 
@@ -25,6 +25,7 @@ const propertiesOf = (schema: JsonSchema): [string, JsonSchema][] =>
   Object.entries(schema.properties ?? {}) as [string, JsonSchema][];
 
 function typeOf({ type, items }: JsonSchema, options: string[]): Field['type'] {
+  if (type === 'array' && (items as JsonSchema).type === 'object') return 'stages';
   if (options.length) return type === 'array' ? 'choices' : 'choice';
   if (type === 'array') return (items as JsonSchema).type === 'string' ? 'texts' : 'numbers';
   if (type === 'string') return 'text';
@@ -55,6 +56,12 @@ export function differences(config: Config, baseline: Config): { path: string; v
   return settingsSections(config)
     .flatMap(({ fields }) => fields.map(({ path }) => ({ path, value: valueAt(config, path) })))
     .filter(({ path, value }) => JSON.stringify(value) !== JSON.stringify(valueAt(baseline, path)));
+}
+
+export function describeDifference({ path, value }: { path: string; value: unknown }): string {
+  if (path !== 'curriculum') return `${path} ${value}`;
+  const { length } = value as Config['curriculum'];
+  return length === 0 ? 'no curriculum' : `another curriculum, of ${length + 1} stages`;
 }
 
 export function nearestPreset(config: Config): string {

@@ -5,6 +5,7 @@ import type { Config } from '../config/config.ts';
 import { policyKind } from '../config/roles.ts';
 import type { Outcome } from '../evaluation.ts';
 import { architectureOf, layoutOf } from '../policy.ts';
+import { stallOf } from '../stalls.ts';
 import { encodeCheckpoint, type Checkpoint } from './checkpoint.ts';
 import { CONFIG_FILE, LOG_FILES, newRows, partBytes, type Extents, type Log } from './run-logs.ts';
 import { POLICIES_FILE, policiesFile, startingPolicies } from './text-policies.ts';
@@ -14,6 +15,7 @@ export const CHECKPOINT_FILE = 'checkpoint.safetensors';
 export const BEST_FILE = 'best.safetensors';
 export const SUMMARY_FILE = 'summary.json';
 export const PLUGIN_FILE = 'plugin.ts';
+export const EPISODES_FILE = 'recent-episodes.jsonl';
 const REVISIONS_FILE = 'revisions.json';
 export const MODEL_FOLDER = 'model';
 export const ADAPTER_FOLDER = 'adapter';
@@ -25,6 +27,7 @@ export const RUN_NAMES = [
   BEST_FILE,
   ...Object.values(LOG_FILES),
   SUMMARY_FILE,
+  EPISODES_FILE,
   REVISIONS_FILE,
   POLICIES_FILE,
   MODEL_FOLDER,
@@ -47,13 +50,16 @@ export interface Summary extends Omit<Outcome, keyof Rates> {
   parameters: number;
   maxLogprobGap: number;
   iterations: number;
+  startedFrom?: string;
+  /** Why it had stopped learning at its end, if it had. */
+  warning?: string;
   before: Rates;
   after: Rates;
 }
 
 /** Only a finished run has one. */
 export function summaryOf(checkpoint: Checkpoint): Summary | undefined {
-  const { before, after, metrics, seconds } = checkpoint.history;
+  const { before, after, metrics, seconds, startedFrom } = checkpoint.history;
   if (!before || !after) return;
   const { success, byKind, ...details } = after;
   return {
@@ -63,6 +69,8 @@ export function summaryOf(checkpoint: Checkpoint): Summary | undefined {
     parameters: layoutOf(checkpoint).parameterCount,
     maxLogprobGap: metrics.reduce((gap, { logprobGap }) => Math.max(gap, logprobGap), 0),
     iterations: metrics.length,
+    startedFrom,
+    warning: stallOf(checkpoint.config, metrics, true)?.message,
     before: { success: before.success, byKind: before.byKind },
     after: { success, byKind },
     ...details,

@@ -15,7 +15,7 @@ export type SavedRun = Checkpoint & { best?: Checkpoint };
 
 /** Whether a setting says where a model or a server is. A run is the same run wherever they are. */
 export const isLocation = (path: string): boolean =>
-  /^(pretrained\.model|chat\.(url|model|timeout)|cast\.\w+\.(url|model)|env\.url)$/.test(path);
+  /^(pretrained\.model|warmStart\.agent|chat\.(url|model|timeout)|cast\.\w+\.(url|model)|env\.url)$/.test(path);
 
 /** Undefined unless the latest weights are the very ones that were measured. */
 export function heldOutSuccess({ before, metrics, after }: History): number | undefined {

@@ -1,7 +1,7 @@
-/** Which episodes a run plays. A batch depends on its seed and index alone, and on nothing that happened before. */
+/** Which episodes a run plays. A batch depends on its seed and index, and on nothing else that the metrics do not hold. */
 import type { Batch } from '../../algorithms/method.ts';
 import { groupBy, range } from '../../core/arrays.ts';
-import type { EnvSettings, Task } from '../../core/env.ts';
+import type { EnvSettings, RunState, Task } from '../../core/env.ts';
 import { scoreOf, type Rollout } from '../../core/episode.ts';
 import { deriveSeed, Random } from '../../core/random.ts';
 import { environmentNamed } from '../../envs/registry.ts';
@@ -13,10 +13,11 @@ export function trainingBatch(
   stream: string,
   index: number,
   { tasks, groupSize }: Batch,
+  state?: RunState,
 ): Assignment[] {
   const first = deriveSeed(seed, stream) + index * tasks;
   return range(tasks).flatMap((i) => {
-    const task = environmentNamed(env.name).task(env, 'train', first + i);
+    const task = environmentNamed(env.name).task(env, 'train', first + i, state);
     return range(groupSize).map((member) => ({
       task,
       group: `${stream} ${i}`,
@@ -74,12 +75,13 @@ export async function playInRounds(
   iteration: number,
   batch: Batch,
   play: (assignments: Assignment[]) => Promise<Rollout[]>,
+  state?: RunState,
 ): Promise<Rollout[]> {
   const kept: Rollout[] = [];
   const wanted = batch.tasks * batch.groupSize;
   for (let round = 1; kept.length < wanted; round++) {
     const stream = round === 1 ? 'rollout' : `round ${round}`;
-    const rollouts = await play(trainingBatch(config, stream, iteration, batch).slice(0, wanted - kept.length));
+    const rollouts = await play(trainingBatch(config, stream, iteration, batch, state).slice(0, wanted - kept.length));
     const groups = [...groupBy(rollouts, ({ episode }) => episode.group).values()];
     kept.push(...(round < config.rollout.rounds ? groups.filter(teaches) : groups).flat());
   }

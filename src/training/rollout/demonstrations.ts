@@ -1,15 +1,18 @@
 /** The episodes that a config's teacher gives to imitate. */
-import { episodesOf, type Episode, type Rollout } from '../../core/episode.ts';
+import { episodesOf, seenBefore, type Episode, type Rollout } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
+import { cachedFor } from '../../core/memo.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { Actor } from '../../prompting/prompter.ts';
+import { LearningAgent } from '../agent.ts';
 import type { Config } from '../config/config.ts';
 import { hasScript } from '../config/roles.ts';
+import type { Policy } from '../policy.ts';
 import { chatClientOf, type Resources } from '../resources.ts';
 import { playChat } from './chat-player.ts';
 import type { EnvBatch } from './env-batch.ts';
 import type { Assignment } from './rollouts.ts';
-import { demonstrate } from './teacher.ts';
+import { demonstrate, playScript, type Teacher } from './teacher.ts';
 import { warmStartSkipsJudge } from './warm-start-scores.ts';
 
 /** For tasks of one reply: it ends each episode without scoring the reply. */
@@ -44,9 +47,39 @@ function ownDemonstration(
   return { episode: { task, group, intro: steps[0].stateKey, steps, success: true }, sequences: transcript.sequences };
 }
 
+const agentOf = cachedFor((resources: Resources) =>
+  cachedFor((policy: Policy) => new LearningAgent(resources, policy)),
+);
+
+/** The agent reads the episode in its own view, and at its own temperature. The learner then reads it in another. */
+function agentTeacher(resources: Resources): Teacher {
+  const policy = resources.teacher!;
+  return async ({ settings }, assignments, onDecision) => {
+    const rollouts = await agentOf(resources)(policy).play(assignments, policy.config.evaluation.temperature, settings);
+    rollouts.forEach(({ episode, offered }, slot) =>
+      episode.steps.forEach(({ agent = 0, stateKey, action }, step) => {
+        const observation = { text: seenBefore(episode, step), stateKey, actions: offered![step] };
+        onDecision?.({ slot, step, agent, observation }, { action });
+      }),
+    );
+    return episodesOf(rollouts);
+  };
+}
+
+function teacherOf(resources: Resources, config: Config): Teacher {
+  const { warmStart, rollout, evaluation } = config;
+  if (warmStart.teacher === 'agent') return agentTeacher(resources);
+  if (warmStart.teacher === 'chat') {
+    const sampling = { actions: rollout.actions, temperature: evaluation.temperature };
+    return (setup, ...rest) => playChat(setup, chatClientOf(resources, config, 'teacher'), sampling, ...rest);
+  }
+  if (hasScript(config)) return playScript;
+  throw new InputError('There is nothing to imitate in these tasks. Choose another algorithm, or a chat teacher.');
+}
+
 /**
- * A person's demonstrations, all of the scripted player's episodes, or the chat model's successful ones. Every one played is
- * added to `log`. The warm start keeps none, so it may go without their scores.
+ * A person's demonstrations, all of the scripted player's episodes, or another teacher's successful ones. Every one played
+ * is added to `log`. The warm start keeps none, so it may go without their scores.
  */
 export async function demonstrationsFor(
   resources: Resources,
@@ -55,24 +88,12 @@ export async function demonstrationsFor(
   assignments: readonly Assignment[],
   log?: Episode[],
 ): Promise<Rollout[]> {
-  const byChat = config.warmStart.teacher === 'chat';
-  if (!byChat && !hasScript(config)) {
-    throw new InputError('There is nothing to imitate in these tasks. Choose another algorithm, or a chat teacher.');
-  }
-  const sampling = { actions: config.rollout.actions, temperature: config.evaluation.temperature };
-  const own = byChat ? [] : assignments.flatMap((assignment) => ownDemonstration(config, actor, assignment) ?? []);
+  const teacher = teacherOf(resources, config);
+  const byScript = config.warmStart.teacher === 'script';
+  const own = byScript ? assignments.flatMap((assignment) => ownDemonstration(config, actor, assignment) ?? []) : [];
   const envs = !log && warmStartSkipsJudge(config) ? unscored(resources.envs) : resources.envs;
   const rollouts =
-    own.length > 0
-      ? own
-      : await demonstrate(
-          { envs, settings: config.env },
-          actor,
-          assignments,
-          byChat
-            ? (setup, ...rest) => playChat(setup, chatClientOf(resources, config, 'teacher'), sampling, ...rest)
-            : undefined,
-        );
+    own.length > 0 ? own : await demonstrate({ envs, settings: config.env }, actor, assignments, teacher);
   log?.push(...episodesOf(rollouts));
-  return rollouts.filter(({ episode }) => !byChat || episode.success);
+  return rollouts.filter(({ episode }) => byScript || episode.success);
 }

@@ -4,8 +4,9 @@ import type { OpenEnvSettings } from '../../envs/openenv.ts';
 import type { PluginEnvSettings } from '../../envs/plugin.ts';
 import { withPlugin, type Plugin } from '../../plugins/plugin.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
-import type { Config } from '../config/config.ts';
+import { stageConfigs, type Config } from '../config/config.ts';
 import { openPlugin } from '../config/plugin-use.ts';
+import { withSurveyedRoom } from '../cost/context-length.ts';
 import type { EnvBatch } from './env-batch.ts';
 import type { RemoteAccess } from './openenv/socket.ts';
 import { describedEnv, PluginEnvBatch } from './plugin-env.ts';
@@ -39,7 +40,13 @@ const CONNECTORS: Record<string, Connector> = {
     },
     survey: (config, { openSandbox }) =>
       withPlugin(openPlugin(config, ['environment'], openSandbox), (plugin) =>
-        describedEnv(plugin, config.env as PluginEnvSettings),
+        describedEnv(
+          plugin,
+          config.env as PluginEnvSettings,
+          stageConfigs(config)
+            .slice(0, -1)
+            .map((stage) => ({ env: stage.env as PluginEnvSettings, settings: stage.plugin!.settings })),
+        ),
       ),
   },
   openenv: {
@@ -68,5 +75,5 @@ export async function withDescribedEnv(
   remote?: RemoteAccess,
 ): Promise<Config> {
   const env = await CONNECTORS[config.env.name]?.survey(config, { openSandbox, remote });
-  return env ? { ...config, env } : config;
+  return env ? withSurveyedRoom({ ...config, env }) : config;
 }

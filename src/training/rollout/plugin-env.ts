@@ -3,15 +3,19 @@ import { z } from 'zod';
 import { range, shares } from '../../core/arrays.ts';
 import type { EnvSettings, Observation, StepResult, Task } from '../../core/env.ts';
 import { Random } from '../../core/random.ts';
-import { descriptionSchema, MAX_WORDS, pluginEnvironment, type PluginEnvSettings } from '../../envs/plugin.ts';
-import { surveyedWords, withSpelling } from '../../envs/spelling.ts';
+import { descriptionSchema, pluginEnvironment, type PluginEnvSettings, type TaskTicket } from '../../envs/plugin.ts';
+import { MAX_WORDS, piecesIn } from '../../envs/text-view.ts';
 import type { Plugin } from '../../plugins/plugin.ts';
+import type { PluginSettings } from '../../plugins/settings.ts';
 import type { EnvBatch, Move } from './env-batch.ts';
-import { playTogether } from './rollouts.ts';
+import { randomTrials, surveyedText, trialEpisodes, type TrialEpisode } from './survey.ts';
 import { playScript } from './teacher.ts';
 
 /** Played by the script, and as many again at random, to find the words of a tiny model. */
 const SURVEY_EPISODES = 200;
+const MAX_TEXT = 100_000;
+/** What a task is told of the run outside an iteration. Every evaluation must play the same tasks. */
+const FIXED_RUNS = { train: { progress: 0, success: {} }, heldOut: { progress: 1, success: {} } };
 
 const number = z
   .number({ error: ({ input }) => `it is ${input}. Use a number within ±1e9` })
@@ -21,7 +25,7 @@ const number = z
 const observationSchema = z
   .object(
     {
-      text: z.string().max(100_000),
+      text: z.string().max(MAX_TEXT),
       stateKey: z.union([z.string(), z.number().transform(String)], 'use text or a number').optional(),
       actions: z.array(z.string().regex(/\S/, 'write an action')).max(1000).default([]),
     },
@@ -29,25 +33,22 @@ const observationSchema = z
   )
   .transform(({ text, stateKey = text, actions }) => ({ text, stateKey, actions: [...new Set(actions)] }));
 
-const NO_ACTIONS = 'list the admissible actions, until the episode is done';
-const openingSchema = observationSchema.refine(({ actions }) => actions.length > 0, NO_ACTIONS);
+const openingsSchema = z.array(z.object({ observation: z.unknown().optional(), kind: z.string().max(100).optional() }));
 
-const resultSchema = z
-  .object(
-    {
-      observation: observationSchema,
-      reward: number.default(0),
-      rewards: z.array(number).optional(),
-      done: z.boolean().default(false),
-      truncated: z.boolean().default(false),
-      success: z.boolean().default(false),
-      valid: z.boolean().default(true),
-      milestone: z.string().optional(),
-      mode: z.string().optional(),
-    },
-    'use an object, such as { observation, reward, done, success }',
-  )
-  .refine(({ observation, done, truncated }) => done || truncated || observation.actions.length > 0, NO_ACTIONS);
+const resultSchema = z.object(
+  {
+    observation: observationSchema,
+    reward: number.default(0),
+    rewards: z.array(number).optional(),
+    done: z.boolean().default(false),
+    truncated: z.boolean().default(false),
+    success: z.boolean().default(false),
+    valid: z.boolean().default(true),
+    milestone: z.string().optional(),
+    mode: z.string().optional(),
+  },
+  'use an object, such as { observation, reward, done, success }',
+);
 
 export class PluginEnvBatch implements EnvBatch {
   #stepsLeft: number[] = [];
@@ -55,7 +56,7 @@ export class PluginEnvBatch implements EnvBatch {
 
   constructor(private readonly plugin: Plugin) {}
 
-  reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]> {
+  async reset(settings: EnvSettings, tasks: readonly Task[]): Promise<Observation[]> {
     const { maxSteps, described } = settings as PluginEnvSettings;
     const functions = described.scoring.weights.length;
     this.#stepsLeft = tasks.map(() => maxSteps);
@@ -63,7 +64,13 @@ export class PluginEnvBatch implements EnvBatch {
       ({ rewards, done }) => (rewards ? rewards.length === functions : functions === 1 || !done),
       `give \`rewards\` an entry for each of the ${functions} weights of scoring()`,
     );
-    return this.#each('reset', tasks, openingSchema);
+    const tickets = (tasks as TaskTicket[]).map(({ run: _, ...ticket }) => ticket);
+    const runs = (tasks as TaskTicket[]).map(({ split, run }) => run ?? FIXED_RUNS[split]);
+    const openings = await this.plugin.call('reset', { tickets, runs }, openingsSchema);
+    return tasks.map((_, i) => ({
+      ...this.plugin.check('reset', observationSchema, openings[i]?.observation),
+      kind: openings[i].kind,
+    }));
   }
 
   async step(moves: readonly Move[]): Promise<StepResult[]> {
@@ -75,16 +82,13 @@ export class PluginEnvBatch implements EnvBatch {
   }
 
   async script(turns: Parameters<NonNullable<EnvBatch['script']>>[0]): Promise<string[]> {
-    return (await this.#each('script', turns, z.string('return an action'))).map((action, i) =>
-      this.plugin.check('scriptedPlayer', z.enum(turns[i].observation.actions), action),
-    );
+    return (await this.#each('script', turns, z.string('return an action').max(MAX_TEXT))).map((action, i) => {
+      const { actions } = turns[i].observation;
+      return actions.length > 0 ? this.plugin.check('scriptedPlayer', z.enum(actions), action) : action;
+    });
   }
 
-  async #each<T>(
-    operation: 'reset' | 'step' | 'script',
-    inputs: readonly unknown[],
-    schema: z.ZodType<T>,
-  ): Promise<T[]> {
+  async #each<T>(operation: 'step' | 'script', inputs: readonly unknown[], schema: z.ZodType<T>): Promise<T[]> {
     const found = await this.plugin.call(operation, inputs, z.array(z.unknown()));
     return inputs.map((_, i) =>
       this.plugin.check(operation === 'script' ? 'scriptedPlayer' : operation, schema, found[i]),
@@ -92,31 +96,42 @@ export class PluginEnvBatch implements EnvBatch {
   }
 }
 
-/** Asks the plugin for its rules, and collects the words of some training tasks. */
-export async function describedEnv(plugin: Plugin, env: PluginEnvSettings): Promise<PluginEnvSettings> {
-  const given = await plugin.call('describe', null, descriptionSchema);
-  const described = { ...given, scoring: { ...given.scoring, weights: shares(given.scoring.weights) } };
-  const setup = { envs: new PluginEnvBatch(plugin), settings: { ...env, described } };
-  const assignments = range(2 * SURVEY_EPISODES).map((i) => ({
-    task: pluginEnvironment.task(env, 'train', i),
-    group: '',
-    random: new Random('survey', i),
-  }));
-  const atRandom = assignments.slice(0, SURVEY_EPISODES);
-  const byScript = assignments.slice(SURVEY_EPISODES);
-  const texts = assignments.map((): string[] => []);
-  const note = (episode: number, { text, actions }: Observation): unknown => texts[episode].push(text, ...actions);
-  const scripted = await playScript(setup, byScript, ({ slot, observation }) =>
-    note(SURVEY_EPISODES + slot, observation),
-  );
-  const random = await playTogether(setup, atRandom, (turns) =>
-    turns.map(({ slot, observation }) => {
-      note(slot, observation);
-      return { action: atRandom[slot].random.pick(observation.actions) };
-    }),
-  );
-  [...random, ...scripted].forEach(({ steps }, i) => texts[i].push(steps.at(-1)!.observation));
-  const words = withSpelling([...given.words.flatMap((text) => text.match(/\S+/g) ?? []), ...surveyedWords(texts)]);
-  plugin.check('environment', z.array(z.string()).max(MAX_WORDS, `use at most ${MAX_WORDS} different words`), words);
-  return { ...env, described: { ...described, words } };
+/** The settings that some of a run's tasks are made with. */
+export interface Variant {
+  env: PluginEnvSettings;
+  settings: PluginSettings['settings'];
+}
+
+/** The tasks are spread over a run's progress, since a plugin may make other ones later on. */
+async function playTrials(plugin: Plugin, settings: PluginEnvSettings): Promise<TrialEpisode[]> {
+  const setup = { envs: new PluginEnvBatch(plugin), settings };
+  const seeds = range(SURVEY_EPISODES);
+  const taskAt = (seed: number): Task =>
+    pluginEnvironment.task(settings, 'train', seed, {
+      progress: (seed % SURVEY_EPISODES) / SURVEY_EPISODES,
+      success: {},
+    });
+  const assignments = seeds
+    .map((seed) => SURVEY_EPISODES + seed)
+    .map((seed) => ({ task: taskAt(seed), group: '', random: new Random('survey', seed) }));
+  const scripted = await trialEpisodes(SURVEY_EPISODES, (note) => playScript(setup, assignments, note));
+  return [...scripted, ...(await randomTrials(setup, seeds.map(taskAt), seeds))];
+}
+
+/** Asks the plugin for its rules, and reads the text of some training tasks, in each of a curriculum's `stages` too. */
+export async function describedEnv(
+  plugin: Plugin,
+  env: PluginEnvSettings,
+  stages: readonly Variant[] = [],
+): Promise<PluginEnvSettings> {
+  const { words, ...given } = await plugin.call('describe', null, descriptionSchema);
+  const described = { ...given, words: [], scoring: { ...given.scoring, weights: shares(given.scoring.weights) } };
+  const trials = await playTrials(plugin, { ...env, described });
+  for (const stage of stages) {
+    await plugin.configure(stage.settings);
+    trials.push(...(await playTrials(plugin, { ...stage.env, described })));
+  }
+  const named = [...new Set(words.flatMap((text) => text.match(/\S{1,100}/g) ?? []))].map((word) => ` ${word}`);
+  plugin.check('environment', z.array(z.string()).max(MAX_WORDS, `use at most ${MAX_WORDS} different words`), named);
+  return { ...env, described: { ...described, text: surveyedText(trials, [...named, ...piecesIn(given.briefing)]) } };
 }

@@ -68,7 +68,7 @@ export async function playTogether(
     assignments.map(({ task }) => task),
   );
   const episodes = assignments.map(({ task, group }, slot): Episode => ({
-    task,
+    task: openings[slot].kind ? { ...task, kind: openings[slot].kind } : task,
     group,
     intro: openings[slot].text,
     steps: [],
@@ -149,7 +149,7 @@ export async function playPolicy(
       const wave = leadingGroups(assignments.slice(rollouts.length), size);
       const transcripts = perAgent(setup, wave, () => prompter.begin(learner.context));
       const offered = wave.map((): string[][] => []);
-      const cutSlots = new Set<number>();
+      const cutReplies = wave.map(() => 0);
       const decide = async (turns: Turn[]): Promise<Decision[]> => {
         const questions = turns.map(({ slot, agent, observation }) =>
           prompter.ask(transcripts[slot][agent], observation),
@@ -164,7 +164,7 @@ export async function playPolicy(
           const { slot, agent, step, observation } = turns[i];
           transcripts[slot][agent].answer(reply, step);
           offered[slot].push(observation.actions);
-          if (wasCut(questions[i], reply)) cutSlots.add(slot);
+          if (wasCut(questions[i], reply)) cutReplies[slot]++;
           return questions[i].decisionOf(reply);
         });
       };
@@ -172,9 +172,10 @@ export async function playPolicy(
       const episodes = await playTogether(setup, wave, decide, inHalves);
       rollouts.push(
         ...episodes.map((episode, slot) => ({
-          episode: cutSlots.has(slot) ? { ...episode, truncated: true } : episode,
+          episode: cutReplies[slot] > 0 ? { ...episode, truncated: true } : episode,
           sequences: sequencesOf(transcripts[slot]),
           offered: offered[slot],
+          cutReplies: cutReplies[slot],
         })),
       );
       for (const { tokens } of transcripts.flatMap(sequencesOf)) longest = Math.max(longest, tokens.length);

@@ -13,7 +13,11 @@ import {
 } from './rollouts.ts';
 
 /** Plays the assignments without the model, and tells `onDecision` of each choice. */
-type Teacher = (setup: EnvSetup, assignments: readonly Assignment[], onDecision?: OnDecision) => Promise<Episode[]>;
+export type Teacher = (
+  setup: EnvSetup,
+  assignments: readonly Assignment[],
+  onDecision?: OnDecision,
+) => Promise<Episode[]>;
 
 function scriptOf(
   setup: EnvSetup,

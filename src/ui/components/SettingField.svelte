@@ -1,5 +1,7 @@
 <script lang="ts">
   import type { Field } from '../../training/config/settings-fields.ts';
+  import type { StageSettings } from '../../training/config/stage-settings.ts';
+  import StagesField from './StagesField.svelte';
 
   interface Props {
     field: Field;
@@ -33,7 +35,9 @@
 
 <div class={['field', { invalid: isWrong }]}>
   <div>
-    {#if field.type === 'choices'}<span id="{id}-title">{field.title}</span>{:else}<label for={id}>
+    {#if field.type === 'choices' || field.type === 'stages'}<span id="{id}-title">{field.title}</span>{:else}<label
+        for={id}
+      >
         {field.title}
       </label>{/if}
     <p id="{id}-help">{field.description}</p>
@@ -56,6 +60,8 @@
         </label>
       {/each}
     </div>
+  {:else if field.type === 'stages'}
+    <StagesField stages={value as StageSettings[]} {change} />
   {:else if field.type === 'text'}
     <input
       {id}

@@ -30,7 +30,8 @@
   $effect.pre(() => {
     const wrong = settings.checked.faults?.flatMap(({ paths }) => paths) ?? [];
     const changed = only ? [] : settings.edits.map(({ path }) => path);
-    for (const path of [...wrong, ...changed]) noticed.add(path);
+    const staged = !only && settings.draft.curriculum.length > 0 ? ['curriculum'] : [];
+    for (const path of [...wrong, ...changed, ...staged]) noticed.add(path);
   });
 
   const isShown = (path: string): boolean =>

@@ -2,8 +2,7 @@
   import { percent } from '../../core/format.ts';
   import type { Config } from '../../training/config/config.ts';
   import { policyKind, warmStepsOf } from '../../training/config/roles.ts';
-  import { seriesOf } from '../../training/metrics.ts';
-  import { methodTitle } from '../method-title.ts';
+  import { describeStage } from '../../training/curriculum.ts';
   import { sceneOf } from '../scenes.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { runs } from '../state/runs.svelte.ts';
@@ -24,17 +23,15 @@
     if (all) return `a seeded sample of ${count} of the ${all} held-out tasks`;
     return count ? `the ${count} held-out tasks` : 'held-out tasks';
   });
-  const silent = $derived.by(() => {
-    const withoutSignal = run && seriesOf(run.metrics.slice(-1), 'zeroAdvantage')[0];
-    if (!last || last.outcome.success > 0.5 || !withoutSignal || withoutSignal < 0.5) return 0;
-    return withoutSignal;
-  });
+  const stage = $derived(run?.metrics.at(-1)?.stage);
   const invitations = $derived({
     tiny: [
       scene.invitation,
       warmStepsOf(config) > 0
         ? 'It copies a scripted player for a few seconds, then learns from its own wins and losses. All of it happens in this tab.'
-        : 'It starts from nothing, and learns from its own wins and losses, in this tab.',
+        : settings.from
+          ? 'It goes on from another run’s weights, and learns from its own wins and losses, in this tab.'
+          : 'It starts from nothing, and learns from its own wins and losses, in this tab.',
     ],
     pretrained: [
       'Teach a real language model.',
@@ -46,7 +43,9 @@
   const iterations = $derived(
     charted.length
       ? Math.max(...charted.map((some) => (some.isLive ? some.expectedIterations : some.metrics.length)))
-      : config.iterations,
+      : config.budget.steps || config.budget.episodes
+        ? Math.min(config.iterations, 100)
+        : config.iterations,
   );
 </script>
 
@@ -68,12 +67,7 @@
       {#if last?.outcome.score !== undefined}<p class="note">
           The team’s mean score is {Number(last.outcome.score.toFixed(2))}.
         </p>{/if}
-      {#if silent >= 0.5}
-        <p class="note" data-testid="silent">
-          In the last iteration, {percent(silent)} of the steps gave {methodTitle(config)} no signal. A larger group or a
-          longer warm start helps.
-        </p>
-      {/if}
+      {#if stage}<p class="note" data-testid="stage">{describeStage(config, stage)}.</p>{/if}
       {#if !isCold && first?.outcome.success === 1}
         <p class="note">That left nothing to learn. To watch RL do it, set the warm start’s steps to 0.</p>
       {/if}
@@ -83,7 +77,7 @@
   </div>
 
   <div class="chart">
-    <SuccessChart runs={charted} {iterations} />
+    <SuccessChart runs={charted} {iterations} staged={run} />
     {#if charted.length === 0}
       <p class="invitation">
         <strong>{invitation}</strong>
@@ -121,6 +115,7 @@
     </ul>
     <p class="note">
       Bold lines are held-out tasks. Thin lines are the episodes played for learning, which explore more.
+      {#if stage}Dashed lines mark the stages of the curriculum, whose tasks may be easier than the held-out ones.{/if}
     </p>
   {/if}
 </section>

@@ -4,10 +4,12 @@
   import 'uplot/dist/uPlot.min.css';
   import { mean, range } from '../../core/arrays.ts';
   import { percent } from '../../core/format.ts';
+  import { stageStarts } from '../../training/curriculum.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { runColour, theme } from '../state/theme.svelte.ts';
 
-  const { runs, iterations }: { runs: RunRecord[]; iterations: number } = $props();
+  /** The stages of `staged` are marked. */
+  const { runs, iterations, staged }: { runs: RunRecord[]; iterations: number; staged?: RunRecord } = $props();
 
   const SMOOTHING = 5;
   const MAX_POINTS = 500;
@@ -34,6 +36,25 @@
     return [xs, ...series];
   });
 
+  function markStages({ ctx, bbox }: uPlot, xOf: (iteration: number) => number, colour: string, font: string): void {
+    ctx.save();
+    ctx.setLineDash([4 * uPlot.pxRatio, 4 * uPlot.pxRatio]);
+    Object.assign(ctx, {
+      strokeStyle: colour,
+      fillStyle: colour,
+      font,
+      lineWidth: uPlot.pxRatio,
+      textAlign: 'left',
+      textBaseline: 'bottom',
+    });
+    for (const { iteration, stage } of stageStarts(untrack(() => staged?.metrics ?? []))) {
+      const x = xOf(iteration - 0.5);
+      ctx.stroke(new Path2D(`M ${x} ${bbox.top} v ${bbox.height}`));
+      ctx.fillText(` ${stage}`, x, bbox.top + bbox.height);
+    }
+    ctx.restore();
+  }
+
   function options(): Omit<uPlot.Options, 'width' | 'height'> {
     const style = getComputedStyle(host);
     const em = parseFloat(style.fontSize);
@@ -46,6 +67,17 @@
     return {
       legend: { show: false },
       cursor: { show: false },
+      hooks: {
+        draw: [
+          (drawn) =>
+            markStages(
+              drawn,
+              (x) => drawn.valToPos(x, 'x', true),
+              axis.stroke,
+              `${em * uPlot.pxRatio}px ${style.fontFamily}`,
+            ),
+        ],
+      },
       padding: [em, 1.5 * em, 0, 0],
       scales: { x: { time: false }, y: { range: [0, 1] } },
       axes: [
@@ -87,7 +119,10 @@
   });
 
   // The runs may have changed before the plot has been made anew for them.
-  $effect(() => void (plot?.series.length === data.length && plot.setData(data)));
+  $effect(() => {
+    void staged;
+    if (plot?.series.length === data.length) plot.setData(data);
+  });
 </script>
 
 <div

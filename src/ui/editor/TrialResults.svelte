@@ -24,7 +24,7 @@
         ? 'Its scripted player'
         : 'It has no scripted player, so a run has no warm start. Random play'} won {episodes.filter(
         ({ success }) => success,
-      ).length} of {episodes.length} episodes. A tiny model would know {words} words.
+      ).length} of {episodes.length} episodes. A tiny model would know {words} words, and spell any other.
     </p>
     <EpisodePlayer {env} episode={episodes[0]} />
   </section>

@@ -1,6 +1,7 @@
 <!-- From code that runs to a run or an experiment. -->
 <script lang="ts">
   import { algorithmsFor } from '../../training/config/plugin-use.ts';
+  import { PLUGIN_PRESET } from '../../training/config/presets.ts';
   import ActionButton from '../components/ActionButton.svelte';
   import PresetOptions from '../components/PresetOptions.svelte';
   import { design } from '../experiments/design.svelte.ts';
@@ -18,11 +19,18 @@
   const parts = $derived(trial?.parts ?? []);
   const isSetFunction = $derived(parts.includes('setFunction') && !parts.includes('estimator'));
   /** An idea is best tried first where the answer comes in seconds. */
-  let preset = $derived(!settings.isUntouched ? settings.preset : isSetFunction ? 'rosa-bandit' : 'alfworld-quick');
+  const suited = $derived(
+    parts.includes('environment') ? PLUGIN_PRESET : isSetFunction ? 'rosa-bandit' : 'alfworld-quick',
+  );
+  /** Another task's settings count on a warm start, and that preset needs an environment. */
+  const keepsDraft = $derived(
+    !settings.isUntouched && (settings.preset === PLUGIN_PRESET) === parts.includes('environment'),
+  );
+  let preset = $derived(keepsDraft ? settings.preset : suited);
   const isReady = $derived(state === 'ready');
 
   function use(): void {
-    if (preset !== settings.preset) settings.choosePreset(preset);
+    if (preset !== settings.preset) settings.choosePresetUndoably(preset, file.name);
     adopt(file, trial!);
   }
 
@@ -46,7 +54,7 @@
   <div class="fields">
     <label class="labelled grows">
       {parts.includes('environment') ? 'With the model and batch of' : 'On the task'}
-      <select bind:value={preset}><PresetOptions /></select>
+      <select bind:value={preset}><PresetOptions withPlugin={parts.includes('environment')} /></select>
     </label>
     <ActionButton primary label="Train with it" enabled={isReady && !runs.active} act={train} />
     <ActionButton label="Compare with {isSetFunction ? 'ROSA' : 'GRPO'}" enabled={isReady} act={compare} />

@@ -39,7 +39,7 @@ async function play(plugin: Plugin): Promise<Trial['played']> {
     random: new Random(i),
   }));
   const episodes = await playScript({ envs: new PluginEnvBatch(plugin), settings: env }, assignments);
-  return { env, episodes, words: env.described.words.length };
+  return { env, episodes, words: env.described.text!.pieces.length };
 }
 
 /** Training soon meets a group with no spread, on which an estimator may divide by 0. */

@@ -20,6 +20,7 @@ class AccessState {
       keys: this.#keys,
       hubToken: this.hubToken,
       envUrls: addressesSetAside(),
+      site: location.href,
     };
   }
 

@@ -14,6 +14,7 @@ import type { RunCard } from '../../workers/run-store/database.ts';
 import { announceChange } from '../../workers/run-store/entries.ts';
 import type { LatestReviews } from '../../workers/run-store/groups.ts';
 import type { RunHandle } from '../../workers/run-store/run-reader.ts';
+import type { Job } from '../../workers/trainer.ts';
 import type { Calls, TrainerEvent } from '../../workers/training-session.ts';
 import { access } from './access.svelte.ts';
 import { consent } from './consent.svelte.ts';
@@ -53,6 +54,8 @@ export class RunRecord {
   notice = $state<string>();
   /** A download, or what a chat model last said. */
   activity = $state.raw<Activity>();
+  /** The name of the run whose weights it began with. */
+  startedFrom = $state<string>();
   warmSteps = $state(0);
   metrics = $state.raw<Metrics[]>([]);
   /** By iteration; 0 is the warm start. */
@@ -77,6 +80,7 @@ export class RunRecord {
   constructor(
     config: Config,
     readonly card: RunCard,
+    private readonly source?: Job['source'],
   ) {
     this.id = card.id;
     this.config = config;
@@ -139,6 +143,7 @@ export class RunRecord {
     const job = {
       card: this.card,
       handle: this.handle,
+      source: this.source,
       config: this.config,
       threads,
       device,
@@ -208,9 +213,16 @@ export class RunRecord {
     this.#isCatchingUp = false;
   }
 
-  #restore({ warmSteps, before, metrics, revisions = [], after }: History): void {
+  #restore({ startedFrom, warmSteps, before, metrics, revisions = [], after }: History): void {
     this.#undrawn = [];
-    Object.assign(this, { warmSteps, metrics, revisions, heldOut: [], progress: progressOf(this.config, metrics) });
+    Object.assign(this, {
+      startedFrom,
+      warmSteps,
+      metrics,
+      revisions,
+      heldOut: [],
+      progress: progressOf(this.config, metrics),
+    });
     if (before) this.#addHeldOut(0, before);
     for (const { iteration, heldOut } of metrics) if (heldOut) this.#addHeldOut(iteration, heldOut);
     if (after) this.#addHeldOut(metrics.length, after);

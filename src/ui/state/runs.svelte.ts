@@ -81,8 +81,8 @@ class Runs {
   }
 
   /** It has not begun, and storage learns of it at its first checkpoint. */
-  create(config: Config, card: RunCard): RunRecord {
-    const run = new RunRecord(config, card);
+  create(config: Config, card: RunCard, source?: RunRecord): RunRecord {
+    const run = new RunRecord(config, card, source && { name: source.title, handle: source.handle });
     this.#records.set(card.id, run);
     return run;
   }
@@ -118,11 +118,18 @@ class Runs {
   /** Makes a new run from the draft and selects it. Resolves to nothing if it could not begin. */
   async start(command: 'resume' | 'step' = 'resume'): Promise<RunRecord | undefined> {
     const { config } = settings.checked;
-    const { summary: detail, preset } = settings;
-    if (!config || !(await consent.askForRun(config)) || this.active) return;
+    const { summary, preset, from } = settings;
+    if (!config || !(await consent.askForRun(config))) return;
+    const source = from && (await this.load(from.id).catch(() => undefined));
+    if (from && !source)
+      return void toasts.alert(
+        `${from.name} is no longer stored, so no run can start from its weights. Choose “Start untrained”, or import it again.`,
+      );
+    if (this.active) return;
+    const detail = source ? `from ${source.title}, ${summary}` : summary;
     const number = 1 + Math.max(0, ...this.all.map(({ name }) => Number(/^(\d{1,9}) · /.exec(name)?.[1] ?? 0)));
     const name = `${number} · ${methodTitle(config)}`;
-    const run = this.create(config, { id: newId(), name, detail, preset, trusted: true });
+    const run = this.create(config, { id: newId(), name, detail, preset, trusted: true }, source);
     void this.select(run.id);
     this.#train(run, command);
     return run;

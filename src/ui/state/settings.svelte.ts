@@ -7,11 +7,12 @@ import { environmentNamed } from '../../envs/registry.ts';
 import type { DeviceChoice } from '../../kernels/adapter.ts';
 import { OPEN_ENDED, parseConfig, type Config } from '../../training/config/config.ts';
 import { valueAt, withSetting, withSettings } from '../../training/config/edits.ts';
+import { inheritedSettings } from '../../training/config/inherited.ts';
 import { formFaults, type FormFault } from '../../training/config/form-faults.ts';
 import { algorithmsFor, partsUsed, withoutIdlePlugin } from '../../training/config/plugin-use.ts';
-import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../training/config/presets.ts';
+import { FIRST_PRESET, PLUGIN_PRESET, presetConfig, PRESETS } from '../../training/config/presets.ts';
 import { chatRoles, policyKind } from '../../training/config/roles.ts';
-import { differences, nearestPreset } from '../../training/config/settings-fields.ts';
+import { describeDifference, differences, nearestPreset } from '../../training/config/settings-fields.ts';
 import { roomFor } from '../../training/cost/context-length.ts';
 import { Kept, KeptLarge } from './kept.svelte.ts';
 import {
@@ -25,13 +26,13 @@ import {
 } from './stored-draft.ts';
 import { toasts } from './toasts.svelte.ts';
 
-const FIRST_DRAFT = presetConfig(DEFAULT_PRESET);
+const FIRST_DRAFT = presetConfig(FIRST_PRESET);
 
 export const PLUGIN_SETTING = 'plugin.settings.';
 
 /** What the next run will use. Each tab has its own, and a new tab starts from the latest. */
 class Settings {
-  preset = $state(DEFAULT_PRESET);
+  preset = $state(FIRST_PRESET);
   device = $state<DeviceChoice>('auto');
   /** The share of the time to compute for. */
   effort = $state(1);
@@ -42,6 +43,8 @@ class Settings {
   #policies = $state.raw<Policies>({});
   /** The settings of each algorithm that was chosen earlier, for when it is chosen again. */
   earlierAlgorithms = $state.raw<Draft['earlierAlgorithms']>({});
+  /** The run whose weights the next one begins with. */
+  from = $state.raw<Draft['from']>();
   /** What the link that filled in these settings held. */
   linkNote = $state<string>();
   /** Why the link in the address could not be opened. */
@@ -83,13 +86,16 @@ class Settings {
   }
 
   get isUntouched(): boolean {
-    const hasOwnWork = [this.ownCode, ...Object.values(this.files), ...Object.values(this.policies)].some(Boolean);
+    const hasOwnWork = [this.ownCode, this.from, ...Object.values(this.files), ...Object.values(this.policies)].some(
+      Boolean,
+    );
     return !hasOwnWork && JSON.stringify(this.draft) === JSON.stringify(FIRST_DRAFT);
   }
 
   get #whole(): Draft {
-    const { preset, device, effort, draft, ownCode, policies, earlierAlgorithms, linkNote, controls, sharing } = this;
-    return { preset, device, effort, draft, ownCode, policies, earlierAlgorithms, linkNote, controls, sharing };
+    const { preset, device, effort, draft, ownCode, policies, earlierAlgorithms, from, linkNote, controls, sharing } =
+      this;
+    return { preset, device, effort, draft, ownCode, policies, earlierAlgorithms, from, linkNote, controls, sharing };
   }
 
   /** The preset as it is for the chosen algorithm and environment. */
@@ -116,7 +122,7 @@ class Settings {
   /** The preset, and what was changed. */
   get summary(): string {
     const config = this.usable;
-    const edits = this.edits.map(({ path, value }) => `${path} ${value}`);
+    const edits = this.edits.map(describeDifference);
     const own = partsUsed(config).filter((part) => part === 'reward' || part === 'environment');
     return [
       this.preset,
@@ -150,6 +156,7 @@ class Settings {
     this.draft = { ...fresh, cast, chat: { ...chat, thinking: fresh.chat.thinking } };
     this.preset = name;
     this.earlierAlgorithms = {};
+    this.from = undefined;
     this.linkNote = undefined;
     this.makeRoom();
   }
@@ -163,6 +170,7 @@ class Settings {
   reset(): void {
     this.undoably('The settings are the preset’s again.', () => {
       this.draft = this.baseline;
+      this.from = undefined;
       this.earlierAlgorithms = {};
       this.linkNote = undefined;
       this.makeRoom();
@@ -189,6 +197,7 @@ class Settings {
     this.preset = preset !== undefined && Object.hasOwn(PRESETS, preset) ? preset : nearestPreset(config);
     this.draft = { ...rest, env, policies: {} };
     this.#policies = config.policies;
+    this.from = undefined;
     this.earlierAlgorithms = {};
     this.linkNote = undefined;
     this.ownCode = plugin && { plugin, parts: partsUsed(config) };
@@ -211,6 +220,13 @@ class Settings {
     });
   }
 
+  /** The next run begins with this one's weights and settings, without the curriculum that it has been through. */
+  startFrom(from: NonNullable<Draft['from']>, config: Config, preset?: string): void {
+    const inherited = withSettings({ ...config, curriculum: [] }, inheritedSettings(config, config)) as Config;
+    this.copyFrom(inherited, preset, `The next run starts from the weights of ${from.name}.`);
+    this.from = from;
+  }
+
   undoably(message: string, change: () => void): void {
     const earlier = this.#whole;
     const { files } = this;
@@ -223,17 +239,20 @@ class Settings {
 
   /** Every part of it that can be used at once is. */
   usePlugin(code: OwnCode): void {
-    this.dropPlugin();
+    if (!(this.preset === PLUGIN_PRESET && code.parts.includes('environment'))) this.dropPlugin();
+    else this.#dropPluginAlgorithm();
     this.ownCode = code;
-    if (code.parts.includes('environment')) this.chooseEnvironment(pluginEnvironment.name);
+    if (code.parts.includes('environment') && !isPluginEnv(this.draft.env))
+      this.chooseEnvironment(pluginEnvironment.name);
     const [algorithm] = algorithmsFor(code.parts);
     if (algorithm) this.chooseAlgorithm(algorithm);
   }
 
   dropPlugin(): void {
     const own = presetConfig(this.preset);
-    if (!ALGORITHMS.some(({ name }) => name === this.draft.algorithm.name)) this.chooseAlgorithm(own.algorithm.name);
-    if (isPluginEnv(this.draft.env)) this.chooseEnvironment(own.env.name);
+    this.#dropPluginAlgorithm();
+    if (isPluginEnv(own.env)) this.choosePreset(FIRST_PRESET);
+    else if (isPluginEnv(this.draft.env)) this.chooseEnvironment(own.env.name);
     this.ownCode = undefined;
   }
 
@@ -244,7 +263,8 @@ class Settings {
   }
 
   chooseEnvironment(name: string): void {
-    this.set('env', this.#presetFor(this.draft.algorithm.name, name).env);
+    const { env, curriculum } = this.#presetFor(this.draft.algorithm.name, name);
+    this.draft = { ...this.draft, env, curriculum };
     this.makeRoom();
   }
 
@@ -264,8 +284,13 @@ class Settings {
     } else this.draft = withSetting(this.draft, path, value) as Config;
   }
 
-  #restore({ policies, ...rest }: Draft): void {
-    Object.assign(this, rest);
+  #dropPluginAlgorithm(): void {
+    if (ALGORITHMS.some(({ name }) => name === this.draft.algorithm.name)) return;
+    this.chooseAlgorithm(presetConfig(this.preset).algorithm.name);
+  }
+
+  #restore({ policies, from, ...rest }: Draft): void {
+    Object.assign(this, rest, { from });
     this.#policies = policies;
   }
 

@@ -6,7 +6,7 @@ import type { DeviceChoice } from '../../kernels/adapter.ts';
 import { PARTS, type Part, type PluginSettings } from '../../plugins/settings.ts';
 import { parseConfig, type Config } from '../../training/config/config.ts';
 import { nameOf, withSetting } from '../../training/config/edits.ts';
-import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../training/config/presets.ts';
+import { FIRST_PRESET, presetConfig, PRESETS } from '../../training/config/presets.ts';
 
 const FORMAT = 1;
 
@@ -31,6 +31,7 @@ export interface Draft {
   ownCode?: OwnCode;
   policies: Config['policies'];
   earlierAlgorithms: Record<string, Config['algorithm']>;
+  from?: { id: string; name: string };
   linkNote?: string;
   controls?: string[];
   /** What was chosen under Share. */
@@ -58,7 +59,7 @@ const values = z.record(z.string(), z.any());
 export const storedDraftSchema: z.ZodType<Draft> = z
   .object({
     format: z.literal(FORMAT),
-    preset: z.string().transform((name) => (Object.hasOwn(PRESETS, name) ? name : DEFAULT_PRESET)),
+    preset: z.string().transform((name) => (Object.hasOwn(PRESETS, name) ? name : FIRST_PRESET)),
     device: z.enum(['auto', 'gpu', 'cpu']),
     effort: z.number().positive().max(1),
     draft: values,
@@ -71,6 +72,7 @@ export const storedDraftSchema: z.ZodType<Draft> = z
       .optional(),
     policies: z.record(z.string(), z.string()),
     earlierAlgorithms: z.record(z.string(), z.looseObject({ name: z.string() })),
+    from: z.object({ id: z.string(), name: z.string() }).optional(),
     linkNote: z.string().optional(),
     controls: z.array(z.string()).optional(),
     sharing: z.object({ forClass: z.boolean(), controls: z.array(z.string()) }),

@@ -87,6 +87,12 @@
       {/if}
     </div>
   </div>
+  {#if settings.from}
+    <div class="notice row spread">
+      <p>It starts from the weights of <strong>{settings.from.name}</strong>, as they were last saved.</p>
+      <button class="small" onclick={() => (settings.from = undefined)}>Start untrained</button>
+    </div>
+  {/if}
   {#if checked.faults}
     <div class="alert row spread fault">
       <p role="alert">{checked.fault}</p>

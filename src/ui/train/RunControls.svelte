@@ -1,5 +1,6 @@
 <!-- Everything here acts on the one run that it names. -->
 <script lang="ts">
+  import { stallOf } from '../../training/stalls.ts';
   import ActionButton from '../components/ActionButton.svelte';
   import { route } from '../state/route.svelte.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
@@ -15,8 +16,15 @@
   const toggle = $derived(allows(run.status, 'pause') || run.status === 'stopping' ? 'pause' : 'resume');
   const isHalted = $derived(allows(run.status, 'change'));
 
+  const stall = $derived(stallOf(run.config, run.metrics, run.status === 'finished'));
+
   function copySettings(): void {
     settings.copyFrom(run.config, run.card.preset, `The next run has the settings of ${run.title}.`);
+    route.go('train');
+  }
+
+  function startFromWeights(): void {
+    settings.startFrom({ id: run.id, name: run.title }, run.config, run.card.preset);
     route.go('train');
   }
 </script>
@@ -45,6 +53,9 @@
       <button class="small" onclick={() => runs.download(run)}>Download</button>
     {/if}
     {#if !settings.controls}<button class="small" onclick={copySettings}>Copy its settings</button>{/if}
+    {#if !settings.controls && run.savedIteration !== undefined && run.kind !== 'chat'}
+      <button class="small" onclick={startFromWeights}>Start a run from its weights</button>
+    {/if}
     {#if isHalted}
       <button class="small" aria-expanded={isChanging} onclick={() => (isChanging = !isChanging)}>
         {run.status === 'finished' ? 'Train it further' : 'Change and resume'}
@@ -61,6 +72,7 @@
         : `step ${run.warmSteps} of the warm start`}.
     </p>
   {:else if run.notice}<p class="notice" data-testid="notice">{run.notice}</p>{/if}
+  {#if stall}<p class="notice" aria-live="polite" data-testid="stall">{stall.message}</p>{/if}
   {#if run.remark}<p class="note">{run.remark}</p>{/if}
   {#if isHalted && runs.active}
     <p class="note">It can go on once {runs.active.title} has finished or been stopped.</p>

@@ -17,7 +17,7 @@
     if (run.heldOut.length === 0) {
       if (warmSteps === 0) return { headline: 'Measuring', detail: state ?? 'on held-out tasks', share: 0 };
       const own = 'demonstrations' in run.config.env ? 'demonstrations' : 'scripted player';
-      const teacher = run.config.warmStart.teacher === 'chat' ? 'chat model' : own;
+      const teacher = { chat: 'chat model', agent: 'teaching agent', script: own }[run.config.warmStart.teacher];
       const lesson =
         run.warmSteps < warmSteps - imitationStepsOf(run.config)
           ? 'Learning the critic’s roles'

@@ -21,9 +21,12 @@ export const TASKS: GalleryTask[] = [
     title: 'Housework',
     sentence: 'Find, clean and put away things in ALFWorld’s rooms.',
     variants: {
+      'alfworld-zero-quick': 'From zero, in tiny rooms',
+      'alfworld-zero': 'From zero, to full size',
+      'alfworld-zero-text': 'The game’s own text',
       'alfworld-small': 'Small rooms',
       'alfworld-quick': 'One quick task',
-      'alfworld-full': 'Full-size rooms',
+      'alfworld-full': 'Full size, by imitation',
       'envrl-alfworld': 'Predicting each step',
       nlac: 'With a critic in words',
       'webllm-critic': 'Judged by a chat model',

@@ -8,31 +8,44 @@
   import Choice from './Choice.svelte';
   import RealGames from './RealGames.svelte';
   import Results from './Results.svelte';
-  import { watching } from './watching.svelte.ts';
+  import { READY_MADE, watching, type Player } from './watching.svelte.ts';
   import WorkStatus from './WorkStatus.svelte';
+
+  const READY_MADE_OPTIONS: { value: Player; label: string; detail: string }[] = [
+    {
+      value: 'ready-made',
+      label: 'The ready-made agent',
+      detail: `It learned from reward alone, in generated ALFWorld rooms (${READY_MADE['ready-made']}).`,
+    },
+    {
+      value: 'text',
+      label: 'The agent that writes',
+      detail: `It reads the game’s whole text, and has no list of commands (${READY_MADE.text}).`,
+    },
+    { value: 'imitator', label: 'The imitator', detail: `It copied a scripted player (${READY_MADE.imitator}).` },
+  ];
 
   const { offered, run, env, isReal, showing, next, work, isOutdated } = $derived(watching);
   const rooms = $derived(env.name === alfworld.name ? (env as AlfworldSettings) : undefined);
   const hasTasks = $derived(!isReal || games.loaded.length > 0);
   const tasksName = $derived(isReal ? 'real games' : rooms ? 'generated rooms' : 'held-out tasks');
-  const player = $derived(run ? `run ${run.title}, at iteration ${showing?.iteration}` : 'the ready-made agent');
+  const player = $derived(
+    run
+      ? `run ${run.title}, at iteration ${showing?.iteration}`
+      : READY_MADE_OPTIONS.find(({ value }) => value === watching.shipped)!.label.toLowerCase(),
+  );
 
   const roomsText = ({ size, kinds }: AlfworldSettings): string =>
-    size === 'surveyed'
-      ? `rooms that follow the real games’ statistics, with ${kinds.length} of the 6 task types`
-      : `rooms of ${ROOM_SIZES[size].receptacles.join(' to ')} receptacles, with ${kinds.length} of the 6 task types`;
+    size === 'surveyed' || size === 'mixed'
+      ? `rooms that follow the real games’ statistics, with ${new Set(kinds).size} of the 6 task types`
+      : `rooms of ${ROOM_SIZES[size].receptacles.join(' to ')} receptacles, with ${new Set(kinds).size} of the 6 task types`;
 
   const agents = $derived.by(() => {
-    const readyMade = {
-      value: 'ready-made' as const,
-      label: 'The ready-made agent',
-      detail: 'Trained with alfworld-full, in generated ALFWorld rooms that follow the real games’ statistics.',
-    };
-    if (!offered) return [readyMade];
+    if (!offered) return READY_MADE_OPTIONS;
     const own = offered.config.env;
     const place = own.name === alfworld.name ? `, in generated ${roomsText(own as AlfworldSettings)}` : '';
     const detail = `Trained with ${offered.card.detail}${place}.`;
-    return [{ value: 'run' as const, label: `Run ${offered.title}`, detail }, readyMade];
+    return [{ value: 'run' as const, label: `Run ${offered.title}`, detail }, ...READY_MADE_OPTIONS];
   });
 
   const taskSets = $derived([
@@ -56,11 +69,11 @@
 
   const sizes = $derived(games.loaded.map(({ game }) => game.receptacles.length));
   const mostInTraining = $derived(
-    rooms && rooms.size !== 'surveyed' ? ROOM_SIZES[rooms.size].receptacles[1] : Infinity,
+    rooms && rooms.size !== 'surveyed' && rooms.size !== 'mixed' ? ROOM_SIZES[rooms.size].receptacles[1] : Infinity,
   );
   const larger = $derived(sizes.filter((size) => size > mostInTraining).length);
 
-  function choosePlayer(value: 'run' | 'ready-made'): void {
+  function choosePlayer(value: Player): void {
     watching.player.current = value;
     if (value === 'run' && offered?.config.env.name !== alfworld.name) games.tasks.current = 'held-out';
   }
@@ -74,7 +87,7 @@
 <div class="stack">
   <section class="card" aria-label="Who plays what">
     <div class="choices">
-      <Choice legend="Agent" options={agents} chosen={run ? 'run' : 'ready-made'} choose={choosePlayer} />
+      <Choice legend="Agent" options={agents} chosen={run ? 'run' : watching.shipped} choose={choosePlayer} />
       <Choice
         legend="Tasks"
         options={taskSets}

@@ -13,7 +13,10 @@ import { services } from '../state/services.ts';
 import { RunChoice } from './run-choice.svelte.ts';
 import { RunWork } from './run-work.svelte.ts';
 
-const READY_MADE = 'alfworld-full';
+/** By the choice that stands for each, which browsers have stored. */
+export const READY_MADE = { 'ready-made': 'alfworld-zero', text: 'alfworld-zero-text', imitator: 'alfworld-full' };
+export type Player = 'run' | keyof typeof READY_MADE;
+
 /** Held-out tasks at a time. */
 const BATCH = { slow: 6, long: 24, short: 100 };
 
@@ -28,7 +31,7 @@ export interface Showing {
 
 /** Who plays which tasks. Each pair of agent and tasks has a result of its own, so none is counted with another. */
 class Watching {
-  readonly player = new RunChoice('watched agent', ['run', 'ready-made']);
+  readonly player = new RunChoice<Player>('watched agent', ['run', 'ready-made', 'text', 'imitator']);
   readonly work = new RunWork('playing');
   #showings = $state.raw<Record<string, Showing>>({});
   #wanted?: { key: string; real?: LoadedGame[] };
@@ -41,8 +44,10 @@ class Watching {
     const canPlay = !this.isReal || this.offered?.config.env.name === alfworld.name;
     return this.player.current === 'run' && canPlay ? this.offered : undefined;
   });
-  readonly env: EnvSettings = $derived((this.run?.config ?? presetConfig(READY_MADE)).env);
-  readonly key = $derived(JSON.stringify([this.run?.id, this.isReal]));
+  /** The ready-made agent that plays where no run does. */
+  readonly shipped = $derived(this.player.current === 'run' ? 'ready-made' : this.player.current);
+  readonly env: EnvSettings = $derived((this.run?.config ?? presetConfig(READY_MADE[this.shipped])).env);
+  readonly key = $derived(JSON.stringify([this.run?.id ?? this.shipped, this.isReal]));
 
   readonly showing: Showing | undefined = $derived.by(() => {
     const showing = this.#showings[this.key];
@@ -86,8 +91,12 @@ class Watching {
       this.#showings = { ...this.#showings, [key]: { iteration, revision, episodes: all, games: real } };
     };
     if (!run) {
-      const folder = new URL(`agents/${READY_MADE}`, location.href).href;
-      await this.work.perform([], async () => ({ episodes: await services().shipped.play(folder, tasks) }), take);
+      const name = READY_MADE[this.shipped];
+      await this.work.perform(
+        [],
+        async () => ({ episodes: await services().shipped.play(location.href, name, tasks) }),
+        take,
+      );
     } else if (await consent.askForRun(run.config)) {
       const sandbox = consent.sandboxForRun(run.config);
       await this.work.start(

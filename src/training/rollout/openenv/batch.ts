@@ -2,13 +2,11 @@
 import { range, sum } from '../../../core/arrays.ts';
 import type { EnvSettings, Observation, StepResult, Task } from '../../../core/env.ts';
 import { scoreOf, type Episode } from '../../../core/episode.ts';
-import { Random } from '../../../core/random.ts';
 import { openEnv, SURVEY_EPISODES, unrewardedNote, type OpenEnvSettings } from '../../../envs/openenv.ts';
 import type { TaskTicket } from '../../../envs/plugin.ts';
-import { pieceView } from '../../../envs/questions/word-pieces.ts';
-import { withSpelling } from '../../../envs/spelling.ts';
+import { piecesIn } from '../../../envs/text-view.ts';
 import type { EnvBatch, Move } from '../env-batch.ts';
-import { playTogether } from '../rollouts.ts';
+import { randomTrials, surveyedText, type TrialEpisode } from '../survey.ts';
 import { OpenEnvSession } from './session.ts';
 import { ServerFull, type RemoteAccess } from './socket.ts';
 
@@ -66,30 +64,10 @@ export class RemoteEnvBatch implements EnvBatch {
   }
 }
 
-interface Trial {
-  episodes: Episode[];
-  texts: Set<string>;
-  choices: Set<string>;
-}
-
-/** Where no action is listed, it says back a word that it has read. A seed gives the task and the player's draws. */
-async function playAtRandom(envs: EnvBatch, env: OpenEnvSettings, seeds: readonly number[]): Promise<Trial> {
-  const assignments = seeds.map((seed) => ({
-    task: openEnv.task(env, 'train', seed),
-    group: '',
-    random: new Random('survey', seed),
-  }));
-  const texts = new Set<string>();
-  const choices = new Set<string>();
-  const episodes = await playTogether({ envs, settings: env }, assignments, (turns) =>
-    turns.map(({ slot, observation: { text, actions } }) => {
-      const options = actions.length > 0 ? actions : (text.match(/[\p{L}\p{N}]+/gu) ?? ['?']);
-      texts.add(text);
-      for (const option of options) choices.add(option);
-      return { action: assignments[slot].random.pick(options) };
-    }),
-  );
-  return { episodes, texts, choices };
+/** A seed gives the task and the player's draws. */
+function playAtRandom(envs: EnvBatch, env: OpenEnvSettings, seeds: readonly number[]): Promise<TrialEpisode[]> {
+  const tasks = seeds.map((seed) => openEnv.task(env, 'train', seed));
+  return randomTrials({ envs, settings: env }, tasks, seeds);
 }
 
 /** Whole episodes are compared, since a hidden state shows only later. It may show only in a win, so the best come first. */
@@ -100,7 +78,7 @@ async function repeatsEpisodes(envs: EnvBatch, env: OpenEnvSettings, episodes: r
   const again = await playAtRandom(envs, env, seeds);
   const gist = ({ intro, steps }: Episode): string =>
     JSON.stringify([intro, steps.map(({ observation, reward }) => [observation, reward])]);
-  return seeds.every((seed, i) => gist(episodes[seed]) === gist(again.episodes[i]));
+  return seeds.every((seed, i) => gist(episodes[seed]) === gist(again[i].episode));
 }
 
 /** Plays at random to find a tiny model's words, and whether the server keeps to its seeds and pays. */
@@ -108,11 +86,15 @@ export async function describedRemote(env: OpenEnvSettings, access?: RemoteAcces
   // What it finds goes into the config, and is said when the run starts.
   const envs = await RemoteEnvBatch.open(env, { ...access, note: undefined });
   try {
-    const { episodes, texts, choices } = await playAtRandom(envs, env, range(SURVEY_EPISODES));
+    const trials = await playAtRandom(envs, env, range(SURVEY_EPISODES));
     const { briefing, unrewarded } = envs;
-    const repeats = await repeatsEpisodes(envs, env, episodes);
-    const words = withSpelling(pieceView([...texts].sort(), [], [...choices].sort()).words);
-    return { ...env, described: { briefing, words, repeats, ...(unrewarded > 0 && { unrewarded }) } };
+    const repeats = await repeatsEpisodes(
+      envs,
+      env,
+      trials.map(({ episode }) => episode),
+    );
+    const text = surveyedText(trials, piecesIn(briefing));
+    return { ...env, described: { briefing, words: [], text, repeats, ...(unrewarded > 0 && { unrewarded }) } };
   } finally {
     await envs.close();
   }
