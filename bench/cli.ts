@@ -46,7 +46,11 @@ export function readRun(folder: string): Finished {
 /** A run that is already in `folder` is resumed, so a benchmark can be interrupted. Only a new one gets the `fresh` flags. */
 export async function trainOnce(folder: string, fresh: string[], flags: string[] = [], threads = 1): Promise<Finished> {
   if (!existsSync(join(folder, 'summary.json'))) {
-    await onThreads(threads, ['train', ...(existsSync(folder) ? ['--resume', folder] : [...fresh, '--out', folder]), ...flags]);
+    await onThreads(threads, [
+      'train',
+      ...(existsSync(folder) ? ['--resume', folder] : [...fresh, '--out', folder]),
+      ...flags,
+    ]);
     console.error(`${folder} is done`);
   }
   return readRun(folder);

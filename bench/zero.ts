@@ -81,7 +81,9 @@ const PARTS: Record<string, () => Promise<void> | void> = {
 
   async countdown() {
     const runs = await trainSeeds('plugin', [1, 2, 3], 1, COUNTDOWN);
-    const results = await inParallel(runs, ({ folder }) => evaluate(folder, ...COUNTDOWN, '--set', `evaluation.episodes=${TASKS}`));
+    const results = await inParallel(runs, ({ folder }) =>
+      evaluate(folder, ...COUNTDOWN, '--set', `evaluation.episodes=${TASKS}`),
+    );
     printTable(
       [...COST_HEADER, 'Before', 'Held-out numbers'],
       runs.map((run, i) => [...costOf(run), share(run.summary.before.success), share(results[i].success)]),

@@ -10,7 +10,7 @@ import type { Config } from '../training/config/config.ts';
 import type { Change } from '../training/config/edits.ts';
 import { withPinnedModels } from '../training/config/pinned-models.ts';
 import { algorithmsFor, partsUsed } from '../training/config/plugin-use.ts';
-import { withSurveyedRoom } from '../training/cost/context-length.ts';
+import { fittedToSurvey } from '../training/config/surveyed.ts';
 import { withDescribedEnv } from '../training/rollout/external-envs.ts';
 import { configFromFlags, readAssignment, withChanges, withPlainChanges, type ConfigFlags } from './config-flags.ts';
 import { isFolder } from './disk-models.ts';
@@ -135,7 +135,7 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
       label,
       folder,
       openSandbox,
-      config: await withPinnedModels(withSurveyedRoom({ ...config, env }), platform, earlier),
+      config: await withPinnedModels(fittedToSurvey({ ...config, env }), platform, earlier),
     });
   }
   if (plugin && !runs.some(({ config }) => config.plugin)) {

@@ -46,7 +46,8 @@ export const pluginEnvironment: Environment<PluginEnvSettings, TaskTicket> = {
   describe({ described }) {
     const notes = [
       !described.hasPlayer && 'The plugin has no scriptedPlayer, so there is no script to imitate.',
-      described.text?.writes && 'Where it lists no `actions`, the model writes its own.',
+      described.text?.writes &&
+        'Where it lists no `actions`, the model writes its own. A tiny one then has a KL penalty in place of the entropy bonus.',
     ];
     return notes.filter(Boolean).join(' ') || undefined;
   },

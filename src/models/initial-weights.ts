@@ -41,19 +41,22 @@ export function initialWeights(architecture: Architecture, random: Random): Floa
   return flat;
 }
 
-/** Of a numbered word's variance, the share that it has in common with its stem. */
-const STEM_SHARE = 0.5;
+/** How to find a token's stem, and the share of its variance that it has in common with that. Ġ is a piece's space. */
+const STEMS = [
+  { affix: /^Ġ[a-z]+(?=Ġ[a-z]+Ġ\d+$)/, share: 0.9 },
+  { affix: /(?<=[a-z])Ġ?\d+$/, share: 0.5 },
+];
 
-/** "cabinet3" starts near "cabinet", so that a head which copies the one also favours the other. */
+/** "cabinet3" starts near "cabinet", and "take egg 2" near "egg 2", so that a head which copies one favours the other. */
 export function shareStems(weights: Float32Array, { width }: Architecture, words: readonly string[]): void {
   const ids = new Map(words.map((word, id) => [word, id]));
   words.forEach((word, id) => {
-    // Ġ is a piece's space.
-    const stem = ids.get(word.replace(/(?<=[a-z])Ġ?\d+$/, ''));
-    if (stem === undefined || stem === id) return;
+    const rule = STEMS.find(({ affix }) => affix.test(word));
+    const stem = rule && ids.get(word.replace(rule.affix, ''));
+    if (stem === undefined) return;
     for (let i = 0; i < width; i++) {
       const [shared, own] = [stem, id].map((token) => weights[token * width + i]);
-      weights[id * width + i] = Math.sqrt(STEM_SHARE) * shared + Math.sqrt(1 - STEM_SHARE) * own;
+      weights[id * width + i] = Math.sqrt(rule!.share) * shared + Math.sqrt(1 - rule!.share) * own;
     }
   });
 }

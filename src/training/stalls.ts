@@ -41,7 +41,7 @@ export function stallOf(config: Config, metrics: readonly Metrics[], hasEnded = 
   const successes = seriesOf(rows, 'success');
   const half = Math.floor(rows.length / 2);
   if (mean(successes) >= MASTERED || (half > 0 && mean(successes.slice(half)) > mean(successes.slice(0, half)) + RISE))
-    return;
+    {return;}
   // NaN where a method does not measure it, which passes no test below.
   const recent = (name: string): number => sum(seriesOf(rows, name)) / seriesOf(rows, name).length;
 
@@ -70,7 +70,7 @@ export function stallOf(config: Config, metrics: readonly Metrics[], hasEnded = 
   }
   if (recent('zeroAdvantage') >= 0 && recent('entropy') < LEAST_ENTROPY) {
     const message =
-      'Entropy has collapsed: the policy always does the same, and finds nothing new. Start again with a larger entropy bonus (loss.entropy), or a lower learning rate (optimizer.learningRate).';
+      'Entropy has collapsed: the policy always does the same, and finds nothing new. Start again with a larger entropy bonus (loss.entropy) or KL penalty (loss.kl), or a lower learning rate (optimizer.learningRate).';
     return { kind: 'collapsed', message };
   }
   if (recent('zeroAdvantage') >= ALL_STEPS) {

@@ -1,10 +1,12 @@
 /** Starting from a run's weights, learning from a trained agent, and a person's own environment. */
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, openAsBlob, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { RunFolder } from '../../src/cli/run-folder.ts';
 import { range } from '../../src/core/arrays.ts';
 import { pluginEnvironment } from '../../src/envs/plugin.ts';
 import { readGroups } from '../../src/training/files/episode-lines.ts';
+import { unpackRun } from '../../src/training/files/run-archive.ts';
 import { PluginEnvBatch } from '../../src/training/rollout/plugin-env.ts';
 import { available, fixture, scratchFolder } from '../support/available.ts';
 import { pluginOf, starter } from '../support/plugins.ts';
@@ -79,7 +81,7 @@ describe('train --from', () => {
       ...MINIMAL,
       iterations: 0,
       env: 'sorting',
-      pretrained: { model: modelFolder('llama'), rank: 2 },
+      pretrained: { model: modelFolder(), rank: 2 },
       evaluation: { episodes: 2 },
     };
     const first = await train('--config', fileWith(config));
@@ -98,8 +100,17 @@ describe('train --from', () => {
 
   it('reads a plugin’s text by the words of a model that 0.1.0 stored', async () => {
     const stored = fixture('plugin-format-1');
-    const { folder } = await train('--from', stored, '--plugin', join(stored, 'plugin.ts'), '--iterations', 1);
-    expect(readJson(folder, 'model/tokenizer.json')).toEqual(readJson(stored, 'model/tokenizer.json'));
+    const { folder } = await train(
+      '--from',
+      join(stored, 'run.zip'),
+      '--plugin',
+      join(stored, 'plugin.ts'),
+      '--iterations',
+      1,
+    );
+    const { vocabulary, config } = await unpackRun(await openAsBlob(join(stored, 'run.zip')), 'test');
+    const policy = new RunFolder(folder).readPolicy();
+    expect([policy.vocabulary, policy.config.env.described]).toEqual([vocabulary, config.env.described]);
   });
 
   it.each([

@@ -2,6 +2,7 @@
 import { range } from '../../core/arrays.ts';
 import { piecesIn, textView } from '../text-view.ts';
 import { RECEPTACLE_NAMES, WORDS } from './compact-view.ts';
+import { LAMPS, ROOMS } from './household.ts';
 import { HELP, REFUSAL } from './wording.ts';
 
 const PHRASES = [
@@ -33,14 +34,26 @@ const PHRASES = [
     ' to the',
     ' using the',
   ],
-  ...range(9).flatMap((i) => [` ${i + 1}, a`, ` ${i + 1}, and a`, ` ${i + 1}.`]),
   ...HELP.split(/(?=\n)/).map((line, i) => (i === 0 ? ` ${line}` : line)),
 ];
+
+const MOST_OF_AN_ITEM = 4;
+const ITEM_TYPES = new Set([...Object.values(ROOMS).flatMap(({ items }) => Object.keys(items)), ...LAMPS]);
+const ITEM_NAMES = [...ITEM_TYPES].flatMap((type) => range(MOST_OF_AN_ITEM).map((i) => `${type} ${i + 1}`));
+/**
+ * As one token, "take egg 2" gains from the task's "egg" and from the "egg 2" in sight, and wins where both hold. A model
+ * that had to write "take" first would have to compare the two, which a tiny one hardly learns.
+ */
+const TAKES = ITEM_NAMES.map((name) => `take ${name}`);
 
 const SMALL_WORDS = 'a some the at in on it them and put find under with take from to The On normal';
 
 export const wholeView = textView({
   pieces: [
-    ...new Set([...PHRASES, ...[...WORDS, ...RECEPTACLE_NAMES].map((word) => ` ${word}`), ...piecesIn(SMALL_WORDS)]),
+    ...new Set([
+      ...PHRASES,
+      ...[...WORDS, ...RECEPTACLE_NAMES, ...ITEM_NAMES, ...TAKES].map((word) => ` ${word}`),
+      ...piecesIn(SMALL_WORDS),
+    ]),
   ],
 });

@@ -225,7 +225,7 @@ export const configSchema = plainConfigSchema.superRefine(
     config.curriculum.forEach((stage, i) => {
       const { setting, message } = stageFault(config, stage) ?? {};
       if (message)
-        context.addIssue({ code: 'custom', path: ['curriculum', i, 'set', ...(setting ? [setting] : [])], message });
+        {context.addIssue({ code: 'custom', path: ['curriculum', i, 'set', ...(setting ? [setting] : [])], message });}
     }),
   { when: ({ issues }) => issues.length === 0 },
 );

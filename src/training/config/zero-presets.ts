@@ -67,7 +67,7 @@ export const ZERO_PRESETS: Record<string, Preset> = {
       warmStart: {
         teacher: 'agent',
         agent: 'alfworld-zero',
-        steps: 9000,
+        steps: 5000,
         episodes: 16,
         learningRate: 2e-3,
         schedule: 'cosine',

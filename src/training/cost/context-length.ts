@@ -1,8 +1,7 @@
-/** Settings that must grow with the rows of a person's file, or the text of their environment. */
+/** Settings that must grow with the rows of a person's file. */
 import type { CompactView, RowText } from '../../core/env.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import type { SurveyedText } from '../../envs/text-view.ts';
 import { MAX_CONTEXT } from '../../models/model.ts';
 import { WordTokenizer } from '../../models/tokenizer.ts';
 import { MAX_EVALUATION_EPISODES, type Config } from '../config/config.ts';
@@ -10,7 +9,7 @@ import { valueAt, type Change } from '../config/edits.ts';
 import { chatRoles, policyKind } from '../config/roles.ts';
 
 export const MAX_TINY_CONTEXT = 4096;
-const MAX_REPLY = 2048;
+export const MAX_REPLY = 2048;
 const REASONING_TOKENS = 256;
 /** The template's markers, and the form of a reply. */
 const FRAME_TOKENS = 64;
@@ -85,18 +84,4 @@ export function roomFor(config: Config): Change[] {
   return [...contextNeeds(config), ...evaluationNeeds(config)].filter(
     ([path, needed]) => Number(needed) > Number(valueAt(config, path)),
   );
-}
-
-/** How much longer than any in a survey's episodes a text may be, and still fit. */
-const SURVEY_MARGIN = 1.5;
-
-/** Raises the context and the reply limit to what a survey of the environment has found. */
-export function withSurveyedRoom(config: Config): Config {
-  const text = valueAt(config, 'env.described.text') as SurveyedText | undefined;
-  if (!text || policyKind(config) !== 'tiny') return config;
-  const { rollout, model } = config;
-  const maxReplyTokens = Math.min(MAX_REPLY, Math.max(rollout.maxReplyTokens, text.longestReply + 1));
-  const needed = SURVEY_MARGIN * text.longestPrompt + (text.writes ? 2 * maxReplyTokens : 0);
-  const context = Math.min(MAX_TINY_CONTEXT, Math.max(model.context, 16 * Math.ceil(needed / 16)));
-  return { ...config, rollout: { ...rollout, maxReplyTokens }, model: { ...model, context } };
 }

@@ -6,7 +6,7 @@ import { withPlugin, type Plugin } from '../../plugins/plugin.ts';
 import type { OpenSandbox } from '../../plugins/sandbox.ts';
 import { stageConfigs, type Config } from '../config/config.ts';
 import { openPlugin } from '../config/plugin-use.ts';
-import { withSurveyedRoom } from '../cost/context-length.ts';
+import { fittedToSurvey } from '../config/surveyed.ts';
 import type { EnvBatch } from './env-batch.ts';
 import type { RemoteAccess } from './openenv/socket.ts';
 import { describedEnv, PluginEnvBatch } from './plugin-env.ts';
@@ -75,5 +75,5 @@ export async function withDescribedEnv(
   remote?: RemoteAccess,
 ): Promise<Config> {
   const env = await CONNECTORS[config.env.name]?.survey(config, { openSandbox, remote });
-  return env ? withSurveyedRoom({ ...config, env }) : config;
+  return env ? fittedToSurvey({ ...config, env }) : config;
 }

@@ -243,7 +243,7 @@ class Settings {
     else this.#dropPluginAlgorithm();
     this.ownCode = code;
     if (code.parts.includes('environment') && !isPluginEnv(this.draft.env))
-      this.chooseEnvironment(pluginEnvironment.name);
+      {this.chooseEnvironment(pluginEnvironment.name);}
     const [algorithm] = algorithmsFor(code.parts);
     if (algorithm) this.chooseAlgorithm(algorithm);
   }
