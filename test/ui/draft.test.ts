@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { parseConfig } from '../../src/training/config/config.ts';
 import { withSettings } from '../../src/training/config/edits.ts';
 import { formFaults } from '../../src/training/config/form-faults.ts';
-import { DEFAULT_PRESET, presetConfig, PRESETS } from '../../src/training/config/presets.ts';
+import { DEFAULT_PRESET, FIRST_PRESET, presetConfig, PRESETS } from '../../src/training/config/presets.ts';
 import { storedDraftSchema, toStore } from '../../src/ui/state/stored-draft.ts';
 import { descriptionOf, needsOf, presetsOf, TASKS } from '../../src/ui/train/gallery.ts';
 import { sharedConfig } from '../../src/ui/train/shared-config.ts';
@@ -14,7 +14,7 @@ const edited = (preset, changes) => withSettings(presetConfig(preset), Object.en
 describe('the gallery', () => {
   it('offers every preset once, under its own environment, and the default first', () => {
     const offered = TASKS.flatMap((task) => presetsOf(task).map(({ name }) => [name, task.env]));
-    expect(offered[0][0]).toBe(DEFAULT_PRESET);
+    expect(offered[0][0]).toBe(FIRST_PRESET);
     expect(offered.toSorted()).toEqual(
       Object.keys(PRESETS)
         .map((name) => [name, presetConfig(name).env.name])

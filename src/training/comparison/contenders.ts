@@ -64,7 +64,7 @@ export function withLeaders(runs: readonly FinishedRun[]): FinishedRun[] {
 
 function startLabel(config: Config): string {
   if (policyKind(config) === 'chat') return 'fixed prompt';
-  return hasScript(config) || warmStepsOf(config) > 0 ? 'warm start' : 'untrained';
+  return warmStepsOf(config) > 0 ? 'warm start' : 'untrained';
 }
 
 /** A row for each version of the task, named by the settings in which the versions differ. */

@@ -19,7 +19,7 @@ export const ZERO_PRESETS: Record<string, Preset> = {
   'alfworld-zero-quick': {
     description: 'All six household tasks in rooms of 4 or 5 receptacles, from random weights and by reward alone.',
     settings: {
-      iterations: 350,
+      iterations: 430,
       checkpointEvery: 50,
       env: { size: 'tiny', maxSteps: 16, ...MINIMAL_VIEW },
       rollout: { tasks: 16 },
