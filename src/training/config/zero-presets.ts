@@ -35,20 +35,20 @@ export const ZERO_PRESETS: Record<string, Preset> = {
     description:
       'From random weights, through ever larger rooms, to those of real size. It takes minutes, and ships with the page.',
     settings: {
-      iterations: 1500,
+      iterations: 1750,
       checkpointEvery: 100,
       env: { size: 'surveyed', maxSteps: 50, ...MINIMAL_VIEW },
       curriculum: [
         { steps: 200_000, set: { 'env.size': 'tiny', 'env.maxSteps': 16, ...MORE_PICK_TWO, 'loss.entropy': 0.03 } },
         { steps: 200_000, set: { 'env.size': 'small', 'env.maxSteps': 22, ...MORE_PICK_TWO } },
-        { steps: 1_000_000, set: { 'env.maxSteps': 25, ...MORE_PICK_TWO } },
+        { steps: 1_400_000, set: { 'env.maxSteps': 25, ...MORE_PICK_TWO } },
       ],
       rollout: { tasks: 32, groupSize: 4 },
       loss: { entropy: 0.02 },
       optimizer: { learningRate: 9e-4, schedule: 'cosine' },
       warmStart: { steps: 0 },
       model: { width: 96, layers: 3, heads: 3, kvHeads: 3, hidden: 64, context: 192, inhibition: true },
-      evaluation: { every: 100, temperature: 0.7 },
+      evaluation: { every: 250, temperature: 1 },
     },
     tuned: { ...BASELINES, beacon: BEACON },
   },
@@ -67,7 +67,7 @@ export const ZERO_PRESETS: Record<string, Preset> = {
       warmStart: {
         teacher: 'agent',
         agent: 'alfworld-zero',
-        steps: 5000,
+        steps: 9000,
         episodes: 16,
         learningRate: 2e-3,
         schedule: 'cosine',
