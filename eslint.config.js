@@ -5,7 +5,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 const ENGINE = ['core', 'kernels', 'models', 'prompting', 'algorithms'];
-const SHARED = [...ENGINE, 'envs', 'plugins', 'training', 'benchmark', 'workers'];
+const SHARED = [...ENGINE, 'envs', 'answering', 'plugins', 'training', 'benchmark', 'workers'];
 
 /** The folders of src/ that each may import from, besides itself. */
 const MAY_IMPORT = {
@@ -16,11 +16,12 @@ const MAY_IMPORT = {
   prompting: ['core', 'models'],
   algorithms: ['core', 'kernels', 'models', 'prompting'],
   plugins: ['core', 'algorithms', 'envs'],
-  training: [...ENGINE, 'envs', 'plugins'],
+  answering: ['core', 'kernels', 'models', 'prompting', 'envs'],
+  training: [...ENGINE, 'envs', 'answering', 'plugins'],
   lessons: [...ENGINE, 'envs', 'training'],
   benchmark: [...ENGINE, 'training'],
-  workers: [...ENGINE, 'envs', 'plugins', 'training', 'benchmark'],
-  api: [...ENGINE, 'envs', 'plugins', 'training'],
+  workers: [...ENGINE, 'envs', 'answering', 'plugins', 'training', 'benchmark'],
+  api: [...ENGINE, 'envs', 'answering', 'plugins', 'training'],
   ui: [...SHARED, 'lessons', 'api'],
   cli: [...SHARED, 'api'],
 };

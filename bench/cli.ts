@@ -74,3 +74,40 @@ export async function inParallel<T, R>(items: readonly T[], work: (item: T) => P
 export function printTable(header: string[], rows: string[][]): void {
   console.log(markdownTable(header, rows));
 }
+
+export interface SeededRun extends Finished {
+  seed: number;
+  folder: string;
+  threads: number;
+}
+
+/** The first `timed` seeds have the machine to themselves, and the others get a core each. */
+export async function trainSeeds(
+  parent: string,
+  fresh: string[],
+  seeds: number[],
+  timed: number,
+  flags: string[] = [],
+): Promise<SeededRun[]> {
+  async function run(seed: number, threads: number): Promise<SeededRun> {
+    const folder = join(parent, `seed-${seed}`);
+    const own = [...fresh, '--seed', String(seed), '--device', 'cpu'];
+    return { seed, folder, threads, ...(await trainOnce(folder, own, flags, threads)) };
+  }
+  const runs: SeededRun[] = [];
+  for (const seed of seeds.slice(0, timed)) runs.push(await run(seed, availableParallelism()));
+  return [...runs, ...(await inParallel(seeds.slice(timed), (seed) => run(seed, 1)))];
+}
+
+/** Those that are named, or else all. */
+export async function runParts(
+  data: string | undefined,
+  named: string[],
+  parts: Record<string, () => Promise<void> | void>,
+): Promise<void> {
+  const names = Object.keys(parts);
+  if (!data || named.some((name) => !names.includes(name))) {
+    throw new Error(`Name the folder of data, and then any of: ${names.join(', ')}.`);
+  }
+  for (const name of named.length > 0 ? named : names) await parts[name]();
+}

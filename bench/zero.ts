@@ -2,36 +2,20 @@
  * Learning from reward alone. Name parts to run only those: agent, quick, text, methods, countdown.
  *   npm run bench:zero -- FOLDER_WITH_valid_seen_AND_valid_unseen [PART…]
  */
-import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { mean, sum } from '../src/core/arrays.ts';
 import { duration } from '../src/core/format.ts';
-import { compare, gymlet, inParallel, printTable, trainOnce, type Finished } from './cli.ts';
+import { compare, gymlet, inParallel, printTable, runParts, trainSeeds, type SeededRun } from './cli.ts';
 
 const [games, ...named] = process.argv.slice(2);
 const SPLITS = ['valid_seen', 'valid_unseen'];
 const COUNTDOWN = ['--plugin', 'examples/countdown/environment.ts'];
 const TASKS = 1200;
 
-interface SeededRun extends Finished {
-  seed: number;
-  folder: string;
-  threads: number;
-}
-
 const share = (success: number): string => `${(100 * success).toFixed(1)}%`;
 
-/** The first `timed` seeds have the machine to themselves, and the others get a core each. */
-async function trainSeeds(preset: string, seeds: number[], timed: number, flags: string[] = []): Promise<SeededRun[]> {
-  async function run(seed: number, threads: number): Promise<SeededRun> {
-    const folder = join('runs/zero', preset, `seed-${seed}`);
-    const fresh = ['--preset', preset, '--seed', String(seed), '--device', 'cpu'];
-    return { seed, folder, threads, ...(await trainOnce(folder, fresh, flags, threads)) };
-  }
-  const runs: SeededRun[] = [];
-  for (const seed of seeds.slice(0, timed)) runs.push(await run(seed, availableParallelism()));
-  return [...runs, ...(await inParallel(seeds.slice(timed), (seed) => run(seed, 1)))];
-}
+const trainPreset = (preset: string, seeds: number[], timed: number, flags: string[] = []): Promise<SeededRun[]> =>
+  trainSeeds(join('runs/zero', preset), ['--preset', preset], seeds, timed, flags);
 
 const evaluate = (folder: string, ...flags: string[]): Promise<{ episodes: number; success: number }> =>
   gymlet('eval', folder, '--json', '--device', 'cpu', ...flags);
@@ -59,18 +43,18 @@ async function printOnRealGames(runs: SeededRun[]): Promise<void> {
   console.log(`Mean on the real games: ${share(mean(results.map(({ all }) => all)))}\n`);
 }
 
-const PARTS: Record<string, () => Promise<void> | void> = {
-  agent: async () => printOnRealGames(await trainSeeds('alfworld-zero', [1, 2, 3], 1)),
+await runParts(games, named, {
+  agent: async () => printOnRealGames(await trainPreset('alfworld-zero', [1, 2, 3], 1)),
 
   async quick() {
-    const runs = await trainSeeds('alfworld-zero-quick', [1, 2, 3, 4, 5], 5);
+    const runs = await trainPreset('alfworld-zero-quick', [1, 2, 3, 4, 5], 5);
     printTable(
       [...COST_HEADER, 'Before', 'After'],
       runs.map((run) => [...costOf(run), share(run.summary.before.success), share(run.summary.after.success)]),
     );
   },
 
-  text: async () => printOnRealGames(await trainSeeds('alfworld-zero-text', [1], 0)),
+  text: async () => printOnRealGames(await trainPreset('alfworld-zero-text', [1], 0)),
 
   methods() {
     const paid = 'grpo+milestones grpo rollout.milestoneBonus=1 algorithm.statsOver=trajectories';
@@ -80,7 +64,7 @@ const PARTS: Record<string, () => Promise<void> | void> = {
   },
 
   async countdown() {
-    const runs = await trainSeeds('plugin', [1, 2, 3], 1, COUNTDOWN);
+    const runs = await trainPreset('plugin', [1, 2, 3], 1, COUNTDOWN);
     const results = await inParallel(runs, ({ folder }) =>
       evaluate(folder, ...COUNTDOWN, '--set', `evaluation.episodes=${TASKS}`),
     );
@@ -89,8 +73,4 @@ const PARTS: Record<string, () => Promise<void> | void> = {
       runs.map((run, i) => [...costOf(run), share(run.summary.before.success), share(results[i].success)]),
     );
   },
-};
-
-const unknown = named.find((name) => !Object.hasOwn(PARTS, name));
-if (!games || unknown) throw new Error(`Name the folder of games, and then any of: ${Object.keys(PARTS).join(', ')}.`);
-for (const name of named.length > 0 ? named : Object.keys(PARTS)) await PARTS[name]();
+});

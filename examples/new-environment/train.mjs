@@ -3,10 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { train } from 'gymlet';
 
 const { before, after, zip } = await train({
-  preset: 'alfworld-quick',
-  algorithm: 'gigpo',
+  preset: 'plugin',
   plugin: readFileSync(new URL('environment.ts', import.meta.url), 'utf8'),
-  set: { iterations: 150, 'env.maxSteps': 8, 'warmStart.steps': 0, 'optimizer.learningRate': 0.001 },
+  set: { iterations: 200, 'env.maxSteps': 8 },
   onIteration: ({ iteration, heldOut }) => heldOut && console.error(`${iteration}: ${heldOut.success}`),
 });
 

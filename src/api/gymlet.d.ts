@@ -1,8 +1,10 @@
 /** All that `import … from 'gymlet'` offers. See docs/library.md. */
 
 export interface TrainOptions {
-  /** `gymlet list` names them. A new run needs one. */
+  /** `gymlet list` names them. A new run needs one, or else `rows`. */
   preset?: string;
+  /** A task of your own, such as `{ prompt, answer }` for each row, with the columns of a task file. The preset is then `own-task` by default. */
+  rows?: readonly object[];
   /**
    * The zip of a run to go on with, in place of a preset. `set` may then change only `iterations`, and where a model or
    * a server is. A run with a plugin needs that plugin's text again.
@@ -46,9 +48,35 @@ export interface Unfinished {
 export interface Trained extends Unfinished {
   before: Outcome;
   after: Outcome;
+  /** For a task of your own: held-out success of two baselines, and after each stage of training. */
+  stages?: Partial<Record<'commonest' | 'wordCounts' | 'untrained' | 'imitation' | 'rl', number>>;
+  /** A zip of the model alone, with no row and nothing of the optimiser. */
+  model: Uint8Array<ArrayBuffer>;
 }
 
 export function train(options: TrainOptions): Promise<Trained>;
+
+export interface LoadOptions {
+  /** The default is `cpu`. */
+  device?: 'cpu' | 'gpu';
+  /** A hub's id, or under Node a folder, in place of the model that an adapter names. */
+  baseModel?: string;
+}
+
+export interface Answer {
+  reply: string;
+  /** By label, where the model chooses. */
+  probabilities?: Record<string, number>;
+}
+
+export interface Model {
+  ask(text: string): Promise<Answer>;
+  /** Frees its memory. */
+  close(): Promise<void>;
+}
+
+/** Takes an exported run, or its model alone. */
+export function load(zip: Uint8Array | ArrayBuffer | Blob, options?: LoadOptions): Promise<Model>;
 
 /** Each agent's instructions, by its name. */
 export type Policies = Record<string, string>;

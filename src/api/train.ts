@@ -1,17 +1,22 @@
 /** The library's `train`, apart from what Node and a browser each supply. */
 import { InputError, quote } from '../core/errors.ts';
-import { isRecord } from '../core/parse.ts';
+import { checkSize, isRecord, validate } from '../core/parse.ts';
+import { mappingSchema } from '../envs/questions/mapping.ts';
+import { LIMITS } from '../envs/tables/limits.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { normalisedCode } from '../plugins/settings.ts';
 import { parseConfig, type Config } from '../training/config/config.ts';
-import { withSettings } from '../training/config/edits.ts';
+import { valueAt, withSettings } from '../training/config/edits.ts';
 import { algorithmsFor, examinePlugin, withoutIdlePlugin } from '../training/config/plugin-use.ts';
 import { presetConfig } from '../training/config/presets.ts';
 import { policyKind } from '../training/config/roles.ts';
+import { roomFor } from '../training/cost/context-length.ts';
 import { Driver, type Job, type RunStore } from '../training/drive.ts';
 import { iterationsOf, type Checkpoint } from '../training/files/checkpoint.ts';
+import { packModel } from '../training/files/model-export.ts';
 import { packRun, unpackRun } from '../training/files/run-archive.ts';
+import { summaryOf } from '../training/files/run-files.ts';
 import { beats, heldOutSuccess, isLocation } from '../training/files/saved-run.ts';
 import { testsOf } from '../training/rollout/script-runner.ts';
 import type * as Api from './gymlet.d.ts';
@@ -55,23 +60,39 @@ class MemoryStore implements RunStore {
   }
 }
 
-async function newConfig(
-  { preset, algorithm, set = {}, plugin: code }: PlainOptions,
-  openSandbox: OpenSandbox,
-): Promise<Config> {
+/** They are read as a JSON file of them would be. */
+async function tasksFrom(rows: unknown, columns: unknown): Promise<object> {
+  if (!Array.isArray(rows) || rows.length === 0 || !rows.every(isRecord)) {
+    throw new InputError('train takes rows as a list of objects. Write it like [{ prompt: "…", answer: "…" }].');
+  }
+  const { readQuestions } = await import('../envs/questions/read.ts');
+  const text = JSON.stringify(rows);
+  checkSize('The rows', text.length, LIMITS.bytes);
+  return readQuestions({ files: [{ name: 'rows.json', text }] }, validate(mappingSchema, columns ?? {}, 'env.columns'));
+}
+
+async function newConfig(options: PlainOptions, openSandbox: OpenSandbox): Promise<Config> {
+  const { rows, preset = rows && 'own-task', algorithm, set = {}, plugin: code } = options;
   if (typeof preset !== 'string') throw new InputError('train needs a preset. Name one, such as alfworld-quick.');
   const plugin = code === undefined ? undefined : await examinePlugin('plugin.ts', normalisedCode(code), openSandbox);
   const base = presetConfig(preset, algorithm ?? algorithmsFor(plugin?.parts ?? [])[0]);
-  const changes = [...(plugin?.changes ?? []), ...Object.entries(set)];
-  return withoutIdlePlugin(parseConfig(withSettings(base, changes), 'train'));
+  const draft = withSettings(base, [...(plugin?.changes ?? []), ...Object.entries(set)]);
+  if (rows === undefined) return withoutIdlePlugin(parseConfig(draft, 'train'));
+
+  const { columns, ...env } = valueAt(draft, 'env') as Record<string, unknown>;
+  if (env.name !== 'own-task')
+    throw new InputError(`${preset} takes no rows. Use the preset own-task or own-task-smollm.`);
+  const config = parseConfig({ ...draft, env: { ...env, tasks: await tasksFrom(rows, columns) } }, 'train');
+  const room = roomFor(config).filter(([path]) => !Object.hasOwn(set, path));
+  return withoutIdlePlugin(withSettings(config, room) as Config);
 }
 
-async function resumedRun({ resume, preset, algorithm, set = {} }: PlainOptions): Promise<Omit<Plan, 'device'>> {
+async function resumedRun({ resume, preset, algorithm, rows, set = {} }: PlainOptions): Promise<Omit<Plan, 'device'>> {
   if (!(resume instanceof Uint8Array)) {
     throw new InputError('train takes resume as the bytes of a run’s zip. Pass a Uint8Array.');
   }
-  if (preset !== undefined || algorithm !== undefined) {
-    throw new InputError('A run that is resumed has its own settings. Leave out preset and algorithm.');
+  if (preset !== undefined || algorithm !== undefined || rows !== undefined) {
+    throw new InputError('A run that is resumed has its own settings. Leave out preset and algorithm, and any rows.');
   }
   const fixed = Object.keys(set).find((path) => path !== 'iterations' && !isLocation(path));
   if (fixed) {
@@ -94,7 +115,7 @@ async function resumedRun({ resume, preset, algorithm, set = {} }: PlainOptions)
 
 export async function planOf(options: PlainOptions, openSandbox: OpenSandbox): Promise<Plan> {
   const { set = {}, plugin: code, device = 'auto', resume } = options;
-  const known = ['preset', 'algorithm', 'set', 'plugin', 'device', 'resume'];
+  const known = ['preset', 'rows', 'algorithm', 'set', 'plugin', 'device', 'resume'];
   const stray = Object.keys(options).find((name) => !known.includes(name));
   if (stray) throw new InputError(`train has no option ${stray}. Give a setting as set: { '${stray}': … }.`);
   if (!isRecord(set)) throw new InputError('train takes set as an object. Write it like { iterations: 50 }.');
@@ -150,9 +171,12 @@ export async function trainOn(
     },
   });
   try {
-    const { before, after } = (await driver.complete())?.history ?? {};
-    if (!before || !after) throw signal!.reason;
-    return { before, after, ...(await store.pack()) };
+    const last = await driver.complete();
+    const { before, after } = last?.history ?? {};
+    if (!last || !before || !after) throw signal!.reason;
+    const { stages } = summaryOf(last)!;
+    const model = new Uint8Array(await (await packModel(last)).arrayBuffer());
+    return { before, after, ...(stages && { stages }), model, ...(await store.pack()) };
   } catch (error) {
     if (store.last && onUnfinished) await onUnfinished(await store.pack());
     throw error;

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { extname } from 'node:path';
 import { groupBy } from '../core/arrays.ts';
 import type { Episode } from '../core/episode.ts';
 import { InputError, quote } from '../core/errors.ts';
@@ -11,9 +13,12 @@ import { policyKind } from '../training/config/roles.ts';
 import { checkHeldOutRowsFit } from '../training/cost/row-checks.ts';
 import { runsDemand } from '../training/devices/demand.ts';
 import { outcomeOf, type Outcome } from '../training/evaluation.ts';
+import { episodeLines } from '../training/files/episode-lines.ts';
+import { attemptOf, attemptsCsv, confusionsIn } from '../training/inspect/mistakes.ts';
 import { withModels } from '../training/resources.ts';
 import { describeSample, heldOutCount } from '../training/rollout/batches.ts';
 import { readAssignment, withChanges } from './config-flags.ts';
+import { writeAtomically } from './files.ts';
 import { gamesAt, type Games } from './games.ts';
 import { nodePlatform } from './platform.ts';
 import { sandboxFor } from './plugin-flag.ts';
@@ -27,6 +32,7 @@ interface EvaluateOptions {
   plugin?: string;
   allowTests?: boolean;
   best?: boolean;
+  out?: string;
   json?: boolean;
   device: DeviceChoice;
 }
@@ -104,7 +110,32 @@ function printHeldOut(outcome: Outcome, config: Config, json = false): void {
   printRates(outcome.byMode, (mode) => `mode ${mode}`);
 }
 
+const WRITERS: Record<string, (episodes: readonly Episode[]) => string> = {
+  '.jsonl': episodeLines,
+  '.csv': (episodes) => attemptsCsv(episodes.map(attemptOf)),
+};
+
+/** It checks the path at once, before anything is played. */
+function writerTo(path: string): (episodes: readonly Episode[]) => void {
+  const textOf = WRITERS[extname(path).toLowerCase()];
+  if (!textOf)
+    throw new InputError(`--out ${quote(path, 200)} is neither a .csv nor a .jsonl file. End it with one of those.`);
+  if (existsSync(path)) throw new InputError(`${path} exists already. Choose another --out.`);
+  return (episodes) => writeAtomically(path, Buffer.from(textOf(episodes)));
+}
+
+const SHOWN_CONFUSIONS = 5;
+
+function printConfusions({ env }: Config, episodes: readonly Episode[]): void {
+  if (!environmentNamed(env.name).rowTexts?.(env)?.choices.length) return;
+  const confusions = confusionsIn(episodes.map(attemptOf)).slice(0, SHOWN_CONFUSIONS);
+  if (confusions.length > 0) console.log('Commonest confusions:');
+  for (const { expected, reply, rows } of confusions)
+    console.log(`${String(rows).padStart(5)}  ${expected} taken for ${reply}`);
+}
+
 export async function evaluate(path: string, options: EvaluateOptions): Promise<void> {
+  const write = options.out === undefined ? undefined : writerTo(options.out);
   const folder = new RunFolder(path);
   const policy = folder.readPolicy(options.best ? 'best' : 'last');
   const games = await gamesFor(policy.config, options);
@@ -115,8 +146,12 @@ export async function evaluate(path: string, options: EvaluateOptions): Promise<
     withModels(bare, config, 'play', platform, async (resources) => {
       if (tasks) checkHeldOutRowsFit(config, resources.base?.tokenizer.forAdapter(policy.adapter!));
       const agent = createAgent(resources, { ...policy, config });
-      if (tasks) printGames(await agent.playFiles(tasks), games, options.json);
-      else printHeldOut(await agent.evaluate(), config, options.json);
+      const episodes = tasks ? await agent.playFiles(tasks) : [];
+      const outcome = tasks ? undefined : await agent.evaluate(episodes);
+      write?.(episodes);
+      if (outcome) printHeldOut(outcome, config, options.json);
+      else printGames(episodes, games, options.json);
+      if (!options.json) printConfusions(config, episodes);
     }),
   );
 }

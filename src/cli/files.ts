@@ -5,6 +5,7 @@ import {
   fsyncSync,
   mkdirSync,
   opendirSync,
+  openAsBlob,
   openSync,
   readSync,
   realpathSync,
@@ -187,4 +188,10 @@ export function findFiles(path: string, extension: string): string[] {
     });
   }
   return search(path);
+}
+
+export function openBlob(path: string): Promise<Blob> {
+  // A Blob would not say why it cannot be read.
+  accessing('read', path, () => withOpenFile(path, 'r', () => undefined));
+  return openAsBlob(path);
 }

@@ -211,17 +211,36 @@ program
     'change an env.…, evaluation.… or chat.… setting, pretrained.model or pretrained.precision; may be repeated',
     collect,
   )
+  .option('--out <file>', 'write every episode to a new .jsonl file, or every prompt and reply to a new .csv file')
   .option('--json', 'print JSON')
   .addOption(deviceOption())
   .action(evaluate);
 
 program
+  .command('ask')
+  .description('have a trained model answer a prompt, or without --text each line of standard input')
+  .argument('<run>', 'folder of the run, or an exported zip')
+  .option('--text <text>', 'the prompt')
+  .option('--model <id-or-dir>', 'where an adapter’s base model is now')
+  .option('--json', 'print the reply as JSON, with the probability of each label')
+  .addOption(deviceOption())
+  .action(async (run, options) => (await import('./ask.ts')).ask(run, options));
+
+program
   .command('export')
-  .description('save a run as one file, which the page imports, or as a folder that TRL goes on from')
+  .description('save a run as one file, or its model for other programs')
   .argument('<dir>', 'folder of the run')
-  .addOption(new Option('--to <format>', 'what to write').choices(['zip', 'trl']).default('zip'))
+  .addOption(
+    new Option(
+      '--to <format>',
+      'the whole run, its model without the optimiser or any row, a folder for Ollama and llama.cpp, or one for TRL',
+    )
+      .choices(['zip', 'model', 'gguf', 'trl'])
+      .default('zip'),
+  )
   .option('--best', 'take the run as it was at its best checkpoint')
-  .requiredOption('--out <path>', 'a new .zip file, or for trl a new folder')
+  .option('--model <id-or-dir>', 'for gguf, where the base model is now')
+  .requiredOption('--out <path>', 'a new .zip file, or for gguf and trl a new folder')
   .action(exportRun);
 
 program

@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { readManifest } from '../answering/manifest.ts';
+import { standingPromptOf } from '../answering/standing-prompt.ts';
 import { InputError, quote } from '../core/errors.ts';
 import { readBaseConfig } from '../models/pretrained/base-config.ts';
-import { mergedFiles, type Dtype } from '../models/pretrained/merge.ts';
+import { mergedFiles, type Dtype, type MergedFile } from '../models/pretrained/merge.ts';
 import type { ModelFiles } from '../models/pretrained/model-files.ts';
 import { readAdapter, readPeftConfig } from '../models/pretrained/peft.ts';
 import type { Platform } from '../training/resources.ts';
@@ -33,25 +35,35 @@ async function namedBase(adapterFiles: ModelFiles, platform: Platform): Promise<
   }
 }
 
-export async function merge(name: string, { model, dtype, out }: MergeOptions): Promise<void> {
-  if (existsSync(out) && (!isFolder(out) || readdirSync(out).length > 0)) {
-    throw new InputError(`${out} exists and is not an empty folder. Choose another --out.`);
+export function checkEmpty(folder: string): void {
+  if (existsSync(folder) && (!isFolder(folder) || readdirSync(folder).length > 0)) {
+    throw new InputError(`${folder} exists and is not an empty folder. Choose another --out.`);
   }
-  const platform = nodePlatform();
-  const adapterFiles = platform.locate(name);
-  const base = model === undefined ? await namedBase(adapterFiles, platform) : platform.locate(model);
-  const adapter = await readAdapter(adapterFiles, (await readBaseConfig(base)).shape);
+}
 
-  for (const [file, parts] of await mergedFiles(base, adapter, dtype, platform, adapterFiles)) {
-    const partial = join(out, `${file}.tmp`);
-    const writer = openWriter(out, `${file}.tmp`);
+/** A file gets its name only when it is whole. */
+export async function writeFolder(folder: string, files: readonly MergedFile[]): Promise<void> {
+  for (const [file, parts] of files) {
+    const partial = join(folder, `${file}.tmp`);
+    const writer = openWriter(folder, `${file}.tmp`);
     try {
       for await (const bytes of parts) writer.append(bytes);
-      accessing('write', out, () => renameSync(partial, join(out, file)));
+      accessing('write', folder, () => renameSync(partial, join(folder, file)));
     } finally {
       writer.close();
       rmSync(partial, { force: true });
     }
   }
+}
+
+export async function merge(name: string, { model, dtype, out }: MergeOptions): Promise<void> {
+  checkEmpty(out);
+  const platform = nodePlatform();
+  const adapterFolder = platform.locate(name);
+  const base = model === undefined ? await namedBase(adapterFolder, platform) : platform.locate(model);
+  const adapter = await readAdapter(adapterFolder, (await readBaseConfig(base)).shape);
+  const manifest = await readManifest(adapterFolder);
+  const prompt = manifest && standingPromptOf(manifest);
+  await writeFolder(out, await mergedFiles(base, adapter, { dtype, watch: platform, adapterFolder, prompt }));
   console.error(`Wrote the merged model to ${out}`);
 }

@@ -3,6 +3,7 @@ import { duration, percent } from '../core/format.ts';
 import { warmStepsOf } from '../training/config/roles.ts';
 import { describeStage } from '../training/curriculum.ts';
 import { EPISODES_FILE } from '../training/files/run-files.ts';
+import { cellsOf, gainsOf, resultsOf } from '../training/gains.ts';
 import type { Run, RunEvent } from '../training/run.ts';
 import { stallOf, type Stall } from '../training/stalls.ts';
 
@@ -23,9 +24,11 @@ export class Progress {
   constructor(private readonly run: Run) {}
 
   show(event: RunEvent): void {
-    const { config, ledger, progress, secondsLeft = 0 } = this.run;
+    const { config, history, ledger, progress, secondsLeft = 0 } = this.run;
     if (event.phase === 'warmStart') {
-      this.#draw('Warm start', event.step, warmStepsOf(config), `loss ${event.loss.toFixed(2)}`);
+      const check = history.validation?.warmStart.at(-1);
+      const validation = check?.score === undefined ? '' : `, validation ${percent(check.score)}`;
+      this.#draw('Warm start', event.step, warmStepsOf(config), `loss ${event.loss.toFixed(2)}${validation}`);
     } else if (event.phase === 'learning') {
       const detail = `success ${percent(event.metrics.success)}, ${duration(secondsLeft)} left`;
       const { iteration, stage } = event.metrics;
@@ -37,6 +40,10 @@ export class Progress {
     } else {
       if (event.phase === 'after') this.#warn(true);
       this.#say(`Held-out success ${event.phase} training: ${percent(event.outcome.success)}`);
+      if (event.phase !== 'after') return;
+      for (const [title, success, gain, remark] of gainsOf(resultsOf(history)).map(cellsOf)) {
+        this.#say(`  ${title.padEnd(22)}${success.padStart(6)}${gain.padStart(7)}  ${remark}`.trimEnd());
+      }
     }
   }
 

@@ -3,11 +3,12 @@ import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../core/errors.ts';
 import { checkSize } from '../core/parse.ts';
+import { MAX_SAVED_BYTES, type Files } from '../core/zip.ts';
 import { jsonBytes } from '../models/hugging-face.ts';
 import { MAX_PLUGIN_BYTES, normalisedCode } from '../plugins/settings.ts';
 import { parseConfig, type Config } from '../training/config/config.ts';
 import { policyKind } from '../training/config/roles.ts';
-import { encodeCheckpoint, MAX_SAVED_BYTES, type Checkpoint } from '../training/files/checkpoint.ts';
+import { encodeCheckpoint, type Checkpoint } from '../training/files/checkpoint.ts';
 import { episodeLines } from '../training/files/episode-lines.ts';
 import {
   ADAPTER_FOLDER,
@@ -24,7 +25,6 @@ import {
   RUN_NAMES,
   SUMMARY_FILE,
   weightFiles,
-  type Files,
 } from '../training/files/run-files.ts';
 import { LOG_FILES, LOGS, newRows, NOTHING_STORED, type RunSource } from '../training/files/run-logs.ts';
 import { beats, heldOutSuccess, readBest, readCheckpointIn, tinyPolicy } from '../training/files/saved-run.ts';

@@ -1,5 +1,5 @@
 /** From `gymlet train`'s flags to a config, a folder, and any checkpoint to go on from. */
-import { existsSync, openAsBlob } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { InputError, quote } from '../core/errors.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
@@ -17,7 +17,7 @@ import { isLocation, readBest, readCheckpointIn, type SavedRun } from '../traini
 import type { StartingPoint } from '../training/starting-point.ts';
 import { baseConfig, configFromFlags, readAssignment, withFlags, type ConfigFlags } from './config-flags.ts';
 import { isFolder } from './disk-models.ts';
-import { accessing, withOpenFile } from './files.ts';
+import { openBlob } from './files.ts';
 import { readPluginFile, sandboxFor } from './plugin-flag.ts';
 import { RunFolder } from './run-folder.ts';
 
@@ -110,9 +110,7 @@ async function planFromFolder(path: string, options: TrainOptions): Promise<Plan
 }
 
 async function readRunFile(path: string): Promise<SavedRun> {
-  // A Blob would not say why it cannot be read.
-  accessing('read', path, () => withOpenFile(path, 'r', () => undefined));
-  const file = await openAsBlob(path);
+  const file = await openBlob(path);
   if (await isZip(file, path)) return unpackRun(file, path);
   return readCheckpointIn(new RunFolder(dirname(path)), basename(path));
 }

@@ -52,6 +52,8 @@ export interface CompactView {
   words: readonly string[];
   /** The words are pieces of the text as it is, with their spaces, and anything else is read and written in bytes. */
   inPieces?: boolean;
+  /** The stored tokenizer does all that this view does, and every reply ends, so the model can answer without Gymlet. */
+  standalone?: { lowercase: boolean };
   /** Trial episodes have shown steps that list no actions. */
   writes?: boolean;
   observation(text: string): string;
@@ -92,6 +94,21 @@ export interface RowText {
   split: Split;
   prompt: string;
   reply: string;
+  /** It is from a demonstration. */
+  isShown?: boolean;
+}
+
+/** The commonest answer, and the one that counts of words give. */
+export type Baselines<T> = Record<'commonest' | 'wordCounts', T>;
+
+/** How to put a new prompt to a model that was trained on one prompt and one reply. */
+export interface Asking {
+  /** Names how a tiny model reads it, in envs/prompt-forms.ts. */
+  form: 'pieces' | 'lowercase' | 'words' | 'sorting' | 'sums';
+  /** None where the model writes. */
+  choices: string[];
+  /** What came before every prompt. */
+  preface: string;
 }
 
 export interface EnvSettings {
@@ -171,6 +188,13 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
   describe?(settings: Settings): string | undefined;
   /** Where the held-out tasks are a list. It is in a seeded order, so that its start is a fair sample. */
   heldOutTasks?(settings: Settings): readonly T[] | undefined;
+  /** Training tasks that are set aside. They then choose the weights to keep, and held-out ones choose nothing. */
+  validationTasks?(settings: Settings): readonly T[];
+  /** The warm start teaches every token of a reply against all others, so that a model can do without its constraint. */
+  teachesWholeReplies?(settings: Settings): boolean;
+  /** Players that need no model, to judge a result by. */
+  baselines?(settings: Settings): Promise<Baselines<(text: string) => string> | undefined>;
+  asking?(settings: Settings): Asking | undefined;
   /** The rows of those files, the labels to choose among, and whether a language model needs room to reason. */
   rowTexts?(settings: Settings): { rows: readonly RowText[]; choices: string[]; reasons: boolean } | undefined;
   /** Throws for a row that no reply can win, and returns notes on others. */

@@ -18,6 +18,7 @@ import {
 
 export const NORM_EPSILON = 1e-5;
 export const ROPE_THETA = 10000;
+export const MAX_TINY_CONTEXT = 4096;
 
 /** The upper limits keep the flat weights within one 128 MiB binding. */
 export const modelSettings = z
@@ -27,7 +28,7 @@ export const modelSettings = z
     heads: integer([1, 16], 4, 'Heads', 'Query heads. Width ÷ heads must be even.'),
     kvHeads: integer([1, 16], 4, 'Key-value heads', 'Must divide the heads.'),
     hidden: integer([1, 1536], 176, 'Hidden size', 'Size of the SwiGLU layer.'),
-    context: integer([16, 4096], 512, 'Context', 'Tokens in view. Past it, the oldest steps are cut.'),
+    context: integer([16, MAX_TINY_CONTEXT], 512, 'Context', 'Tokens in view. Past it, the oldest steps are cut.'),
     inhibition: flag(
       false,
       'Inhibition',

@@ -169,6 +169,21 @@ export class DeviceLearner implements Learner {
     this.device.run('blend', { source: this.#weights, out: this.#copy(name), count: this.#weights.length, rate });
   }
 
+  /** The copy becomes the weights, and the weights that copy. */
+  swapWeights(name: string): void {
+    const count = this.#weights.length;
+    Arena.scoped(this.device, (arena) => {
+      const ring = [arena.empty(count), this.#weights, this.#copy(name)];
+      ring.forEach((out, i) => this.device.run('copy', { source: ring[(i + 1) % ring.length], out, count }));
+    });
+    this.#isChecked = false;
+  }
+
+  /** A checkpoint no longer holds it. */
+  dropCopy(name: string): void {
+    this.#copies.delete(name);
+  }
+
   /** Refuses a model that has diverged. An update can cause that even when its own loss is finite. */
   async save(): Promise<LearnerState> {
     const bytes = await this.device.readBytes(this.#weights, this.#moment1, this.#moment2, ...this.#copies.values());

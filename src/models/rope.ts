@@ -26,16 +26,20 @@ function slowedShare(pair: number, frequency: number, headSize: number, theta: n
   return clamp((pair - first) / (last - first || 0.001));
 }
 
-/** For the `rope` kernel. Computed here, because WGSL promises little precision for the sine of a large angle. */
-export function ropeAngles({ headSize, context }: Record<'headSize' | 'context', number>, rope: Rope): Float32Array {
-  const { theta, scaling } = rope;
-  const gain = scaling?.kind === 'yarn' ? scaling.gain : 1;
-  const periods = range(headSize / 2).map((pair) => {
+/** The positions in which each pair turns by a radian. */
+export function ropePeriods(headSize: number, { theta, scaling }: Rope): number[] {
+  return range(headSize / 2).map((pair) => {
     const period = theta ** ((2 * pair) / headSize);
     if (!scaling) return period;
     const share = slowedShare(pair, 1 / period, headSize, theta, scaling);
     return period / (1 - share + share / scaling.factor);
   });
+}
+
+/** For the `rope` kernel. Computed here, because WGSL promises little precision for the sine of a large angle. */
+export function ropeAngles({ headSize, context }: Record<'headSize' | 'context', number>, rope: Rope): Float32Array {
+  const gain = rope.scaling?.kind === 'yarn' ? rope.scaling.gain : 1;
+  const periods = ropePeriods(headSize, rope);
   const angles = new Float32Array(context * headSize);
   for (let position = 0; position < context; position++) {
     periods.forEach((period, i) => {

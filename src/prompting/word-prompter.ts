@@ -79,7 +79,8 @@ export class WordPrompter implements Prompter {
     let menu = this.#menus.get(key);
     if (!menu) {
       if (this.#menus.size === MAX_MENUS) this.#menus.clear();
-      this.#menus.set(key, (menu = distinctChoices(this.view.actions(actions).map((form) => this.#encode(form)))));
+      const encoded = this.view.actions(actions).map((form) => this.#encode(form));
+      this.#menus.set(key, (menu = distinctChoices(encoded, this.view.standalone !== undefined)));
     }
     return menu;
   }
@@ -106,11 +107,11 @@ const startsWith = (tokens: number[], start: number[]): boolean => start.every((
  * A trie needs choices of which none starts another. Only those that do get an end token, which saves a token a step.
  * Actions that differ only in unknown words look the same to the model, and the first stands for them.
  */
-function distinctChoices(encoded: number[][]): Menu {
+function distinctChoices(encoded: number[][], alwaysEnds: boolean): Menu {
   const choices: number[][] = [];
   const owners: number[] = [];
   encoded.forEach((tokens, i) => {
-    let extended = false;
+    let extended = alwaysEnds;
     for (let j = 0; j < encoded.length; j++) {
       const other = encoded[j];
       if (j === i || other[0] !== tokens[0] || !startsWith(other, tokens)) continue;

@@ -9,7 +9,7 @@ import { tinyNetwork } from '../models/architecture.ts';
 import { DeviceLearner } from '../models/learner.ts';
 import { tokenizerOf } from '../models/piece-tokenizer.ts';
 import { adapterShape, loraNetwork } from '../models/pretrained/lora.ts';
-import { chosenReply } from '../models/trie.ts';
+import { drawReply, weighChoices, type WeighedChoice } from '../prompting/answers.ts';
 import { ChatPrompter } from '../prompting/chat-prompter.ts';
 import type { Actor, Question } from '../prompting/prompter.ts';
 import { WordPrompter } from '../prompting/word-prompter.ts';
@@ -23,12 +23,11 @@ import { heldOutBatch, heldOutCount, sampledFrom } from './rollout/batches.ts';
 import { briefingsOf, decideByChat, playChat } from './rollout/chat-player.ts';
 import { playPolicy, type Assignment } from './rollout/rollouts.ts';
 
-/** Where there are `choices`, the action is the likeliest. */
 export interface Answer extends Decision {
   /** What the model read. A chat model's template is its own. */
   prompt?: string;
   /** Exact, at the temperature that training samples at, and the likeliest first. */
-  choices?: { action: string; probability: number }[];
+  choices?: WeighedChoice[];
 }
 
 /** A policy, wired to its environment. */
@@ -52,9 +51,12 @@ export abstract class Agent {
     return this.#test(heldOutBatch({ ...this.config, evaluation }).slice(first));
   }
 
-  async evaluate(): Promise<Outcome> {
+  /** Every episode that it plays is added to `log`. */
+  async evaluate(log?: Episode[]): Promise<Outcome> {
     const { config } = this;
-    const outcome = detailedOutcome(await this.#test(heldOutBatch(config)), config.env);
+    const episodes = await this.#test(heldOutBatch(config));
+    for (const episode of episodes) log?.push(episode);
+    const outcome = detailedOutcome(episodes, config.env);
     if (environmentNamed(config.env.name).heldOutTasks?.(config.env)) outcome.tasks = heldOutCount(config);
     if (sampledFrom(config)) outcome.sampledFrom = sampledFrom(config);
     return outcome;
@@ -131,8 +133,8 @@ export class LearningAgent extends Agent implements Actor {
     return playPolicy({ envs: this.resources.envs, settings }, this, assignments, temperature);
   }
 
-  override async evaluate(): Promise<Outcome> {
-    const outcome = await super.evaluate();
+  override async evaluate(log?: Episode[]): Promise<Outcome> {
+    const outcome = await super.evaluate(log);
     const { env } = this.config;
     const environment = environmentNamed(env.name);
     if (environment.stateless) outcome.policy = await this.#probabilities(environment.task(env, 'heldOut', 0));
@@ -145,17 +147,14 @@ export class LearningAgent extends Agent implements Actor {
 
   async answer(observations: readonly Observation[], actions: readonly string[], random: Random): Promise<Answer> {
     const question = this.#questionAfter(observations, actions);
-    const { prompt, reply, decisionOf } = question;
-    const read = this.prompter.tokenizer.decode([...prompt]);
-    if (!('choices' in reply)) return { ...(await this.#draw(question, random)), prompt: read };
-
-    const replies = reply.choices.map((_, choice) => chosenReply(reply.choices, choice, prompt.length));
-    const rows = replies.map(({ tokens, targets }) => ({ tokens: [...prompt, ...tokens], targets }));
-    const logprobs = rows.length > 1 ? await this.learner.score(rows, this.config.rollout.temperature) : [[0]];
-    const choices = replies
-      .map((some, i) => ({ action: decisionOf(some).action, probability: Math.exp(sum(logprobs[i])) }))
-      .sort((a, b) => b.probability - a.probability);
-    return { action: choices[0].action, prompt: read, choices };
+    const { env, rollout } = this.config;
+    const prompt = this.prompter.tokenizer.decode([...question.prompt]);
+    const choices = await weighChoices(this.learner, question, rollout.temperature);
+    if (!choices) return { ...(await this.#draw(question, random)), prompt };
+    // As `gymlet ask` and a greedy evaluation choose. For a label of several tokens, that may not be the likeliest.
+    const isAsked = environmentNamed(env.name).asking?.(env) !== undefined;
+    const { action } = isAsked ? await drawReply(this.learner, question, 0, random) : choices[0];
+    return { action, prompt, choices };
   }
 
   #questionAfter(observations: readonly Observation[], actions: readonly string[]): Question {
@@ -164,14 +163,8 @@ export class LearningAgent extends Agent implements Actor {
     return this.prompter.ask(transcript, observations[actions.length]);
   }
 
-  async #draw({ prompt, reply, decisionOf }: Question, random: Random): Promise<Decision> {
-    const sampler = this.learner.sampler(1);
-    try {
-      const [drawn] = await sampler.sample([{ slot: 0, prompt, reply, random }], this.config.evaluation.temperature);
-      return decisionOf(drawn);
-    } finally {
-      sampler.close();
-    }
+  #draw(question: Question, random: Random): Promise<Decision> {
+    return drawReply(this.learner, question, this.config.evaluation.temperature, random);
   }
 
   /** Exact, and at the temperature that training samples at. */

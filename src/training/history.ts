@@ -4,6 +4,7 @@ import { sum } from '../core/arrays.ts';
 import type { Config } from './config/config.ts';
 import { outcomeSchema, type Outcome } from './evaluation.ts';
 import { metricsSchema, type Metrics } from './metrics.ts';
+import { validationSchema } from './validation.ts';
 
 export const historySchema = z.object({
   warmSteps: z.int(),
@@ -11,6 +12,10 @@ export const historySchema = z.object({
   startedFrom: z.string().optional(),
   /** Of a chat model or a trained agent as the teacher. */
   teacherWins: z.int().optional(),
+  /** These three are of a run with validation rows. Held-out success stands for the first and the last. */
+  untrained: z.number().optional(),
+  validation: validationSchema.optional(),
+  baselines: z.object({ commonest: z.number(), wordCounts: z.number() }).optional(),
   before: outcomeSchema.optional(),
   metrics: z.array(metricsSchema),
   /** One for each iteration of a method that rewrites policies. */

@@ -163,8 +163,9 @@ export async function withModels<T>(
     const runScript = runnerFor(config, platform.openSandbox);
     const parts = partsUsed(config, purpose === 'play' ? 'play' : 'train');
     if (parts.length > 0) resources.plugin = await openPlugin(config, parts, platform.openSandbox);
-    if (purpose !== 'play' && config.warmStart.teacher === 'agent')
-      {resources.teacher = await readTeacher(config, platform);}
+    if (purpose !== 'play' && config.warmStart.teacher === 'agent') {
+      resources.teacher = await readTeacher(config, platform);
+    }
     connection = await connectEnv(config, { remote: platform, plugin: resources.plugin });
     if (connection) resources.envs = connection.envs;
     for (const role of roles) if (chatSettingsFor(config, role).provider !== 'engine') await cast(role);

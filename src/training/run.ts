@@ -3,9 +3,10 @@ import { KL_REFERENCE, type IterationResult } from '../algorithms/method.ts';
 import { algorithmNamed } from '../algorithms/registry.ts';
 import { episodesOf } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
-import { isExternal } from '../envs/registry.ts';
+import { environmentNamed, isExternal } from '../envs/registry.ts';
 import type { LearnerState } from '../models/learner.ts';
 import { ChatAgent, createAgent, LearningAgent, type Agent } from './agent.ts';
+import { measureBaselines } from './baselines.ts';
 import { stageConfigs, type Config } from './config/config.ts';
 import { chatRoles, policyKind, warmStepsOf } from './config/roles.ts';
 import { promptContext, weightContext, withStageSettings, type EpisodeLog } from './context.ts';
@@ -19,6 +20,8 @@ import type { Resources } from './resources.ts';
 import { CallLedger } from './rollout/call-ledger.ts';
 import { testsOf } from './rollout/script-runner.ts';
 import { policyFrom, type StartingPoint } from './starting-point.ts';
+import { hasSettled, validationTasksOf } from './validation.ts';
+import { Validator } from './validator.ts';
 import { warmUp } from './warm-start.ts';
 
 export type RunEvent =
@@ -38,6 +41,7 @@ export class Run {
   /** The agent, unless it is a chat model. */
   readonly actor?: LearningAgent;
   private readonly resources: Resources;
+  readonly #validator?: Validator;
   #memory: unknown;
   readonly #outline: Pick<Policy, 'vocabulary' | 'adapter'>;
   readonly #spent = { episodes: 0, steps: 0 };
@@ -67,10 +71,12 @@ export class Run {
     if (checkpoint) this.actor?.learner.load(checkpoint);
     this.history = structuredClone(checkpoint?.history) ?? {
       ...(from && { startedFrom: from.name }),
+      ...(validationTasksOf(config).length > 0 && { validation: { warmStart: [], learning: [] } }),
       warmSteps: 0,
       metrics: [],
       seconds: 0,
     };
+    if (this.history.validation) this.#validator = new Validator(this.resources, config, this.actor!, this.history);
     for (const metrics of this.history.metrics) this.#charge(metrics);
     if (this.progress < 1) delete this.history.after;
   }
@@ -81,8 +87,8 @@ export class Run {
 
   /** What `advance` will do next. */
   get phase(): RunEvent['phase'] | 'finished' {
-    const { warmSteps, before, after } = this.history;
-    if (!before && warmSteps < warmStepsOf(this.config)) return 'warmStart';
+    const { warmSteps, validation, before, after } = this.history;
+    if (!before && warmSteps < warmStepsOf(this.config) && !hasSettled(validation?.warmStart)) return 'warmStart';
     if (!before) return 'before';
     if (this.progress < 1) return 'learning';
     return after ? 'finished' : 'after';
@@ -121,14 +127,8 @@ export class Run {
     if (this.canDropStep) this.#beforeStep = await this.checkpoint();
     const start = performance.now();
     let event: RunEvent;
-    if (phase === 'warmStart') {
-      const { resources, config, actor, history } = this;
-      const [first] = stageConfigs(config);
-      event = {
-        phase,
-        ...(await withStageSettings(resources, config, first, () => warmUp(resources, first, actor!, history))),
-      };
-    } else if (phase === 'learning') event = await this.#iterate();
+    if (phase === 'warmStart') event = await this.#warmUp();
+    else if (phase === 'learning') event = await this.#iterate();
     else event = await this.#measure(phase);
     this.#beforeStep = undefined;
     const seconds = (performance.now() - start) / 1000;
@@ -160,15 +160,34 @@ export class Run {
     this.#spent.steps += envSteps;
   }
 
+  async #warmUp(): Promise<RunEvent> {
+    const { resources, config, actor, history } = this;
+    const costsCalls = environmentNamed(config.env.name).scoredOutside?.(config.env);
+    if (this.#validator && history.warmSteps === 0 && !costsCalls)
+      history.untrained = (await actor!.evaluate()).success;
+    const [first] = stageConfigs(config);
+    const done = await withStageSettings(resources, config, first, () => warmUp(resources, first, actor!, history));
+    await this.#validator?.followWarmStart();
+    return { phase: 'warmStart', ...done };
+  }
+
+  /** What is known already of the weights that the run ends with. */
+  async #lastOutcome(): Promise<Outcome | undefined> {
+    const { before, metrics, revisions } = this.history;
+    const kept = await this.#validator?.keepBest();
+    if (kept !== undefined) return kept === 0 ? before : metrics[kept - 1].heldOut;
+    // A chat policy is slow to measure, and may not have changed.
+    return this.actor || revisions?.some((revision) => revision.kept) ? metrics.at(-1)?.heldOut : before;
+  }
+
   async #measure(phase: 'before' | 'after'): Promise<RunEvent> {
     if (phase === 'before') {
       this.actor?.learner.copyWeights(KL_REFERENCE);
       this.actor?.learner.resetOptimizer();
+      await this.#validator?.checkIteration(0);
+      if (this.#validator) this.history.baselines = await measureBaselines(this.resources.envs, this.config);
     }
-    const { before, metrics, revisions } = this.history;
-    // A chat policy is slow to measure, and may not have changed.
-    const known = this.actor || revisions?.some(({ kept }) => kept) ? metrics.at(-1)?.heldOut : before;
-    const outcome = known ?? (await this.agent.evaluate());
+    const outcome = (phase === 'after' && (await this.#lastOutcome())) || (await this.agent.evaluate());
     this.history[phase] = outcome;
     return { phase, outcome };
   }
@@ -177,6 +196,7 @@ export class Run {
     const { resources, config, progress } = this;
     const { algorithm, evaluation } = config;
     const iteration = this.history.metrics.length + 1;
+    this.#validator?.returnToLatest();
     const start = performance.now();
     const callsBefore = this.ledger?.calls ?? 0;
     const log: EpisodeLog = { played: [], demonstrated: [], validated: [] };
@@ -199,7 +219,10 @@ export class Run {
     if (this.ledger) metrics.calls = this.ledger.calls - callsBefore;
     const { revision, memory } = result;
     const agent = revision?.kept ? new ChatAgent(resources, config, revision.after) : this.agent;
-    if (evaluation.every > 0 && iteration % evaluation.every === 0) metrics.heldOut = await agent.evaluate();
+    if (evaluation.every > 0 && iteration % evaluation.every === 0) {
+      metrics.heldOut = await agent.evaluate();
+      await this.#validator?.checkIteration(iteration);
+    }
 
     this.agent = agent;
     this.#memory = memory;

@@ -40,8 +40,12 @@ export function stallOf(config: Config, metrics: readonly Metrics[], hasEnded = 
   if (rows.length < (hasEnded ? 1 : RECENT_ITERATIONS)) return;
   const successes = seriesOf(rows, 'success');
   const half = Math.floor(rows.length / 2);
-  if (mean(successes) >= MASTERED || (half > 0 && mean(successes.slice(half)) > mean(successes.slice(0, half)) + RISE))
-    {return;}
+  if (
+    mean(successes) >= MASTERED ||
+    (half > 0 && mean(successes.slice(half)) > mean(successes.slice(0, half)) + RISE)
+  ) {
+    return;
+  }
   // NaN where a method does not measure it, which passes no test below.
   const recent = (name: string): number => sum(seriesOf(rows, name)) / seriesOf(rows, name).length;
 

@@ -3,15 +3,22 @@ import type { WarmStartTask } from '../algorithms/method.ts';
 import { cosineDecay, updateSettings } from '../algorithms/update/settings.ts';
 import { CROSS_ENTROPY, evenlyWeighted, LIKELIHOOD, update } from '../algorithms/update/update.ts';
 import type { Observation } from '../core/env.ts';
+import type { Rollout } from '../core/episode.ts';
 import { RunError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
+import { environmentNamed } from '../envs/registry.ts';
 import type { Actor } from '../prompting/prompter.ts';
+import { WordPrompter } from '../prompting/word-prompter.ts';
 import type { Config } from './config/config.ts';
 import { imitationStepsOf, warmStartTasksOf, warmStepsOf, weightedLosses } from './config/roles.ts';
 import type { History } from './history.ts';
 import type { Resources } from './resources.ts';
 import { trainingBatch } from './rollout/batches.ts';
-import { demonstrationsFor } from './rollout/demonstrations.ts';
+import { demonstrationsFor, withWholeReplies } from './rollout/demonstrations.ts';
+import { withNoise } from './rollout/noise.ts';
+
+/** A teacher that has won nothing by then fails a warm start that has no fixed length. */
+const STEPS_TO_WIN = 30;
 
 /** Returns the loss. */
 async function addTaskGradient(
@@ -32,6 +39,29 @@ async function addTaskGradient(
   return (await actor.learner.forwardBackward(evenlyWeighted(rows, 1), CROSS_ENTROPY)).loss;
 }
 
+/** Conversations of several turns get no noise, and nor does what an auxiliary loss has to line up with its episode. */
+function asTaught(config: Config, { learner, prompter }: Actor, rollouts: Rollout[], random: Random): Rollout[] {
+  const { env, warmStart } = config;
+  if (!environmentNamed(env.name).teachesWholeReplies?.(env)) return rollouts;
+  const sequences = rollouts.flatMap((rollout) => rollout.sequences);
+  const isPlain =
+    rollouts.every(({ episode }) => episode.steps.length === 1) &&
+    weightedLosses((loss) => loss.warmStartWeight(config)).length === 0;
+  if (!(prompter instanceof WordPrompter) || !isPlain || warmStart.noise === 0) {
+    return rollouts.map((rollout) => ({ ...rollout, sequences: rollout.sequences.map(withWholeReplies) }));
+  }
+  const noise = {
+    rate: warmStart.noise,
+    hasLabels: prompter.view.standalone!.lowercase,
+    vocabulary: prompter.tokenizer.words.length,
+    context: learner.context,
+  };
+  return withNoise(sequences, noise, random).map((sequence, i) => ({
+    ...rollouts[i],
+    sequences: [withWholeReplies(sequence)],
+  }));
+}
+
 /** Takes the next step, and records it in `history`. Imitation and every other task end with the last step. */
 export async function warmUp(
   resources: Resources,
@@ -44,13 +74,16 @@ export async function warmUp(
   const left = warmStepsOf(config) - step;
   // Apart from config.optimizer, so that runs which differ only in their RL settings share one warm start.
   const rateShare = warmStart.schedule === 'cosine' ? cosineDecay(history.warmSteps / warmStepsOf(config)) : 1;
-  const optimizer = updateSettings.parse({ learningRate: rateShare * warmStart.learningRate, minibatches: 1 });
+  const { learningRate, weightDecay } = warmStart;
+  const optimizer = updateSettings.parse({ learningRate: rateShare * learningRate, weightDecay, minibatches: 1 });
+  // Where validation may end it at any step, everything is taught at every step.
+  const mayEnd = history.validation !== undefined;
   let loss = 0;
   for (const task of warmStartTasksOf(config)) {
-    if (left < task.steps(config)) loss += await addTaskGradient(resources, config, actor, task, step);
+    if (mayEnd || left < task.steps(config)) loss += await addTaskGradient(resources, config, actor, task, step);
   }
 
-  const imitationStep = imitationStepsOf(config) - left;
+  const imitationStep = mayEnd && imitationStepsOf(config) > 0 ? step : imitationStepsOf(config) - left;
   const batch = { tasks: warmStart.episodes, groupSize: 1 };
   const demonstrations =
     imitationStep > 0
@@ -64,7 +97,8 @@ export async function warmUp(
       maxReplyTokens: config.rollout.maxReplyTokens,
       auxiliaryLosses: weightedLosses((auxiliary) => auxiliary.warmStartWeight(config)),
     };
-    loss += (await update(context, demonstrations, LIKELIHOOD)).loss!;
+    const taught = asTaught(config, actor, demonstrations, new Random(seed, 'noise', imitationStep));
+    loss += (await update(context, taught, LIKELIHOOD)).loss!;
   } else if (loss > 0) {
     await actor.learner.optimStep(optimizer);
   }
@@ -72,7 +106,7 @@ export async function warmUp(
   if (warmStart.teacher !== 'script' && imitationStep > 0) {
     history.teacherWins = (history.teacherWins ?? 0) + demonstrations.length;
   }
-  if (left === 0 && history.teacherWins === 0) {
+  if ((left === 0 || (mayEnd && step === STEPS_TO_WIN)) && history.teacherWins === 0) {
     throw new RunError(
       `${warmStart.teacher === 'chat' ? 'The chat model' : 'The teaching agent'} won none of its ${imitationStep * warmStart.episodes} episodes, so it taught nothing. ` +
         'Choose a stronger one or easier tasks, or set warmStart.teacher to script.',

@@ -2,7 +2,7 @@
 import { InputError } from '../core/errors.ts';
 import { baseName, decodeLoosely, isTaskFileName } from '../core/parse.ts';
 import { GAME_FILES } from '../envs/alfworld/index.ts';
-import { zipLibrary } from '../training/files/zip.ts';
+import { zipLibrary } from '../core/zip.ts';
 import type { PickedFile } from './dropped-files.ts';
 
 export type DropKind =

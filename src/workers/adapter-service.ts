@@ -1,8 +1,10 @@
 /** What the page does with a base model and an adapter: chat with both, save them, and hand them to WebLLM. */
+import { standingPromptOf } from '../answering/standing-prompt.ts';
 import type { ChatModel } from '../core/chat.ts';
 import { InputError } from '../core/errors.ts';
 import { bytesText } from '../core/format.ts';
 import type { Watch } from '../core/progress.ts';
+import { zipFiles, zipOf } from '../core/zip.ts';
 import type { DeviceChoice } from '../kernels/adapter.ts';
 import type { Device } from '../kernels/device.ts';
 import { EngineChat } from '../models/chat/engine-chat.ts';
@@ -24,12 +26,14 @@ import { WebLlmChat } from '../models/webllm/webllm-chat.ts';
 import { libraryModelOf } from '../models/webllm/weights.ts';
 import { loadForReplies } from '../training/cost/cost-estimate.ts';
 import { modelDemand } from '../training/devices/demand.ts';
-import { zipFiles } from '../training/files/zip.ts';
+import { ggufOfRun } from '../training/files/model-export.ts';
+import { manifestOf } from '../training/files/trained-model.ts';
 import type { Platform } from '../training/resources.ts';
 import { browserCache } from './browser-cache.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserDevice } from './browser-resources.ts';
 import { LoadedModel } from './loaded-model.ts';
+import { lastCheckpointOf, type RunHandle } from './run-store/run-reader.ts';
 import { askWebLlm, spawnWebLlm } from './webllm-worker.ts';
 
 /** A larger one would need Zip64, which not every system unpacks. */
@@ -40,6 +44,8 @@ export interface Subject {
   model: string;
   /** A run's, or the name of a PEFT adapter. */
   adapter?: Adapter | string;
+  /** That whose adapter it is. */
+  run?: RunHandle;
   /** That of the run, if there is one. */
   precision?: PrecisionChoice;
   device: DeviceChoice;
@@ -68,6 +74,14 @@ async function adapterOf(subject: Subject, platform: Platform): Promise<Adapter>
   if (!adapter) throw new InputError('There is no adapter. Train one with the preset smollm-lora, or load one.');
   if (JSON.stringify(adapterShape(adapter.shape, shape)) === JSON.stringify(adapter.shape)) return adapter;
   throw new InputError(`The run's adapter does not fit ${model}. Name the model that it was trained on.`);
+}
+
+async function checkZipSize(files: ModelFiles, bytesPerWeight: number, command: string): Promise<void> {
+  const bytes = bytesPerWeight * parametersOf(await readBaseConfig(files));
+  if (bytes <= MAX_ZIP_BYTES) return;
+  throw new InputError(
+    `Merged, it is ${bytesText(bytes)}, and the page saves at most 4 GB. Save the adapter or the run, and use \`${command}\`.`,
+  );
 }
 
 /** It does one thing at a time. */
@@ -135,20 +149,24 @@ export class AdapterService {
   }
 
   async zipAdapter(subject: Subject, report: Report): Promise<Blob> {
-    const files = adapterFiles(await adapterOf(subject, this.#begin(subject, report)), subject.model);
-    return zipFiles(Object.entries(files).map(([name, bytes]) => [name, [bytes]]));
+    return zipOf(adapterFiles(await adapterOf(subject, this.#begin(subject, report)), subject.model));
   }
 
   async zipMerged(subject: Subject, report: Report): Promise<Blob> {
     const platform = this.#begin(subject, report);
     const files = baseFiles(subject, platform);
-    const bytes = 4 * parametersOf(await readBaseConfig(files));
-    if (bytes > MAX_ZIP_BYTES) {
-      throw new InputError(
-        `Merged, it is ${bytesText(bytes)}, and the page saves at most 4 GB. Save the adapter, and use \`gymlet merge\`.`,
-      );
-    }
-    return zipFiles(await mergedFiles(files, await adapterOf(subject, platform), 'float32', platform));
+    await checkZipSize(files, 4, 'gymlet merge');
+    const manifest = subject.run && manifestOf((await lastCheckpointOf(subject.run)).config);
+    const merging = { dtype: 'float32', watch: platform, prompt: manifest && standingPromptOf(manifest) } as const;
+    return zipFiles(await mergedFiles(files, await adapterOf(subject, platform), merging));
+  }
+
+  /** Only for a run's adapter. */
+  async zipGguf(subject: Subject, report: Report): Promise<Blob> {
+    const platform = this.#begin(subject, report);
+    const files = baseFiles(subject, platform);
+    await checkZipSize(files, 2, 'gymlet export --to gguf');
+    return zipFiles(await ggufOfRun(await lastCheckpointOf(subject.run!), () => files, platform));
   }
 
   /** Afterwards the responder `webllm` can reply. */

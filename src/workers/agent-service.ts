@@ -5,15 +5,16 @@ import { InputError, messageOf } from '../core/errors.ts';
 import { readFileText } from '../core/parse.ts';
 import type { Watch } from '../core/progress.ts';
 import { Random } from '../core/random.ts';
-import { taskFilesOf } from '../envs/registry.ts';
+import { environmentNamed, taskFilesOf } from '../envs/registry.ts';
 import type { Device } from '../kernels/device.ts';
+import { MAX_TINY_CONTEXT } from '../models/architecture.ts';
 import type { Adapter } from '../models/pretrained/lora.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import { createAgent, type Agent, type Answer } from '../training/agent.ts';
 import type { Config } from '../training/config/config.ts';
 import { policyKind } from '../training/config/roles.ts';
 import { loadForReplies, precisionOf } from '../training/cost/cost-estimate.ts';
-import { iterationsOf } from '../training/files/checkpoint.ts';
+import { iterationsOf, type Checkpoint } from '../training/files/checkpoint.ts';
 import { openRole, withModels, type Platform, type Resources } from '../training/resources.ts';
 import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
 import { playTasks, type Tasks } from './agent-tasks.ts';
@@ -50,6 +51,13 @@ async function policyModels(device: Device, config: Config, platform: Platform):
   if (kind === 'chat') return { chats: { policy: await openRole(device, config, 'policy', platform) } };
   const files = platform.locate(config.pretrained.model, true);
   return { base: await loadForReplies(device, files, config.pretrained.context, platform, precisionOf(config, true)) };
+}
+
+/** A new prompt may be longer than any row. An episode of several steps must be cut where training cut it. */
+function withRoomToAsk(checkpoint: Checkpoint): Checkpoint {
+  const { config } = checkpoint;
+  if (policyKind(config) !== 'tiny' || !environmentNamed(config.env.name).asking?.(config.env)) return checkpoint;
+  return { ...checkpoint, config: { ...config, model: { ...config.model, context: MAX_TINY_CONTEXT } } };
 }
 
 export class AgentService {
@@ -156,7 +164,7 @@ export class AgentService {
         report: (activity) => this.#report?.(activity),
         signal: this.#asking.signal,
       });
-      const checkpoint = await lastCheckpointOf(run);
+      const checkpoint = withRoomToAsk(await lastCheckpointOf(run));
       const { config, weights } = checkpoint;
       await withBrowserDevice(policyKind(config) === 'tiny' ? 'cpu' : checkpoint.device, async (device) => {
         const resources = { device, envs: new LocalEnvBatch(), ...(await policyModels(device, config, platform)) };

@@ -10,6 +10,7 @@ import { policyKind } from '../training/config/roles.ts';
 import { loadForReplies, precisionOf } from '../training/cost/cost-estimate.ts';
 import type { Outcome } from '../training/evaluation.ts';
 import type { Checkpoint } from '../training/files/checkpoint.ts';
+import { packModel } from '../training/files/model-export.ts';
 import { oneUpdate, standIn, type Shift } from '../training/inspect/one-update.ts';
 import type { CreditedEpisode } from '../training/inspect/sample-group.ts';
 import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
@@ -19,7 +20,7 @@ import { BrowserStore } from './run-store/browser-store.ts';
 import { newId, type StoredRun } from './run-store/database.ts';
 import { findRun } from './run-store/entries.ts';
 import { readGroup, readReviews, type LatestReviews } from './run-store/groups.ts';
-import { readCheckpoint, readLastAndBest } from './run-store/run-reader.ts';
+import { lastCheckpointOf, readCheckpoint, readLastAndBest, type RunHandle } from './run-store/run-reader.ts';
 import { exportAll, exportRun, importFile, importFolder } from './run-store/transfer.ts';
 
 export interface OpenedRun extends Pick<Checkpoint, 'config' | 'history'> {
@@ -46,6 +47,10 @@ export class RunService {
       group: await readGroup(id, history.metrics.length),
       reviews: await readReviews(id),
     };
+  }
+
+  async packModel(run: RunHandle): Promise<Blob> {
+    return packModel(await lastCheckpointOf(run));
   }
 
   readonly pack = exportRun;

@@ -7,6 +7,7 @@ import type { OpenSandbox } from '../plugins/sandbox.ts';
 import type { Config } from '../training/config/config.ts';
 import { Driver, type Pace as DriverPace } from '../training/drive.ts';
 import { iterationsOf, type Checkpoint } from '../training/files/checkpoint.ts';
+import { resultsOf, type Results } from '../training/gains.ts';
 import type { History } from '../training/history.ts';
 import { groupToShow, type CreditedEpisode } from '../training/inspect/sample-group.ts';
 import type { Resources } from '../training/resources.ts';
@@ -22,7 +23,8 @@ type Learning = Extract<RunEvent, { phase: 'learning' }>;
 export type Calls = { made: number; cached: number };
 
 export type TrainerEvent =
-  | Exclude<RunEvent, { phase: 'learning' }>
+  /** `results` come with a run that has validation rows, whenever they have changed. */
+  | (Exclude<RunEvent, { phase: 'learning' }> & { results?: Results })
   | (Omit<Learning, 'result'> &
       Pick<Learning['result'], 'reviews' | 'revision'> & {
         group: CreditedEpisode[];
@@ -158,7 +160,9 @@ export class TrainingSession {
     if (event.phase === 'warmStart' && performance.now() - this.#savedAt > WARM_START_SAVE_MILLISECONDS) {
       this.#driver.requestSave();
     }
-    await this.setup.report(event);
+    const { validation } = run.history;
+    const hasNews = validation && (event.phase !== 'warmStart' || validation.warmStart.at(-1)?.step === event.step);
+    await this.setup.report({ ...event, ...(hasNews && { results: resultsOf(run.history) }) });
   }
 
   async #reportIteration(run: Run, { result, ...rest }: Learning): Promise<void> {

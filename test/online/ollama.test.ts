@@ -1,19 +1,13 @@
 /** The real Ollama, named by GYMLET_OLLAMA or found on the path, with SmolLM2 from the hub. See docs/development.md. */
-import { execFile, spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { nodePlatform } from '../../src/cli/platform.ts';
 import { readOptional } from '../../src/models/pretrained/model-files.ts';
 import { scratchFolder } from '../support/available.ts';
 import { OLLAMA_CONTEXT, ollamaCases } from '../support/ollama.ts';
 import { fileWith, gymlet } from '../support/program.ts';
-
-const OLLAMA = process.env.GYMLET_OLLAMA ?? 'ollama';
-const home = scratchFolder();
-const env = { ...process.env, HOME: home, OLLAMA_MODELS: join(home, 'models'), OLLAMA_NO_CLOUD: '1' };
+import { startOllama } from '../support/real-servers.ts';
 
 /** Ollama takes a model for one that thinks if its template has a place for a thought. */
 const THINKER = `FROM smol
@@ -22,25 +16,12 @@ TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
 {{ end }}<|im_start|>assistant
 {{ if .Think }}<think>{{ end }}"""`;
 
-let server, host, hasThinker;
+let server, hasThinker;
 
-const create = (name, modelfile) =>
-  promisify(execFile)(OLLAMA, ['create', name, '-f', fileWith(modelfile, 'Modelfile')], {
-    env: { ...env, OLLAMA_HOST: host },
-  });
+const create = (name, modelfile) => server.create(name, fileWith(modelfile, 'Modelfile'));
 
 beforeAll(async () => {
-  server = spawn(OLLAMA, ['serve'], {
-    env: { ...env, OLLAMA_HOST: '127.0.0.1:0', OLLAMA_CONTEXT_LENGTH: String(OLLAMA_CONTEXT) },
-    stdio: ['ignore', 'ignore', 'pipe'],
-  });
-  host = await new Promise((resolve, reject) => {
-    server.on('error', reject).on('exit', () => reject(new Error('Ollama ended before it listened.')));
-    createInterface({ input: server.stderr }).on('line', (line) => {
-      const [, address] = /Listening on (\S+)/.exec(line) ?? [];
-      if (address) resolve(address);
-    });
-  });
+  server = await startOllama({ OLLAMA_CONTEXT_LENGTH: String(OLLAMA_CONTEXT) });
   const folder = scratchFolder();
   const files = nodePlatform().locate('HuggingFaceTB/SmolLM2-135M-Instruct');
   for (const file of ['config.json', 'tokenizer.json', 'tokenizer_config.json', 'model.safetensors']) {
@@ -50,11 +31,11 @@ beforeAll(async () => {
   await create('smol', `FROM ${folder}\nPARAMETER num_thread 1`);
 }, 900_000);
 
-afterAll(() => void server?.kill());
+afterAll(() => server?.close());
 
 ollamaCases(async (models) => {
   if (models.includes('thinker') && !hasThinker) hasThinker = await create('thinker', THINKER);
-  return `http://${host}`;
+  return server.url;
 });
 
 it('judges the replies of a run', async () => {
@@ -63,7 +44,7 @@ it('judges the replies of a run', async () => {
     'env.tasks': fileWith(rows),
     'env.rewards': 'judge',
     'chat.provider': 'openai',
-    'chat.url': `http://${host}`,
+    'chat.url': server.url,
     'chat.model': 'smol',
     'rollout.tasks': 1,
     'rollout.groupSize': 4,

@@ -67,6 +67,30 @@ describe.runIf(available.chromium)('from npm pack', () => {
     ).toBe('');
   });
 
+  it('trains on rows, and a built page then classifies as one types, without fetching the trainer', async () => {
+    expect((await example('classify-as-you-type')).imitation).toBeGreaterThan(0.9);
+    const config = { configFile: false, root: join(app, 'examples/classify-as-you-type'), logLevel: 'error' };
+    await build(config);
+    const server = await preview({ ...config, preview: { port: 0 } });
+    onTestFinished(() => server.close());
+    const page = await visit(server.resolvedUrls.local[0]);
+    for (const [text, label] of [
+      ['It is so cold upstairs', 'heating'],
+      ['Play some jazz!', 'music'],
+    ]) {
+      await page.getByRole('textbox').fill(text);
+      await page.getByRole('listitem').first().filter({ hasText: label }).waitFor();
+    }
+    const fetched = await page.evaluate(() =>
+      performance
+        .getEntriesByType('resource')
+        .map(({ name }) => name)
+        .join(),
+    );
+    expect(fetched).toContain('ask.worker');
+    expect(fetched).not.toContain('train.worker');
+  });
+
   it.each(['served', 'built'])('trains in the workers of a Vite app that is %s', async (how) => {
     const config = { configFile: false, root: join(app, 'examples/vite-app'), logLevel: 'error' };
     // One has the headers that allow threads, and one has none.

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { policiesFile } from '../../src/training/files/text-policies.ts';
-import { zipFiles } from '../../src/training/files/zip.ts';
+import { zipFiles } from '../../src/core/zip.ts';
 import { sortDrop } from '../../src/ui/drop-kinds.ts';
 
 const zipOf = (...names) => zipFiles(names.map((name) => [name, [new Uint8Array(1)]]));

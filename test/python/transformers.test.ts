@@ -3,12 +3,15 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { nodePlatform } from '../../src/cli/platform.ts';
 import { RunFolder } from '../../src/cli/run-folder.ts';
+import { ownTask } from '../../src/envs/own-task/index.ts';
 import { tokenizerOf } from '../../src/models/piece-tokenizer.ts';
 import { ChatTokenizer } from '../../src/models/pretrained/chat-tokenizer.ts';
 import { ChatPrompter } from '../../src/prompting/chat-prompter.ts';
+import { WordPrompter } from '../../src/prompting/word-prompter.ts';
 import { available, scratchFolder } from '../support/available.ts';
 import { FAMILIES, modelFolder } from '../support/pretrained.ts';
 import { fileWith, gymlet, gymletJson } from '../support/program.ts';
+import { COPYING_ROWS, LABELLED_ROWS, trainOnRows } from '../support/rows.ts';
 import { MINIMAL } from '../support/runs.ts';
 import { withTransformers } from '../support/transformers.ts';
 
@@ -53,6 +56,43 @@ it('transformers cuts any text into the pieces of a tiny model, as Gymlet does',
   const found = await theirs({ model: join(folder, 'model'), text });
   expect(found.tokens).toEqual(tokenizerOf(new RunFolder(folder).readPolicy().vocabulary).encode(text));
   expectSame('Pieces', await ours(folder, text), found, 1e-4);
+});
+
+describe('an exported model answers by itself', () => {
+  const ODD = ['ΟΔΟΣ İstanbul: "Zoë’s" (card)\nis 2:30-ish, 東京で🍎', '  my PIN  '];
+  const askEach = (folder, questions) =>
+    Promise.all(questions.map(async (text) => (await gymletJson(['ask', folder, '--text', text, '--json'])).reply));
+
+  it.each([
+    ['labels', LABELLED_ROWS.map((row) => ({ ...row, system: 'Sort "this" {{ mail }}.' })), {}],
+    ['fields', COPYING_ROWS, { 'warmStart.steps': 300 }],
+  ])('if it is a tiny model of %s', async (_, rows, settings) => {
+    const { folder } = await trainOnRows(rows, { iterations: 2, ...settings });
+    const questions = rows.filter((_, i) => i % Math.floor(rows.length / 6) === 0).map(({ prompt }) => prompt);
+    const { prompts, replies } = await theirs({ model: join(folder, 'model'), questions: [...ODD, ...questions] });
+    expect(replies.slice(ODD.length)).toEqual(await askEach(folder, questions));
+
+    const { config, vocabulary } = new RunFolder(folder).readPolicy();
+    const prompter = new WordPrompter(ownTask.view(config.env), tokenizerOf(vocabulary), config.rollout);
+    const { preface } = ownTask.asking(config.env);
+    const promptOf = (text) =>
+      prompter.ask(prompter.begin(Infinity), { text: preface + text.trim(), actions: [] }).prompt;
+    expect(prompts).toEqual([...ODD, ...questions].map(promptOf));
+  });
+
+  it.each(FAMILIES)('if it is merged into %s, whose template then brings the instructions', async (name) => {
+    const instructions = 'Say "which" {{ team }}\\n, it’s\nurgent.';
+    const settings = { 'pretrained.model': modelFolder(name), 'env.instructions': instructions, 'env.choose': false };
+    const short = { 'warmStart.steps': 10, iterations: 0, 'evaluation.episodes': 1, 'env.validation': 0 };
+    const { folder } = await trainOnRows(LABELLED_ROWS, { ...settings, ...short }, 'own-task-smollm');
+    const merged = scratchFolder();
+    expect((await gymlet(['merge', folder, '--out', merged])).code).toBe(0);
+    const text = LABELLED_ROWS[0].prompt;
+    const { prompts } = await theirs({ model: merged, questions: [text], limit: 1 });
+    const tokenizer = await ChatTokenizer.read(nodePlatform().locate(modelFolder(name)), Infinity);
+    const prompter = new ChatPrompter(tokenizer, instructions, { actions: 'constrained', maxReplyTokens: 1 });
+    expect(prompts).toEqual([prompter.ask(prompter.begin(Infinity), { text, actions: [] }).prompt]);
+  });
 });
 
 it('transformers loads a tiny model, and agrees on tokens and log-probabilities', async () => {

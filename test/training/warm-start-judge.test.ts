@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest';
 import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
-import { warmStartSkipsJudge } from '../../src/training/rollout/warm-start-scores.ts';
+import { warmStartSkipsScores } from '../../src/training/rollout/warm-start-scores.ts';
 import { open } from '../support/devices.ts';
 import { minimalConfig, startRun } from '../support/runs.ts';
 
@@ -19,9 +19,9 @@ async function warmUp(changes) {
 
 it('gives the same weights without asking the judge', async () => {
   const unjudged = await warmUp();
-  vi.mocked(warmStartSkipsJudge).mockReturnValue(false);
+  vi.mocked(warmStartSkipsScores).mockReturnValue(false);
   const judged = await warmUp();
-  vi.mocked(warmStartSkipsJudge).mockReset();
+  vi.mocked(warmStartSkipsScores).mockReset();
   expect([unjudged.calls, judged.calls, unjudged.steps]).toEqual([0, 12, 3]);
   expect(unjudged.state).toEqual(judged.state);
 });

@@ -13,7 +13,8 @@ import {
 import { deriveSeed, Random } from '../../core/random.ts';
 import { bulk, integer, word } from '../../core/settings.ts';
 import { OneStepEnv, plainView } from '../one-step.ts';
-import { answerKey, describeSet, questionAt, questionSetSchema, type Question } from '../questions/set.ts';
+import { numbersIn } from '../prompt-forms.ts';
+import { answerKey, describeSet, prefaceOf, questionAt, questionSetSchema, type Question } from '../questions/set.ts';
 import { PROBLEM_BRIEFING, problemEnv, problemTexts } from './problems.ts';
 import { PANELS, type Answer, type Panel } from './judges.ts';
 import { MathsTeam, SPEAKERS, teamView } from './team.ts';
@@ -77,7 +78,7 @@ function scoring(chosen: Settings): Scoring {
 }
 
 function loneView(chosen: Settings): CompactView {
-  return { ...plainView(answerSheet(chosen).actions), observation: (text) => (text.match(/\d+/g) ?? []).join(' ') };
+  return { ...plainView(answerSheet(chosen).actions), observation: numbersIn };
 }
 
 type Form<T extends Task> = Rules<Settings, T> & Pick<Environment<Settings>, 'view'>;
@@ -149,6 +150,12 @@ export const maths: Environment<Settings> = {
     return chosen.agents > 1 ? teamView(lone) : lone;
   },
   scoring,
+  asking(chosen) {
+    if (chosen.agents > 1) return;
+    return chosen.problems
+      ? { form: 'words', choices: [], preface: prefaceOf(chosen.problems) }
+      : { form: 'sums', choices: answerSheet(chosen).actions, preface: '' };
+  },
   content: ['problems'],
   describe: ({ problems: set }) => set && describeSet(set),
   heldOutTasks: ({ problems: set }) => set?.heldOut,

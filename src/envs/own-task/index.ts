@@ -1,21 +1,24 @@
 /** A person's own prompts and answers, with rewards that need no code. */
 import { shares } from '../../core/arrays.ts';
-import type { Environment, RowText } from '../../core/env.ts';
+import type { CompactView, Environment, RowText } from '../../core/env.ts';
 import { InputError } from '../../core/errors.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { QuestionEnv } from '../questions/game.ts';
+import { rowView } from '../questions/row-pieces.ts';
 import { rowTextsOf, type RowTexts } from '../questions/row-texts.ts';
 import {
   answerKey,
   describeSet,
   identityOf,
+  prefaceOf,
   questionAt,
   textOf,
   type Question,
   type QuestionSet,
 } from '../questions/set.ts';
-import { choicesOf, describeUnknownLabels, labelAmong } from './labels.ts';
+import { choicesOf, describeUnknownLabels, labelAmong, labelsOf } from './labels.ts';
 import {
+  isStandalone,
   migrate,
   rewardsOf,
   settings,
@@ -24,8 +27,11 @@ import {
   type OwnTaskSettings,
   type RewardName,
 } from './settings.ts';
+import { describeValidation, divisionOf, learnedRowAt } from './validation.ts';
 
 const SHOWN_TESTS = 20;
+/** A longer list would cost more than the prompt, and the warm start teaches the labels anyway. */
+const MAX_LISTED_LABELS = 20;
 
 const listedForm = (choices: readonly string[], reply: string): string => labelAmong(choices, reply) ?? reply;
 
@@ -47,7 +53,9 @@ const textsWith = cachedFor((set: QuestionSet) => {
     const { source, conversations } = demonstrations;
     const fair = new Set(fairPart(set)(demonstrations));
     const shown = conversations.flatMap((turns, i) =>
-      fair.has(turns) ? turns.map((turn): RowText => ({ source, row: i + 1, split: 'train', ...turn })) : [],
+      fair.has(turns)
+        ? turns.map((turn): RowText => ({ source, row: i + 1, split: 'train', isShown: true, ...turn }))
+        : [],
     );
     return rowTextsOf(set, shown);
   });
@@ -59,6 +67,26 @@ function textsOf(chosen: OwnTaskSettings): RowTexts {
   return chosen.demonstrations ? withShown(chosen.demonstrations) : alone;
 }
 
+/** Validation rows add no word, so that they meet unknown ones as often as new prompts do. */
+const viewsOf = cachedFor(({ rows }: RowTexts) =>
+  cachedFor((learned: readonly Question[]) =>
+    cachedFor((labels: readonly string[]) => {
+      const prompts = new Set(learned.map(textOf));
+      return rowView(
+        rows.filter(({ split, prompt, isShown }) => split === 'train' && (isShown || prompts.has(prompt))),
+        labels,
+      );
+    }),
+  ),
+);
+
+function viewOf(chosen: OwnTaskSettings): CompactView {
+  const texts = textsOf(chosen);
+  return isStandalone(chosen) ? viewsOf(texts)(divisionOf(chosen).learned)(labelsOf(chosen)) : texts.view;
+}
+
+const hasAnswers = (chosen: OwnTaskSettings): boolean => tasksOf(chosen).train[0].answer !== '';
+
 const uses = (chosen: OwnTaskSettings, reward: RewardName): boolean => rewardsOf(chosen).includes(reward);
 
 const weightsOf = ({ rewards, weights }: OwnTaskSettings): number[] =>
@@ -67,11 +95,9 @@ const weightsOf = ({ rewards, weights }: OwnTaskSettings): number[] =>
 function briefing(chosen: OwnTaskSettings): string {
   const choices = choicesOf(chosen);
   const usual = uses(chosen, 'tests') ? 'Write the JavaScript in one block of code.' : 'Answer briefly.';
-  return (
-    [chosen.instructions, choices.length > 0 && `Answer with one of: ${choices.join(', ')}.`]
-      .filter(Boolean)
-      .join(' ') || usual
-  );
+  const isListed = choices.length <= MAX_LISTED_LABELS || !isStandalone(chosen);
+  const choosing = isListed ? `Answer with one of: ${choices.join(', ')}.` : 'Answer with the right label.';
+  return [chosen.instructions, choices.length > 0 && choosing].filter(Boolean).join(' ') || usual;
 }
 
 export function describeDemonstrations(chosen: OwnTaskSettings): string | undefined {
@@ -86,9 +112,23 @@ export function describeDemonstrations(chosen: OwnTaskSettings): string | undefi
 export const ownTask: Environment<OwnTaskSettings, Question> = {
   name: 'own-task',
   settings,
-  task: (chosen, split, seed) => questionAt(tasksOf(chosen), split, seed),
+  task: (chosen, split, seed) =>
+    split === 'train' && (isStandalone(chosen) || chosen.validation > 0)
+      ? learnedRowAt(chosen, seed)
+      : questionAt(tasksOf(chosen), split, seed),
   migrate,
   heldOutTasks: (chosen) => tasksOf(chosen).heldOut,
+  validationTasks: (chosen) => divisionOf(chosen).validation,
+  teachesWholeReplies: isStandalone,
+  baselines: async (chosen) =>
+    hasAnswers(chosen)
+      ? (await import('./baselines.ts')).baselinesOf(tasksOf(chosen).train, labelsOf(chosen))
+      : undefined,
+  asking: (chosen) => ({
+    form: !isStandalone(chosen) ? 'words' : labelsOf(chosen).length > 0 ? 'lowercase' : 'pieces',
+    choices: choicesOf(chosen),
+    preface: prefaceOf(tasksOf(chosen)),
+  }),
   create: (chosen, chat, runScript) =>
     new QuestionEnv({
       choices: choicesOf(chosen),
@@ -120,7 +160,7 @@ export const ownTask: Environment<OwnTaskSettings, Question> = {
   },
   briefing,
   scriptedPlayer: (_, chosen) => (seen) => listedForm(seen.actions, answerKey(tasksOf(chosen))(seen)),
-  hasTeacher: (chosen) => chosen.demonstrations !== undefined || tasksOf(chosen).train[0].answer !== '',
+  hasTeacher: (chosen) => chosen.demonstrations !== undefined || hasAnswers(chosen),
   demonstration(chosen, random) {
     if (!chosen.demonstrations) return;
     const conversations = conversationsOf(chosen);
@@ -133,7 +173,8 @@ export const ownTask: Environment<OwnTaskSettings, Question> = {
       return { observation: { text: prompt, actions: choices.includes(action) ? choices : [] }, action };
     });
   },
-  view: (chosen) => textsOf(chosen).view,
+  view: viewOf,
+  viewSettings: ['format'],
   rowTexts: (chosen) => ({ rows: textsOf(chosen).rows, choices: choicesOf(chosen), reasons: uses(chosen, 'tests') }),
   checkReferences: async (chosen) => (await import('./reference-check.ts')).checkReferences(chosen),
   scoring: (chosen) => ({ floor: 0, weights: weightsOf(chosen) }),
@@ -141,6 +182,7 @@ export const ownTask: Environment<OwnTaskSettings, Question> = {
   describe: (chosen) =>
     [
       chosen.tasks && describeSet(chosen.tasks),
+      chosen.tasks && describeValidation(chosen),
       describeUnknownLabels(chosen, tasksOf(chosen).heldOut),
       describeDemonstrations(chosen),
     ]

@@ -85,7 +85,7 @@ function automatic({ question, settings }: Case): RewardName {
 
 /** Undefined unless the reply names one of the file's labels, which is then right or wrong as a whole. */
 function labelMark({ reply, question, settings }: Case): boolean | undefined {
-  const labels = labelsOf(tasksOf(settings));
+  const labels = labelsOf(settings);
   if (labels.length === 0) return;
   const label =
     labelAmong(labels, reply) ??

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { bulk, flag, integer, text, word } from '../../core/settings.ts';
+import { bulk, flag, integer, real, text, word } from '../../core/settings.ts';
 import { LIMITS, questionSetSchema, type QuestionSet } from '../questions/set.ts';
 import { EXAMPLE } from './example.ts';
 import { bracketFault } from './pattern.ts';
@@ -21,8 +21,11 @@ export type RewardName = (typeof REWARDS)[number];
 export const comparesAnswers = (name: RewardName): boolean =>
   ['auto', 'exact', 'numeric', 'contains', 'overlap'].includes(name);
 
-/** Format 1, which has no number, offered labels only where every reward compared answers. */
-const FORMAT = 2;
+/**
+ * Format 1, which has no number, offered labels only where every reward compared answers. It is read as format 2, whose
+ * models read whole words, are told every label and learn only their choices. A stored run needs that to go on.
+ */
+const FORMAT = 3;
 
 const demonstrationsSchema = z.object({
   source: z.string(),
@@ -45,7 +48,7 @@ export function parsed(json: string): unknown {
 
 const fields = z.strictObject({
   name: z.literal('own-task'),
-  format: z.literal(FORMAT, 'these settings are from a later release. Update Gymlet').default(FORMAT),
+  format: z.literal([2, FORMAT], 'these settings are from a later release. Update Gymlet').default(FORMAT),
   rewards: z
     .preprocess(
       (value) => (typeof value === 'string' ? value.trim().split(/\s*,\s*|\s+/) : value),
@@ -77,13 +80,21 @@ const fields = z.strictObject({
   maxWords: integer([1, 10_000], 20, 'Most words', 'For the length reward.'),
   criterion: text('The reply answers the prompt correctly.', 'Criterion', 'What the judge scores each reply by.'),
   instructions: text('', 'Instructions', 'What a language model is told before each prompt.'),
-  choose: flag(true, 'Choose labels', 'Where the answers are a few labels, the model picks one and does not write.'),
+  choose: flag(true, 'Choose labels', 'Where the answers are labels, the model picks one and does not write.'),
+  validation: real(
+    [0, 0.5],
+    0.1,
+    'Validation share',
+    'Of the training rows, up to 500. They end the warm start, and choose the weights to keep. 0 sets none aside.',
+  ),
   tasks: bulk(questionSetSchema),
   demonstrations: bulk(demonstrationsSchema),
 });
 export type OwnTaskSettings = z.infer<typeof fields>;
 
 export const tasksOf = ({ tasks }: OwnTaskSettings): QuestionSet => tasks ?? EXAMPLE;
+
+export const isStandalone = ({ format }: OwnTaskSettings): boolean => format === FORMAT;
 
 /** Rows that have tests are scored by them. Any other `auto` is settled row by row. */
 export const rewardsOf = (chosen: OwnTaskSettings): RewardName[] =>
@@ -93,7 +104,8 @@ export const rewardsOf = (chosen: OwnTaskSettings): RewardName[] =>
 export function migrate(stored: Record<string, unknown>): Record<string, unknown> {
   const isFormat1 = !('format' in stored) && ['choose', 'criterion', 'shape'].every((key) => key in stored);
   const wrote = isFormat1 && Array.isArray(stored.rewards) && !stored.rewards.every(comparesAnswers);
-  return wrote ? { ...stored, choose: false } : stored;
+  if (!isFormat1 && stored.format !== 2) return stored;
+  return { validation: 0, ...stored, format: 2, ...(wrote && { choose: false }) };
 }
 
 function faultsIn(chosen: OwnTaskSettings): Record<string, unknown> {

@@ -74,6 +74,12 @@ export function textOf({ system, context, prompt, options = [] }: Question): str
   return system ? `${system}\n\n${lines}` : lines;
 }
 
+/** The system message of all training rows, where they have the same one, as `textOf` puts it. */
+export const prefaceOf = cachedFor(({ train }: QuestionSet): string => {
+  const [{ system }] = train;
+  return system && train.every((row) => row.system === system) ? `${system}\n\n` : '';
+});
+
 /** Prompts that differ only in letter case and spacing are one. */
 export const identityOf = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ').trim();
 

@@ -12,7 +12,7 @@ const replyPieces = (text: string): string =>
   (text.match(/\S+/g) ?? []).map((word) => word.match(PIECE)!.join(' ##')).join(' ');
 
 /** The tokenizer finds these words again in a Thai sentence, which is one piece. */
-const promptWords = (text: string): string[] =>
+export const promptWords = (text: string): string[] =>
   (text.toLowerCase().match(PIECE) ?? []).flatMap((piece) => (piece.length > 2 ? wordsOf(piece) : piece));
 
 const replyWords = (text: string): string[] => replyPieces(text).split(' ');

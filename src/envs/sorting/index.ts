@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Environment, Split, Task } from '../../core/env.ts';
 import { deriveSeed } from '../../core/random.ts';
 import { OneStepEnv, plainView } from '../one-step.ts';
+import { quotedWord } from '../prompt-forms.ts';
 
 /** Model-labelled: a language model chose and sorted these words. Stored runs depend on them and on their order. */
 const LISTS = {
@@ -54,8 +55,6 @@ function task(split: Split, seed: number): Card {
   return ofKind[Math.floor(seed / KINDS.length) % ofKind.length];
 }
 
-const wordIn = (text: string): string => /"(.*)"/.exec(text)?.[1] ?? '';
-
 export const sorting: Environment<z.infer<typeof settings>, Card> = {
   name: 'sorting',
   settings,
@@ -75,6 +74,7 @@ export const sorting: Environment<z.infer<typeof settings>, Card> = {
   scriptedPlayer:
     () =>
     ({ text }) =>
-      WORDS.find(({ word }) => word === wordIn(text))!.kind,
-  view: () => ({ ...plainView([...KINDS, ...WORDS.map(({ word }) => word)]), observation: wordIn }),
+      WORDS.find(({ word }) => word === quotedWord(text))!.kind,
+  asking: () => ({ form: 'sorting', choices: KINDS, preface: '' }),
+  view: () => ({ ...plainView([...KINDS, ...WORDS.map(({ word }) => word)]), observation: quotedWord }),
 };

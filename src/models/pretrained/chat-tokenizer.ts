@@ -47,6 +47,21 @@ export async function adapterTemplate(files: ModelFiles): Promise<string | undef
   return used.map(([key, text]) => `{% set ${key} = ${JSON.stringify(text)} %}`).join('') + template;
 }
 
+/** What a model was told besides each prompt: a system message, and text before and after the user's. */
+export interface StandingPrompt {
+  system: string;
+  before: string;
+  after: string;
+}
+
+/** The text that a template puts around the messages of a conversation. */
+export interface TemplateFrame {
+  beforeSystem: string;
+  beforeFirstUser: string;
+  beforeReply: string;
+  beforeLaterUser: string;
+}
+
 export class ChatTokenizer {
   #template?: Template;
   #endOfTurn?: number;
@@ -137,9 +152,34 @@ export class ChatTokenizer {
     );
   }
 
+  /** A template for other programs. A conversation that has no system message gets this prompt, as in training. */
+  templateWith({ system, before, after }: StandingPrompt): string {
+    const literal = JSON.stringify;
+    const options = Object.entries(TEMPLATE_OPTIONS).map(
+      ([name, value]) => `{%- if ${name} is not defined %}{% set ${name} = ${literal(value)} %}{% endif -%}`,
+    );
+    const first = `{'role': messages[0]['role'], 'content': ${literal(before)} + messages[0]['content'] + ${literal(after)} }`;
+    const messages = `[{'role': 'system', 'content': ${literal(system)} }, ${first}] + messages[1:]`;
+    const prompt = `{%- if messages[0]['role'] != 'system' %}{% set messages = ${messages} %}{% endif %}{{- '' }}`;
+    return [...options, prompt, this.templateText].join('');
+  }
+
+  get frame(): TemplateFrame {
+    const roles = ['system', 'user', 'assistant', 'user'] as const;
+    const [beforeSystem, beforeFirstUser, , beforeLaterUser] = this.prompt(
+      roles.map((role) => ({ role, content: REPLY })),
+    ).split(REPLY);
+    const beforeReply = this.prompt([{ role: 'user', content: REPLY }]).split(REPLY)[1];
+    return { beforeSystem, beforeFirstUser, beforeReply, beforeLaterUser };
+  }
+
   /** The token with which the template closes a reply. */
   get endOfTurn(): number {
     return (this.#endOfTurn ??= this.afterReply('.')[0]);
+  }
+
+  get startOfText(): number | undefined {
+    return this.specials.bos_token ? this.encode(this.specials.bos_token)[0] : undefined;
   }
 
   get stops(): number[] {

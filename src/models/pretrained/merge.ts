@@ -6,7 +6,7 @@ import { narrow } from '../halves.ts';
 import { jsonBytes } from '../hugging-face.ts';
 import { writeHeader } from '../safetensors.ts';
 import { readBaseConfig, type BaseConfig } from './base-config.ts';
-import { TEMPLATE_FILE, TOKENIZER_FILES } from './chat-tokenizer.ts';
+import { ChatTokenizer, TEMPLATE_FILE, TOKENIZER_FILES, type StandingPrompt } from './chat-tokenizer.ts';
 import { AdapterLayout, type Adapter } from './lora.ts';
 import { readJson, readOptional, type ModelFiles } from './model-files.ts';
 import { HEAD } from './tensor-names.ts';
@@ -76,13 +76,20 @@ export class MergedModel {
 
 export type MergedFile = [name: string, parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>];
 
-/** The folder that `transformers` loads. `adapterFolder` may hold the tokenizer that the adapter was trained with. */
+interface Merging {
+  dtype: Dtype;
+  watch?: Watch;
+  /** It may hold the tokenizer that the adapter was trained with. */
+  adapterFolder?: ModelFiles;
+  /** The chat template then supplies it. */
+  prompt?: StandingPrompt;
+}
+
+/** The folder that `transformers` loads. */
 export async function mergedFiles(
   files: ModelFiles,
   adapter: Adapter,
-  dtype: Dtype,
-  watch?: Watch,
-  adapterFolder?: ModelFiles,
+  { dtype, watch, adapterFolder, prompt }: Merging,
 ): Promise<MergedFile[]> {
   const model = await MergedModel.open(files, adapter, watch);
   async function* safetensors(): AsyncGenerator<Uint8Array> {
@@ -105,7 +112,10 @@ export async function mergedFiles(
       ],
     ],
   ];
-  for (const name of TOKENIZER_FILES) {
+  const tokenizer =
+    prompt && (await ChatTokenizer.read(files, model.config.shape.vocabulary)).forAdapter(adapter.shape);
+  if (tokenizer) small.push([TEMPLATE_FILE, [new TextEncoder().encode(tokenizer.templateWith(prompt))]]);
+  for (const name of TOKENIZER_FILES.filter((some) => !tokenizer || some !== TEMPLATE_FILE)) {
     const own = adapter.shape.template && adapterFolder ? await readOptional(adapterFolder, name) : undefined;
     const template = name === TEMPLATE_FILE && adapter.shape.template;
     const bytes = own ?? (template ? new TextEncoder().encode(template) : await readOptional(files, name));

@@ -57,3 +57,11 @@ export async function readJson(files: ModelFiles, file: string): Promise<unknown
   if (json === undefined) throw missing(files, file);
   return json;
 }
+
+export function filesInMemory(name: string, files: Record<string, Uint8Array>): ModelFiles {
+  const stored = (bytes: Uint8Array): StoredFile => ({
+    size: bytes.length,
+    read: async (start, end) => bytes.slice(start, end),
+  });
+  return { name, open: async (file) => (Object.hasOwn(files, file) ? stored(files[file]) : undefined) };
+}

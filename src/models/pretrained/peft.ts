@@ -70,6 +70,13 @@ export async function readPeftConfig(files: ModelFiles): Promise<PeftConfig> {
   return validate(configSchema, json, source);
 }
 
+/** The model that an adapter names, at the commit that it was trained on. */
+export async function namedBaseOf(adapter: ModelFiles): Promise<string> {
+  const { base_model_name_or_path: name } = await readPeftConfig(adapter);
+  if (name) return baseOfAdapter(name, adapter);
+  throw new InputError(`${adapter.name} does not name its base model. Say which model it adapts.`);
+}
+
 /** `model` at the commit that this adapter was trained on, if the adapter names one of it and `model` names none. */
 export async function baseOfAdapter(model: string, adapter: ModelFiles): Promise<string> {
   const { base_model_name_or_path: name, revision } = await readPeftConfig(adapter);

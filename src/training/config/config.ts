@@ -49,7 +49,12 @@ function oneOf<T>(registry: readonly Entry[], title: string): z.ZodType<T> {
 }
 
 const warmStartSettings = z.strictObject({
-  steps: integer([0, 1e6], 30, 'Steps', 'Of imitating the teacher. Kept short, to leave RL something to show.'),
+  steps: integer(
+    [0, 1e6],
+    30,
+    'Steps',
+    'Of imitating the teacher. Validation rows, if there are any, may end it sooner.',
+  ),
   teacher: word(['script', 'chat', 'agent']).default('script').meta({
     title: 'Teacher',
     description:
@@ -65,6 +70,13 @@ const warmStartSettings = z.strictObject({
   schedule: word(['constant', 'cosine'])
     .default('constant')
     .meta({ title: 'Schedule', description: 'Cosine lowers that rate to 0 by the end of the warm start.' }),
+  weightDecay: real([0, 10], 0, 'Weight decay', 'During the warm start.'),
+  noise: real(
+    [0, 0.5],
+    0,
+    'Noise',
+    'The share of a prompt’s tokens that a tiny model finds dropped or replaced, so that it learns no row by heart.',
+  ),
   ...WARM_START_FIELDS,
 });
 
@@ -224,8 +236,9 @@ export const configSchema = plainConfigSchema.superRefine(
   (config, context) =>
     config.curriculum.forEach((stage, i) => {
       const { setting, message } = stageFault(config, stage) ?? {};
-      if (message)
-        {context.addIssue({ code: 'custom', path: ['curriculum', i, 'set', ...(setting ? [setting] : [])], message });}
+      if (message) {
+        context.addIssue({ code: 'custom', path: ['curriculum', i, 'set', ...(setting ? [setting] : [])], message });
+      }
     }),
   { when: ({ issues }) => issues.length === 0 },
 );

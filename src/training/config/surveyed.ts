@@ -1,6 +1,7 @@
 /** A tiny model's settings that follow from what a survey has found in a plugin's or a server's environment. */
 import type { SurveyedText } from '../../envs/text-view.ts';
-import { MAX_REPLY, MAX_TINY_CONTEXT } from '../cost/context-length.ts';
+import { MAX_TINY_CONTEXT } from '../../models/architecture.ts';
+import { MAX_REPLY } from '../cost/context-length.ts';
 import type { Config } from './config.ts';
 import { valueAt } from './edits.ts';
 import { policyKind } from './roles.ts';

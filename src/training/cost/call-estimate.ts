@@ -7,7 +7,7 @@ import type { Config } from '../config/config.ts';
 import { valueAt } from '../config/edits.ts';
 import { chatRoles, policyKind, warmStepsOf } from '../config/roles.ts';
 import { heldOutCount } from '../rollout/batches.ts';
-import { warmStartSkipsJudge } from '../rollout/warm-start-scores.ts';
+import { warmStartSkipsScores } from '../rollout/warm-start-scores.ts';
 import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
 
 const SAMPLE_EPISODES = 4;
@@ -54,7 +54,7 @@ export async function estimateCalls(config: Config): Promise<{ perIteration: num
   const changes = !isChatPolicy || cost;
   const evaluations = 1 + (changes ? Math.ceil(iterations / (evaluation.every || iterations || 1)) : 0);
   const once =
-    (warmStartSkipsJudge(config) ? 0 : warmStepsOf(config) * warmStart.episodes * perDemonstration) +
+    (warmStartSkipsScores(config) ? 0 : warmStepsOf(config) * warmStart.episodes * perDemonstration) +
     evaluations * heldOutCount(config) * evaluation.samples * perEpisode +
     validated * perJudgedEpisode;
   return { perIteration: Math.round(perIteration), inAll: Math.round(iterations * perIteration + once) };

@@ -2,13 +2,14 @@
 import type { CompactView, RowText } from '../../core/env.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { environmentNamed } from '../../envs/registry.ts';
+import { MAX_TINY_CONTEXT } from '../../models/architecture.ts';
 import { MAX_CONTEXT } from '../../models/model.ts';
-import { WordTokenizer } from '../../models/tokenizer.ts';
+import { PieceTokenizer } from '../../models/piece-tokenizer.ts';
+import { WordTokenizer, type Tokenizer } from '../../models/tokenizer.ts';
 import { MAX_EVALUATION_EPISODES, type Config } from '../config/config.ts';
 import { valueAt, type Change } from '../config/edits.ts';
 import { chatRoles, policyKind } from '../config/roles.ts';
 
-export const MAX_TINY_CONTEXT = 4096;
 export const MAX_REPLY = 2048;
 const REASONING_TOKENS = 256;
 /** The template's markers, and the form of a reply. */
@@ -29,7 +30,9 @@ function longest(rows: readonly RowText[], inPrompt: (text: string) => number, i
 }
 
 /** That of a new tiny model. */
-export const tokenizerFor = cachedFor(({ words }: CompactView) => WordTokenizer.over(words));
+export const tokenizerFor = cachedFor(({ words, inPieces }: CompactView): Tokenizer =>
+  (inPieces ? PieceTokenizer : WordTokenizer).over(words),
+);
 
 /** The longest prompt and answer in a new tiny model's tokens. */
 export const tinyLengths = cachedFor((view: CompactView) =>

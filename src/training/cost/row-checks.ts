@@ -1,19 +1,21 @@
 /** What is checked of a person's rows before a run starts, so that none of them ends it half-way. */
-import type { CompactView, RowText } from '../../core/env.ts';
+import { mean } from '../../core/arrays.ts';
+import type { RowText, Split } from '../../core/env.ts';
 import { InputError } from '../../core/errors.ts';
 import { percent } from '../../core/format.ts';
 import { cachedFor } from '../../core/memo.ts';
+import { promptWords } from '../../envs/questions/word-pieces.ts';
 import { environmentNamed } from '../../envs/registry.ts';
+import { MAX_TINY_CONTEXT } from '../../models/architecture.ts';
 import { MAX_CONTEXT } from '../../models/model.ts';
 import type { ChatTokenizer } from '../../models/pretrained/chat-tokenizer.ts';
-import { UNKNOWN } from '../../models/tokenizer.ts';
 import { ChatPrompter } from '../../prompting/chat-prompter.ts';
 import type { Prompter } from '../../prompting/prompter.ts';
 import { WordPrompter } from '../../prompting/word-prompter.ts';
 import type { Config } from '../config/config.ts';
 import { policyKind } from '../config/roles.ts';
 import { describeSample } from '../rollout/batches.ts';
-import { MAX_TINY_CONTEXT, tinyLengths, tokenizerFor, type Lengths } from './context-length.ts';
+import { tinyLengths, tokenizerFor, type Lengths } from './context-length.ts';
 
 /** Above this share of unknown words, a held-out result says little about the model. */
 const UNKNOWN_SHARE = 0.2;
@@ -59,9 +61,9 @@ function checkContext(
   }
   const frame = tokensFor('');
   if (most && frame + most.prompt <= context) return;
-  // No byte takes over two tokens, so short rows need not be tokenized.
+  // No byte takes over four tokens, so short rows need not be tokenized.
   const long = rows
-    .filter(({ prompt }) => frame + 2 * byteLength(prompt) > context)
+    .filter(({ prompt }) => frame + 4 * byteLength(prompt) > context)
     .map((row) => ({ row, needed: tokensFor(row.prompt) }))
     .filter(({ needed }) => needed > context)
     .sort((a, b) => b.needed - a.needed);
@@ -84,23 +86,22 @@ function describeCutReplies({ prompter, most }: Reader, rows: readonly RowText[]
   // A reply that is cut loses its end token.
   const end = replyFor('').tokens.at(-1);
   const cut = rows.filter(
-    ({ split, reply }) => split === 'train' && 2 * byteLength(reply) >= limit && replyFor(reply).tokens.at(-1) !== end,
+    ({ split, reply }) => split === 'train' && 4 * byteLength(reply) >= limit && replyFor(reply).tokens.at(-1) !== end,
   );
   if (cut.length === 0) return;
   return `Answers that are longer than rollout.maxReplyTokens (${limit}), and so are cut: ${cut.length}, such as ${placeOf(cut[0])}.`;
 }
 
-const unknownShare = cachedFor((view: CompactView) =>
-  cachedFor((rows: readonly RowText[]) => {
-    const ids = rows.flatMap(({ split, prompt }) =>
-      split === 'heldOut' ? tokenizerFor(view).encodePrompt(view.observation(prompt)) : [],
-    );
-    return ids.filter((id) => id === UNKNOWN).length / ids.length;
-  }),
-);
+/** A model that reads pieces spells an unknown word, but knows no more of its meaning. */
+const unknownShare = cachedFor((rows: readonly RowText[]) => {
+  const wordsIn = (wanted: Split): string[] =>
+    rows.flatMap(({ split, prompt }) => (split === wanted ? promptWords(prompt) : []));
+  const known = new Set(wordsIn('train'));
+  return mean(wordsIn('heldOut').map((word) => Number(!known.has(word))));
+});
 
-function describeUnknownWords({ env }: Config, rows: readonly RowText[]): string | undefined {
-  const share = unknownShare(environmentNamed(env.name).view(env))(rows);
+function describeUnknownWords(rows: readonly RowText[]): string | undefined {
+  const share = unknownShare(rows);
   if (share <= UNKNOWN_SHARE) return;
   return `${percent(share)} of the held-out prompts’ words are in no training row, so they are unknown words to a tiny model. Add rows, or use a pretrained model.`;
 }
@@ -118,7 +119,7 @@ export async function checkRows(config: Config, tokenizer?: ChatTokenizer): Prom
     const reader = readerOf(config, tokenizer);
     checkContext(reader, texts.rows, texts.choices);
     if (texts.choices.length === 0) notes.push(describeCutReplies(reader, texts.rows, config.rollout.maxReplyTokens));
-    if (kind === 'tiny') notes.push(describeUnknownWords(config, texts.rows));
+    if (kind === 'tiny') notes.push(describeUnknownWords(texts.rows));
   }
   return notes.filter((note) => note !== undefined);
 }

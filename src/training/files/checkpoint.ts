@@ -23,8 +23,6 @@ import { extentsSchema, type Extents, type Parts } from './run-logs.ts';
  */
 const CHECKPOINT_FORMAT = 3;
 
-/** The most that one array of bytes can hold, with a margin. */
-export const MAX_SAVED_BYTES = 4000 * 2 ** 20;
 /** A checkpoint holds each up to five times, and the adapter of so many is the largest that Gymlet reads. */
 export const MAX_TRAINED_PARAMETERS = 134_000_000;
 

@@ -1,14 +1,16 @@
 /** The files of a run folder, which the command line writes and the page offers as a download. */
-import { jsonBytes, modelFiles } from '../../models/hugging-face.ts';
-import { adapterFiles } from '../../models/pretrained/peft.ts';
+import type { Files } from '../../core/zip.ts';
+import { jsonBytes } from '../../models/hugging-face.ts';
 import type { Config } from '../config/config.ts';
 import { policyKind } from '../config/roles.ts';
 import type { Outcome } from '../evaluation.ts';
-import { architectureOf, layoutOf } from '../policy.ts';
+import { gainsOf, resultsOf, type Gain } from '../gains.ts';
+import { layoutOf } from '../policy.ts';
 import { stallOf } from '../stalls.ts';
 import { encodeCheckpoint, type Checkpoint } from './checkpoint.ts';
 import { CONFIG_FILE, LOG_FILES, newRows, partBytes, type Extents, type Log } from './run-logs.ts';
 import { POLICIES_FILE, policiesFile, startingPolicies } from './text-policies.ts';
+import { trainedFiles } from './trained-model.ts';
 
 export { CONFIG_FILE };
 export const CHECKPOINT_FILE = 'checkpoint.safetensors';
@@ -37,9 +39,6 @@ export const RUN_NAMES = [
 /** Parts of up to these sizes are cheap to store a second time: at every save, and once when the run stops. */
 const SMALL_BYTES = { running: 64 * 1024, closing: 2 ** 20 };
 
-/** By path. */
-export type Files = Record<string, Uint8Array>;
-
 type Rates = Pick<Outcome, 'success' | 'byKind'>;
 
 /** The finer measures at its top level are those after training. */
@@ -53,6 +52,8 @@ export interface Summary extends Omit<Outcome, keyof Rates> {
   startedFrom?: string;
   /** Why it had stopped learning at its end, if it had. */
   warning?: string;
+  /** Held-out success of the baselines and after each stage, for a run with validation rows. */
+  stages?: Partial<Record<Gain['name'], number>>;
   before: Rates;
   after: Rates;
 }
@@ -62,6 +63,7 @@ export function summaryOf(checkpoint: Checkpoint): Summary | undefined {
   const { before, after, metrics, seconds, startedFrom } = checkpoint.history;
   if (!before || !after) return;
   const { success, byKind, ...details } = after;
+  const gains = gainsOf(resultsOf(checkpoint.history));
   return {
     format: 1,
     device: checkpoint.device,
@@ -71,6 +73,7 @@ export function summaryOf(checkpoint: Checkpoint): Summary | undefined {
     iterations: metrics.length,
     startedFrom,
     warning: stallOf(checkpoint.config, metrics, true)?.message,
+    ...(gains.length > 0 && { stages: Object.fromEntries(gains.map(({ name, success }) => [name, success])) }),
     before: { success: before.success, byKind: before.byKind },
     after: { success, byKind },
     ...details,
@@ -83,11 +86,9 @@ function within(folder: string, files: Files): Files {
 
 /** What other programs load. */
 export function weightFiles(checkpoint: Checkpoint): Files {
-  const { config, vocabulary, adapter, weights, policies } = checkpoint;
-  if (adapter) return within(ADAPTER_FOLDER, adapterFiles({ shape: adapter, weights }, config.pretrained.model));
-  return policyKind(config) === 'chat'
-    ? { [POLICIES_FILE]: policiesFile(policies ?? startingPolicies(config)) }
-    : within(MODEL_FOLDER, modelFiles(architectureOf(checkpoint), vocabulary, weights));
+  const { config, adapter, policies } = checkpoint;
+  if (policyKind(config) === 'chat') return { [POLICIES_FILE]: policiesFile(policies ?? startingPolicies(config)) };
+  return within(adapter ? ADAPTER_FOLDER : MODEL_FOLDER, trainedFiles(checkpoint));
 }
 
 /** A copy to read, and to name with --plugin. */

@@ -1,11 +1,11 @@
 /** Reads a run back from its files: in a folder, in a zip or in the browser's storage. */
-import { z } from 'zod';
 import { InputError } from '../../core/errors.ts';
-import { validate } from '../../core/parse.ts';
+import { vocabularyIn } from '../../models/hugging-face.ts';
 import { readSafetensors } from '../../models/safetensors.ts';
 import type { Config } from '../config/config.ts';
 import type { History } from '../history.ts';
 import { layoutOf, type Policy } from '../policy.ts';
+import { bestOf } from '../validation.ts';
 import { decodeCheckpoint, PartsMissing, type Checkpoint } from './checkpoint.ts';
 import { BEST_FILE, CHECKPOINT_FILE } from './run-files.ts';
 import { PART_FILES, readParts, type RunSource } from './run-logs.ts';
@@ -22,8 +22,13 @@ export function heldOutSuccess({ before, metrics, after }: History): number | un
   return (after ?? (metrics.length ? metrics.at(-1)!.heldOut : before))?.success;
 }
 
-/** Of equal checkpoints the earliest is the best. */
-export const beats = (history: History, bestSuccess = -1): boolean => (heldOutSuccess(history) ?? -1) > bestSuccess;
+/** Validation rows decide where there are any. Otherwise held-out success does, and of equal checkpoints the earliest wins. */
+export function beats(history: History, bestSuccess = -1): boolean {
+  const { validation, metrics, after } = history;
+  const success = heldOutSuccess(history);
+  if (!validation) return (success ?? -1) > bestSuccess;
+  return success !== undefined && (after !== undefined || (bestOf(validation.learning)?.step ?? 0) === metrics.length);
+}
 
 /** The caller has made sure that the file is there. */
 export function readCheckpointIn(source: RunSource, name = CHECKPOINT_FILE): Checkpoint {
@@ -70,12 +75,9 @@ export async function loadRun(
   return { ...last, best: readBest(source, last) };
 }
 
-const tokenizerSchema = z.object({ model: z.object({ vocab: z.record(z.string(), z.int()) }) });
-
 /** A tiny model, from the files of a run's `model` folder. Each file comes with its path, for messages. */
 export function tinyPolicy(config: Config, tokenizer: [unknown, string], weights: [Uint8Array, string]): Policy {
-  const { vocab } = validate(tokenizerSchema, ...tokenizer).model;
-  const vocabulary = Object.keys(vocab).sort((a, b) => vocab[a] - vocab[b]);
+  const vocabulary = vocabularyIn(...tokenizer);
   return {
     config,
     vocabulary,

@@ -1,9 +1,11 @@
 /** The episodes that a config's teacher gives to imitate. */
-import { episodesOf, seenBefore, type Episode, type Rollout } from '../../core/episode.ts';
+import { episodesOf, seenBefore, type Episode, type Rollout, type Sequence } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
+import type { Row } from '../../core/learner.ts';
 import { cachedFor } from '../../core/memo.ts';
+import type { Question } from '../../envs/questions/set.ts';
 import { environmentNamed } from '../../envs/registry.ts';
-import type { Actor } from '../../prompting/prompter.ts';
+import { writtenReply, type Actor } from '../../prompting/prompter.ts';
 import { LearningAgent } from '../agent.ts';
 import type { Config } from '../config/config.ts';
 import { hasScript } from '../config/roles.ts';
@@ -13,7 +15,7 @@ import { playChat } from './chat-player.ts';
 import type { EnvBatch } from './env-batch.ts';
 import type { Assignment } from './rollouts.ts';
 import { demonstrate, playScript, type Teacher } from './teacher.ts';
-import { warmStartSkipsJudge } from './warm-start-scores.ts';
+import { warmStartSkipsScores } from './warm-start-scores.ts';
 
 /** For tasks of one reply: it ends each episode without scoring the reply. */
 function unscored(envs: EnvBatch): EnvBatch {
@@ -91,9 +93,33 @@ export async function demonstrationsFor(
   const teacher = teacherOf(resources, config);
   const byScript = config.warmStart.teacher === 'script';
   const own = byScript ? assignments.flatMap((assignment) => ownDemonstration(config, actor, assignment) ?? []) : [];
-  const envs = !log && warmStartSkipsJudge(config) ? unscored(resources.envs) : resources.envs;
+  const envs = !log && warmStartSkipsScores(config) ? unscored(resources.envs) : resources.envs;
   const rollouts =
     own.length > 0 ? own : await demonstrate({ envs, settings: config.env }, actor, assignments, teacher);
   log?.push(...episodesOf(rollouts));
   return rollouts.filter(({ episode }) => byScript || episode.success);
+}
+
+/** Every token of a reply is a target, against the whole vocabulary. */
+export function withWholeReplies({ tokens, replies }: Sequence): Sequence {
+  const whole = replies.map((span) => ({
+    ...span,
+    targets: writtenReply(tokens.slice(span.start, span.end), span.start).targets,
+  }));
+  return { tokens, replies: whole };
+}
+
+/** The rows' own answers as the model would write them, whoever teaches it. None where the rows have no answers. */
+export async function answersOf(
+  resources: Resources,
+  { env }: Config,
+  actor: Actor,
+  assignments: readonly Assignment[],
+): Promise<Row[]> {
+  const answered = assignments.filter(({ task }) => (task as Partial<Question>).answer);
+  if (answered.length === 0) return [];
+  const rollouts = await demonstrate({ envs: unscored(resources.envs), settings: env }, actor, answered);
+  return rollouts
+    .flatMap(({ sequences }) => sequences.map(withWholeReplies))
+    .map(({ tokens, replies }) => ({ tokens, targets: replies.flatMap(({ targets }) => targets) }));
 }

@@ -28,7 +28,9 @@
     tiny: [
       scene.invitation,
       warmStepsOf(config) > 0
-        ? 'It copies a scripted player for a few seconds, then learns from its own wins and losses. All of it happens in this tab.'
+        ? config.env.name === 'own-task'
+          ? 'It learns your answers for as long as that helps, and then from its own wins and losses, in this tab.'
+          : 'It copies a scripted player for a few seconds, then learns from its own wins and losses. All of it happens in this tab.'
         : settings.from
           ? 'It goes on from another run’s weights, and learns from its own wins and losses, in this tab.'
           : 'It starts from nothing, and learns from its own wins and losses, in this tab.',

@@ -26,6 +26,8 @@ const exchangeSchema = z.object({
 });
 export type Exchange = z.infer<typeof exchangeSchema>;
 
+const ZIPPERS = { adapter: 'zipAdapter', merged: 'zipMerged', gguf: 'zipGguf' } as const;
+
 const loadedAdapter = z.object({ name: z.string(), files: z.array(z.file()), base: z.string().optional() });
 
 /** The Chat view: one conversation, held with a base model and with its adapter side by side. */
@@ -188,11 +190,11 @@ class Conversation {
     });
   }
 
-  save(what: 'adapter' | 'merged'): Promise<unknown> {
+  save(what: keyof typeof ZIPPERS): Promise<unknown> {
     return this.#work(async (subject, report) => {
-      const zip = await services().adapters[what === 'adapter' ? 'zipAdapter' : 'zipMerged'](subject, report);
+      const zip = await services().adapters[ZIPPERS[what]](subject, report);
       saveFile(`gymlet-${what}.zip`, zip, 'application/zip');
-    }, what === 'merged');
+    }, what !== 'adapter');
   }
 
   startWebLlm(): Promise<unknown> {
@@ -220,6 +222,7 @@ class Conversation {
       const subject = {
         model,
         adapter,
+        run: agent?.handle,
         precision: agent?.config.pretrained.precision,
         device: settings.device,
         access: this.#accessWith(loaded),

@@ -6,6 +6,7 @@ import type { DeviceChoice } from '../../kernels/adapter.ts';
 import type { Config } from '../../training/config/config.ts';
 import { policyKind } from '../../training/config/roles.ts';
 import type { Outcome } from '../../training/evaluation.ts';
+import { resultsOf, type Results } from '../../training/gains.ts';
 import { progressOf, type History } from '../../training/history.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import type { Metrics } from '../../training/metrics.ts';
@@ -57,6 +58,8 @@ export class RunRecord {
   /** The name of the run whose weights it began with. */
   startedFrom = $state<string>();
   warmSteps = $state(0);
+  /** Of a run with validation rows. */
+  results = $state.raw<Results>();
   metrics = $state.raw<Metrics[]>([]);
   /** By iteration; 0 is the warm start. */
   heldOut = $state.raw<{ iteration: number; outcome: Outcome }[]>([]);
@@ -213,11 +216,13 @@ export class RunRecord {
     this.#isCatchingUp = false;
   }
 
-  #restore({ startedFrom, warmSteps, before, metrics, revisions = [], after }: History): void {
+  #restore(history: History): void {
+    const { startedFrom, warmSteps, validation, before, metrics, revisions = [], after } = history;
     this.#undrawn = [];
     Object.assign(this, {
       startedFrom,
       warmSteps,
+      results: validation && resultsOf(history),
       metrics,
       revisions,
       heldOut: [],
@@ -254,10 +259,12 @@ export class RunRecord {
         break;
       case 'warmStart':
         this.warmSteps = event.step;
+        this.results = event.results ?? this.results;
         break;
       case 'before':
       case 'after':
         this.#addHeldOut(this.metrics.length, event.outcome);
+        this.results = event.results;
         break;
       case 'saved':
         this.calls = event.calls;
@@ -288,7 +295,9 @@ export class RunRecord {
     }
   }
 
+  /** The last outcome replaces that of its iteration, since the run may have gone back to better weights. */
   #addHeldOut(iteration: number, outcome: Outcome): void {
-    if (this.heldOut.at(-1)?.iteration !== iteration) this.heldOut = [...this.heldOut, { iteration, outcome }];
+    const earlier = this.heldOut.at(-1)?.iteration === iteration ? this.heldOut.slice(0, -1) : this.heldOut;
+    this.heldOut = [...earlier, { iteration, outcome }];
   }
 }

@@ -94,7 +94,7 @@
       {labels ? `It chooses among the ${labels} labels.` : 'It writes its replies.'}
       {describeUnknownLabels(env, tasksOf(env).heldOut)}
       {inFormWords(checked.notes?.join(' ') ?? '')}
-      {#if isTiny && !labels}A tiny model knows no language, so it learns only simple rules.{/if}
+      {#if isTiny && !labels}A tiny model knows no language, so it learns only to copy words and to follow simple rules.{/if}
     </p>{/if}
   <div class="row">
     <FileButton

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { duration } from '../../core/format.ts';
   import { imitationStepsOf, warmStepsOf } from '../../training/config/roles.ts';
+  import { hasSettled } from '../../training/validation.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { STATUS_TITLES } from '../state/run-status.ts';
 
@@ -16,16 +17,20 @@
     }
     if (run.heldOut.length === 0) {
       if (warmSteps === 0) return { headline: 'Measuring', detail: state ?? 'on held-out tasks', share: 0 };
-      const own = 'demonstrations' in run.config.env ? 'demonstrations' : 'scripted player';
+      const { env } = run.config;
+      const own = 'demonstrations' in env ? 'demonstrations' : env.name === 'own-task' ? 'answers' : 'scripted player';
       const teacher = { chat: 'chat model', agent: 'teaching agent', script: own }[run.config.warmStart.teacher];
       const lesson =
         run.warmSteps < warmSteps - imitationStepsOf(run.config)
           ? 'Learning the critic’s roles'
           : `Imitating the ${teacher}`;
-      const doing = run.warmSteps < warmSteps ? lesson : 'Measuring on held-out tasks';
+      const doing =
+        run.warmSteps < warmSteps && !hasSettled(run.results?.validation?.warmStart)
+          ? lesson
+          : 'Measuring on held-out tasks';
       return {
         headline: `Warm start ${run.warmSteps}`,
-        detail: `of ${warmSteps} · ${state ?? doing}`,
+        detail: `of ${run.results ? 'at most ' : ''}${warmSteps} · ${state ?? doing}`,
         share: run.warmSteps / (warmSteps + 1),
       };
     }

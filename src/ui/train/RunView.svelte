@@ -21,6 +21,11 @@
     {#if config.env.name === bandit.name}
       {#await import('../bandit/OptimumCard.svelte') then { default: OptimumCard }}<OptimumCard {run} />{/await}
     {/if}
+    {#if run?.results}
+      {#await import('../task/ResultCard.svelte') then { default: ResultCard }}<ResultCard
+          results={run.results}
+        />{/await}
+    {/if}
     <SuccessCard {run} {config} />
     {#if run}<HealthCard {run} {config} />{/if}
   </div>

@@ -1,9 +1,11 @@
 <!-- For a task of one step: the person writes the prompt. -->
 <script lang="ts">
+  import { inTrainedForm } from '../../envs/prompt-forms.ts';
+  import { environmentNamed } from '../../envs/registry.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { services } from '../state/services.ts';
   import AnswerPair from './AnswerPair.svelte';
-  import { exampleOf, exchanges, inTrainedForm, MAX_EXCHANGES, unsent } from './questions.svelte.ts';
+  import { exampleOf, exchanges, MAX_EXCHANGES, unsent } from './questions.svelte.ts';
   import { RunWork } from './run-work.svelte.ts';
   import WorkStatus from './WorkStatus.svelte';
 
@@ -27,7 +29,7 @@
   async function ask(): Promise<void> {
     if (work.busy || !typed.trim()) return;
     const asked = typed;
-    const text = inTrainedForm(env, asked.trim());
+    const text = inTrainedForm(environmentNamed(env.name).asking?.(env)?.form, asked.trim());
     const { seen, preface } = await exampleOf(env, Math.max(0, seed - 1));
     const situation = { observations: [{ ...seen, text: preface + text }], actions: [], seed: own.length };
     await exchanges.loaded;

@@ -1,7 +1,7 @@
 import type { FileEntry } from '@zip.js/zip.js';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { checkSize } from '../../core/parse.ts';
-import { zipLibrary } from '../../training/files/zip.ts';
+import { zipLibrary } from '../../core/zip.ts';
 import { conversation } from '../state/conversation.svelte.ts';
 import { route } from '../state/route.svelte.ts';
 import { toasts } from '../state/toasts.svelte.ts';

@@ -1,8 +1,10 @@
 /** What a person has asked the agents of tasks with one step, and what they answered. */
+import { SvelteMap } from 'svelte/reactivity';
 import { z } from 'zod';
 import type { EnvSettings, Observation } from '../../core/env.ts';
 import type { Question } from '../../envs/questions/set.ts';
 import { createEnv, environmentNamed } from '../../envs/registry.ts';
+import type { Attempt } from '../../training/inspect/mistakes.ts';
 import { KeptLarge, Kept } from '../state/kept.svelte.ts';
 
 const answer = z.object({
@@ -29,16 +31,12 @@ export const unsent = new Kept(
   { perTab: true },
 );
 
+/** By run: its replies to the held-out rows, and the checkpoint that gave them. */
+export const playedRows = new SvelteMap<string, { iteration: number; revision: number; attempts: Attempt[] }>();
+
 /** A held-out task as the agent is shown it, and the system message that its row puts first. */
 export async function exampleOf(env: EnvSettings, seed: number): Promise<{ seen: Observation; preface: string }> {
   const task = environmentNamed(env.name).task(env, 'heldOut', seed);
   const { system } = task as Partial<Question>;
   return { seen: await createEnv(env).reset(task), preface: system ? `${system}\n\n` : '' };
-}
-
-/** A bare word or sum is put in the sentence that training put it in. */
-export function inTrainedForm(env: EnvSettings, text: string): string {
-  if (env.name === 'sorting' && !text.includes('"')) return `Sort the word "${text}".`;
-  const isSum = env.name === 'maths' && !('problems' in env && env.problems) && /^\d[\d\s+]*$/.test(text);
-  return isSum ? `What is ${text.match(/\d+/g)!.join(' + ')}?` : text;
 }

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { isOpenEnv } from '../../envs/openenv.ts';
   import { isPluginEnv } from '../../envs/plugin.ts';
+  import { environmentNamed } from '../../envs/registry.ts';
   import { twentyQuestions } from '../../envs/twenty-questions/index.ts';
   import PlayPlugin from '../components/PlayPlugin.svelte';
   import { hasPicture } from '../scenes.ts';
@@ -8,6 +9,7 @@
   import AboutAgent from '../try/AboutAgent.svelte';
   import AskOnce from '../try/AskOnce.svelte';
   import AskSteps from '../try/AskSteps.svelte';
+  import HeldOutRows from '../try/HeldOutRows.svelte';
   import Restored from '../try/Restored.svelte';
   import GuessGame from '../twenty-questions/GuessGame.svelte';
 </script>
@@ -21,7 +23,10 @@
         <AboutAgent {run} />
       </div>
     {:else if !hasPicture(env)}
-      <div class="columns"><AskOnce {run} /><AboutAgent {run} /></div>
+      <div class="stack">
+        <div class="columns"><AskOnce {run} /><AboutAgent {run} /></div>
+        {#if environmentNamed(env.name).rowTexts?.(env)}<HeldOutRows {run} />{/if}
+      </div>
     {:else}
       <div class="stack">
         {#if isOpenEnv(env)}

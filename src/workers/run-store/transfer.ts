@@ -5,18 +5,9 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import { checkFormat, decodeText, parseJson, validate } from '../../core/parse.ts';
 import { joinBytes } from '../../core/streams.ts';
 import type { Config } from '../../training/config/config.ts';
-import { MAX_SAVED_BYTES } from '../../training/files/checkpoint.ts';
-import {
-  bytesOf,
-  isZip,
-  packRun,
-  portable,
-  unpackRun,
-  zippedRunFiles,
-  type ReadFile,
-} from '../../training/files/run-archive.ts';
+import { bytesOf, isZip, packRun, portable, unpackRun, zippedRunFiles } from '../../training/files/run-archive.ts';
 import { loadRun, type SavedRun } from '../../training/files/saved-run.ts';
-import { zipLibrary } from '../../training/files/zip.ts';
+import { MAX_SAVED_BYTES, zipLibrary, type ReadFile } from '../../core/zip.ts';
 import { BrowserStore } from './browser-store.ts';
 import { newId, type RunCard } from './database.ts';
 import { listExperiments, listRuns, saveExperiment } from './entries.ts';
