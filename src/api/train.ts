@@ -80,8 +80,9 @@ async function newConfig(options: PlainOptions, openSandbox: OpenSandbox): Promi
   if (rows === undefined) return withoutIdlePlugin(parseConfig(draft, 'train'));
 
   const { columns, ...env } = valueAt(draft, 'env') as Record<string, unknown>;
-  if (env.name !== 'own-task')
+  if (env.name !== 'own-task') {
     throw new InputError(`${preset} takes no rows. Use the preset own-task or own-task-smollm.`);
+  }
   const config = parseConfig({ ...draft, env: { ...env, tasks: await tasksFrom(rows, columns) } }, 'train');
   const room = roomFor(config).filter(([path]) => !Object.hasOwn(set, path));
   return withoutIdlePlugin(withSettings(config, room) as Config);

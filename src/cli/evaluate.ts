@@ -118,8 +118,9 @@ const WRITERS: Record<string, (episodes: readonly Episode[]) => string> = {
 /** It checks the path at once, before anything is played. */
 function writerTo(path: string): (episodes: readonly Episode[]) => void {
   const textOf = WRITERS[extname(path).toLowerCase()];
-  if (!textOf)
+  if (!textOf) {
     throw new InputError(`--out ${quote(path, 200)} is neither a .csv nor a .jsonl file. End it with one of those.`);
+  }
   if (existsSync(path)) throw new InputError(`${path} exists already. Choose another --out.`);
   return (episodes) => writeAtomically(path, Buffer.from(textOf(episodes)));
 }
@@ -130,8 +131,9 @@ function printConfusions({ env }: Config, episodes: readonly Episode[]): void {
   if (!environmentNamed(env.name).rowTexts?.(env)?.choices.length) return;
   const confusions = confusionsIn(episodes.map(attemptOf)).slice(0, SHOWN_CONFUSIONS);
   if (confusions.length > 0) console.log('Commonest confusions:');
-  for (const { expected, reply, rows } of confusions)
+  for (const { expected, reply, rows } of confusions) {
     console.log(`${String(rows).padStart(5)}  ${expected} taken for ${reply}`);
+  }
 }
 
 export async function evaluate(path: string, options: EvaluateOptions): Promise<void> {

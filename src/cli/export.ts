@@ -40,8 +40,9 @@ async function exportGguf(checkpoint: Checkpoint, { out, model }: ExportOptions)
 
 export async function exportRun(path: string, options: ExportOptions): Promise<void> {
   const { out, to, best } = options;
-  if (options.model !== undefined && to !== 'gguf')
+  if (options.model !== undefined && to !== 'gguf') {
     throw new InputError('--model is for --to gguf alone. Leave it out.');
+  }
   const folder = new RunFolder(path);
   const config = folder.readConfig();
   const last = folder.readCheckpoint(config);

@@ -19,9 +19,9 @@ export const resultsOf = ({ metrics, revisions: _, ...rest }: History): Results 
 });
 
 function imitationRemark({ warmSteps, validation }: Results): string {
-  const best = bestOf(validation!.warmStart)!.step;
-  const kept = `Validation chose the weights of step ${best} of ${warmSteps}.`;
-  return hasSettled(validation!.warmStart) ? kept : `${kept} More steps (warmStart.steps) may do better.`;
+  const { step, score } = bestOf(validation!.warmStart)!;
+  const kept = `Validation chose the weights of step ${step} of ${warmSteps}.`;
+  return score === 1 || hasSettled(validation!.warmStart) ? kept : `${kept} More steps (warmStart.steps) may do better.`;
 }
 
 function rlRemark({ validation, iterations }: Results): string | undefined {
@@ -42,8 +42,9 @@ export function gainsOf(results: Results): Gain[] {
       { name: 'wordCounts', title: 'Word counts (TF-IDF)', success: baselines.wordCounts },
     );
   }
-  if (start !== undefined)
+  if (start !== undefined) {
     gains.push({ name: 'untrained', title: startedFrom ? 'At the start' : 'Untrained', success: start });
+  }
   if (warmSteps > 0) {
     const gain = start === undefined ? undefined : before.success - start;
     gains.push({

@@ -163,8 +163,9 @@ export class Run {
   async #warmUp(): Promise<RunEvent> {
     const { resources, config, actor, history } = this;
     const costsCalls = environmentNamed(config.env.name).scoredOutside?.(config.env);
-    if (this.#validator && history.warmSteps === 0 && !costsCalls)
+    if (this.#validator && history.warmSteps === 0 && !costsCalls) {
       history.untrained = (await actor!.evaluate()).success;
+    }
     const [first] = stageConfigs(config);
     const done = await withStageSettings(resources, config, first, () => warmUp(resources, first, actor!, history));
     await this.#validator?.followWarmStart();

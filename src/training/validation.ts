@@ -19,7 +19,8 @@ export type Validation = z.infer<typeof validationSchema>;
 
 /** A check costs about a sixth of the steps between two. */
 const ROWS_BETWEEN_CHECKS = 5;
-const FEWEST_STEPS_BETWEEN_CHECKS = 10;
+/** A tiny model's steps are cheap, and it goes on learning from the noise after its validation rows are all right. */
+const FEWEST_STEPS_BETWEEN_CHECKS = { tiny: 50, pretrained: 10 };
 /** The warm start ends after so many checks without progress, and after half as many steps again as the progress took. */
 const PATIENCE = { checks: 4, share: 0.5 };
 const LEAST_FALL_IN_LOSS = 0.005;
@@ -32,7 +33,7 @@ export function validationTasksOf(config: Config): readonly { kind: string }[] {
 
 export function stepsBetweenChecks(config: Config): number {
   const steps = (ROWS_BETWEEN_CHECKS * validationTasksOf(config).length) / config.warmStart.episodes;
-  return Math.max(FEWEST_STEPS_BETWEEN_CHECKS, Math.ceil(steps));
+  return Math.max(FEWEST_STEPS_BETWEEN_CHECKS[config.pretrained.model ? 'pretrained' : 'tiny'], Math.ceil(steps));
 }
 
 const lead = (a: Check, b: Check): number => (a.score ?? 0) - (b.score ?? 0) || (b.loss ?? 0) - (a.loss ?? 0);

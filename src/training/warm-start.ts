@@ -53,7 +53,7 @@ function asTaught(config: Config, { learner, prompter }: Actor, rollouts: Rollou
   const noise = {
     rate: warmStart.noise,
     hasLabels: prompter.view.standalone!.lowercase,
-    vocabulary: prompter.tokenizer.words.length,
+    tokenizer: prompter.tokenizer,
     context: learner.context,
   };
   return withNoise(sequences, noise, random).map((sequence, i) => ({

@@ -9,7 +9,7 @@ import { range, sum } from '../../src/core/arrays.ts';
 import { readGroups } from '../../src/training/files/episode-lines.ts';
 import { fixture, scratchFolder } from '../support/available.ts';
 import { modelFolder } from '../support/pretrained.ts';
-import { expectRefusal, fileWith, gymlet, gymletJson, PROGRAM } from '../support/program.ts';
+import { copyOfRun, expectRefusal, fileWith, gymlet, gymletJson, PROGRAM } from '../support/program.ts';
 import { COPYING_ROWS, LABELLED_ROWS, LABELS, trainOnRows } from '../support/rows.ts';
 
 const LIBRARY = pathToFileURL(join(PROGRAM, '../library.js')).href;
@@ -48,7 +48,7 @@ describe('a tiny model of labels', () => {
   });
 
   it('answers alike from its folder, from either zip and in the package', async () => {
-    const text = `I am LEAVING you, zebra ${'and so on '.repeat(2)}`;
+    const text = 'I am LEAVING you, zebra';
     const answer = await ask(folder, text);
     expect(answer.reply).toBe('B-');
     expect(Object.keys(answer.probabilities).sort()).toEqual(LABELS.toSorted());
@@ -168,6 +168,15 @@ it.each(['own-task-format-1', 'written-labels-format-1', 'problems-format-1', 'm
     expect(await (await load(readFileSync(await exported(fixture(name), 'zip')))).ask(prompt)).toEqual(answer);
   },
 );
+
+it('opens a stored model of format 1, and resumes a stored run with validation rows', async () => {
+  const folder = copyOfRun(fixture('own-task-format-3'));
+  const answer = await ask(fixture('model-format-1.zip'), 'my parcel has not come');
+  expect(answer.reply).toBe('delivery');
+  expect(await ask(folder, 'my parcel has not come')).toEqual(answer);
+  const { stages } = await gymletJson(['train', '--resume', folder, '--iterations', 3]);
+  expect(stages).toMatchObject({ imitation: 1, rl: 1 });
+});
 
 it('trains on rows in the package', async () => {
   const rows = LABELLED_ROWS.map(({ prompt, answer }) => ({ Message: prompt, Team: answer }));

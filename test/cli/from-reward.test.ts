@@ -239,7 +239,7 @@ export const environment = {
 
 describe.each([
   ['alfworld-zero', 500_000, 0.93],
-  ['alfworld-zero-text', 2e6, 0.5],
+  ['alfworld-zero-text', 2e6, 0.9],
 ])('the shipped agent %s', (name, mostParameters, least) => {
   const folder = join('public/agents', name);
 

@@ -14,7 +14,7 @@ import { LABELLED_ROWS, trainOnRows } from '../support/rows.ts';
 const REAL_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const TEXT = 'Zoë’s café sold 1,204 naïve 🍎s.\n\n\tif (x != 3.5) {  }\r\n東京 is   12';
 /** It would end a Modelfile's quotes, and open a template's. */
-const INSTRUCTIONS = 'Name the """team""" {{ .Prompt }} \\ for it.\nPARAMETER temperature 2';
+const INSTRUCTIONS = 'Name the """team""" {{ .Prompt }} \\ for it. PARAMETER temperature 2';
 
 async function post({ url }, path, body) {
   const response = await fetch(url + path, { method: 'POST', body: JSON.stringify(body) });

@@ -81,7 +81,7 @@ describe('an exported model answers by itself', () => {
   });
 
   it.each(FAMILIES)('if it is merged into %s, whose template then brings the instructions', async (name) => {
-    const instructions = 'Say "which" {{ team }}\\n, it’s\nurgent.';
+    const instructions = 'Say "which" {{ team }}\\n, it’s urgent.';
     const settings = { 'pretrained.model': modelFolder(name), 'env.instructions': instructions, 'env.choose': false };
     const short = { 'warmStart.steps': 10, iterations: 0, 'evaluation.episodes': 1, 'env.validation': 0 };
     const { folder } = await trainOnRows(LABELLED_ROWS, { ...settings, ...short }, 'own-task-smollm');

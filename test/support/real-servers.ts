@@ -1,4 +1,4 @@
-/** The real Ollama, from GYMLET_OLLAMA or the path, and the llama-server beside it. Each takes any free port. */
+/** The real Ollama and llama.cpp, from their variables or the path. Each takes any free port. */
 import { execFile, spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { scratchFolder } from './available.ts';
 
 const OLLAMA = process.env.GYMLET_OLLAMA ?? 'ollama';
-const LLAMA_SERVER = OLLAMA.replace(/ollama(?=(\.exe)?$)/, 'llama-server');
+const LLAMA_SERVER = process.env.GYMLET_LLAMA_SERVER ?? 'llama-server';
 
 function listening(server, pattern) {
   let log = '';

@@ -183,7 +183,7 @@ describe('the pieces of rows', () => {
       tokens: [1, ...prompt, 2, KEY, WORD, 3],
       replies: [{ step: 0, start: prompt.length + 2, end: prompt.length + 5, targets: [] }],
     });
-    const noise = { rate: 0.5, hasLabels: false, vocabulary: 1000, context: 99 };
+    const noise = { rate: 0.5, hasLabels: false, tokenizer, context: 99 };
     const [, ...varied] = withNoise(
       [sequence([WORD]), ...range(50).map(() => sequence([KEY, WORD]))],
       noise,

@@ -52,8 +52,9 @@ function logisticRegression(rows: readonly Question[], labels: readonly string[]
   const weights = new Float32Array((size + 1) * count);
   function logitsOf(vector: Vector): Float32Array {
     const logits = new Float32Array(count);
-    for (const [term, weight] of vector)
+    for (const [term, weight] of vector) {
       for (let k = 0; k < count; k++) logits[k] += weight * weights[term * count + k];
+    }
     return logits;
   }
 
@@ -67,8 +68,9 @@ function logisticRegression(rows: readonly Question[], labels: readonly string[]
     const odds = logits.map((logit) => Math.exp(logit - top));
     const total = sum(odds);
     const errors = odds.map((own, k) => (own / total - Number(k === label)) * LEARNING_RATE * (1 - step / steps));
-    for (const [term, weight] of vector)
+    for (const [term, weight] of vector) {
       for (let k = 0; k < count; k++) weights[term * count + k] -= weight * errors[k];
+    }
   }
   return (text) => labels[maxIndex(logitsOf(withBias(text)))];
 }
@@ -80,8 +82,9 @@ function nearestRow(all: readonly Question[]): (text: string) => string {
   const byTerm = groupBy(entries, ({ term }) => term);
   return (text) => {
     const cosines = new Float32Array(rows.length);
-    for (const [term, own] of vectorOf(text))
+    for (const [term, own] of vectorOf(text)) {
       for (const { row, weight } of byTerm.get(term)!) cosines[row] += own * weight;
+    }
     return rows[maxIndex(cosines)].answer;
   };
 }

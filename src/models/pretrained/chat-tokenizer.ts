@@ -155,9 +155,7 @@ export class ChatTokenizer {
   /** A template for other programs. A conversation that has no system message gets this prompt, as in training. */
   templateWith({ system, before, after }: StandingPrompt): string {
     const literal = JSON.stringify;
-    const options = Object.entries(TEMPLATE_OPTIONS).map(
-      ([name, value]) => `{%- if ${name} is not defined %}{% set ${name} = ${literal(value)} %}{% endif -%}`,
-    );
+    const options = Object.entries(TEMPLATE_OPTIONS).map(([name, value]) => `{%- set ${name} = ${literal(value)} -%}`);
     const first = `{'role': messages[0]['role'], 'content': ${literal(before)} + messages[0]['content'] + ${literal(after)} }`;
     const messages = `[{'role': 'system', 'content': ${literal(system)} }, ${first}] + messages[1:]`;
     const prompt = `{%- if messages[0]['role'] != 'system' %}{% set messages = ${messages} %}{% endif %}{{- '' }}`;

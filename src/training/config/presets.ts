@@ -109,7 +109,7 @@ const WORLD_PRESETS: Record<string, Preset> = {
       pretrained: { model: 'HuggingFaceTB/SmolLM2-135M-Instruct', context: 256 },
       rollout: { tasks: 8, groupSize: 8, maxReplyTokens: 32 },
       optimizer: { learningRate: 3e-4, minibatches: 1 },
-      warmStart: { steps: 500, episodes: 8, learningRate: 1e-3 },
+      warmStart: { steps: 300, episodes: 8, learningRate: 1e-3 },
       evaluation: { episodes: 200, every: 10, temperature: 0 },
     },
   },

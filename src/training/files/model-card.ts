@@ -25,8 +25,9 @@ const USES = {
 
 function resultOf({ config, history }: Checkpoint): string[] {
   const success = heldOutSuccess(history);
-  if (success === undefined)
+  if (success === undefined) {
     return ['These weights were not measured, because the run had stopped between two evaluations.'];
+  }
   const tasks = (history.after ?? history.before)?.tasks ?? config.evaluation.episodes;
   const gains = gainsOf(resultsOf(history));
   return [

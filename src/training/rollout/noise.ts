@@ -1,8 +1,10 @@
 /** Variations on a prompt and its reply, which keep a tiny model from learning its rows by heart. */
 import type { Sequence } from '../../core/episode.ts';
 import type { Random } from '../../core/random.ts';
-import { SPECIAL_WORDS } from '../../models/tokenizer.ts';
+import { SPECIAL_WORDS, type Tokenizer } from '../../models/tokenizer.ts';
 
+/** Of the tokens that a prompt with a label loses, which leave an unknown word in their place. */
+const SCRAMBLED_SHARE = 0.3;
 /** Of written replies, which are left as they are. */
 const CLEAN_SHARE = 0.3;
 /** Beside a token that is copied, how often another is replaced. */
@@ -40,11 +42,21 @@ function withReplacements(exchanges: Exchange[], rate: number, vocabulary: numbe
     const replacements = new Map<number, number[]>();
     for (const token of new Set(prompt)) {
       const chance = !reply.includes(token) ? UNCOPIED_RATE * rate : written.has(token) ? 0 : rate;
-      if (random.chance(chance))
+      if (random.chance(chance)) {
         replacements.set(token, random.chance(LONGER_SHARE) ? [anyToken(), anyToken()] : [anyToken()]);
+      }
     }
     const replaced = (tokens: number[]): number[] => tokens.flatMap((token) => replacements.get(token) ?? token);
     return { prompt: replaced(prompt), reply: replaced(reply) };
+  });
+}
+
+/** A file's own words may all be known, and the model must still learn to pass over one that is not. */
+function withLosses(prompt: number[], rate: number, tokenizer: Tokenizer, random: Random): number[] {
+  return prompt.flatMap((token) => {
+    if (!random.chance(rate)) return token;
+    if (!random.chance(SCRAMBLED_SHARE)) return [];
+    return tokenizer.encode(random.shuffled([...tokenizer.decode([token])]).join(''));
   });
 }
 
@@ -52,17 +64,17 @@ interface Noise {
   rate: number;
   /** Replies are labels, so tokens of the prompt are dropped. */
   hasLabels: boolean;
-  vocabulary: number;
+  tokenizer: Tokenizer;
   context: number;
 }
 
 /** Each sequence has one reply, whose targets are left for the caller to make again. */
 export function withNoise(sequences: readonly Sequence[], noise: Noise, random: Random): Sequence[] {
-  const { rate, hasLabels, vocabulary, context } = noise;
+  const { rate, hasLabels, tokenizer, context } = noise;
   const exchanges = sequences.map(exchangeOf);
   const varied = hasLabels
-    ? exchanges.map(({ prompt, reply }) => ({ prompt: prompt.filter(() => !random.chance(rate)), reply }))
-    : withReplacements(exchanges, rate, vocabulary, random);
+    ? exchanges.map(({ prompt, reply }) => ({ prompt: withLosses(prompt, rate, tokenizer, random), reply }))
+    : withReplacements(exchanges, rate, tokenizer.words.length, random);
   return varied.map((exchange, i) => {
     const sequence = sequenceLike(sequences[i], exchange);
     return sequence.tokens.length <= context ? sequence : sequences[i];

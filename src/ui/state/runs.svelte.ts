@@ -121,10 +121,11 @@ class Runs {
     const { summary, preset, from } = settings;
     if (!config || !(await consent.askForRun(config))) return;
     const source = from && (await this.load(from.id).catch(() => undefined));
-    if (from && !source)
-      {return void toasts.alert(
+    if (from && !source) {
+      return void toasts.alert(
         `${from.name} is no longer stored, so no run can start from its weights. Choose “Start untrained”, or import it again.`,
-      );}
+      );
+    }
     if (this.active) return;
     const detail = source ? `from ${source.title}, ${summary}` : summary;
     const number = 1 + Math.max(0, ...this.all.map(({ name }) => Number(/^(\d{1,9}) · /.exec(name)?.[1] ?? 0)));

@@ -242,8 +242,9 @@ class Settings {
     if (!(this.preset === PLUGIN_PRESET && code.parts.includes('environment'))) this.dropPlugin();
     else this.#dropPluginAlgorithm();
     this.ownCode = code;
-    if (code.parts.includes('environment') && !isPluginEnv(this.draft.env))
-      {this.chooseEnvironment(pluginEnvironment.name);}
+    if (code.parts.includes('environment') && !isPluginEnv(this.draft.env)) {
+      this.chooseEnvironment(pluginEnvironment.name);
+    }
     const [algorithm] = algorithmsFor(code.parts);
     if (algorithm) this.chooseAlgorithm(algorithm);
   }
