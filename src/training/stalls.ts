@@ -64,7 +64,7 @@ export function stallOf(config: Config, metrics: readonly Metrics[], hasEnded = 
   // A method that learns from demonstrations needs no reward.
   if (algorithmNamed(config.algorithm.name).imitates) return;
   const { floor } = runScoring(config);
-  if (recent('success') === 0 && seriesOf(rows, 'reward').every((reward) => reward === floor)) {
+  if (recent('success') === 0 && rows.every(({ reward }) => reward === floor)) {
     const episodes = sum(seriesOf(rows, 'episodes')).toLocaleString('en');
     const writes = config.rollout.actions === 'free' || Boolean(valueAt(config, 'env.described.text.writes'));
     return {

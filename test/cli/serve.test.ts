@@ -190,7 +190,7 @@ describe('training on a server', () => {
       expect(readJson(args[6], 'config.json').env.described).toMatchObject({
         repeats: true,
         briefing: expect.stringContaining('key'),
-        words: expect.arrayContaining(['vase']),
+        text: { pieces: expect.arrayContaining([' vase']) },
       });
     }
     expect(weights[0]).toBe(weights[1]);

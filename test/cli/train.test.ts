@@ -186,8 +186,8 @@ describe('gymlet train refuses, and writes nothing', () => {
   truncateSync(oversized, 400 * 2 ** 20 + 1);
 
   it.each([
-    [[], /--preset NAME, --config FILE or --resume DIR/],
-    [['--preset', 'nope'], /no preset "nope". Use one of: alfworld-small/],
+    [[], /--preset NAME, --config FILE, --from RUN or --resume DIR/],
+    [['--preset', 'nope'], /no preset "nope". Use one of: .*alfworld-small/],
     [[...preset, '--algorithm', 'nope'], /no algorithm "nope".*beacon/],
     [[...preset, '--iterations', '1.5'], /whole number/],
     [[...preset, '--device', 'tpu'], /auto, gpu, cpu/],

@@ -3,7 +3,7 @@ import { openVmSandbox } from '../../src/cli/sandbox.ts';
 import { range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { ownTask } from '../../src/envs/own-task/index.ts';
-import { WordTokenizer } from '../../src/models/tokenizer.ts';
+import { PieceTokenizer } from '../../src/models/piece-tokenizer.ts';
 import { runnerFor } from '../../src/training/rollout/script-runner.ts';
 import { scriptedChat, textOf } from '../support/chat.ts';
 import { contentOf, envOf, playThrough } from '../support/worlds.ts';
@@ -171,8 +171,8 @@ describe('what a model is given', () => {
       })),
     );
     const view = ownTask.view(env);
-    const tokenizer = WordTokenizer.over(view.words);
-    expect(view.words).toHaveLength(4000);
+    const tokenizer = PieceTokenizer.over(view.words);
+    expect(view.words.length).toBeLessThan(4000);
     for (const { prompt, answer } of [...env.tasks.train, ...env.tasks.heldOut].filter((_, i) => i % 20 === 0)) {
       expect(tokenizer.decode(tokenizer.encodePrompt(view.observation(prompt)))).toBe(prompt);
       expect(view.spell(tokenizer.decode(tokenizer.encode(view.actions([answer])[0])))).toBe(answer);

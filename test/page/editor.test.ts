@@ -235,6 +235,9 @@ describe.runIf(available.chromium)('the editor', () => {
     await openView(page, 'Editor');
     await page.getByLabel('Start from').selectOption('key-and-door');
     await page.getByText('won 20 of 20 episodes').waitFor();
+    const base = page.getByLabel('With the model and batch of');
+    expect(await base.inputValue()).toBe('plugin');
+    await base.selectOption('alfworld-quick');
     await press(page, 'Train with it');
     await progressReads(page, 'left');
     await press(page, 'Stop');

@@ -38,7 +38,7 @@ describe.runIf(available.chromium)('the microscope', () => {
     await panel('GRPO').getByText('what the run learned from').waitFor();
     const arithmetic = panel('Arithmetic of BEACON');
     await arithmetic.getByText('Show all').first().click();
-    expect(await arithmetic.innerText()).toMatch(/lengths are 8, 10, [^]*(\d, ){73}\d[^]*mean = 24 ÷ 74 = /);
+    expect(await arithmetic.innerText()).toMatch(/lengths are 10, 10, [^]*(\d, ){78}\d[^]*mean = 39 ÷ 79 = /);
     await expectPresentable(page);
 
     await page.setViewportSize({ width: 360, height: 640 });

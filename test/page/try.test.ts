@@ -81,7 +81,7 @@ describe.runIf(available.chromium)('Try', () => {
     const shares = await page.getByRole('list', { name: 'Probabilities' }).locator('b').allInnerTexts();
     expect(shares).toHaveLength(3);
     expect(sum(shares.map((text) => parseFloat(text.replace(/[<>]/, ''))))).toBeAllClose(100, 0.31);
-    await shows('It never met some of these words');
+    expect(await page.getByText('It never met some of these words').count()).toBe(0);
     await expectPresentable(page);
 
     await open('Watch');

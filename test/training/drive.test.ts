@@ -94,7 +94,7 @@ describe('a stop', () => {
   });
 
   it('ends a rest', async () => {
-    const { driver, saves, stop } = driven({ effort: 1e-8, onStep: () => void setTimeout(stop, 10) });
+    const { driver, saves, stop } = driven({ effort: 1e-5, onStep: () => void setTimeout(stop, 10) });
     await driver.complete();
     expect(saves).toEqual(['warmStart 1, closing']);
   });

@@ -12,6 +12,7 @@ it.each([
   ['nothing of a run that is merely slow', {}, undefined],
   ['nothing of one that has mastered its task', { success: 1, reward: 1, entropy: 0, zeroAdvantage: 1 }, undefined],
   ['nothing of one that is paid for progress', { success: 0, reward: 0.2 }, undefined],
+  ['nothing of rewards that a stored run did not record', { success: 0, reward: undefined }, undefined],
   ['no reward', UNREWARDED, 'noReward'],
   ['flat groups', { zeroAdvantage: 1 }, 'flat'],
   ['a collapse, which is why its groups are flat', { zeroAdvantage: 1, entropy: 0.001 }, 'collapsed'],
