@@ -27,7 +27,7 @@ export default defineConfig({
       includeManifestIcons: false,
       injectManifest: {
         globPatterns: ['**/*.{html,js,css,svg,json,safetensors}', '**/inter-{latin,greek}-wght-*.woff2'],
-        globIgnores: ['**/{webllm.worker,benchmark.worker,jax,tensorflow,webgl,webgpu}-*'],
+        globIgnores: ['**/{webllm.worker,benchmark.worker,types.worker,jax,tensorflow,webgl,webgpu}-*'],
       },
     }),
   ],
@@ -47,6 +47,7 @@ export default defineConfig({
       '@tensorflow/tfjs-backend-webgpu',
       'acorn',
       'sucrase',
+      'typescript',
       'minisearch',
       'fuzzball/ultra_lite',
       're2js',

@@ -9,6 +9,7 @@ export const imitation: WeightMethod<{ name: 'imitation' }> = {
   title: 'Imitation',
   settings: z.strictObject({ name: z.literal('imitation') }),
   imitates: true,
+  fixedLoss: true,
   metrics: { entropy: ENTROPY },
   cost: (_, { episodes }) => ({ demonstrations: episodes }),
   async iterate(context) {

@@ -10,6 +10,7 @@ import type { Device } from '../kernels/device.ts';
 import type { Actor } from '../prompting/prompter.ts';
 import type { Cell, Credit, Estimator, OwnCredit, PluginEstimator, Working } from './credit/estimator.ts';
 import type { Policies, Revision } from './instructions/revision.ts';
+import type { OwnLoss } from './update/own-loss.ts';
 import type { LossSettings, UpdateSettings } from './update/settings.ts';
 
 /** How the page and `compare` show a number of metrics.jsonl. */
@@ -60,6 +61,7 @@ export interface WeightContext extends MethodContext {
   /** The teacher plays as many episodes as `rollout` would, each on a task of its own. */
   demonstrate(): Promise<Rollout[]>;
   plugin?: OwnCredit;
+  ownLoss?: OwnLoss;
 }
 
 export interface PromptContext extends MethodContext {
@@ -131,6 +133,8 @@ export interface WeightMethod<Params extends { name: string } = { name: string }
 > {
   kind: 'weights';
   needsValueHead?: boolean;
+  /** It has no clipped term that a plugin's loss could replace. */
+  fixedLoss?: boolean;
   /** Where its credit is a function of the episodes as they were played, which can then be served and printed. */
   estimator?: Estimator<Params> | PluginEstimator<Params>;
   /** One step's advantage in words and numbers. With it, the microscope offers the estimator. */

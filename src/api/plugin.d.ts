@@ -12,6 +12,9 @@ export interface Step {
   logprob?: number;
 }
 
+/** The built-in estimators' name for it. */
+export type CreditStep = Step;
+
 export interface Trajectory {
   group: string;
   intro: string;
@@ -69,6 +72,52 @@ export interface Rules<Settings, Task> {
   words?: string[];
 }
 
+/** A single number goes with every entry of the other side. */
+export type Operand = Vector | readonly number[] | number;
+
+/** Its methods work entry by entry, and pass the gradient on. */
+export interface Vector {
+  readonly length: number;
+  /** Plain numbers, which have no gradient. */
+  readonly values: number[];
+  add(other: Operand): Vector;
+  sub(other: Operand): Vector;
+  mul(other: Operand): Vector;
+  div(other: Operand): Vector;
+  min(other: Operand): Vector;
+  max(other: Operand): Vector;
+  clip(low: Operand, high: Operand): Vector;
+  neg(): Vector;
+  exp(): Vector;
+  log(): Vector;
+  /** These two give a vector of one number. */
+  sum(): Vector;
+  mean(): Vector;
+  /** The same numbers, with no gradient. */
+  detach(): Vector;
+}
+
+/** What `loss` is given a list of. Each vector has a number for each sampled token. */
+export interface Action {
+  /** Under the current weights. Only these have a gradient. */
+  logprobs: Vector;
+  /** Under the weights that sampled the action. */
+  oldLogprobs: Vector;
+  /** Under the warm start's weights. */
+  referenceLogprobs: Vector;
+  entropies: Vector;
+  /** The sampled tokens' ids. */
+  tokens: number[];
+  advantage: number;
+  group: string;
+  /** The episode's place in the iteration's batch. */
+  episode: number;
+  step: number;
+}
+
+/** Steps with equal keys are compared. A step with none is compared with no other. */
+export type PoolKey = string | number | undefined;
+
 export interface Pooling {
   statsOver: 'trajectories' | 'steps';
   normalizeByStd: boolean;
@@ -83,12 +132,15 @@ export function shares(weights: readonly number[]): number[];
 export function range(count: number): number[];
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]>;
 
+/** Joins single numbers into a vector. */
+export function stack(items: readonly (Vector | number)[]): Vector;
+
 export function scoreOf(episode: Trajectory): number;
 export function episodeTerm(group: readonly Trajectory[], pooling: Pooling): number[][];
 export function stepTerm(
   group: readonly Trajectory[],
   values: number[][],
-  keys: (string | number | undefined)[][],
+  keys: PoolKey[][],
   pooling: Pooling,
 ): number[][];
 

@@ -14,4 +14,7 @@ export const {
   stepTerm,
   sum,
   variance,
-}: typeof Api = toolkit;
+}: Omit<typeof Api, 'stack'> = toolkit;
+
+// The declared Vector lacks the class's private members.
+export const stack = toolkit.stack as typeof Api.stack;

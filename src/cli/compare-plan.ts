@@ -1,72 +1,39 @@
-/** From `gymlet compare`'s flags to a config and a folder for each method and seed. */
+/** From `gymlet compare`'s methods to a config and a folder for each run. It writes nothing. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError, quote } from '../core/errors.ts';
+import { groupBy } from '../core/arrays.ts';
+import { InputError } from '../core/errors.ts';
 import { isExternal } from '../envs/registry.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
-import { matchedToPlugin, planRuns, type PlannedRun } from '../training/comparison/plan.ts';
+import { normalisedCode } from '../plugins/settings.ts';
+import { planRuns, type ComparedMethod, type PlannedRun } from '../training/comparison/plan.ts';
 import { REPORT_FILES } from '../training/comparison/report.ts';
+import { readValues } from '../training/comparison/sweep.ts';
+import { planTrials, TUNED_BY_DEFAULT, type Tuning } from '../training/comparison/tuning.ts';
 import type { Config } from '../training/config/config.ts';
-import type { Change } from '../training/config/edits.ts';
 import { withPinnedModels } from '../training/config/pinned-models.ts';
 import { algorithmsFor, partsUsed } from '../training/config/plugin-use.ts';
 import { fittedToSurvey } from '../training/config/surveyed.ts';
 import { withDescribedEnv } from '../training/rollout/external-envs.ts';
-import { configFromFlags, readAssignment, withChanges, withPlainChanges, type ConfigFlags } from './config-flags.ts';
+import { pluginPathFor, type MethodOptions } from './compare-methods.ts';
+import { withPlainChanges } from './config-flags.ts';
 import { isFolder } from './disk-models.ts';
 import { nodePlatform } from './platform.ts';
 import { readPluginFile, sandboxFor } from './plugin-flag.ts';
 import { changedSection, RunFolder } from './run-folder.ts';
 
-export interface PlanOptions extends Omit<ConfigFlags, 'algorithm' | 'seed'> {
-  algorithms?: string[];
-  variant?: string[];
+export interface PlanOptions extends MethodOptions {
   seeds: number[];
   steps?: number;
+  tune?: true | string;
   out: string;
 }
 
 export interface FolderRun extends PlannedRun {
   folder: RunFolder;
+  /** The file that holds its code. */
+  pluginPath?: string;
   openSandbox?: OpenSandbox;
-}
-
-interface ComparedMethod {
-  label: string;
-  algorithm: string;
-  changes: Change[];
-}
-
-function readVariant(text: string): ComparedMethod {
-  const [label, algorithm, ...assignments] = text.trim().split(/\s+/);
-  // A label names a folder, on any system.
-  if (!/^[a-z0-9][\w.+-]{0,39}$/i.test(label) || !algorithm || algorithm.includes('=')) {
-    throw new InputError(
-      `--variant ${quote(text)} is not "LABEL ALGORITHM path=value…", with a label of up to 40 letters, digits and ._+-. ` +
-        'Write it like --variant "low-rate grpo optimizer.learningRate=0.0005".',
-    );
-  }
-  checkLabel(label);
-  return { label, algorithm, changes: assignments.map(readAssignment) };
-}
-
-function readMethods({ algorithms = [], variant = [] }: PlanOptions): ComparedMethod[] {
-  const methods = [
-    ...algorithms.map((name) => ({ label: name.toLowerCase(), algorithm: name, changes: [] })),
-    ...variant.map(readVariant),
-  ];
-  if (methods.length === 0) throw new InputError('Say what to compare, such as --algorithms grpo,beacon.');
-  return methods;
-}
-
-/** A label names a folder beside the report's files. */
-function checkLabel(label: string): void {
-  const isTaken =
-    REPORT_FILES.some((name) => name === label.toLowerCase()) ||
-    /\.(tmp|lock)$|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(label);
-  if (isTaken) {
-    throw new InputError(`The label ${quote(label)} is a name that the results or the system need. Choose another.`);
-  }
 }
 
 /** The report is written last, which is too late to find its place taken. */
@@ -81,7 +48,7 @@ function checkOut(out: string, labels: readonly string[]): void {
   }
 }
 
-function checkUnchanged({ folder, config }: FolderRun): void {
+export function checkUnchanged({ folder, config }: FolderRun): void {
   if (!folder.hasConfig) return folder.checkUnused();
   const changed = changedSection(config, folder.readConfig());
   if (changed) {
@@ -91,31 +58,21 @@ function checkUnchanged({ folder, config }: FolderRun): void {
   }
 }
 
-/** Writes nothing. */
-export async function planComparison(options: PlanOptions): Promise<FolderRun[]> {
-  const plugin = await readPluginFile(options.plugin);
-  const given = [];
-  for (const { algorithm, label, changes } of readMethods(options)) {
-    const config = await configFromFlags({ ...options, algorithm }, plugin);
-    if (!config) throw new InputError('Say what to train on, with --preset NAME or --config FILE.');
-    // The environment's settings may name files, which are read once for all seeds.
-    const ofEnv = changes.filter(([path]) => /^env(\.|$)/.test(path));
-    const others = changes.filter((change) => !ofEnv.includes(change));
-    given.push({ label, base: await withChanges(config, ofEnv), changes: others });
-  }
+export async function planComparison(
+  methods: readonly ComparedMethod[],
+  seeds: readonly number[],
+  options: PlanOptions,
+): Promise<FolderRun[]> {
   checkOut(
     options.out,
-    given.map(({ label }) => label),
+    methods.map(({ label }) => label),
   );
-  // A config file has no tuning for each method, and what it sets is meant.
-  const methods = plugin && options.config === undefined ? matchedToPlugin(given, plugin.defaults) : given;
-
   const platform = nodePlatform();
   const runs = [] as FolderRun[];
   const surveyed = new Map<string, Config['env']>();
-  for (const { label, config } of planRuns(methods, options.seeds, options, withPlainChanges)) {
-    const flags = { ...options, plugin: config.plugin && options.plugin };
-    const openSandbox = sandboxFor(config, flags, 'plugin.code of its config');
+  for (const { label, config } of planRuns(methods, seeds, options, withPlainChanges)) {
+    const pluginPath = config.plugin && pluginPathFor(normalisedCode(config.plugin.code), options.plugin);
+    const openSandbox = sandboxFor(config, { ...options, plugin: pluginPath }, 'plugin.code of its config');
     const folder = new RunFolder(join(options.out, label, `seed-${config.seed}`));
     // Surveyed once, since a server that ignores seeds would give each run other words. A stored run keeps its own.
     const key = JSON.stringify(
@@ -134,15 +91,34 @@ export async function planComparison(options: PlanOptions): Promise<FolderRun[]>
     runs.push({
       label,
       folder,
+      pluginPath,
       openSandbox,
       config: await withPinnedModels(fittedToSurvey({ ...config, env }), platform, earlier),
     });
   }
-  if (plugin && !runs.some(({ config }) => config.plugin)) {
+  const idle = options.plugin?.find((path) => !runs.some(({ pluginPath }) => pluginPath === path));
+  if (idle !== undefined) {
+    const { parts } = (await readPluginFile(idle))!;
     throw new InputError(
-      `No method uses ${options.plugin}. Add ${algorithmsFor(plugin.parts)[0] ?? 'one'} to --algorithms.`,
+      `No method uses ${idle}. Add ${algorithmsFor(parts)[0] ?? 'one, such as grpo,'} to --algorithms.`,
     );
   }
-  runs.forEach(checkUnchanged);
   return runs;
+}
+
+export function readTuning(flag: true | string): Tuning {
+  if (flag === true) return { path: TUNED_BY_DEFAULT };
+  const [path, values] = flag.split(/=(.*)/s);
+  return { path, values: values === undefined ? undefined : readValues({ path, values }) };
+}
+
+/** A method's trials lie beside its seeds. */
+export function planTrialFolders(runs: readonly FolderRun[], tuning: Tuning, out: string): FolderRun[] {
+  return [...groupBy(planTrials(runs, tuning), ({ label }) => label)].flatMap(([label, trials]) =>
+    trials.map((trial, i) => ({
+      ...runs.find((run) => run.label === label)!,
+      ...trial,
+      folder: new RunFolder(join(out, label, `trial-${i + 1}`)),
+    })),
+  );
 }

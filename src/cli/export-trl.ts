@@ -8,6 +8,7 @@ import { jsonBytes } from '../models/hugging-face.ts';
 import type { Config } from '../training/config/config.ts';
 import { withSettings, type Change } from '../training/config/edits.ts';
 import { withoutLocalPaths } from '../training/config/local-paths.ts';
+import { usesOwnLoss } from '../training/config/own-loss.ts';
 import { chatRoles } from '../training/config/roles.ts';
 import type { Checkpoint } from '../training/files/checkpoint.ts';
 import { CONFIG_FILE, pluginFiles, weightFiles } from '../training/files/run-files.ts';
@@ -71,10 +72,11 @@ function copyModel(from: string, to: string): void {
 }
 
 /** What the run does, and TRL will not. */
-function lostIn({ dynamics, rollout, pretrained }: Config): string[] {
+function lostIn({ dynamics, rollout, optimizer, pretrained }: Config): string[] {
   return [
     ...(dynamics.stateWeight > 0 || dynamics.inverseWeight > 0 ? ['EnvRL’s two losses'] : []),
     ...(rollout.rounds > 1 ? ['dynamic sampling'] : []),
+    ...(optimizer.wholeGroups ? ['whole groups in a minibatch'] : []),
     ...(pretrained.precision === 8 || pretrained.precision === 4 ? ['the rounding of the frozen weights'] : []),
   ];
 }
@@ -84,6 +86,12 @@ export function exportToTrl(checkpoint: Checkpoint, out: string): void {
   const obstacle = obstacleTo(config);
   if (obstacle) {
     throw new InputError(`TRL cannot go on with this run: ${obstacle}. Export one that uses BEACON or GRPO, say.`);
+  }
+  if (usesOwnLoss(config)) {
+    throw new InputError(
+      `TRL cannot go on with this run: it would not use the loss of ${config.plugin!.name}. ` +
+        'To hand over its weights, first start a run from them with the built-in loss: train --from RUN --set plugin.loss=false.',
+    );
   }
   if (existsSync(out) && accessing('read', out, () => readdirSync(out)).length > 0) {
     throw new InputError(`${out} is not empty. Choose another --out.`);

@@ -81,7 +81,7 @@ const testsOption = (): Option =>
 /** A later flag overrides an earlier one, as scripts expect. Who names two files means both, so that is refused. */
 function refuseRepeats(command: Command): void {
   for (const option of command.options) {
-    if (!/<(file|folder)>/.test(option.flags)) continue;
+    if (!/<(file|folder)>/.test(option.flags) || option.parseArg === collect) continue;
     let first: string | undefined;
     command.on(`option:${option.name()}`, (value: string) => {
       first ??= value;
@@ -177,17 +177,24 @@ program
 
 program
   .command('compare')
-  .description('train methods × seeds at an equal budget, and print a table; the same command resumes')
+  .description('train methods × seeds at an equal budget, and test each against the first; the same command resumes')
   .addOption(new Option('--preset <name>', 'start from a preset').conflicts('config'))
   .option('--config <file>', 'start from a JSON config')
   .addOption(listOption('--algorithms <list...>', 'such as grpo,beacon', String))
   .option('--variant <method>', 'a further method, as "LABEL ALGORITHM path=value…"; may be repeated', collect)
+  .option('--method <file>', 'a further method, as a whole JSON config; may be repeated', collect)
   .addOption(listOption('--seeds <list...>', 'seeds of the runs', wholeNumber, [1, 2, 3]))
+  .option('--add-seeds', 'then add, once, as many seeds as the open differences are likely to need')
+  .option('--tune [path=values]', 'first give every method equal trials, by default of three learning rates')
   .option('--iterations <n>', 'budget: the episodes of this many iterations', positiveNumber)
   .addOption(new Option('--steps <n>', 'budget: environment steps').argParser(positiveNumber).conflicts('iterations'))
   .option('--set <path=value>', 'change a setting for all; may be repeated', collect)
   .option('--policies <file>', 'start chat policies from these instructions')
-  .option('--plugin <file>', 'run this file; its estimator is the algorithm plugin, and its set function rosa-plugin')
+  .option(
+    '--plugin <file>',
+    'run this file; its estimator is the algorithm plugin, and its set function rosa-plugin. Files with a loss may be repeated',
+    collect,
+  )
   .addOption(testsOption())
   .option('--jobs <n>', 'runs at a time (default: one per core, or 1 with a language model)', positiveNumber)
   .addOption(

@@ -10,7 +10,7 @@ import { testsOf } from '../training/rollout/script-runner.ts';
 import { readText } from './files.ts';
 import { openVmSandbox } from './sandbox.ts';
 
-const codeIn = (path: string): string => normalisedCode(readText(path, MAX_PLUGIN_BYTES));
+export const codeIn = (path: string): string => normalisedCode(readText(path, MAX_PLUGIN_BYTES));
 
 export async function readPluginFile(path?: string): Promise<PluginFile | undefined> {
   return path === undefined ? undefined : examinePlugin(basename(path).slice(-100), codeIn(path), openVmSandbox);

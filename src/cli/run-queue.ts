@@ -27,7 +27,7 @@ export class RunQueue implements Queue {
     private readonly deviceOf: (folder: RunFolder) => DeviceChoice,
     private readonly jobs: number,
     private readonly threadsEach: number,
-    private readonly code: { plugin?: string; allowTests?: boolean } = {},
+    private readonly code: { pluginOf(folder: RunFolder): string | undefined; allowTests?: boolean },
   ) {}
 
   /** Each run saves a checkpoint as it leaves. */
@@ -52,7 +52,8 @@ export class RunQueue implements Queue {
   #train(folder: RunFolder): Promise<boolean> {
     const { path } = folder;
     const args = ['train', `--resume=${path}`, '--device', this.deviceOf(folder)];
-    if (this.code.plugin && folder.readConfig().plugin) args.push(`--plugin=${this.code.plugin}`);
+    const plugin = this.code.pluginOf(folder);
+    if (plugin !== undefined) args.push(`--plugin=${plugin}`);
     if (this.code.allowTests) args.push('--allow-tests');
     const env = { ...process.env, ...envUrlVariable(), GYMLET_THREADS: String(this.threadsEach) };
     const child = fork(process.argv[1], args, {

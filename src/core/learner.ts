@@ -13,6 +13,8 @@ export interface WeightedTarget extends Target {
   /** This token's share of the loss. Weights carry the whole aggregation, so no split of a batch can change it. */
   weight: number;
   advantage?: number;
+  /** Under `givenGradient`: of the whole loss, with respect to this token's log-probability. `weight` does not scale it. */
+  gradient?: number;
   /** Under the KL reference. */
   referenceLogprob?: number;
 }
@@ -42,6 +44,8 @@ export interface TrainingRow extends Row<WeightedTarget> {
 
 export type Loss =
   | { kind: 'crossEntropy'; temperature: number }
+  /** The policy's term was differentiated elsewhere, and stays out of the report's `loss`. */
+  | { kind: 'givenGradient'; temperature: number; entropy: number; kl: number }
   | {
       kind: 'clipped';
       temperature: number;
@@ -109,6 +113,12 @@ export interface Learner {
   sampler(slots: number, copy?: string): Sampler;
   /** The log-probability of each target, under the current weights or a named copy. */
   score(rows: readonly Row[], temperature: number, copy?: string): Promise<number[][]>;
+  /** The same, with the entropy of the distribution that each target was drawn from. */
+  scoreWithEntropy(
+    rows: readonly Row[],
+    temperature: number,
+    copy?: string,
+  ): Promise<{ logprob: number; entropy: number }[][]>;
   /** The value head's estimate before each target. */
   values(rows: readonly Row[]): Promise<number[][]>;
   /** Adds the loss's gradient to what has gathered since the last `optimStep`. */

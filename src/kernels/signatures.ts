@@ -17,8 +17,10 @@ const HEADS = { heads: 'int', kvHeads: 'int', headSize: 'int' } as const;
 const QUERIES = { spansAt: 'int', queries: 'int', blocksAt: 'int', blocks: 'int' } as const;
 export const QUERY_BLOCK = 4;
 
-/** `tokenLoss` reads these per target, in this order. */
-export const LOSS_INPUTS = ['weight', 'advantage', 'samplerLogprob', 'referenceLogprob'] as const;
+/** `tokenLoss` takes an index into this as its `kind`. */
+export const LOSS_KINDS = ['crossEntropy', 'clipped', 'givenGradient'] as const;
+/** It reads these per target, in this order. */
+export const LOSS_INPUTS = ['weight', 'advantage', 'samplerLogprob', 'referenceLogprob', 'givenSlope'] as const;
 /** And writes these. */
 export const LOSS_OUTPUTS = ['logprob', 'entropy', 'loss', 'kl', 'clipped'] as const;
 
@@ -160,7 +162,7 @@ export const SIGNATURES = {
     dLogits: 'out',
     rows: 'int',
     vocabulary: 'int',
-    clipped: 'int',
+    kind: 'int',
     temperature: 'float',
     clipLow: 'float',
     clipHigh: 'float',

@@ -77,12 +77,20 @@ export class DeviceLearner implements Learner {
   }
 
   async score(rows: readonly Row[], temperature: number, copy?: string): Promise<number[][]> {
+    return (await this.scoreWithEntropy(rows, temperature, copy)).map((row) => row.map(({ logprob }) => logprob));
+  }
+
+  async scoreWithEntropy(
+    rows: readonly Row[],
+    temperature: number,
+    copy?: string,
+  ): ReturnType<Learner['scoreWithEntropy']> {
     const weightless = rows.map(({ tokens, targets }) => ({
       tokens,
       targets: targets.map(({ position, allowed }) => ({ position, allowed, weight: 0 })),
     }));
     const readings = await this.#read(this.#model(copy), weightless, { kind: 'crossEntropy', temperature });
-    return readings.map(({ targets }) => targets.map(({ logprob }) => logprob));
+    return readings.map(({ targets }) => targets);
   }
 
   async values(rows: readonly Row[]): Promise<number[][]> {

@@ -2,7 +2,7 @@
 import { chunk, flattenLists, range } from '../core/arrays.ts';
 import type { Loss, TrainingRow, WeightedTarget } from '../core/learner.ts';
 import { Arena } from '../kernels/device.ts';
-import { LOSS_INPUTS, LOSS_OUTPUTS, type Tensor } from '../kernels/signatures.ts';
+import { LOSS_INPUTS, LOSS_KINDS, LOSS_OUTPUTS, type Tensor } from '../kernels/signatures.ts';
 import { headFor, logitRows } from './head.ts';
 import type { Model } from './model.ts';
 import { addRows, gatherRows, linear } from './operations.ts';
@@ -24,15 +24,17 @@ export function tokenLoss(
 ): Tensor {
   const rows = targets.length;
   const inputs = new Float32Array(LOSS_INPUTS.length * rows);
-  targets.forEach(({ weight = 0, advantage = 0, logprob = 0, referenceLogprob = logprob }, i) => {
+  targets.forEach(({ weight = 0, advantage = 0, gradient, logprob = 0, referenceLogprob = logprob }, i) => {
     const first = LOSS_INPUTS.length * i;
     inputs[first] = weight;
     inputs[first + 1] = advantage;
     inputs[first + 2] = logprob;
     inputs[first + 3] = referenceLogprob;
+    // The kernel multiplies the sum of all slopes by the weight.
+    if (gradient) inputs[first + 4] = gradient / weight;
   });
   const { starts, items } = flattenLists(targets.map(({ allowed }) => allowed ?? []));
-  const { clipLow, clipHigh, dualClip, entropy, kl } = loss.kind === 'clipped' ? loss : NO_POLICY_TERMS;
+  const { clipLow, clipHigh, dualClip, entropy, kl } = { ...NO_POLICY_TERMS, ...loss };
   const dLogits = arena.zeros(logits.length);
   arena.device.run('tokenLoss', {
     logits,
@@ -44,7 +46,7 @@ export function tokenLoss(
     dLogits,
     rows,
     vocabulary: logits.length / rows,
-    clipped: Number(loss.kind === 'clipped'),
+    kind: LOSS_KINDS.indexOf(loss.kind),
     temperature: loss.temperature,
     clipLow,
     clipHigh,

@@ -21,6 +21,7 @@ const EXPORTS: Kinds = {
   termWeights: 'function',
   setFunction: 'function',
   reward: 'function',
+  loss: 'function',
   environment: 'object',
   settings: 'object',
 };

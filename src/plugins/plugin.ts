@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { creditByGroups } from '../algorithms/credit/assign.ts';
 import type { Credit, OwnCredit } from '../algorithms/credit/estimator.ts';
+import type { LossValue, OwnLoss, ScoredAction } from '../algorithms/update/own-loss.ts';
 import { dot } from '../core/arrays.ts';
 import { rewardsOf, type Episode, type Trajectory } from '../core/episode.ts';
 import { messageOf, quote, RunError } from '../core/errors.ts';
@@ -22,6 +23,12 @@ const replySchema = z.object({
 });
 const kindsSchema = z.record(z.string(), z.string());
 const loadedSchema = z.object({ kinds: kindsSchema, members: kindsSchema, settings: valuesSchema });
+
+const lossSchema = z.object({
+  loss: z.unknown(),
+  gradients: z.array(z.unknown()),
+  metrics: z.record(z.string().regex(/^\P{Cc}{1,40}$/u), z.number(), 'give each metric a name of up to 40 characters'),
+});
 
 const SUBJECTS: Partial<Record<Operation, string>> = {
   load: 'The file',
@@ -62,7 +69,7 @@ export class Plugin implements OwnCredit {
       if (plugin.parts.length === 0) {
         await plugin.review();
         throw plugin.#fault(
-          'It exports nothing to use. Export a function named estimator, setFunction or reward, or an object named environment.',
+          'It exports nothing to use. Export a function named estimator, loss, setFunction or reward, or an object named environment.',
         );
       }
       await plugin.configure(source.settings ?? {});
@@ -156,6 +163,13 @@ export class Plugin implements OwnCredit {
     );
   }
 
+  get loss(): OwnLoss {
+    return {
+      readsReference: this.source.code.includes('referenceLogprobs'),
+      evaluate: (actions) => this.#evaluateLoss(actions),
+    };
+  }
+
   async call<T>(operation: Operation, input: unknown, schema: z.ZodType<T>): Promise<T> {
     const subject = SUBJECTS[operation] ?? operation;
     const text = await this.#ask(subject, JSON.stringify([operation, input]));
@@ -183,6 +197,17 @@ export class Plugin implements OwnCredit {
   close(): void {
     this.#isClosed = true;
     this.#dropSandbox();
+  }
+
+  async #evaluateLoss(actions: readonly ScoredAction[]): Promise<LossValue> {
+    const { loss, gradients, metrics } = await this.call('loss', actions, lossSchema);
+    return this.#checking('loss', () => ({
+      loss: checkedNumber(loss, 'a minibatch'),
+      gradients: actions.map(({ tokens }, i) =>
+        tokens.map((_, j) => checkedNumber((gradients[i] as unknown[] | undefined)?.[j], 'a token’s gradient')),
+      ),
+      metrics,
+    }));
   }
 
   async #ask(subject: string, request: string): Promise<string> {

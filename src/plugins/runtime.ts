@@ -1,8 +1,10 @@
 /** Runs inside the sandbox, beside a person's code. plugin.ts checks all that it says. */
+import type { ScoredAction } from '../algorithms/update/own-loss.ts';
 import type { Env, Observation, Player, Rules, RunState, Split } from '../core/env.ts';
 import { messageOf } from '../core/errors.ts';
 import { randomPlayer } from '../core/random-player.ts';
 import { Random } from '../core/random.ts';
+import { evaluateLoss } from './loss.ts';
 import * as toolkit from './toolkit.ts';
 
 type Values = Record<string, unknown>;
@@ -14,6 +16,7 @@ interface Exports {
   termWeights?(settings: Values): unknown;
   setFunction: Part;
   reward: Part;
+  loss: Part;
   environment: Partial<Rules<Values>> & Pick<Rules<Values>, 'create'> & { words?: string[] };
 }
 
@@ -116,6 +119,7 @@ function operations(exported: Exports, settings: () => Values) {
         [[...set], ...set.map((_, i) => set.toSpliced(i, 1))].map((some) => exported.setFunction(some, settings())),
       ),
     reward: (episodes: { steps: unknown[] }[]) => episodes.map((episode) => rewardFor(exported, episode, settings())),
+    loss: (scored: ScoredAction[]) => evaluateLoss((actions) => exported.loss(actions, settings()), scored),
     describe() {
       const { environment } = exported;
       const { words } = environment;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 export const MAX_PLUGIN_BYTES = 2 ** 18;
 
 /** What a plugin may export. */
-export const PARTS = ['estimator', 'setFunction', 'reward', 'environment'] as const;
+export const PARTS = ['estimator', 'setFunction', 'reward', 'loss', 'environment'] as const;
 export type Part = (typeof PARTS)[number];
 
 const simple = z.union([z.number(), z.boolean(), z.string()]);
@@ -23,6 +23,8 @@ export const pluginSettings = z.strictObject({
   settings: valuesSchema.default({}),
   /** Whether its `reward` replaces the environment's. */
   reward: z.boolean('use true or false').default(false),
+  /** Whether its `loss` replaces the clipped term. */
+  loss: z.boolean('use true or false').default(false),
 });
 export type PluginSettings = z.infer<typeof pluginSettings>;
 

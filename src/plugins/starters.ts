@@ -6,7 +6,12 @@ import { bandit as banditEnv } from '../envs/bandit/index.ts';
 import bandit from '../envs/bandit/rules.ts?raw';
 import countdown from '../../examples/countdown/environment.ts?raw';
 import byStepIndex from './examples/by-step-index.ts?raw';
+import cispo from './examples/cispo.ts?raw';
+import clippedLoss from './examples/clipped-loss.ts?raw';
+import gspo from './examples/gspo.ts?raw';
+import highEntropy from './examples/high-entropy.ts?raw';
 import keyAndDoor from './examples/key-and-door.ts?raw';
+import pairwise from './examples/pairwise.ts?raw';
 import reward from './examples/reward.ts?raw';
 import setFunction from './examples/set-function.ts?raw';
 
@@ -25,6 +30,11 @@ export const STARTERS: Record<string, Starter> = {
   gigpo: { kind: 'Estimator', title: 'GiGPO', source: gigpo, settings: (algorithm) => algorithm('gigpo') },
   grpo: { kind: 'Estimator', title: 'GRPO', source: grpo, settings: (algorithm) => algorithm('grpo') },
   'by-step-index': { kind: 'Estimator', title: 'By step index (a mistake)', source: byStepIndex },
+  'clipped-loss': { kind: 'Loss', title: 'Clipped (the built-in loss)', source: clippedLoss },
+  gspo: { kind: 'Loss', title: 'GSPO', source: gspo },
+  cispo: { kind: 'Loss', title: 'CISPO', source: cispo },
+  'high-entropy': { kind: 'Loss', title: 'The highest-entropy fifth', source: highEntropy },
+  pairwise: { kind: 'Loss', title: 'Pairwise, within a group', source: pairwise },
   softmax: { kind: 'ROSA set function', title: 'Softmax', source: setFunction },
   reward: { kind: 'Reward', title: 'Milestone bonus', source: reward },
   bandit: {
@@ -40,7 +50,7 @@ export const STARTERS: Record<string, Starter> = {
 const IMPORTS = /^import (type )?\{([^}]*)\} from '.*';\n/gm;
 /** Those that a built-in's file has for Gymlet's other files, and that a plugin would be told are unused. */
 const OTHER_EXPORTS =
-  /^export (?=(?:function|const) (?!(?:estimator|termWeights|setFunction|reward|environment|settings)\b))/gm;
+  /^export (?=(?:function|const) (?!(?:estimator|termWeights|setFunction|reward|loss|environment|settings)\b))/gm;
 
 export function starterCode(name: string, algorithm: (name: string) => Named): string {
   const { source, settings } = STARTERS[name];

@@ -4,3 +4,4 @@ export { scoreOf } from '../core/episode.ts';
 export { groupBy, mean, range, shares, sum, variance } from '../core/arrays.ts';
 export { Random } from '../core/random.ts';
 export { OneStepEnv } from '../envs/one-step.ts';
+export { stack } from './vectors.ts';

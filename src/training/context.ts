@@ -1,5 +1,6 @@
 /** What a method is lent for one iteration, built from a run's config and resources. */
 import type { MethodContext, PromptContext, WeightContext } from '../algorithms/method.ts';
+import type { OwnLoss } from '../algorithms/update/own-loss.ts';
 import { cosineDecay } from '../algorithms/update/settings.ts';
 import { mean } from '../core/arrays.ts';
 import { agentsOf, type RunState } from '../core/env.ts';
@@ -8,7 +9,9 @@ import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import { Agent, ChatAgent, LearningAgent } from './agent.ts';
 import type { Config } from './config/config.ts';
+import { usesOwnLoss } from './config/own-loss.ts';
 import { weightedLosses } from './config/roles.ts';
+import { ownMetricName } from './metrics.ts';
 import { chatClientOf, type Resources } from './resources.ts';
 import { playInRounds, trainingBatch } from './rollout/batches.ts';
 import { demonstrationsFor } from './rollout/demonstrations.ts';
@@ -91,6 +94,15 @@ function sharedContext(current: Iteration, agent: Agent): MethodContext {
   };
 }
 
+function withDistinctMetrics(own: OwnLoss): OwnLoss {
+  async function evaluate(...given: Parameters<OwnLoss['evaluate']>): ReturnType<OwnLoss['evaluate']> {
+    const value = await own.evaluate(...given);
+    const metrics = Object.entries(value.metrics).map(([name, number]) => [ownMetricName(name), number]);
+    return { ...value, metrics: Object.fromEntries(metrics) };
+  }
+  return { ...own, evaluate };
+}
+
 export function weightContext(current: Iteration, actor: LearningAgent): WeightContext {
   const { resources, config, iteration, state, log } = current;
   const { progress } = state;
@@ -111,6 +123,7 @@ export function weightContext(current: Iteration, actor: LearningAgent): WeightC
       return demonstrationsFor(resources, config, actor, assignments, log.demonstrated);
     },
     plugin: resources.plugin,
+    ownLoss: usesOwnLoss(config) ? withDistinctMetrics(resources.plugin!.loss) : undefined,
   };
 }
 

@@ -6,6 +6,7 @@ import { mean, sum } from '../core/arrays.ts';
 import { episodesOf, scoreOf, type Episode, type Rollout, type Step } from '../core/episode.ts';
 import { decimal, figure, percent } from '../core/format.ts';
 import type { Config } from './config/config.ts';
+import { usesOwnLoss } from './config/own-loss.ts';
 import { auxiliaryLossesOf, policyKind } from './config/roles.ts';
 import { outcomeOf, outcomeSchema } from './evaluation.ts';
 import { runScoring } from './rollout/judges.ts';
@@ -126,6 +127,39 @@ export const ALL_METHOD_METRICS: Record<string, Metric> = Object.assign(
   ...ALL_ALGORITHMS.map(({ metrics }) => metrics),
   byName(AUXILIARY_LOSSES),
 );
+
+/** Every name that Gymlet gives a column of metrics.jsonl or results.csv, except those with a number in them. */
+const TAKEN_NAMES = new Set([
+  ...[rowSchema.shape, NO_UPDATE, ALL_METHOD_METRICS].flatMap(Object.keys),
+  ...['kl', 'reward', 'replyTokens', 'replyCharacters', 'cutOff', 'truncated', 'invalid', 'method', 'seed', 'score'],
+  ...[
+    'repeatedSteps',
+    'longestThird',
+    'modesCovered',
+    'answerEntropy',
+    'rewritesKept',
+    'iterations',
+    'steps',
+    'seconds',
+  ],
+]);
+
+/** Only a plugin's loss knows what it has clipped, so it may report `clipFraction`. */
+const isTaken = (name: string): boolean =>
+  name !== 'clipFraction' && (TAKEN_NAMES.has(name) || name in Object.prototype || /^(reward\.|pass@)\d/.test(name));
+
+/** So that a plugin's metric never replaces one of Gymlet's. */
+export const ownMetricName = (name: string): string => (isTaken(name) ? `plugin.${name}` : name);
+
+/** Those that a plugin's loss has reported in these rows. */
+export function ownMetrics(config: Config, rows: readonly Metrics[]): Record<string, Metric> {
+  if (!usesOwnLoss(config)) return {};
+  const names = [...new Set(rows.flatMap(Object.keys))].filter(
+    (name) => !isTaken(name) && (name !== 'clipFraction' || rows.some((row) => row[name])),
+  );
+  const description = `From the loss of ${config.plugin!.name}.`;
+  return Object.fromEntries(names.map((name) => [name, { title: name, description, format: figure }]));
+}
 
 /** A metric's values, in the iterations that measured it. */
 export function seriesOf(rows: readonly Metrics[], name: string): number[] {

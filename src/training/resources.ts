@@ -23,6 +23,7 @@ import type { Plugin } from '../plugins/plugin.ts';
 import type { OpenSandbox } from '../plugins/sandbox.ts';
 import type { ChatClient } from '../prompting/deliberation.ts';
 import type { Config } from './config/config.ts';
+import { unitRatioNote } from './config/own-loss.ts';
 import { openPlugin, partsUsed } from './config/plugin-use.ts';
 import { chatRoles, policyKind, type Purpose } from './config/roles.ts';
 import { checkAdaptable, checkFit, loadForReplies, precisionOf, trainingUse } from './cost/cost-estimate.ts';
@@ -44,7 +45,7 @@ export interface Resources extends Pick<Watch, 'report'> {
   plugin?: Plugin;
   /** The trained agent that a warm start imitates. */
   teacher?: Policy;
-  /** What the person should know of the rows of their file. */
+  /** What the person should know of the rows of their file, or of their loss. */
   notes?: string[];
 }
 
@@ -184,7 +185,8 @@ export async function withModels<T>(
       throw new InputError('pretrained.adapter needs the model that it adapts. Set pretrained.model too.');
     }
     if (purpose === 'start') {
-      resources.notes = await checkRows(config, resources.base?.tokenizer.forAdapter(resources.startingAdapter?.shape));
+      const ofRows = await checkRows(config, resources.base?.tokenizer.forAdapter(resources.startingAdapter?.shape));
+      resources.notes = ofRows.concat(unitRatioNote(config) ?? []);
     }
     for (const role of roles) await cast(role);
     // Neither can cross to the environments' workers.

@@ -4,11 +4,12 @@ import { mean, sum } from '../core/arrays.ts';
 import { percent } from '../core/format.ts';
 import type { Config } from './config/config.ts';
 import { valueAt } from './config/edits.ts';
-import { hasScript, policyKind } from './config/roles.ts';
+import { hasScript, imitationStepsOf, policyKind } from './config/roles.ts';
 import { RECENT_ITERATIONS } from './config/stage-settings.ts';
 import { rowsOfLastStage } from './curriculum.ts';
 import { seriesOf, type Metrics } from './metrics.ts';
 import { runScoring } from './rollout/judges.ts';
+import { validationTasksOf } from './validation.ts';
 
 export interface Stall {
   kind: 'cutOff' | 'invalid' | 'noReward' | 'collapsed' | 'flat';
@@ -72,6 +73,8 @@ export function stallOf(config: Config, metrics: readonly Metrics[], hasEnded = 
       message: `No reward yet: none of the last ${episodes} episodes earned any. ${firstRewardRemedy(config, writes)}`,
     };
   }
+  // A model that has learned a file's answers is sure of them, and its result says what RL added.
+  if (validationTasksOf(config).length > 0 && imitationStepsOf(config) > 0) return;
   if (recent('zeroAdvantage') >= 0 && recent('entropy') < LEAST_ENTROPY) {
     const message =
       'Entropy has collapsed: the policy always does the same, and finds nothing new. Start again with a larger entropy bonus (loss.entropy) or KL penalty (loss.kl), or a lower learning rate (optimizer.learningRate).';

@@ -13,6 +13,7 @@ import type { Checkpoint } from '../training/files/checkpoint.ts';
 import { packModel } from '../training/files/model-export.ts';
 import { oneUpdate, standIn, type Shift } from '../training/inspect/one-update.ts';
 import type { CreditedEpisode } from '../training/inspect/sample-group.ts';
+import { standInSample, tokenSample, type TokenSample } from '../training/inspect/token-sample.ts';
 import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserDevice } from './browser-resources.ts';
@@ -66,6 +67,21 @@ export class RunService {
 
   scripted(config: Config, openSandbox?: OpenSandbox): Promise<Outcome | undefined> {
     return scriptedOutcome(config, openSandbox);
+  }
+
+  /** It is wanted while a person types, so a model that must be loaded gets a stand-in. */
+  async tokenSample(group: CreditedEpisode[], advantages: PerStep, runId?: string): Promise<TokenSample> {
+    const checkpoint = runId === undefined ? undefined : await readCheckpoint(runId);
+    return withBrowserDevice('cpu', async (device) => {
+      if (!checkpoint?.history.before || policyKind(checkpoint.config) !== 'tiny') {
+        return standInSample(device, group, advantages);
+      }
+      const agent = new LearningAgent({ device, envs: new LocalEnvBatch() }, checkpoint);
+      agent.learner.load(checkpoint);
+      agent.learner.resetOptimizer();
+      const sample = await tokenSample(agent, checkpoint.config, group, advantages);
+      return { ...sample, iteration: checkpoint.history.metrics.length };
+    });
   }
 
   /** On a copy of the run's last checkpoint, whose `iteration` is returned. Without weights, on a stand-in. */

@@ -16,7 +16,7 @@ const SHORT = { preset: 'alfworld-quick', device: 'cpu', set: { iterations: 2 } 
 // A name that is listed here can never go.
 it.each([
   ['library', 'gymlet', 'createTeam load serverChat train'],
-  ['plugin', 'plugin', 'OneStepEnv Random episodeTerm groupBy mean range scoreOf shares stepTerm sum variance'],
+  ['plugin', 'plugin', 'OneStepEnv Random episodeTerm groupBy mean range scoreOf shares stack stepTerm sum variance'],
 ])('exports just these names from its %s, under Node, in a browser and in its types', async (file, types, names) => {
   const declared = readFileSync(join(ROOT, `src/api/${types}.d.ts`), 'utf8').match(
     /(?<=^export (function|class) )\w+/gm,

@@ -78,12 +78,12 @@ describe.runIf(available.chromium)('the editor', () => {
     await results.getByText('scripted player').waitFor();
     expect(await results.getByRole('rowheader').allInnerTexts()).toEqual([
       'warm start',
-      'my-grpo.ts',
       'GRPO',
+      'my-grpo.ts',
       'scripted player',
     ]);
     expect(await page.getByRole('group', { name: 'Differences' }).innerText()).toMatch(
-      /algorithm.name\s+plugin\s+grpo/,
+      /algorithm.name\s+grpo\s+plugin/,
     );
     expect(await page.getByRole('group', { name: 'Differences' }).innerText()).not.toMatch(/loss\.|optimizer\./);
     await expectPresentable(page);

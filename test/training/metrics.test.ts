@@ -72,7 +72,7 @@ it('reports what a method and its auxiliary losses declare, in the table and in 
   }
   const { config, history } = runs[1];
   for (const name of ['valueLoss', 'stateLoss']) expect(methodMetrics(config)).toHaveProperty(name);
-  const report = reportOf(runs, contendersOf(runs, 'episodes'));
+  const report = reportOf({ runs, contenders: contendersOf(runs, 'episodes') });
 
   const cells = (line) => line.split('|').map((cell) => cell.trim());
   const [header, , , grpo, ppo] = report['results.md'].split('\n').map(cells);

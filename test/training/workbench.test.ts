@@ -91,8 +91,9 @@ describe('episodes in a file', () => {
 });
 
 describe('an experiment', () => {
-  const bases = ['beacon', 'envrl'].map((label) => ({ label, base: presetConfig('alfworld-quick', label) }));
-  const plan = (path, values, seeds = '1') => planSweep(bases, [{ path, values }], readSeeds(seeds), { iterations: 5 });
+  const bases = ['beacon', 'envrl'].map((name) => presetConfig('alfworld-quick', name));
+  const plan = (path, values, seeds = '1') =>
+    planSweep(bases, ({ algorithm }) => algorithm.name, [{ path, values }], readSeeds(seeds), { iterations: 5 });
 
   it('varies a setting where a method has it, from one warm start and at one budget', () => {
     const runs = plan('algorithm.gamma', '0.5; 1', '3 - 4');

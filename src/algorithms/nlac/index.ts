@@ -102,6 +102,7 @@ export const nlac: WeightMethod<NlacSettings, ReplayEpisode[]> = {
   name: 'nlac',
   title: 'NLAC',
   settings: nlacSettings,
+  fixedLoss: true,
   recipe: { 'warmStart.roles': 300, 'optimizer.minibatches': 12 },
   memory: replaySchema,
   metrics: {

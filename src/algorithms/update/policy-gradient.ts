@@ -30,7 +30,7 @@ function withoutPenalty(episode: Episode): Episode {
   return { ...episode, steps: episode.steps.map((step) => ({ ...step, valid: true })) };
 }
 
-/** Assigns credit, and descends the clipped loss. */
+/** Assigns credit, and descends the clipped loss, or a plugin's. */
 export async function learnFrom<Params>(
   context: WeightContext,
   rollouts: Rollout[],
@@ -44,8 +44,9 @@ export async function learnFrom<Params>(
   const diagnostics = diagnose(episodes, unpenalised.advantages, { ...scoring, ...estimator });
 
   const { aggregation, ...terms } = context.loss;
-  const loss = { kind: 'clipped', temperature: context.temperature, ...terms } as const;
-  const objective = { loss, aggregation, advantages: credit.advantages, ...extend?.(credit) };
+  const own = context.ownLoss;
+  const loss = { kind: own ? 'givenGradient' : 'clipped', temperature: context.temperature, ...terms } as const;
+  const objective = { loss, own, aggregation, advantages: credit.advantages, ...extend?.(credit) };
   return { rollouts, credit, metrics: { ...diagnostics, ...(await update(context, rollouts, objective)) } };
 }
 

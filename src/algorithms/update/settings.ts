@@ -21,6 +21,7 @@ export const updateSettings = z.strictObject({
     .default('constant')
     .meta({ title: 'Schedule', description: 'Cosine lowers the rate to 0 by the end of the run.' }),
   minibatches: integer([1, 1024], 4, 'Minibatches', 'Optimiser steps per pass over the episodes.'),
+  wholeGroups: flag(false, 'Whole groups', 'No minibatch splits a group. With a plugin’s loss, none ever does.'),
   epochs: integer([1, 100], 1, 'Passes', 'Over each iteration’s episodes.'),
   beta1: real([0, 0.9999], 0.9, 'β₁', 'Decay of the mean gradient.'),
   beta2: real([0, 0.99999], 0.99, 'β₂', 'Decay of the mean squared gradient.'),

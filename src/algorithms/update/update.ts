@@ -1,9 +1,10 @@
 /** From rollouts to weighted tokens to optimiser steps. */
-import { chunk, mean, sum } from '../../core/arrays.ts';
+import { chunk, groupBy, mean, sum } from '../../core/arrays.ts';
 import type { PerStep, Rollout, Sequence } from '../../core/episode.ts';
 import { decimal } from '../../core/format.ts';
 import type { Learner, Loss, Row, Target, TrainingRow, WeightedTarget } from '../../core/learner.ts';
 import { KL_REFERENCE, type Metric, type MetricValues, type WeightContext, type WeightedLoss } from '../method.ts';
+import { addOwnGradient, scoreActions, type OwnLoss } from './own-loss.ts';
 import type { LossSettings } from './settings.ts';
 
 export type UpdateContext = Pick<
@@ -21,6 +22,8 @@ export const ENTROPY: Metric = {
 /** What to learn from a batch of rollouts. */
 export interface Objective {
   loss: Loss;
+  /** It supplies the gradient for a loss of the kind `givenGradient`. */
+  own?: OwnLoss;
   aggregation: LossSettings['aggregation'];
   advantages?: PerStep;
   /** For each episode, whether its actions stay out of the loss. */
@@ -32,7 +35,7 @@ interface Example extends Sequence {
   episode: number;
 }
 
-const hasKl = (loss: Loss): boolean => loss.kind === 'clipped' && loss.kl > 0;
+const hasKl = (loss: Loss): boolean => 'kl' in loss && loss.kl > 0;
 
 /** Gives `weight` to the mean over all the lists. */
 function shareOut<T extends Target>(lists: readonly (readonly T[])[], weight: number): (T & WeightedTarget)[][] {
@@ -68,7 +71,7 @@ function policyTargets(examples: readonly Example[], objective: Objective, maxRe
   );
 }
 
-function trainingRows(
+export function trainingRows(
   examples: readonly Example[],
   objective: Objective,
   maxReplyTokens: number,
@@ -97,7 +100,7 @@ function trainingRows(
   }));
 }
 
-async function addReferenceLogprobs(
+export async function addReferenceLogprobs(
   learner: Learner,
   rows: readonly TrainingRow[],
   temperature: number,
@@ -121,8 +124,13 @@ async function step(
   // A row has room for the predictions of one loss. Any other takes a pass of its own.
   const shared = auxiliaryLosses.find(({ loss }) => loss.sharesPass);
   const rows = trainingRows(examples, objective, maxReplyTokens, shared && rowsOf(shared));
-  if (hasKl(objective.loss)) await addReferenceLogprobs(learner, rows, objective.loss.temperature);
+  const { own } = objective;
+  const { temperature } = objective.loss;
+  if (hasKl(objective.loss) || own?.readsReference) await addReferenceLogprobs(learner, rows, temperature);
+  const ownTerm =
+    own && (await addOwnGradient(own, await scoreActions(learner, rows, examples, rollouts, temperature)));
   const { predictionLoss, kl, ...report } = await learner.forwardBackward(rows, objective.loss);
+  report.loss += ownTerm?.loss ?? 0;
 
   const auxiliary: MetricValues = shared ? { [shared.loss.name]: predictionLoss } : {};
   for (const other of auxiliaryLosses.filter((weighted) => weighted !== shared)) {
@@ -135,6 +143,7 @@ async function step(
     ...report,
     ...(hasKl(objective.loss) && { kl }),
     ...auxiliary,
+    ...ownTerm?.metrics,
     gradNorm: await learner.optimStep(optimizer),
   };
 }
@@ -152,10 +161,15 @@ export async function update(
       : sequences.map((sequence) => ({ ...sequence, episode })),
   );
 
+  const units =
+    optimizer.wholeGroups || objective.own
+      ? [...groupBy(examples, ({ episode }) => rollouts[episode].episode.group).values()]
+      : examples.map((example) => [example]);
+
   const reports: MetricValues[] = [];
   for (let epoch = 0; epoch < optimizer.epochs; epoch++) {
-    for (const minibatch of chunk(random.shuffled(examples), Math.ceil(examples.length / optimizer.minibatches))) {
-      reports.push(await step(context, rollouts, minibatch, objective));
+    for (const minibatch of chunk(random.shuffled(units), Math.ceil(units.length / optimizer.minibatches))) {
+      reports.push(await step(context, rollouts, minibatch.flat(), objective));
     }
   }
 

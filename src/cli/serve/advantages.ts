@@ -52,7 +52,7 @@ export interface CreditService {
 }
 
 export async function openCreditService(config: Config, openSandbox?: OpenSandbox): Promise<CreditService> {
-  const parts = partsUsed(config).filter((part) => part !== 'environment');
+  const parts = partsUsed(config).filter((part) => part !== 'environment' && part !== 'loss');
   const plugin = parts.length > 0 ? await openPlugin(config, parts, openSandbox) : undefined;
   return {
     advantages: async (body) => servedAdvantages(config, readEpisodes(config, body), plugin),

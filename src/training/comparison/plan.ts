@@ -4,6 +4,7 @@ import { InputError, quote } from '../../core/errors.ts';
 import type { PluginSettings } from '../../plugins/settings.ts';
 import { OPEN_ENDED, type Config } from '../config/config.ts';
 import { recipeOf, valueAt, type Change } from '../config/edits.ts';
+import { usesOwnLoss } from '../config/own-loss.ts';
 import { partsUsed, withoutIdlePlugin } from '../config/plugin-use.ts';
 
 export interface ComparedMethod {
@@ -60,6 +61,16 @@ export function matchedToPlugin(
     if ('statsOver' in base.algorithm) matched.push(['algorithm.statsOver', pooling]);
     return { ...method, changes: [...matched, ...changes] };
   });
+}
+
+/** A method with a plugin's loss, and the same with the built-in loss. They get the same minibatches too. */
+export function withAndWithoutLoss(
+  method: ComparedMethod,
+): { builtIn: ComparedMethod; own: ComparedMethod } | undefined {
+  if (!usesOwnLoss(method.base)) return;
+  const { base } = method;
+  const own = { ...method, base: { ...base, optimizer: { ...base.optimizer, wholeGroups: true } } };
+  return { own, builtIn: { ...own, base: { ...own.base, plugin: { ...base.plugin!, loss: false } } } };
 }
 
 /** A method that learns from a plugin's reward is not the method that its label names, so its row says so. */

@@ -3,7 +3,7 @@ import { mean, sum } from '../../core/arrays.ts';
 import type { Config } from '../config/config.ts';
 import type { Outcome } from '../evaluation.ts';
 import { latestOutcome, type History } from '../history.ts';
-import { methodMetrics, rolloutMetrics, seriesOf, type Metrics } from '../metrics.ts';
+import { methodMetrics, ownMetrics, rolloutMetrics, seriesOf, type Metrics } from '../metrics.ts';
 import type { Point } from './statistics.ts';
 
 export type BudgetUnit = 'steps' | 'episodes';
@@ -65,7 +65,7 @@ export function runMeasures(config: Config, history: History): Measures {
     episodes: sum(metrics.map((row) => spentOn(row, 'episodes'))),
     steps: sum(metrics.map((row) => spentOn(row, 'steps'))),
     seconds,
-    ...meansOf(Object.keys({ ...declared, ...rolloutMetrics(config) })),
+    ...meansOf(Object.keys({ ...declared, ...rolloutMetrics(config), ...ownMetrics(config, metrics) })),
   });
 }
 

@@ -10,6 +10,7 @@ import {
   MAX_RUNS,
   planRuns,
   tooMany,
+  withAndWithoutLoss,
   type Budget,
   type ComparedMethod,
   type PlannedRun,
@@ -39,7 +40,7 @@ export function readSeeds(text: string): number[] {
   });
 }
 
-function readValues({ path, values }: Sweep): unknown[] {
+export function readValues({ path, values }: Sweep): unknown[] {
   if (/(^|[\s;,])0,\d/.test(values) && !values.includes('.')) {
     throw new InputError(
       `In ${quote(values)}, a comma may be a decimal one or part two values. Write them like 0.5, 0.9.`,
@@ -70,13 +71,20 @@ export const changedConfig = (base: Config, changes: Change[]): Config =>
   parseConfig(withSettings(base, changes), 'The experiment');
 
 export function planSweep(
-  bases: Omit<ComparedMethod, 'changes'>[],
+  bases: Config[],
+  titleOf: (config: Config) => string,
   sweeps: readonly Sweep[],
   seeds: number[],
   budget: Budget,
   pluginDefaults: PluginSettings['settings'] = {},
 ): PlannedRun[] {
-  const given = bases.map((method): ComparedMethod => ({ ...method, changes: [] }));
+  const given = bases
+    .map((base): ComparedMethod => ({ label: '', base, changes: [] }))
+    .flatMap((method) => {
+      const pair = withAndWithoutLoss(method);
+      return pair ? [pair.builtIn, pair.own] : method;
+    })
+    .map((method) => ({ ...method, label: titleOf(method.base) }));
   let methods = matchedToPlugin(given, pluginDefaults);
   for (const [i, sweep] of sweeps.entries()) {
     if (sweeps.findIndex(({ path }) => path === sweep.path) < i) {

@@ -1,8 +1,9 @@
 import Papa from 'papaparse';
 import { mean } from '../../core/arrays.ts';
-import { markdownTable, percent } from '../../core/format.ts';
+import { percent } from '../../core/format.ts';
 import { ALL_METHOD_METRICS } from '../metrics.ts';
 import type { FinishedRun } from './contenders.ts';
+import type { PairedDifference } from './paired.ts';
 import { rowLabel } from './plan.ts';
 import type { BudgetUnit, Contender } from './results.ts';
 import { estimate } from './statistics.ts';
@@ -61,13 +62,8 @@ export function resultRows(contenders: readonly Contender[]): { header: string[]
   };
 }
 
-export function resultsTable(contenders: readonly Contender[]): string {
-  const { header, rows } = resultRows(contenders);
-  return markdownTable(header, rows);
-}
-
 const csv = (fields: string[], data: unknown[][]): string =>
-  `${Papa.unparse({ fields, data }, { newline: '\n', escapeFormulae: true })}\n`;
+  `${Papa.unparse([fields, ...data], { newline: '\n', escapeFormulae: true })}\n`;
 
 /** A row per method and seed. */
 export function resultsCsv(contenders: readonly Contender[]): string {
@@ -77,6 +73,19 @@ export function resultsCsv(contenders: readonly Contender[]): string {
     contenders.flatMap(({ label, runs }) =>
       runs.map(({ seed, measures }) => [label, seed, ...names.map((name) => measures[name])]),
     ),
+  );
+}
+
+/** A row per method. The columns without a prefix are of final success. */
+export function differencesCsv(differences: readonly PairedDifference[]): string {
+  const numbers = ({ difference, low, high, p }: PairedDifference['final']): unknown[] => [difference, low, high, p];
+  return csv(
+    ['method', 'baseline', 'difference', 'low', 'high', 'p', 'areaDifference', 'areaLow', 'areaHigh', 'areaP', 'seeds'],
+    differences.map(({ method, baseline, final, area }) => [
+      ...[method, baseline],
+      ...[final, area].flatMap(numbers),
+      final.pairs,
+    ]),
   );
 }
 

@@ -5,11 +5,13 @@ import { algorithmNamed, estimatorOf } from '../../algorithms/registry.ts';
 import { InputError } from '../../core/errors.ts';
 import { isPluginEnv, pluginEnvironment } from '../../envs/plugin.ts';
 import { withoutOtherColumns } from '../../envs/questions/set.ts';
+import { tryLoss } from '../../plugins/loss-trials.ts';
 import { Plugin, withPlugin } from '../../plugins/plugin.ts';
 import { PluginError, type OpenSandbox } from '../../plugins/sandbox.ts';
 import { PARTS, type Part } from '../../plugins/settings.ts';
 import type { Config } from './config.ts';
 import type { Change } from './edits.ts';
+import { takesOwnLoss } from './own-loss.ts';
 import type { Purpose } from './roles.ts';
 
 function partCalledBy(method: Method): Part | undefined {
@@ -17,13 +19,14 @@ function partCalledBy(method: Method): Part | undefined {
   return estimator && 'part' in estimator ? estimator.part : undefined;
 }
 
-/** A trained agent plays without its estimator and its reward. */
+/** A trained agent plays without its estimator, its reward and its loss. */
 export function partsUsed({ algorithm, env, plugin }: Config, purpose: Purpose = 'train'): Part[] {
   const called = partCalledBy(algorithmNamed(algorithm.name));
   const used = {
     estimator: called === 'estimator',
     setFunction: called === 'setFunction',
     reward: plugin?.reward,
+    loss: plugin?.loss && takesOwnLoss({ algorithm }),
     environment: isPluginEnv(env),
   };
   return PARTS.filter((part) => used[part] && (purpose === 'train' || part === 'environment'));
@@ -46,12 +49,14 @@ export async function examinePlugin(name: string, code: string, openSandbox: Ope
   const { parts, defaults } = await withPlugin(Plugin.open({ name, code }, openSandbox), async (plugin) => {
     const note = await plugin.review();
     if (note) console.warn(note);
+    if (plugin.parts.includes('loss')) await tryLoss(plugin, name);
     return plugin;
   });
   const changes = Object.entries({
     'plugin.name': name,
     'plugin.code': code,
     'plugin.reward': parts.includes('reward'),
+    'plugin.loss': parts.includes('loss'),
     ...(parts.includes('environment') && { 'env.name': pluginEnvironment.name }),
   });
   return { parts, defaults, changes };

@@ -188,6 +188,19 @@ export const PRESETS: Record<string, Preset> = {
     settings: ALFWORLD_QUICK,
     tuned: ALFWORLD_TUNING,
   },
+  losses: {
+    description: 'The quick task with written commands and eight updates a batch, where losses can differ.',
+    algorithm: 'grpo',
+    settings: {
+      ...ALFWORLD_QUICK,
+      iterations: 60,
+      rollout: { tasks: 8, actions: 'free' },
+      loss: { entropy: 0.001 },
+      optimizer: { learningRate: 1e-3, epochs: 2 },
+      warmStart: { steps: 30 },
+      evaluation: { episodes: 200, every: 10 },
+    },
+  },
   'alfworld-full': {
     description:
       'All six tasks, in rooms as large and cluttered as the real ones, mostly by imitating a scripted player.',
@@ -389,6 +402,7 @@ export const DEFAULT_PRESET = 'alfworld-small';
 /** The page's first run. */
 export const FIRST_PRESET = 'alfworld-zero-quick';
 export const PLUGIN_PRESET = 'plugin';
+export const LOSS_PRESET = 'losses';
 
 export function presetConfig(name: string, algorithm?: string): Config {
   if (!Object.hasOwn(PRESETS, name)) {

@@ -30,22 +30,25 @@ function offeredIn(group: readonly CreditedEpisode[]): string[][][] {
   return group.map(({ steps, offered }) => steps.map((_, t) => offered?.[t] ?? taken));
 }
 
-/** An untrained tiny model, for a group that comes without one. Each action is one token. */
+/** An untrained tiny model, for a group that comes without one. It chooses an action as one token, or writes its first words. */
 export function standIn(
   device: Device,
   group: readonly CreditedEpisode[],
+  actions: Config['rollout']['actions'] = 'constrained',
 ): Actor & { config: Config; group: CreditedEpisode[] } {
-  const config = parseConfig(STAND_IN, 'The stand-in');
+  const config = parseConfig({ ...STAND_IN, rollout: { actions } }, 'The stand-in');
   const offered = offeredIn(group).map((lists, i) =>
     lists.map((list, t) => [...new Set([...list, group[i].steps[t].action])]),
   );
-  const names = new Map([...new Set(offered.flat(2))].map((action, k) => [action, `<action-${k}>`]));
+  const formOf = (action: string, k: number): string[] =>
+    actions === 'free' ? (action.match(/\S+/g) ?? []).slice(0, config.rollout.maxReplyTokens - 1) : [`<action-${k}>`];
+  const forms = new Map([...new Set(offered.flat(2))].map((action, k) => [action, formOf(action, k)]));
   const shorten = (text: string): string[] => (text.match(/\S+/g) ?? []).slice(-WORDS_READ);
   const seen = new Set(group.flatMap((episode) => episode.steps.flatMap((_, t) => shorten(seenBefore(episode, t)))));
   const view: CompactView = {
-    words: [...names.values(), ...[...seen].slice(0, MAX_WORDS)],
+    words: [...[...forms.values()].flat(), ...[...seen].slice(0, MAX_WORDS)],
     observation: (text) => shorten(text).join(' '),
-    actions: (actions) => actions.map((action) => names.get(action)!),
+    actions: (listed) => listed.map((action) => forms.get(action)!.join(' ')),
   };
   const tokenizer = WordTokenizer.over(view.words);
   const architecture = architectureOf({ config, vocabulary: tokenizer.words });
@@ -57,7 +60,7 @@ export function standIn(
   };
 }
 
-function replayed({ learner, prompter }: Actor, group: readonly CreditedEpisode[]): Rollout[] {
+export function replayed({ learner, prompter }: Actor, group: readonly CreditedEpisode[]): Rollout[] {
   const offered = offeredIn(group);
   return group.map((episode, i) => {
     const transcripts: Transcript[] = [];
@@ -73,7 +76,7 @@ function replayed({ learner, prompter }: Actor, group: readonly CreditedEpisode[
 }
 
 /** Also makes these the sampler's log-probabilities, so that an update starts from a ratio of 1. */
-async function probabilities({ learner }: Actor, rollouts: Rollout[], temperature: number): Promise<PerStep> {
+export async function probabilities({ learner }: Actor, rollouts: Rollout[], temperature: number): Promise<PerStep> {
   const rows = rollouts.flatMap(({ sequences }) =>
     sequences.map(({ tokens, replies }) => ({ tokens, targets: replies.flatMap(({ targets }) => targets) })),
   );

@@ -1,7 +1,7 @@
 <script lang="ts">
   import type { Config } from '../../training/config/config.ts';
   import { policyKind } from '../../training/config/roles.ts';
-  import { methodMetrics, rolloutMetrics, seriesOf } from '../../training/metrics.ts';
+  import { methodMetrics, ownMetrics, rolloutMetrics, seriesOf } from '../../training/metrics.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import Gauge from './Gauge.svelte';
 
@@ -12,9 +12,10 @@
 
   const rows = $derived(run.metrics);
   const gauges = $derived(
-    Object.entries({ ...methodMetrics(config), ...rolloutMetrics(config) })
-      .slice(0, MAX_GAUGES)
-      .map(([name, metric]) => ({ name, ...metric, values: seriesOf(rows, name) })),
+    [
+      ...Object.entries(ownMetrics(config, rows)).slice(0, MAX_GAUGES),
+      ...Object.entries({ ...methodMetrics(config), ...rolloutMetrics(config) }).slice(0, MAX_GAUGES),
+    ].map(([name, metric]) => ({ name, ...metric, values: seriesOf(rows, name) })),
   );
 </script>
 

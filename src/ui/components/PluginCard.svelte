@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { PluginSettings } from '../../plugins/settings.ts';
+  import { unitRatioNote } from '../../training/config/own-loss.ts';
   import { partsUsed } from '../../training/config/plugin-use.ts';
   import CodeNotice from '../editor/CodeNotice.svelte';
   import { consent } from '../state/consent.svelte.ts';
@@ -9,10 +10,9 @@
 
   const { plugin }: { plugin: PluginSettings } = $props();
 
-  const NAMES = { estimator: 'estimator', setFunction: 'set function', reward: 'reward', environment: 'environment' };
-
   let isRead = $state(false);
-  const used = $derived(partsUsed(settings.usable).map((part) => NAMES[part]));
+  const used = $derived(partsUsed(settings.usable).map((part) => (part === 'setFunction' ? 'set function' : part)));
+  const ratioNote = $derived(unitRatioNote(settings.usable));
 
   async function edit(): Promise<void> {
     if (!(await consent.ask(plugin))) return;
@@ -39,6 +39,7 @@
     </div>
   </div>
   <CodeNotice />
+  {#if ratioNote}<p class="notice">{ratioNote}</p>{/if}
   {#if isRead}<CodeText code={plugin.code} />{/if}
 </section>
 

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { autocompletion } from '@codemirror/autocomplete';
   import { indentWithTab } from '@codemirror/commands';
   import { javascript } from '@codemirror/lang-javascript';
   import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
@@ -7,13 +8,16 @@
   import { tags } from '@lezer/highlight';
   import { basicSetup, EditorView } from 'codemirror';
   import { onMount } from 'svelte';
+  import type { TypeFault } from './type-checker.ts';
+  import { completeByTypes } from './type-help.ts';
 
   interface Props {
     code: string;
     change: (code: string) => void;
     problem?: { line?: number; message: string };
+    typeFaults: TypeFault[];
   }
-  const { code, change, problem }: Props = $props();
+  const { code, change, problem, typeFaults }: Props = $props();
 
   const COLOURS = HighlightStyle.define([
     { tag: tags.keyword, color: 'light-dark(#8a2a9c, #e0a3f0)' },
@@ -30,6 +34,7 @@
     '.cm-gutters, .cm-panels, .cm-tooltip': { background: 'var(--sunken)', color: 'var(--muted)', border: 'none' },
     '.cm-activeLine, .cm-activeLineGutter': { background: wash(7) },
     '.cm-selectionBackground, .cm-selectionMatch': { background: wash(25) },
+    '.cm-completionInfo': { whiteSpace: 'pre-wrap' },
     '.cm-cursor': { borderColor: 'var(--text)' },
     '.cm-lintRange-error': { backgroundColor: 'var(--danger-wash)' },
   });
@@ -51,6 +56,7 @@
         basicSetup,
         keymap.of([indentWithTab]),
         javascript({ typescript: true }),
+        autocompletion({ override: [completeByTypes] }),
         syntaxHighlighting(COLOURS),
         lintGutter(),
         LOOK,
@@ -76,7 +82,10 @@
     const { doc } = view.state;
     const line = problem?.line && doc.line(Math.min(problem.line, doc.lines));
     const found = line ? [{ from: line.from, to: line.to, severity: 'error' as const, message: problem.message }] : [];
-    view.dispatch(setDiagnostics(view.state, found));
+    const warnings = typeFaults.filter(({ to }) => to <= doc.length);
+    view.dispatch(
+      setDiagnostics(view.state, [...found, ...warnings.map((fault) => ({ ...fault, severity: 'warning' as const }))]),
+    );
   });
 </script>
 

@@ -6,6 +6,7 @@
   import { sampleGroups } from '../microscope/sample-groups.svelte.ts';
   import SampleGroupPicker from '../microscope/SampleGroupPicker.svelte';
   import { OWN, TRAINED } from '../microscope/scope.svelte.ts';
+  import TokenGradients from '../microscope/TokenGradients.svelte';
   import type { Trial } from './trial.ts';
 
   const { trial }: { trial: Trial } = $props();
@@ -27,6 +28,16 @@
       ).length} of {episodes.length} episodes. A tiny model would know {words} words, and spell any other.
     </p>
     <EpisodePlayer {env} episode={episodes[0]} />
+  </section>
+{/if}
+{#if trial.loss}
+  <section class="card" aria-label="Your loss">
+    <h2>Your loss on one group</h2>
+    {#if !trial.credit}
+      <div class="fields"><SampleGroupPicker /></div>
+      {#if sampleGroups.fault}<p class="alert" role="alert">{sampleGroups.fault}</p>{/if}
+    {/if}
+    <TokenGradients {scope} result={trial.loss} />
   </section>
 {/if}
 {#if trial.credit && scope.group.length > 0}

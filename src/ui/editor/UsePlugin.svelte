@@ -1,15 +1,14 @@
 <!-- From code that runs to a run or an experiment. -->
 <script lang="ts">
-  import { algorithmsFor } from '../../training/config/plugin-use.ts';
-  import { PLUGIN_PRESET } from '../../training/config/presets.ts';
+  import { LOSS_PRESET, PLUGIN_PRESET } from '../../training/config/presets.ts';
   import ActionButton from '../components/ActionButton.svelte';
   import PresetOptions from '../components/PresetOptions.svelte';
-  import { design } from '../experiments/design.svelte.ts';
   import { route } from '../state/route.svelte.ts';
   import { settings } from '../state/settings.svelte.ts';
   import { startDraft } from '../train/start-draft.ts';
   import { runs } from '../state/runs.svelte.ts';
   import { adopt } from './adoption.ts';
+  import { compareLabel, designComparison } from './baseline.ts';
   import type { CodeFile } from './code-files.svelte.ts';
   import CodeNotice from './CodeNotice.svelte';
   import type { Trial } from './trial.ts';
@@ -19,9 +18,11 @@
   const parts = $derived(trial?.parts ?? []);
   const isSetFunction = $derived(parts.includes('setFunction') && !parts.includes('estimator'));
   /** An idea is best tried first where the answer comes in seconds. */
-  const suited = $derived(
-    parts.includes('environment') ? PLUGIN_PRESET : isSetFunction ? 'rosa-bandit' : 'alfworld-quick',
-  );
+  const suited = $derived.by(() => {
+    if (parts.includes('environment')) return PLUGIN_PRESET;
+    if (isSetFunction) return 'rosa-bandit';
+    return parts.includes('loss') ? LOSS_PRESET : 'alfworld-quick';
+  });
   /** Another task's settings count on a warm start, and that preset needs an environment. */
   const keepsDraft = $derived(
     !settings.isUntouched && (settings.preset === PLUGIN_PRESET) === parts.includes('environment'),
@@ -41,11 +42,7 @@
 
   function compare(): void {
     use();
-    const own = algorithmsFor(parts);
-    design.edit({
-      methods: [...own, isSetFunction ? 'rosa' : 'grpo'],
-      sweeps: own.length === 0 && parts.includes('reward') ? [{ path: 'plugin.reward', values: 'true, false' }] : [],
-    });
+    designComparison(file, trial!);
     route.go('experiments');
   }
 </script>
@@ -57,7 +54,7 @@
       <select bind:value={preset}><PresetOptions withPlugin={parts.includes('environment')} /></select>
     </label>
     <ActionButton primary label="Train with it" enabled={isReady && !runs.active} act={train} />
-    <ActionButton label="Compare with {isSetFunction ? 'ROSA' : 'GRPO'}" enabled={isReady} act={compare} />
+    <ActionButton label={compareLabel(file, trial)} enabled={isReady} act={compare} />
   </div>
   {#if runs.active}<p class="note">{runs.active.title} is under way. Stop it to start another.</p>{/if}
   {#if state !== 'trying'}<CodeNotice />{/if}

@@ -15,7 +15,8 @@ const markOf = (id: string, code: string): string => `${id} ${deriveSeed(code)}`
 function ownCodeOf({ id, name, code }: CodeFile, { parts, defaults }: Trial): NonNullable<typeof settings.ownCode> {
   consent.trust({ name, code });
   adopted.current = markOf(id, code);
-  return { plugin: { name, code, settings: {}, reward: parts.includes('reward') }, parts, defaults };
+  const plugin = { name, code, settings: {}, reward: parts.includes('reward'), loss: parts.includes('loss') };
+  return { plugin, parts, defaults };
 }
 
 export function adopt(file: CodeFile, trial: Trial): void {

@@ -8,7 +8,11 @@ export interface Source {
 }
 
 const sourceSchema = z.object({ name: z.string(), code: z.string() });
-const fileSchema = sourceSchema.extend({ id: z.string() });
+const fileSchema = sourceSchema.extend({
+  id: z.string(),
+  /** The built-in method that its starter was a copy of, with the settings that it had. */
+  copyOf: z.looseObject({ name: z.string() }).optional(),
+});
 export type CodeFile = z.infer<typeof fileSchema>;
 
 /** Earlier releases kept one file, under this key. */

@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { readFileText } from '../../core/parse.ts';
 import { MAX_PLUGIN_BYTES, normalisedCode } from '../../plugins/settings.ts';
-import { starterCode } from '../../plugins/starters.ts';
+import { starterCode, STARTERS } from '../../plugins/starters.ts';
 import { presetConfig } from '../../training/config/presets.ts';
 import { askToKeepStorage } from '../../workers/keep-storage.ts';
 import { newId } from '../../workers/run-store/database.ts';
@@ -12,8 +12,10 @@ import { codeFiles, type CodeFile, type Source } from './code-files.svelte.ts';
 const newFile = ({ name, code }: Source): CodeFile => ({ id: newId(), name: codeFiles.freeName(name), code });
 
 function starter(name: string): CodeFile {
-  const code = starterCode(name, (algorithm) => presetConfig(settings.preset, algorithm).algorithm);
-  return newFile({ name: `my-${name}.ts`, code });
+  const tuned = (algorithm: string): { name: string } => presetConfig(settings.preset, algorithm).algorithm;
+  const { kind, settings: settingsOf } = STARTERS[name];
+  const copyOf = kind === 'Estimator' ? settingsOf?.(tuned) : undefined;
+  return { ...newFile({ name: `my-${name}.ts`, code: starterCode(name, tuned) }), copyOf };
 }
 
 /** The code in the editor. It is a person's own: whatever came with a link or a run gets here only after consent. */

@@ -7,17 +7,20 @@ import type { Episode } from '../../core/episode.ts';
 import { checkSize } from '../../core/parse.ts';
 import { Random } from '../../core/random.ts';
 import { pluginEnvironment, type PluginEnvSettings } from '../../envs/plugin.ts';
+import { tryLoss } from '../../plugins/loss-trials.ts';
 import { Plugin, withPlugin } from '../../plugins/plugin.ts';
 import { PluginError, type OpenSandbox } from '../../plugins/sandbox.ts';
 import { MAX_PLUGIN_BYTES } from '../../plugins/settings.ts';
-import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import { describedEnv, PluginEnvBatch } from '../../training/rollout/plugin-env.ts';
 import { playScript } from '../../training/rollout/teacher.ts';
+import type { Scope } from '../microscope/scope.svelte.ts';
+import { lossOnGroup, type LossOnGroup } from '../microscope/token-gradients.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
 import type { Source } from './code-files.svelte.ts';
 
 export interface Trial extends Pick<Plugin, 'parts' | 'defaults'> {
   credit?: Credit;
+  loss?: LossOnGroup;
   /** The group with the plugin's rewards. */
   rewarded?: Episode[];
   played?: { env: PluginEnvSettings; episodes: Episode[]; words: number };
@@ -64,10 +67,11 @@ async function tryFlatGroup(plugin: Plugin, name: string, group: readonly Episod
 /** `signal` ends it at once, even in a loop. */
 export async function tryPlugin(
   source: Source,
-  { group, weights }: { group: CreditedEpisode[]; weights: number[] },
+  scope: Scope,
   log: (line: string) => void,
   signal: AbortSignal,
 ): Promise<Trial> {
+  const { group, weights } = scope;
   checkSize(source.name, source.code.length, MAX_PLUGIN_BYTES);
   const openSandbox: OpenSandbox = async (script) => {
     const sandbox = await openFrameSandbox(script);
@@ -87,7 +91,12 @@ export async function tryPlugin(
     const credit = parts.includes('estimator')
       ? await plugin.credit(rewarded ?? group)
       : (bySets ?? (rewarded && (await assignCredit(PLAIN_GRPO, rewarded, {}))));
+    const hasLoss = parts.includes('loss');
+    // The group may have changed meanwhile, and then a new trial has begun.
+    signal.throwIfAborted();
+    const loss = hasLoss ? await lossOnGroup(plugin, source.name, scope, credit?.advantages) : undefined;
     await tryFlatGroup(plugin, source.name, group);
-    return { parts, defaults, credit, rewarded, played };
+    if (hasLoss) await tryLoss(plugin, source.name);
+    return { parts, defaults, credit, loss, rewarded, played };
   });
 }

@@ -18,9 +18,9 @@
     unit: BudgetUnit;
     end?: number;
     /** Further exports. */
-    children?: Snippet;
+    further?: Snippet<[Band]>;
   }
-  const { title, contenders, drawn = contenders, unit, end, children }: Props = $props();
+  const { title, contenders, drawn = contenders, unit, end, further }: Props = $props();
 
   let band = $state<Band>('interval');
   const curves = $derived(drawn.filter(({ runs }) => runs[0].curve));
@@ -53,7 +53,7 @@
       {#each Object.entries(EXPORTS) as [label, save] (label)}
         <button class="small" onclick={() => save({ name: fileName(title), contenders, unit, band })}>{label}</button>
       {/each}
-      {@render children?.()}
+      {@render further?.(band)}
     </div>
   </div>
 {/if}

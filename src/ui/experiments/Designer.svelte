@@ -5,6 +5,7 @@
   import { departures } from '../../training/comparison/departures.ts';
   import { configDifferences } from '../../training/comparison/differences.ts';
   import type { Sweep } from '../../training/comparison/sweep.ts';
+  import { unitRatioNote } from '../../training/config/own-loss.ts';
   import { policyKind } from '../../training/config/roles.ts';
   import PresetOptions from '../components/PresetOptions.svelte';
   import CodeNotice from '../editor/CodeNotice.svelte';
@@ -18,7 +19,7 @@
   const BEFORE_LEARNING = /^(env|model|warmStart|pretrained)\./;
 
   const { methods, sweeps, unit } = $derived(design.choices);
-  const { runs, fault } = $derived(design.plan);
+  const { runs, trials, fault } = $derived(design.plan);
   const [variants, seeds] = $derived([
     groupBy(runs ?? [], ({ label }) => label).size,
     groupBy(runs ?? [], ({ config }) => config.seed).size,
@@ -33,6 +34,7 @@
     !isChat && !configDifferences(runs ?? []).rows.some(({ path }) => BEFORE_LEARNING.test(path)),
   );
   const usesCode = $derived(runs?.some(({ config }) => config.plugin));
+  const ratioNote = $derived(runs?.map(({ config }) => unitRatioNote(config)).find(Boolean));
   const hasOwnBudget = $derived(Object.values(settings.usable.budget).some(Boolean));
   /** Its settings are not known yet. */
   const unreadPlugin = $derived(settings.ownCode?.defaults ? undefined : settings.ownCode?.plugin);
@@ -57,7 +59,7 @@
     isQueueing = true;
     // The plan depends on the plugin's settings.
     if ((!usesCode || (await design.learnPluginSettings())) && design.plan.runs) {
-      await experiments.add(design.plan.runs);
+      await experiments.add(design.plan.runs, design.plan.trials);
     }
     isQueueing = false;
   }
@@ -133,10 +135,17 @@
       <button class="small" onclick={() => consent.ask(unreadPlugin)}>List the settings of {unreadPlugin.name}</button>
     {/if}
   </div>
+  {#if !isChat || design.choices.tunes}
+    <label class="row">
+      <input type="checkbox" bind:checked={() => design.choices.tunes, (tunes) => design.edit({ tunes })} />
+      Tune each method’s learning rate first
+    </label>
+  {/if}
   {#if usesCode}<CodeNotice />{/if}
+  {#if ratioNote}<p class="notice">{ratioNote}</p>{/if}
   {#if fault}<p class="alert" role="alert">{fault}</p>{/if}
   <button class="primary" aria-disabled={!runs} onclick={queue}>
-    Queue {runs ? counted(runs.length, 'run') : 'the runs'}
+    Queue {runs ? counted(runs.length, 'run') : 'the runs'}{trials ? ` and ${trials.length} trials` : ''}
   </button>
   {#if runs}
     {const { config } = $derived(runs[0])}
@@ -145,7 +154,8 @@
       Each run gets {config.budget[unitOf(config)].toLocaleString('en')}
       {unitOf(config)}.
       {#if seeds < 3}Three seeds or more give an interval worth reading.{/if}
-      {#if usesCode}The task’s tuning covers the built-in methods, and not your code.{/if}
+      {#if trials}First each method tries {trials.length / variants} learning rates, on a seed of its own.
+      {:else if usesCode}The task’s tuning covers the built-in methods, and not your code.{/if}
     </p>
     <p class="note" data-testid="departures">
       The other settings are the task’s own{edits.length > 0 ? `, except: ${edits.join(', ')}` : ''}. Change them under

@@ -4,6 +4,7 @@ import { Plugin, withPlugin } from '../../plugins/plugin.ts';
 import { PLANNED } from '../../training/comparison/departures.ts';
 import type { PlannedRun } from '../../training/comparison/plan.ts';
 import { planSweep, readSeeds } from '../../training/comparison/sweep.ts';
+import { planTrials, TUNED_BY_DEFAULT } from '../../training/comparison/tuning.ts';
 import { settingsSections } from '../../training/config/settings-fields.ts';
 import { methodTitle } from '../method-title.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
@@ -19,10 +20,18 @@ const choicesSchema = z.object({
   unit: z.enum(['iterations', 'steps']),
   /** Empty takes the settings' own. */
   amount: z.number().nullable(),
+  tunes: z.boolean().default(false),
 });
 type Choices = z.infer<typeof choicesSchema>;
 
-const FIRST: Choices = { methods: ['beacon', 'grpo'], seeds: '1, 2, 3', sweeps: [], unit: 'iterations', amount: null };
+const FIRST: Choices = {
+  methods: ['beacon', 'grpo'],
+  seeds: '1, 2, 3',
+  sweeps: [],
+  unit: 'iterations',
+  amount: null,
+  tunes: false,
+};
 
 /** The experiment that is being put together, on top of the next run's settings. */
 class Design {
@@ -47,20 +56,22 @@ class Design {
     return [...own, ...simple].filter((path, i, all) => all.indexOf(path) === i);
   });
 
-  readonly plan: { runs?: PlannedRun[]; fault?: string } = $derived.by(() => {
+  readonly plan: { runs?: PlannedRun[]; trials?: PlannedRun[]; fault?: string } = $derived.by(() => {
     try {
       if (this.#chosen.length === 0) throw new Error('Choose at least one method.');
-      const { amount, unit, sweeps, seeds } = this.choices;
+      const { amount, unit, sweeps, seeds, tunes } = this.choices;
       if (amount === null ? unit === 'steps' : !Number.isInteger(amount) || amount < 1) {
         throw new Error(
           `Give the budget as a whole number of ${unit}${amount === null ? '' : `, and not ${quote(String(amount))}`}.`,
         );
       }
-      const bases = this.#chosen
-        .map((name) => settings.configFor(name))
-        .map((base) => ({ label: methodTitle(base), base }));
+      const bases = this.#chosen.map((name) => settings.configFor(name));
       const budget = { [unit]: amount ?? undefined };
-      return { runs: planSweep(bases, sweeps, readSeeds(seeds), budget, settings.ownCode?.defaults) };
+      const runs = planSweep(bases, methodTitle, sweeps, readSeeds(seeds), budget, settings.ownCode?.defaults);
+      if (tunes && sweeps.some(({ path }) => path === TUNED_BY_DEFAULT)) {
+        throw new Error('The learning rate is both varied and tuned. Keep one of the two.');
+      }
+      return { runs, trials: tunes ? planTrials(runs, { path: TUNED_BY_DEFAULT }) : undefined };
     } catch (error) {
       return { fault: messageOf(error) };
     }

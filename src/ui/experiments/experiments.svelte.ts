@@ -4,7 +4,9 @@ import { messageOf } from '../../core/errors.ts';
 import { scriptedKey } from '../../training/comparison/contenders.ts';
 import { methodKey } from '../../training/comparison/differences.ts';
 import type { PlannedRun } from '../../training/comparison/plan.ts';
+import { TUNED_BY_DEFAULT, withTunedValue } from '../../training/comparison/tuning.ts';
 import { parseConfig } from '../../training/config/config.ts';
+import { valueAt } from '../../training/config/edits.ts';
 import { partsUsed } from '../../training/config/plugin-use.ts';
 import type { Outcome } from '../../training/evaluation.ts';
 import { newId, type StoredExperiment, type StoredRun } from '../../workers/run-store/database.ts';
@@ -17,17 +19,34 @@ import { services } from '../state/services.ts';
 import { settings } from '../state/settings.svelte.ts';
 import { storedRuns } from '../state/stored-runs.svelte.ts';
 import { toasts } from '../state/toasts.svelte.ts';
-import { histories } from './histories.svelte.ts';
+import { histories, type Member } from './histories.svelte.ts';
 import { RunQueue } from './run-queue.svelte.ts';
 
 const completed: Record<string, StoredExperiment> = {};
 
-/** A stored config lacks the settings that later releases add. An experiment never changes, so this is done once. */
+/** It changes whenever the experiment does. */
+export const revisionOf = ({ id, runs, tuning }: StoredExperiment): string => String([id, runs.length, tuning?.isDone]);
+
+/** A stored config lacks the settings that later releases add. */
 function withDefaults(stored: StoredExperiment): StoredExperiment {
-  const members = (): StoredExperiment['runs'] =>
-    stored.runs.map((run) => ({ ...run, config: parseConfig(run.config, stored.name) }));
-  return (completed[stored.id] ??= { ...stored, runs: members() });
+  const { name, tuning } = stored;
+  const parsed = (members: Member[]): Member[] =>
+    members.map((run) => ({ ...run, config: parseConfig(run.config, name) }));
+  return (completed[revisionOf(stored)] ??= {
+    ...stored,
+    runs: parsed(stored.runs),
+    tuning: tuning && { ...tuning, trials: parsed(tuning.trials) },
+  });
 }
+
+/** Its trials, each named by the value that it tries, and then its runs. */
+export function membersOf({ runs, tuning }: StoredExperiment): Member[] {
+  if (!tuning) return runs;
+  const named = ({ label, config }: Member): string => `${label}, trial of ${valueAt(config, tuning.path)}`;
+  return [...tuning.trials.map((trial) => ({ ...trial, label: named(trial) })), ...runs];
+}
+
+const withIds = (planned: readonly PlannedRun[]): Member[] => planned.map((run) => ({ ...run, id: newId() }));
 
 /** The stored experiments, and the queue that completes them. */
 class Experiments {
@@ -48,16 +67,25 @@ class Experiments {
     this.all.find(({ id }) => id === this.shownId) ?? this.all[0],
   );
 
-  async add(planned: readonly PlannedRun[]): Promise<void> {
+  async add(planned: readonly PlannedRun[], trials?: readonly PlannedRun[]): Promise<void> {
     const code = planned.find(({ config }) => config.plugin)?.config.plugin;
     if (code && !(await consent.ask(code))) return;
-    this.enqueue(
-      await this.#store(
-        planned.map((run) => ({ ...run, id: newId() })),
-        settings.preset,
-        true,
-      ),
-    );
+    const tuning = trials && { path: TUNED_BY_DEFAULT, trials: withIds(trials), isDone: false };
+    this.enqueue(await this.#store(withIds(planned), settings.preset, true, tuning));
+  }
+
+  async addSeeds(experiment: StoredExperiment, seeds: readonly number[]): Promise<void> {
+    if (this.waiting.some(({ id }) => id === experiment.id)) return;
+    const methods = [...groupBy(experiment.runs, ({ label }) => label).values()].map(([first]) => first);
+    const added = seeds.flatMap((seed) => methods.map(({ label, config }) => ({ label, config: { ...config, seed } })));
+    const grown = {
+      ...experiment,
+      runs: [...experiment.runs, ...withIds(added)],
+      addedSeeds: [...(experiment.addedSeeds ?? []), ...seeds],
+    };
+    const kept = this.#trying(() => this.#keep(grown));
+    this.enqueue(grown);
+    await kept;
   }
 
   /** Runs that differ only in their seed count as one method. */
@@ -98,7 +126,11 @@ class Experiments {
 
   /** With the runs that were made for it. The way back stays open for a while. */
   async delete(experiment: StoredExperiment): Promise<void> {
-    const ids = experiment.planned ? experiment.runs.map(({ id }) => id).filter((id) => runs.statusOf(id)) : [];
+    const ids = experiment.planned
+      ? membersOf(experiment)
+          .map(({ id }) => id)
+          .filter((id) => runs.statusOf(id))
+      : [];
     if (ids.some((id) => !allows(runs.statusOf(id)!, 'delete'))) {
       return toasts.alert('A run of this experiment is training, here or in another tab. Stop it first.');
     }
@@ -107,6 +139,7 @@ class Experiments {
       const restoreRuns = await runs.markDeleted(ids);
       const undo = async (): Promise<void> => {
         await restoreRuns();
+        this.shownId = experiment.id;
         await this.#keep(experiment);
       };
       await deleteExperiment(experiment.id);
@@ -117,9 +150,10 @@ class Experiments {
   }
 
   /** Reads its runs from browser storage, and lets the scripted player play each version of the task. */
-  async load({ runs: members, planned }: StoredExperiment): Promise<void> {
+  async load(experiment: StoredExperiment): Promise<void> {
+    const { runs: members, planned } = experiment;
     await this.#trying(async () => {
-      await histories.read(members);
+      await histories.read(membersOf(experiment));
       for (const { id, config } of members) {
         const key = scriptedKey(config);
         // A chosen run's code may be anybody's.
@@ -132,18 +166,23 @@ class Experiments {
     });
   }
 
-  async #store(members: StoredExperiment['runs'], task: string, planned: boolean): Promise<StoredExperiment> {
+  async #store(
+    members: StoredExperiment['runs'],
+    task: string,
+    planned: boolean,
+    tuning?: StoredExperiment['tuning'],
+  ): Promise<StoredExperiment> {
     const titles = [...groupBy(members, ({ config }) => methodTitle(config)).keys()];
     const name = `${titles.join(', ')} on ${task}`;
-    const experiment = { id: newId(), name, created: Date.now(), planned, runs: members };
+    const experiment = { id: newId(), name, created: Date.now(), planned, runs: members, ...(tuning && { tuning }) };
     this.fault = undefined;
+    this.shownId = experiment.id;
     await this.#trying(() => this.#keep(experiment));
     return experiment;
   }
 
   async #keep(experiment: StoredExperiment): Promise<void> {
-    this.#fresh = [experiment, ...this.#fresh];
-    this.shownId = experiment.id;
+    this.#fresh = [experiment, ...this.#fresh.filter(({ id }) => id !== experiment.id)];
     await saveExperiment(experiment);
     await storedRuns.refresh();
     this.#fresh = this.#fresh.filter(({ id }) => id !== experiment.id);
@@ -151,13 +190,32 @@ class Experiments {
 
   async #work(): Promise<void> {
     while (this.waiting.length > 0) {
-      const [{ id, name, runs: members }] = this.waiting;
+      const [experiment] = this.waiting;
       // Its code was agreed to when it was planned.
-      for (const { config } of members) if (config.plugin) consent.trust(config.plugin);
-      const open = members.filter((member) => !histories.isProlonged(member));
-      await this.queue.complete(open, { detail: name, experiment: id });
+      for (const { config } of experiment.runs) if (config.plugin) consent.trust(config.plugin);
+      const tuned = await this.#tuned(experiment);
+      if (tuned) await this.#complete(tuned, tuned.runs);
       this.waiting = this.waiting.slice(1);
     }
+  }
+
+  #complete({ id, name }: StoredExperiment, members: readonly Member[]): Promise<void> {
+    const open = members.filter((member) => !histories.isProlonged(member));
+    return this.queue.complete(open, { detail: name, experiment: id });
+  }
+
+  /** With each method's best value in its runs. Undefined if a trial was stopped or has failed. */
+  async #tuned(experiment: StoredExperiment): Promise<StoredExperiment | undefined> {
+    const { tuning } = experiment;
+    if (!tuning || tuning.isDone) return experiment;
+    await this.#complete(experiment, membersOf(experiment).slice(0, tuning.trials.length));
+    await this.#trying(() => histories.read(tuning.trials));
+    const trials = histories.measured(tuning.trials).filter(({ history }) => history.after);
+    if (trials.length < tuning.trials.length) return;
+    const members = experiment.runs.map((run) => withTunedValue(run, trials, tuning.path));
+    const tuned = { ...experiment, runs: members, tuning: { ...tuning, isDone: true } };
+    await this.#trying(() => this.#keep(tuned));
+    return tuned;
   }
 
   async #trying(work: () => Promise<void>): Promise<void> {

@@ -13,6 +13,7 @@ import { DEFAULT_PRESET, presetConfig } from '../../training/config/presets.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
 import { runScoring } from '../../training/rollout/judges.ts';
 import { tellingStep, type Panel } from './telling-step.ts';
+import type { LossOnGroup } from './token-gradients.ts';
 
 /** Where groups come from. */
 export interface Origin {
@@ -48,6 +49,7 @@ export class Scope {
   group = $state.raw<CreditedEpisode[]>([]);
   /** What the editor's code makes of a group. */
   own = $state.raw<{ title: string; group: CreditedEpisode[]; credit: Credit }>();
+  ownLoss = $state.raw<LossOnGroup>();
   /** A lesson leaves the finding to its reader. */
   opensOnTellingStep = false;
   /** It stays where it is while the dials move. */

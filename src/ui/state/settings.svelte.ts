@@ -9,6 +9,7 @@ import { OPEN_ENDED, parseConfig, type Config } from '../../training/config/conf
 import { valueAt, withSetting, withSettings } from '../../training/config/edits.ts';
 import { inheritedSettings } from '../../training/config/inherited.ts';
 import { formFaults, type FormFault } from '../../training/config/form-faults.ts';
+import { takesOwnLoss } from '../../training/config/own-loss.ts';
 import { algorithmsFor, partsUsed, withoutIdlePlugin } from '../../training/config/plugin-use.ts';
 import { FIRST_PRESET, PLUGIN_PRESET, presetConfig, PRESETS } from '../../training/config/presets.ts';
 import { chatRoles, policyKind } from '../../training/config/roles.ts';
@@ -123,7 +124,7 @@ class Settings {
   get summary(): string {
     const config = this.usable;
     const edits = this.edits.map(describeDifference);
-    const own = partsUsed(config).filter((part) => part === 'reward' || part === 'environment');
+    const own = partsUsed(config).filter((part) => ['reward', 'loss', 'environment'].includes(part));
     return [
       this.preset,
       ...edits,
@@ -247,6 +248,7 @@ class Settings {
     }
     const [algorithm] = algorithmsFor(code.parts);
     if (algorithm) this.chooseAlgorithm(algorithm);
+    else if (code.parts.includes('loss') && !takesOwnLoss(this.draft)) this.chooseAlgorithm('grpo');
   }
 
   dropPlugin(): void {

@@ -65,7 +65,13 @@ export const storedDraftSchema: z.ZodType<Draft> = z
     draft: values,
     ownCode: z
       .object({
-        plugin: z.object({ name: z.string(), code: z.string(), settings: values, reward: z.boolean() }),
+        plugin: z.object({
+          name: z.string(),
+          code: z.string(),
+          settings: values,
+          reward: z.boolean(),
+          loss: z.boolean().default(false),
+        }),
         parts: z.array(z.enum(PARTS)),
         defaults: values.optional(),
       })

@@ -26,6 +26,7 @@ export const TASKS: GalleryTask[] = [
       'alfworld-zero-text': 'The game’s own text',
       'alfworld-small': 'Small rooms',
       'alfworld-quick': 'One quick task',
+      losses: 'Written commands, to test a loss',
       'alfworld-full': 'Full size, by imitation',
       'envrl-alfworld': 'Predicting each step',
       nlac: 'With a critic in words',

@@ -12,12 +12,15 @@
   import { draft } from '../editor/draft.svelte.ts';
   import { tryPlugin, type Trial } from '../editor/trial.ts';
   import TrialResults from '../editor/TrialResults.svelte';
+  import type { TypeFault } from '../editor/type-checker.ts';
+  import { typeFaults } from '../editor/type-help.ts';
   import UsePlugin from '../editor/UsePlugin.svelte';
   import { sampleGroups } from '../microscope/sample-groups.svelte.ts';
   import { saveFile } from '../save-file.ts';
   import { route } from '../state/route.svelte.ts';
 
   const TYPING_MILLISECONDS = 350;
+  const MAX_TYPE_FAULTS = 5;
   const BY_KIND = groupBy(Object.entries(STARTERS), ([, { kind }]) => kind);
 
   const { scope } = sampleGroups;
@@ -32,17 +35,21 @@
   let isTrying = $state(true);
   let problem = $state.raw<{ line?: number; message: string }>();
   let logs = $state.raw<string[]>([]);
+  /** The checker is a large download, so it waits for the first edit. */
+  let checksTypes = $state(false);
+  let checked = $state.raw<{ code: string; faults: TypeFault[] }>();
+  const faults = $derived(checked?.code === draft.file.code ? checked.faults : undefined);
 
   $effect(() => void (route.view === 'editor' && untrack(() => sampleGroups.catchUp())));
 
   $effect(() => {
     const tried = source;
-    const { group, weights } = scope;
+    const { group } = scope;
     const stopper = new AbortController();
     isTrying = true;
     const timer = setTimeout(async () => {
       const lines: string[] = [];
-      const outcome = await tryPlugin(tried, { group, weights }, (line) => lines.push(line), stopper.signal).catch(
+      const outcome = await tryPlugin(tried, scope, (line) => lines.push(line), stopper.signal).catch(
         (error: unknown) => ({ error }),
       );
       if (stopper.signal.aborted) return;
@@ -57,9 +64,23 @@
       trial = outcome;
       followEdit(tried, outcome);
       scope.own = outcome.credit && { title: tried.name, group, credit: outcome.credit };
+      scope.ownLoss = outcome.loss;
     }, TYPING_MILLISECONDS);
     return () => (clearTimeout(timer), stopper.abort());
   });
+
+  $effect(() => {
+    if (!checksTypes) return;
+    const typed = draft.file.code;
+    const check = async (): Promise<unknown> => (checked = { code: typed, faults: await typeFaults(typed) });
+    const timer = setTimeout(check, TYPING_MILLISECONDS);
+    return () => clearTimeout(timer);
+  });
+
+  function edit(typed: string): void {
+    checksTypes = true;
+    draft.edit({ code: typed });
+  }
 
   function startFrom(select: HTMLSelectElement): void {
     draft.startFrom(select.value);
@@ -106,7 +127,7 @@
     {/if}
     <!-- Each file has an undo history of its own, or undoing would write one file's code over another's. -->
     {#key id}
-      <CodeEditor bind:this={editor} code={draft.file.code} change={(code) => draft.edit({ code })} {problem} />
+      <CodeEditor bind:this={editor} code={draft.file.code} change={edit} {problem} typeFaults={faults ?? []} />
     {/key}
     {#if problem}
       <div class="alert row spread">
@@ -116,9 +137,15 @@
           </button>{/if}
       </div>
     {/if}
+    {#if faults?.length}
+      <ul class="notice" aria-label="Type errors">
+        {#each faults.slice(0, MAX_TYPE_FAULTS) as { line, message }, i (i)}<li>Line {line}: {message}</li>{/each}
+      </ul>
+    {/if}
     <p class="note" data-testid="trial">
-      {isTrying ? 'Trying it…' : problem ? 'It does not run yet.' : 'It runs.'} Types are not checked. This browser keeps
-      every file that you edit. Escape, then Tab, leaves the editor.
+      {isTrying ? 'Trying it…' : problem ? 'It does not run yet.' : 'It runs.'}
+      {#if faults?.length === 0 && !problem}Its types check.{/if} This browser keeps every file that you edit. Escape, then
+      Tab, leaves the editor.
     </p>
     {#if logs.length > 0}
       <!-- svelte-ignore a11y_no_noninteractive_tabindex (text that scrolls must be reachable by keyboard) -->
@@ -126,7 +153,7 @@
     {/if}
   </section>
   <div class="stack">
-    <UsePlugin file={source} {trial} state={isTrying ? 'trying' : problem ? 'broken' : 'ready'} />
+    <UsePlugin file={{ ...draft.file, ...source }} {trial} state={isTrying ? 'trying' : problem ? 'broken' : 'ready'} />
     {#if trial}<TrialResults {trial} />{/if}
   </div>
 </div>
@@ -144,6 +171,9 @@
   .fields > :global(button) {
     min-height: 2.5rem;
     font-size: inherit;
+  }
+  ul {
+    overflow-wrap: anywhere;
   }
   .files {
     gap: 0.35rem;

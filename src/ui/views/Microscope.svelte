@@ -4,6 +4,7 @@
   import { episodeLines } from '../../training/files/episode-lines.ts';
   import FileButton from '../components/FileButton.svelte';
   import CreditBench from '../microscope/CreditBench.svelte';
+  import LossCard from '../microscope/LossCard.svelte';
   import OneUpdate from '../microscope/OneUpdate.svelte';
   import { RECORDED, sampleGroups } from '../microscope/sample-groups.svelte.ts';
   import SampleGroupPicker from '../microscope/SampleGroupPicker.svelte';
@@ -57,6 +58,7 @@
       <h2 class="visually-hidden">Credit microscope</h2>
       <CreditBench {scope} />
     </section>
+    <LossCard {scope} />
     <OneUpdate {scope} />
   {/if}
 </div>

@@ -55,6 +55,10 @@ export interface StoredExperiment {
   /** Whether its runs were planned here. The others were chosen from browser storage, and cannot be queued. */
   planned: boolean;
   runs: { id: string; label: string; config: Config }[];
+  /** The trials come first. Until they are done, `runs` hold the setting's untuned value. */
+  tuning?: { path: string; trials: StoredExperiment['runs']; isDone: boolean };
+  /** Those that were added once the others' results were known. */
+  addedSeeds?: number[];
 }
 
 interface Layout extends DBSchema {

@@ -4,6 +4,10 @@ import { at, floatAt, intAt } from './vectors';
 // One running total would lose the small terms of a large vocabulary.
 const SUM_BLOCK = 4096;
 
+const CROSS_ENTROPY = 0;
+const CLIPPED = 1;
+const GIVEN_GRADIENT = 2;
+
 /** The i-th token of a list of allowed tokens; 0 for a list stands for the whole vocabulary. */
 function tokenAt(list: usize, i: i32): i32 {
   return list ? intAt(list, i) : i;
@@ -36,7 +40,7 @@ export function tokenLoss(
   dLogits: usize,
   rows: i32,
   vocabulary: i32,
-  clipped: i32,
+  kind: i32,
   temperature: f32,
   clipLow: f32,
   clipHigh: f32,
@@ -69,21 +73,25 @@ export function tokenLoss(
     let slope: f32 = -1;
     let kl: f32 = 0;
     let wasClipped = false;
-    if (clipped) {
-      const advantage = floatAt(inputs, 4 * row + 1);
-      const ratio = Mathf.exp(clamp(logprob - floatAt(inputs, 4 * row + 2), -20, 20));
+    if (kind == CLIPPED) {
+      const advantage = floatAt(inputs, 5 * row + 1);
+      const ratio = Mathf.exp(clamp(logprob - floatAt(inputs, 5 * row + 2), -20, 20));
       const bounded = advantage >= 0 ? min(ratio, 1 + clipHigh) : clamp(ratio, 1 - clipLow, dualClip);
       wasClipped = bounded != ratio && advantage != 0;
       loss = -advantage * bounded;
       slope = wasClipped ? 0 : loss;
-
-      const drift = clamp(floatAt(inputs, 4 * row + 3) - logprob, -20, 20);
+    } else if (kind == GIVEN_GRADIENT) {
+      loss = 0;
+      slope = floatAt(inputs, 5 * row + 4);
+    }
+    if (kind != CROSS_ENTROPY) {
+      const drift = clamp(floatAt(inputs, 5 * row + 3) - logprob, -20, 20);
       kl = min<f32>(Mathf.exp(drift) - drift - 1, 10);
       loss += klWeight * kl - entropyWeight * entropy;
       if (kl < 10) slope += klWeight * (1 - Mathf.exp(drift));
     }
 
-    const scale = floatAt(inputs, 4 * row) / temperature;
+    const scale = floatAt(inputs, 5 * row) / temperature;
     for (let i = 0; i < count; i++) {
       const token = tokenAt(list, i);
       const other = floatAt(logits, token) / temperature - normaliser;
