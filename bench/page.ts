@@ -1,29 +1,17 @@
 /**
  * Measures the built page: its first load, how soon the default preset starts to learn, and its memory and its stalls
- * over 3,000 iterations. Then it takes the README's screenshot, of GRPO and BEACON on alfworld-quick.
+ * over 3,000 iterations. Then it takes the README's screenshot, of GRPO and BEACON from zero.
  */
 import { gzipSync } from 'node:zlib';
-import { chromium, type Page } from 'playwright-core';
-import { preview } from 'vite';
-import { findChromium, QUIET_FLAGS } from '../scripts/find-chromium.ts';
+import type { Page } from 'playwright-core';
 import { printTable } from './cli.ts';
 import { heapBytes } from './heap.ts';
+import { press, withSite } from './site.ts';
 
-const executablePath = findChromium();
-if (!executablePath) throw new Error('No Chromium was found. Install it, or set GYMLET_CHROMIUM to its path.');
-
-const server = await preview({ preview: { port: 0 } });
-const browser = await chromium.launch({ executablePath, args: QUIET_FLAGS });
-
-const press = (page: Page, name: string): Promise<void> => page.getByRole('button', { name, exact: true }).click();
 const until = (page: Page, text: RegExp): Promise<void> =>
   page.getByRole('region', { name: 'Run controls' }).getByText(text).waitFor();
 
-/** In a fresh profile. */
-async function withPage(work: (page: Page, stalls: () => Promise<number>) => Promise<void>): Promise<void> {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 1000 }, serviceWorkers: 'block' });
-  page.setDefaultTimeout(30 * 60_000);
-  await page.goto(server.resolvedUrls!.local[0], { waitUntil: 'networkidle' });
+async function watching(page: Page, work: (page: Page, stalls: () => Promise<number>) => Promise<void>): Promise<void> {
   const longTasks = await page.evaluateHandle(() => {
     const durations: number[] = [];
     const note = (list: PerformanceObserverEntryList): unknown =>
@@ -48,14 +36,11 @@ async function firstMinute(page: Page, stalls: () => Promise<number>): Promise<v
   const start = performance.now();
   await press(page, 'Train');
   const times: string[] = [];
-  for (const text of [/^Warm start/, /^Iteration [1-9]/, /^Iteration 2\d/]) {
+  for (const text of [/^Iteration [1-9]/, /Finished/]) {
     await until(page, text);
     times.push(((performance.now() - start) / 1000).toFixed(1));
   }
-  printTable(
-    ['First progress, s', 'First iteration done, s', '20 iterations done, s', 'Longest stall, ms'],
-    [[...times, String(await stalls())]],
-  );
+  printTable(['First iteration done, s', 'Finished, s', 'Longest stall, ms'], [[...times, String(await stalls())]]);
 }
 
 async function longRun(page: Page, stalls: () => Promise<number>): Promise<void> {
@@ -79,7 +64,6 @@ async function longRun(page: Page, stalls: () => Promise<number>): Promise<void>
 }
 
 async function screenshot(page: Page): Promise<void> {
-  await press(page, 'One quick task');
   for (const algorithm of ['grpo', 'beacon']) {
     await page.getByLabel('Algorithm').selectOption(algorithm);
     await press(page, 'Train');
@@ -92,10 +76,7 @@ async function screenshot(page: Page): Promise<void> {
   await page.screenshot({ path: 'docs/screenshot.png', animations: 'disabled' });
 }
 
-try {
-  for (const work of [firstMinute, longRun, screenshot]) await withPage(work);
+await withSite(async (open) => {
+  for (const work of [firstMinute, longRun, screenshot]) await watching(await open(), work);
   console.log('A stall under 50 ms counts as 0.');
-} finally {
-  await browser.close();
-  await server.close();
-}
+});

@@ -95,6 +95,10 @@ describe.runIf(available.chromium)('a pretrained model in the page', () => {
     expect(readJson(adapter, 'adapter_config.json').revision).toBe(COMMIT);
     const withAdapter = await score('--model', modelFolder(), '--adapter', adapter);
     expect(await score('--model', await downloadFolder(page, 'Save merged'))).toBeAllClose(withAdapter, 1e-4);
+    const gguf = await downloadFolder(page, 'Save as GGUF');
+    const head = readFileSync(join(gguf, 'model.gguf'), 'latin1');
+    expect([head.slice(0, 4), head.includes('blk.0.attn_q.weight')]).toEqual(['GGUF', true]);
+    expect(readFileSync(join(gguf, 'Modelfile'), 'utf8')).toContain('FROM ./model.gguf');
     expect(await score('--model', modelFolder())).not.toBeAllClose(withAdapter, 1e-2);
     expect(asked.length).toBe(fetched);
 

@@ -190,16 +190,19 @@ export const PRESETS: Record<string, Preset> = {
   },
   losses: {
     description: 'The quick task with written commands and eight updates a batch, where losses can differ.',
-    algorithm: 'grpo',
+    algorithm: 'beacon',
     settings: {
-      ...ALFWORLD_QUICK,
-      iterations: 60,
+      iterations: 80,
+      checkpointEvery: 40,
+      env: { ...ALFWORLD_QUICK.env, items: 'common', maxSteps: 8 },
       rollout: { tasks: 8, actions: 'free' },
-      loss: { entropy: 0.001 },
-      optimizer: { learningRate: 1e-3, epochs: 2 },
-      warmStart: { steps: 30 },
-      evaluation: { episodes: 200, every: 10 },
+      loss: { entropy: 0.02 },
+      optimizer: { ...cosineFrom(1e-3), epochs: 2 },
+      warmStart: { steps: 120, learningRate: 5e-3 },
+      model: { width: 48, heads: 4, kvHeads: 4, hidden: 64, context: 128 },
+      evaluation: { episodes: 300, every: 20 },
     },
+    tuned: ALFWORLD_TUNING,
   },
   'alfworld-full': {
     description:

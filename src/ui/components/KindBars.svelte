@@ -26,7 +26,7 @@
 <style>
   ul {
     display: grid;
-    grid-template-columns: fit-content(45%) 1fr 2.6rem;
+    grid-template-columns: fit-content(45%) 1fr minmax(2.6rem, max-content);
     gap: 0.4rem 0.5rem;
   }
   li {
@@ -64,5 +64,6 @@
   b {
     font-weight: 600;
     text-align: right;
+    white-space: nowrap;
   }
 </style>

@@ -153,6 +153,7 @@
       {counted(variants, 'method')} × {counted(seeds, 'seed')}{sharesWarmStart ? ', from the same warm start' : ''}.
       Each run gets {config.budget[unitOf(config)].toLocaleString('en')}
       {unitOf(config)}.
+      {#if runs.some((run) => run.config.plugin?.loss)}A method has a row with the built-in loss, and one with yours.{/if}
       {#if seeds < 3}Three seeds or more give an interval worth reading.{/if}
       {#if trials}First each method tries {trials.length / variants} learning rates, on a seed of its own.
       {:else if usesCode}The task’s tuning covers the built-in methods, and not your code.{/if}

@@ -10,7 +10,7 @@
 
   const MAX_ROWS = 200;
 
-  let update = $state(1);
+  let update = $state(0);
   const { actions, own, builtIn } = $derived(result.updates[update]);
   const episode = $derived(Math.min(scope.cell?.i ?? 0, result.group.length - 1));
   const rows = $derived(
