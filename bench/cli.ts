@@ -9,7 +9,7 @@ import { markdownTable } from '../src/core/format.ts';
 import type { Summary } from '../src/training/files/run-files.ts';
 import type { Metrics } from '../src/training/metrics.ts';
 
-const PROGRAM = 'dist/cli/gymlet.js';
+export const PROGRAM = 'dist/cli/gymlet.js';
 
 export type Settings = Record<string, unknown>;
 

@@ -1,14 +1,15 @@
 /**
  * The presets for a task of one's own, unchanged, on public data. Name parts to run only those.
- *   npm run bench:own -- FOLDER_WITH_banking77_AND_restaurant8k [labels fields few-rows reward]
+ *   npm run bench:own -- FOLDER_WITH_banking77_AND_restaurant8k [labels fields few-rows reward exported]
  */
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Papa from 'papaparse';
-import { groupBy } from '../src/core/arrays.ts';
+import { groupBy, mean } from '../src/core/arrays.ts';
 import { duration } from '../src/core/format.ts';
 import { Random } from '../src/core/random.ts';
-import { gymlet, inParallel, printTable, runParts, setFlags, trainSeeds, type SeededRun } from './cli.ts';
+import { gymlet, inParallel, printTable, PROGRAM, runParts, setFlags, trainSeeds, type SeededRun } from './cli.ts';
 
 const [data, ...named] = process.argv.slice(2);
 const FOLDER = 'runs/own';
@@ -42,6 +43,25 @@ function printRuns(runs: SeededRun[], extra: Record<string, string[]> = {}): voi
 async function tiny(name: string): Promise<void> {
   const flags = ['--preset', 'own-task', ...setFlags({ 'env.tasks': join(data, name) })];
   printRuns(await trainSeeds(join(FOLDER, name), flags, SEEDS, 1));
+}
+
+/** Seed 1's model under plain `transformers`, in the Python that GYMLET_PYTHON names. A reply must be the answer to the letter. */
+async function besideTransformers(name: string, rows: number, isAdapter = false): Promise<string[]> {
+  const [run, scratch] = [join(FOLDER, name, 'seed-1'), join(FOLDER, 'exported')];
+  rmSync(scratch, { recursive: true, force: true });
+  const out = join(scratch, 'rows.csv');
+  await gymlet('eval', run, '--json', '--device', 'cpu', '--out', out, ...setFlags({ 'evaluation.episodes': rows }));
+  const model = join(isAdapter ? scratch : run, 'model');
+  if (isAdapter) execFileSync(process.execPath, [PROGRAM, 'merge', run, '--out', model]);
+  const ours = Papa.parse<Record<string, string>>(readFileSync(out, 'utf8').trim(), { header: true }).data;
+  const input = JSON.stringify({ model, questions: ours.map(({ prompt }) => prompt) });
+  const printed = execFileSync(process.env.GYMLET_PYTHON ?? 'python3', ['python/score_with_transformers.py'], {
+    input,
+  });
+  const { replies } = JSON.parse(String(printed)) as { replies: string[] };
+  const matching = (column: string): string => share(mean(ours.map((row, i) => Number(row[column] === replies[i]))));
+  const success = mean(ours.map((row) => Number(row.success === 'true')));
+  return [name, String(ours.length), share(success), matching('expected'), matching('reply')];
 }
 
 await runParts(data, named, {
@@ -78,14 +98,26 @@ await runParts(data, named, {
         ['prompt'],
         prompts.map(([text]) => [text]),
       ),
-      'env.instructions': 'Ask the customer one short question.',
-      'env.rewards': ['length', 'pattern'],
-      'env.minWords': 4,
-      'env.maxWords': 12,
-      'env.pattern': '^[^.?]*\\?$',
+      'env.instructions': 'Answer the customer in 5 to 15 words.',
+      'env.rewards': ['length'],
+      'env.minWords': 5,
+      'env.maxWords': 15,
+      iterations: 12,
+      'rollout.maxReplyTokens': 24,
+      'optimizer.learningRate': 1e-3,
+      'evaluation.every': 0,
     };
     printRuns(
       await trainSeeds(join(FOLDER, 'reward'), ['--preset', 'own-task-smollm', ...setFlags(settings)], SEEDS, 0),
     );
+  },
+
+  async exported() {
+    const rows = [
+      await besideTransformers('banking77', 500),
+      await besideTransformers('restaurant8k', 500),
+      await besideTransformers('few-rows', 200, true),
+    ];
+    printTable(['Run', 'Rows', 'gymlet eval', 'transformers', 'Same reply'], rows);
   },
 });

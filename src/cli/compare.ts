@@ -167,5 +167,5 @@ export async function compare(options: CompareOptions): Promise<void> {
   writeAtomically(join(options.out, BUNDLE_FILE), new Uint8Array(bundle));
 
   const { length } = options.addSeeds ? [] : seedsToAdd(pairedDifferences(comparison.contenders), options.seeds);
-  if (length > 0) console.error(`The same command with --add-seeds trains ${length} more of the seeds.`);
+  if (length > 0) console.error(`With --add-seeds, the same command would add ${length} to the seeds.`);
 }

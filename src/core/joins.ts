@@ -13,5 +13,9 @@ export const withJoins = (text: string): string => text.replace(PLACES, JOINED_S
 
 export const withoutJoins = (text: string): string => text.replaceAll(JOINED_SPACE, '');
 
-/** A letter at a time, as Hugging Face's tokenizers do it, so that a final Σ is no special case. */
-export const lowerCase = (text: string): string => text.replaceAll('Σ', 'σ').toLowerCase();
+/** Text that is pasted from a web page has spaces of other kinds. */
+export const ANY_SPACE = String.raw`\p{Zs}`;
+const SPACES = new RegExp(ANY_SPACE, 'gu');
+
+/** In lower case with plain spaces. It goes a letter at a time, as Hugging Face's tokenizers do, so a final Σ is no special case. */
+export const folded = (text: string): string => text.replaceAll('Σ', 'σ').toLowerCase().replace(SPACES, ' ');

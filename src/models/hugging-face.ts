@@ -1,6 +1,6 @@
 /** A tiny model as the folder that `transformers` loads with AutoModelForCausalLM and AutoTokenizer. */
 import { z } from 'zod';
-import { JOINED_SPACE, WORD_AFTER_MARK } from '../core/joins.ts';
+import { ANY_SPACE, JOINED_SPACE, WORD_AFTER_MARK } from '../core/joins.ts';
 import { validate } from '../core/parse.ts';
 import { modelSettings, NORM_EPSILON, ROPE_THETA, shapeOf, WeightLayout, type Architecture } from './architecture.ts';
 import { isPieceVocabulary } from './piece-tokenizer.ts';
@@ -54,7 +54,7 @@ function tokenizerParts(words: readonly string[], standalone?: Standalone): obje
   }
   const bytes = { type: 'ByteLevel', add_prefix_space: true, trim_offsets: false, use_regex: false };
   const normalizers = [
-    ...(standalone?.lowercase ? [{ type: 'Lowercase' }] : []),
+    ...(standalone?.lowercase ? [{ type: 'Lowercase' }, replacing({ Regex: ANY_SPACE }, ' ')] : []),
     replacing({ Regex: WORD_AFTER_MARK }, JOINED_SPACE),
   ];
   const unjoin = standalone ? [replacing({ String: JOINED_SPACE }, '')] : [];

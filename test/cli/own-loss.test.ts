@@ -77,7 +77,7 @@ describe('a plugin’s loss', () => {
   it('gets more seeds by one flag, which the report discloses', async () => {
     const out = scratchFolder();
     const command = ['compare', '--config', config, '--plugin', gspo, '--seeds', '1', '--out', out];
-    expect((await succeeding(...command)).stderr).toContain('--add-seeds trains 2 more');
+    expect((await succeeding(...command)).stderr).toContain('--add-seeds, the same command would add 2');
     expect((await succeeding(...command, '--add-seeds')).stdout).toContain('Seeds 2, 3 were added after a first look');
     expect(rowsOf(out, 'differences.csv')[0].seeds).toBe(3);
   });

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { available } from '../support/available.ts';
 import { press, progressReads } from '../support/browser.ts';
 import { openQuickSetup } from '../support/links.ts';
-import { downloadFile, expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
+import { chooseFolder, downloadFile, expectPresentable, openView, withEachPage } from '../support/page-checks.ts';
 import { unzipped } from '../support/zip.ts';
 
 const LOSS = `import { stack } from 'gymlet/plugin';
@@ -101,5 +101,16 @@ describe.runIf(available.chromium)('a loss in the page', () => {
     expect(text('differences.csv')).toMatch(/\nBEACON \+ my-beacon.ts,BEACON,.*,3\n$/);
     expect(text('results.md')).toContain('equally many trials');
     expect(text('command.txt')).toContain('--method configs/BEACON.json --method configs/BEACON+my-beacon.json');
+
+    await openView(page, 'Runs');
+    const archive = await downloadFile(page, 'Export all');
+    await openView(page, 'Experiments');
+    await page.getByRole('button', { name: 'Delete this experiment' }).click();
+    await page.getByText('One run is an anecdote').waitFor();
+    await openView(page, 'Runs');
+    await chooseFolder(page, 'Import runs', archive);
+    await openView(page, 'Experiments');
+    await page.getByText('Seeds 2, 3 were added after a first look').waitFor();
+    await table('Tuning trials').waitFor();
   });
 });

@@ -59,7 +59,7 @@ it('transformers cuts any text into the pieces of a tiny model, as Gymlet does',
 });
 
 describe('an exported model answers by itself', () => {
-  const ODD = ['ΟΔΟΣ İstanbul: "Zoë’s" (card)\nis 2:30-ish, 東京で🍎', '  my PIN  '];
+  const ODD = ['a\u00a0b\u3000c', 'ΟΔΟΣ İstanbul: "Zoë’s" (card)\nis 2:30-ish, 東京で🍎', '  my PIN  '];
   const askEach = (folder, questions) =>
     Promise.all(questions.map(async (text) => (await gymletJson(['ask', folder, '--text', text, '--json'])).reply));
 

@@ -233,3 +233,8 @@ it('counts mistakes by label, and writes them as text', () => {
     'prompt,expected,reply,success\n"x, ""y""",b,"\'=1+1",false\n"x, ""y""",-5,-5,true\n',
   );
 });
+
+it('lets a model of labels read a no-break space as a space', () => {
+  const view = rowView([{ prompt: 'top up', reply: 'a' }], ['a', 'b']);
+  expect(view.observation('Top\u00a0up\u202fnow')).toBe('top up now');
+});

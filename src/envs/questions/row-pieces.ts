@@ -1,7 +1,7 @@
 /** A file's rows for a tiny model whose tokenizer.json does all of the preprocessing. */
 import { rollup } from 'd3-array';
 import type { CompactView } from '../../core/env.ts';
-import { JOINER, lowerCase, withJoins, withoutJoins } from '../../core/joins.ts';
+import { folded, JOINER, withJoins, withoutJoins } from '../../core/joins.ts';
 import { UNSPACED, wordsOf } from '../../core/words.ts';
 
 const MAX_WORDS = 4000;
@@ -65,7 +65,7 @@ export function standaloneView(lowercase: boolean): CompactView {
     words: [],
     inPieces: true,
     standalone: { lowercase },
-    observation: (text) => withJoins(lowercase ? lowerCase(text) : text),
+    observation: (text) => withJoins(lowercase ? folded(text) : text),
     actions: (actions) => actions.map(withJoins),
     spell: withoutJoins,
   };

@@ -112,9 +112,12 @@ export function reportOf(comparison: Comparison): Record<(typeof TEXT_FILES)[num
   const [{ config }] = runs;
   const unit = unitOf(config);
   const differences = pairedDifferences(contenders, baseline);
+  const length = config.budget[unit]
+    ? `${config.budget[unit].toLocaleString('en')} ${unit}`
+    : `${config.iterations} iterations`;
   const results = {
     ...resultRows(contenders),
-    caption: `Held-out results after ${config.budget[unit].toLocaleString('en')} ${unit}. ± is a 95% confidence interval over seeds.`,
+    caption: `Held-out results after ${length}. ± is a 95% confidence interval over seeds.`,
   };
   const late = addedSeeds.length > 0 ? ` ${addedSeedsNote(addedSeeds)}` : '';
   const paired =

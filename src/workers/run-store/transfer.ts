@@ -9,7 +9,7 @@ import { bytesOf, isZip, packRun, portable, unpackRun, zippedRunFiles } from '..
 import { loadRun, type SavedRun } from '../../training/files/saved-run.ts';
 import { MAX_SAVED_BYTES, zipLibrary, type ReadFile } from '../../core/zip.ts';
 import { BrowserStore } from './browser-store.ts';
-import { newId, type RunCard } from './database.ts';
+import { newId, type RunCard, type StoredExperiment } from './database.ts';
 import { listExperiments, listRuns, saveExperiment } from './entries.ts';
 import { packedGroups, readReviews, writePackedGroups, writeReviews } from './groups.ts';
 import { lastAndBestOf, type RunHandle } from './run-reader.ts';
@@ -45,9 +45,17 @@ const pageSchema = z.object({
   reviews: z.object({ iteration: z.int(), rows: z.array(reviewSchema) }).optional(),
 });
 
+const membersSchema = z.array(z.object({ file: text, label: text }));
 const indexSchema = z.object({
   runs: z.array(z.object({ file: text, experiment: z.int().min(0).optional() })),
-  experiments: z.array(z.object({ name: text, runs: z.array(z.object({ file: text, label: text })) })),
+  experiments: z.array(
+    z.object({
+      name: text,
+      runs: membersSchema,
+      tuning: z.object({ path: text, trials: membersSchema, isDone: z.boolean() }).optional(),
+      addedSeeds: z.array(z.int()).optional(),
+    }),
+  ),
 });
 
 const encoded = (value: object): Uint8Array => new TextEncoder().encode(JSON.stringify({ format: FORMAT, ...value }));
@@ -80,14 +88,18 @@ export async function exportAll(): Promise<Blob> {
     stored.map(({ id, name }, i) => [id, `${i + 1} ${name.replace(/[^\w .,=-]+/g, '').slice(0, 80)}.zip`]),
   );
   const experiments = await listExperiments();
+  const listed = (members: StoredExperiment['runs']): z.infer<typeof membersSchema> =>
+    members.flatMap(({ id, label }) => (files.has(id) ? { file: files.get(id)!, label } : []));
   const index = {
     runs: stored.map(({ id, experiment }) => {
       const place = experiments.findIndex((some) => some.id === experiment);
       return { file: files.get(id), experiment: place < 0 ? undefined : place };
     }),
-    experiments: experiments.map(({ name, runs }) => ({
+    experiments: experiments.map(({ name, runs, tuning, addedSeeds }) => ({
       name,
-      runs: runs.filter(({ id }) => files.has(id)).map(({ id, label }) => ({ file: files.get(id), label })),
+      runs: listed(runs),
+      tuning: tuning && { ...tuning, trials: listed(tuning.trials) },
+      addedSeeds,
     })),
   };
   const { BlobReader, BlobWriter, Uint8ArrayReader, ZipWriter } = await zipLibrary();
@@ -163,12 +175,20 @@ async function importAll(file: File): Promise<boolean> {
       .then(async (zip) => imported.set(name, await importOne(zip, name, experimentIds[experiment])))
       .catch((error: unknown) => faults.push(`${name}: ${messageOf(error)}`));
   }
-  for (const [i, { name, runs }] of index.experiments.entries()) {
-    const present = runs.flatMap(({ file: own, label }) => (imported.has(own) ? { ...imported.get(own)!, label } : []));
-    // A planned experiment's code runs without a question.
-    if (present.length > 0) {
-      await saveExperiment({ id: experimentIds[i], name, created: Date.now(), planned: false, runs: present });
-    }
+  const present = (members: z.infer<typeof membersSchema>): StoredExperiment['runs'] =>
+    members.flatMap(({ file: own, label }) => (imported.has(own) ? { ...imported.get(own)!, label } : []));
+  for (const [i, { name, runs, tuning, addedSeeds }] of index.experiments.entries()) {
+    if (present(runs).length === 0) continue;
+    await saveExperiment({
+      id: experimentIds[i],
+      name,
+      created: Date.now(),
+      // A planned experiment's code runs without a question.
+      planned: false,
+      runs: present(runs),
+      tuning: tuning && { ...tuning, trials: present(tuning.trials) },
+      addedSeeds,
+    });
   }
   if (faults.length > 0) {
     throw new InputError(`${faults.length} of ${index.runs.length} runs were left out. ${faults[0]}`);
