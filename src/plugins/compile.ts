@@ -6,6 +6,9 @@ import { messageOf } from '../core/errors.ts';
 import { PluginError } from './sandbox.ts';
 import type { PluginSettings } from './settings.ts';
 
+/** In Node's `vm`, every reading of a global goes through a slow interceptor. A constant does not. */
+const BOUND_GLOBALS = 'const { Array, ArrayBuffer, Math, Number, Object, Promise } = globalThis;';
+
 /** Of `export const a = 1, b = 2`, Sucrase exports only `a`, so each name gets a statement of its own. */
 function withSeparateExports(code: string): string {
   let result = '';
@@ -36,5 +39,5 @@ export function sandboxScript({ name, code }: Pick<PluginSettings, 'name' | 'cod
     throw new PluginError(name, `${messageOf(error).replace(/\.? \(\d+:\d+\)$/, '')}. Mend the syntax.`, loc?.line);
   }
   const lines = compiled.split('\n').length;
-  return `function define(exports, require, console) {${compiled}\n}\n${runtime}\nvar { answer, rejected } = gymletRuntime.serve(define, ${lines});`;
+  return `${BOUND_GLOBALS}function define(exports, require, console) {${compiled}\n}\n${runtime}\nvar { answer, rejected } = gymletRuntime.serve(define, ${lines});`;
 }

@@ -28,11 +28,15 @@ export function evaluateLoss(loss: (actions: Action[]) => unknown, scored: reado
   const inputs = scored.map(({ logprobs }) => logprobs);
   const { value, gradients } = Vector.differentiate(inputs, (vectors) => {
     const actions = scored.map((action, i) => ({
-      ...action,
       logprobs: vectors[i],
       oldLogprobs: new Vector(action.oldLogprobs),
       referenceLogprobs: (action.referenceLogprobs && new Vector(action.referenceLogprobs))!,
       entropies: new Vector(action.entropies),
+      tokens: action.tokens,
+      advantage: action.advantage,
+      group: action.group,
+      episode: action.episode,
+      step: action.step,
     }));
     const result = loss(actions);
     if (result instanceof Promise) throw new Error('It returned a promise. Remove `async`.');

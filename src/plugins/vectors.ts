@@ -8,7 +8,7 @@ export type Operand = Vector | readonly number[] | number;
 
 interface Tape {
   /** In the order of the forward pass. */
-  backwardSteps: (() => void)[];
+  backwardSteps: { backward(upstream: number[]): void; upstream: number[] }[];
   /** These two are faults only if the result shows it. An infinity may yet be clipped. */
   firstInfinity?: Error;
   firstCut?: Error;
@@ -27,6 +27,7 @@ const isNumber = (value: unknown): value is number => typeof value === 'number' 
 
 function asVector(operation: string, operand: unknown): Vector {
   if (operand instanceof Vector) return operand;
+  if (isNumber(operand)) return new Vector([operand]);
   const list: unknown[] = Array.isArray(operand) || ArrayBuffer.isView(operand) ? Array.from(operand as []) : [operand];
   if (list.every(isNumber)) return new Vector(list);
   const odd = list.find((value) => !isNumber(value));
@@ -41,6 +42,33 @@ function asVector(operation: string, operand: unknown): Vector {
 
 const shareOfMinimum = (x: number, y: number): number => (x < y ? 1 : x === y ? 0.5 : 0);
 
+type Binary = (x: number, y: number) => number;
+
+/** An operation on two numbers, and its derivative by each. One without `dy` has a single operand. */
+interface Rule {
+  name: string;
+  value: Binary;
+  dx: Binary;
+  dy?: Binary;
+}
+
+const ADD: Rule = { name: 'add', value: (x, y) => x + y, dx: () => 1, dy: () => 1 };
+const SUB: Rule = { name: 'sub', value: (x, y) => x - y, dx: () => 1, dy: () => -1 };
+const MUL: Rule = { name: 'mul', value: (x, y) => x * y, dx: (_, y) => y, dy: (x) => x };
+const DIV: Rule = { name: 'div', value: (x, y) => x / y, dx: (_, y) => 1 / y, dy: (x, y) => -x / y / y };
+const MIN: Rule = { name: 'min', value: Math.min, dx: shareOfMinimum, dy: (x, y) => shareOfMinimum(y, x) };
+const MAX: Rule = { name: 'max', value: Math.max, dx: MIN.dy!, dy: MIN.dx };
+const RAISE: Rule = { name: 'clip', value: Math.max, dx: (x, y) => (x >= y ? 1 : 0), dy: (x, y) => (x < y ? 1 : 0) };
+const LOWER: Rule = { name: 'clip', value: Math.min, dx: (x, y) => (x <= y ? 1 : 0), dy: (x, y) => (x > y ? 1 : 0) };
+const EXP: Rule = { name: 'exp', value: (x) => Math.exp(x), dx: (x) => Math.exp(x) };
+const LOG: Rule = { name: 'log', value: (x) => Math.log(x), dx: (x) => 1 / x };
+
+function noteNotFinite({ name, dy }: Rule, value: number, x: number, y: number): void {
+  const text = `${name} gave ${value} for ${dy ? `${x} and ${y}` : x}. Bound the numbers first, with clip or max.`;
+  if (Number.isNaN(value)) throw new Error(text);
+  if (tape) tape.firstInfinity ??= new Error(text);
+}
+
 export class Vector {
   readonly #data: readonly number[];
   /** Absent in a constant. */
@@ -48,7 +76,7 @@ export class Vector {
 
   constructor(data: readonly number[], hasGradient = false) {
     this.#data = data;
-    if (hasGradient) this.#gradient = data.map(() => 0);
+    if (hasGradient) this.#gradient = data.slice().fill(0);
   }
 
   get length(): number {
@@ -61,33 +89,32 @@ export class Vector {
   }
 
   add(other: Operand): Vector {
-    return this.#combine('add', other, (x, y) => [x + y, 1, 1]);
+    return this.#combine(ADD, other);
   }
 
   sub(other: Operand): Vector {
-    return this.#combine('sub', other, (x, y) => [x - y, 1, -1]);
+    return this.#combine(SUB, other);
   }
 
   mul(other: Operand): Vector {
-    return this.#combine('mul', other, (x, y) => [x * y, y, x]);
+    return this.#combine(MUL, other);
   }
 
   div(other: Operand): Vector {
-    return this.#combine('div', other, (x, y) => [x / y, 1 / y, -x / y / y]);
+    return this.#combine(DIV, other);
   }
 
   min(other: Operand): Vector {
-    return this.#combine('min', other, (x, y) => [Math.min(x, y), shareOfMinimum(x, y), shareOfMinimum(y, x)]);
+    return this.#combine(MIN, other);
   }
 
   max(other: Operand): Vector {
-    return this.#combine('max', other, (x, y) => [Math.max(x, y), shareOfMinimum(y, x), shareOfMinimum(x, y)]);
+    return this.#combine(MAX, other);
   }
 
   /** A value that lies on a bound keeps its whole gradient. */
   clip(low: Operand, high: Operand): Vector {
-    const raised = this.#combine('clip', low, (x, y) => (x >= y ? [x, 1, 0] : [y, 0, 1]));
-    return raised.#combine('clip', high, (x, y) => (x <= y ? [x, 1, 0] : [y, 0, 1]));
+    return this.#combine(RAISE, low).#combine(LOWER, high);
   }
 
   neg(): Vector {
@@ -95,17 +122,17 @@ export class Vector {
   }
 
   exp(): Vector {
-    return this.#combine('exp', 0, (x) => [Math.exp(x), Math.exp(x), 0], false);
+    return this.#combine(EXP, 0);
   }
 
   log(): Vector {
-    return this.#combine('log', 0, (x) => [Math.log(x), 1 / x, 0], false);
+    return this.#combine(LOG, 0);
   }
 
   sum(): Vector {
     const total = sum(this.#data);
     if (Number.isNaN(total)) throw tape?.firstInfinity ?? new Error('sum gave NaN. Bound its terms with clip.');
-    return Vector.#result([total], [this], ([upstream]) => {
+    return Vector.#result([total], Boolean(this.#gradient), ([upstream]) => {
       for (let i = 0; i < this.length; i++) this.#gradient![i] += upstream;
     });
   }
@@ -142,7 +169,8 @@ export class Vector {
       );
     }
     const data = parts.map((part) => part.#data[0]);
-    return Vector.#result(data, parts, (upstream) =>
+    const hasGradient = parts.some((part) => part.#gradient);
+    return Vector.#result(data, hasGradient, (upstream) =>
       parts.forEach((part, i) => part.#gradient && (part.#gradient[0] += upstream[i])),
     );
   }
@@ -176,51 +204,42 @@ export class Vector {
       throw recorded.firstCut ?? new Error('The loss has no gradient. Compute it from the actions’ `logprobs`.');
     }
     root.#gradient?.fill(1);
-    for (const step of recorded.backwardSteps.reverse()) step();
+    for (const { backward, upstream } of recorded.backwardSteps.reverse()) backward(upstream);
     const gradients = leaves.map((leaf) => leaf.#gradient!);
     if (gradients.every((gradient) => gradient.every(Number.isFinite))) return { value, gradients };
     throw recorded.firstInfinity ?? new Error('The gradient is not finite. Look for a division by a tiny number.');
   }
 
-  /** A single number goes with every entry of the other operand. `rule` gives a value and its two derivatives. */
-  #combine(
-    operation: string,
-    operand: unknown,
-    rule: (x: number, y: number) => [number, number, number],
-    isBinary = true,
-  ): Vector {
-    const other = asVector(operation, operand);
-    const [xStride, yStride] = [this, other].map(({ length }) => Number(length !== 1));
-    if (xStride && yStride && this.length !== other.length) {
-      throw new Error(
-        `${operation} got ${this.length} and ${other.length} numbers. Give it equally many, or a single one.`,
-      );
+  /** A single number goes with every entry of the other operand. It runs for every token, hence the plain loops. */
+  #combine(rule: Rule, operand: unknown): Vector {
+    const other = asVector(rule.name, operand);
+    const xs = this.#data;
+    const ys = other.#data;
+    const xStride = xs.length === 1 ? 0 : 1;
+    const yStride = ys.length === 1 ? 0 : 1;
+    if (xStride && yStride && xs.length !== ys.length) {
+      throw new Error(`${rule.name} got ${xs.length} and ${ys.length} numbers. Give it equally many, or a single one.`);
     }
-    const terms = (xStride ? this : other).#data.map((_, i) => {
-      const x = this.#data[i * xStride];
-      const y = other.#data[i * yStride];
-      const term = rule(x, y);
-      if (Number.isFinite(term[0])) return term;
-      const text = `${operation} gave ${term[0]} for ${isBinary ? `${x} and ${y}` : x}. Bound the numbers first, with clip or max.`;
-      if (Number.isNaN(term[0])) throw new Error(text);
-      if (tape) tape.firstInfinity ??= new Error(text);
-      return term;
-    });
-    const data = terms.map(([value]) => value);
-    return Vector.#result(data, [this, other], (upstream) =>
-      terms.forEach(([, dx, dy], i) => {
+    const data = (xStride ? xs : ys).slice();
+    for (let i = 0; i < data.length; i++) {
+      data[i] = rule.value(xs[i * xStride], ys[i * yStride]);
+      if (!Number.isFinite(data[i])) noteNotFinite(rule, data[i], xs[i * xStride], ys[i * yStride]);
+    }
+    const dxs = this.#gradient;
+    const dys = other.#gradient;
+    return Vector.#result(data, Boolean(dxs ?? dys), (upstream) => {
+      for (let i = 0; i < upstream.length; i++) {
         // Or an infinity that was clipped would turn a gradient of 0 into NaN.
-        if (upstream[i] === 0) return;
-        if (this.#gradient) this.#gradient[i * xStride] += upstream[i] * dx;
-        if (other.#gradient) other.#gradient[i * yStride] += upstream[i] * dy;
-      }),
-    );
+        if (upstream[i] === 0) continue;
+        if (dxs) dxs[i * xStride] += upstream[i] * rule.dx(xs[i * xStride], ys[i * yStride]);
+        if (dys) dys[i * yStride] += upstream[i] * rule.dy!(xs[i * xStride], ys[i * yStride]);
+      }
+    });
   }
 
-  static #result(data: number[], inputs: readonly Vector[], backward: (upstream: number[]) => void): Vector {
-    const hasGradient = inputs.some((input) => input.#gradient);
+  static #result(data: number[], hasGradient: boolean, backward: (upstream: number[]) => void): Vector {
     const result = new Vector(data, hasGradient);
-    if (hasGradient) tape?.backwardSteps.push(() => backward(result.#gradient!));
+    if (hasGradient) tape?.backwardSteps.push({ backward, upstream: result.#gradient! });
     return result;
   }
 
