@@ -31,7 +31,10 @@ describe.runIf(available.chromium)('a new run', () => {
 
   it('is chosen from a gallery, which gives a time only once it has measured one', async () => {
     await expectOnScreen(page.getByRole('button', { name: 'Train', exact: true }));
-    expect(await page.getByRole('button', { pressed: true }).allInnerTexts()).toEqual(['Housework', 'From zero, in tiny rooms']);
+    expect(await page.getByRole('button', { pressed: true }).allInnerTexts()).toEqual([
+      'Housework',
+      'From zero, in tiny rooms',
+    ]);
     expect(await card('Your own file').getByRole('link').getAttribute('href')).toBe('#task');
     await expectPresentable(page);
 

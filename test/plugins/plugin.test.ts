@@ -86,7 +86,7 @@ describe('starters', () => {
 
 it('keeps every name that a stored plugin may import', () => {
   expect(Object.keys(toolkit).sort().join(' ')).toBe(
-    'OneStepEnv Random episodeTerm groupBy mean range scoreOf shares stepTerm sum variance',
+    'OneStepEnv Random episodeTerm groupBy mean range scoreOf shares stack stepTerm sum variance',
   );
 });
 

@@ -103,8 +103,8 @@ describe('exports', () => {
 
   it('lists the others as unused', async () => {
     expect(await reviewOf('export const settings = {};')).toBeUndefined();
-    expect(await reviewOf('export const loss = () => 0; export const rewards = [1], estimators = () => 0;')).toBe(
-      'mine.ts: Gymlet does not use these exports: "loss", "rewards", "estimators".',
+    expect(await reviewOf('export const penalty = () => 0; export const rewards = [1], estimators = () => 0;')).toBe(
+      'mine.ts: Gymlet does not use these exports: "penalty", "rewards", "estimators".',
     );
   });
 });

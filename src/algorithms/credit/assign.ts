@@ -3,7 +3,7 @@ import { groupBy } from '../../core/arrays.ts';
 import type { Scoring } from '../../core/env.ts';
 import type { Episode, PerStep, Trajectory } from '../../core/episode.ts';
 import { Arena, type Device } from '../../kernels/device.ts';
-import { GpuDevice } from '../../kernels/gpu/gpu-device.ts';
+import type { GpuDevice } from '../../kernels/gpu/gpu-device.ts';
 import type { Credit, Estimator, OwnCredit, PluginEstimator } from './estimator.ts';
 import { GpuSteps } from './gpu-steps.ts';
 
@@ -32,6 +32,9 @@ function byTrajectory(groups: readonly Trajectory[][], found: readonly Credit['t
 function scoredGroups<T extends Trajectory>(trajectories: readonly T[], asOne = false): T[][] {
   return [...groupBy(trajectories.filter(isScored), ({ group }) => (asOne ? '' : group)).values()];
 }
+
+/** `instanceof` would put every shader into the page's first load. */
+const isGpu = (device?: Device): device is GpuDevice => device?.kind === 'gpu';
 
 function gpuTerms<Params>(
   device: GpuDevice,
@@ -110,7 +113,7 @@ export async function assignCredit<Params>(
   const { estimator } = rule;
   const params = resolvedParams(rule);
   if ('part' in estimator) return estimator.credit(plugin!, trajectories as Episode[], params);
-  if (!(device instanceof GpuDevice)) return plainCredit({ ...rule, estimator }, trajectories);
+  if (!isGpu(device)) return plainCredit({ ...rule, estimator }, trajectories);
   const found = await gpuTerms(device, estimator, params, trajectories.filter(isScored));
   return weighted(trajectories, found, estimator.termWeights(params));
 }
