@@ -114,8 +114,9 @@ async function methodFromFile(path: string, { set, policies }: MethodOptions): P
 export async function readMethods(options: MethodOptions): Promise<ComparedMethod[]> {
   const { method: files = [], algorithms, variant, preset, config } = options;
   const methods: ComparedMethod[] = [];
-  if (files.length === 0 || algorithms || variant || preset || config)
+  if (files.length === 0 || algorithms || variant || preset || config) {
     methods.push(...(await methodsFromFlags(options)));
+  }
   for (const path of files) methods.push(await methodFromFile(path, options));
   return methods;
 }

@@ -66,8 +66,9 @@ export function differencesCaption({ length }: readonly PairedDifference[]): str
 
 function finding(measure: Measure, { difference, p, pairsNeeded }: PairedTest): string {
   const name = MEASURES[measure];
-  if (p! < SIGNIFICANCE)
+  if (p! < SIGNIFICANCE) {
     return `In ${name} it is ${difference > 0 ? 'better' : 'worse'}, by ${points(difference)} points.`;
+  }
   if (difference === 0) return `In ${name} no difference is shown: the means are equal.`;
   const needed = Number.isFinite(pairsNeeded) ? `about ${pairsNeeded}` : `over ${MAX_SEEDS_NEEDED}`;
   return `In ${name} no difference is shown. A true one of ${signedPoints(difference)} points would take ${needed} seeds.`;

@@ -47,8 +47,9 @@
   const doing = $derived.by(() => {
     if (place > 0) return 'Waiting';
     if (place === 0 && experiments.queue.state === 'stopping') return 'Stopping';
-    if (place === 0)
+    if (place === 0) {
       return tuning?.isDone === false ? `Tuning, ${trials.length} of ${tuning.trials.length}` : 'Running';
+    }
     if (isBusy) return statuses.includes('elsewhere') ? 'Running in another tab' : 'Running';
     if (done === statuses.length) return 'Finished';
     return planned ? 'Stopped' : 'The others were deleted';
