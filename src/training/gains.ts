@@ -21,7 +21,9 @@ export const resultsOf = ({ metrics, revisions: _, ...rest }: History): Results 
 function imitationRemark({ warmSteps, validation }: Results): string {
   const { step, score } = bestOf(validation!.warmStart)!;
   const kept = `Validation chose the weights of step ${step} of ${warmSteps}.`;
-  return score === 1 || hasSettled(validation!.warmStart) ? kept : `${kept} More steps (warmStart.steps) may do better.`;
+  return score === 1 || hasSettled(validation!.warmStart)
+    ? kept
+    : `${kept} More steps (warmStart.steps) may do better.`;
 }
 
 function rlRemark({ validation, iterations }: Results): string | undefined {
