@@ -65,7 +65,7 @@ describe('a run on 60 tickets with 4 labels', () => {
   it('makes room for a longer row, and names one that no context holds', async () => {
     const longer = (words) => csv([[`${'a '.repeat(words)}parcel`, 'delivery']], 'Body,Team');
     expect((await evaluated(out, '--games', longer(200))).stdout).toContain('Success on 1 games');
-    await expectRefusal(['eval', out, '--games', longer(5000)], /rows.csv, row 2 needs 5004 tokens/);
+    await expectRefusal(['eval', out, '--games', longer(5000)], /rows.csv, row 2 needs 5005 tokens/);
   });
 
   it('reports the rows that it was trained on apart', async () => {
@@ -116,7 +116,7 @@ describe('before training', () => {
 
   it.each([
     [[...SHORT, ['a '.repeat(5700), 'odd']], [], /rows.csv, row 32 needs 5\d{3} tokens .* shorten the row/],
-    [[...SHORT, ['a '.repeat(60), 'odd']], ['model.context=16'], /row 32 needs 63 tokens .* Set model.context=63/],
+    [[...SHORT, ['a '.repeat(60), 'odd']], ['model.context=16'], /row 32 needs 64 tokens .* Set model.context=64/],
     [
       [...SHORT, ['ก '.repeat(300), 'odd']],
       [`pretrained.model=${modelFolder()}`, 'pretrained.context=200'],

@@ -77,7 +77,9 @@ it('merges an adapter with the template that it was trained under, and trains on
   expect(adapterOf(own)).toEqual(adapterOf(whole));
   expect(adapterOf(own)).not.toEqual(adapterOf(plain));
   await gymlet(['merge', own, '--model', modelFolder(), '--out', mergedRun]);
-  expect([templateIn(join(own, 'adapter')), templateIn(mergedRun)]).toEqual([template, template]);
+  expect(templateIn(join(own, 'adapter'))).toBe(template);
+  // The run's instructions stand before it.
+  expect(templateIn(mergedRun).slice(-template.length)).toBe(template);
 });
 
 it('points to --model when an adapter’s revision names nothing', async () => {

@@ -100,7 +100,7 @@ describe('--plugin', () => {
       environment("{ observation: { text: 'a' }, done: true, reward: NaN }"),
       /line 2: step gave a wrong result, at reward: it is NaN/,
     ],
-    [environment("{ observation: { text: 'a' } }"), /list the admissible actions/],
+    [environment("{ observation: { text: 'a', actions: 'b' } }"), /at observation.actions/],
     [environment("{ observation: 'a' }"), /at observation: use an object/],
     [environment("{ observation: { text: 'a' }, done: true, rewards: [1, 2] }"), /each of the 1 weights/],
     [environment('{}', "scriptedPlayer: () => () => 'c',"), /scriptedPlayer gave a wrong result: use one of: b/],

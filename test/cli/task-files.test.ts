@@ -49,7 +49,7 @@ it('names the files of a folder that it does not read, and the columns of 20 Que
   const files = { 'train.csv': 'prompt,answer\na,1\nb,2', 'extra.csv': '"', 'README.md': '', '.hidden.csv': '"' };
   for (const [name, text] of Object.entries(files)) fileWith(text, name, folder);
   expect((await gymlet(['play', 'own-task', '--game', folder])).stderr).toMatch(
-    /Files not read: "README.md", "extra.csv".\n/,
+    /Files not read: "README.md", "extra.csv"\. /,
   );
   const table = fileWith('object,Can it fly?,Remarks\nduck,yes,a bird\ncat,no,', 'animals.csv');
   expect((await gymlet(['play', 'twenty-questions', '--game', table])).stderr).toMatch(/not used: "Remarks"/);

@@ -167,7 +167,8 @@ describe('gymlet train', () => {
     const { config, vocabulary } = checkpointOf(folder);
     expect(untrainedPolicy(config).vocabulary).toEqual(vocabulary);
     expect(await gymletJson(['eval', folder, '--json', '--device', 'cpu'])).toMatchObject(stored.summary.after);
-    expect(await gymletJson(['train', '--resume', folder])).toEqual(stored.summary);
+    // Some of these runs learned nothing, which a summary now says.
+    expect({ ...(await gymletJson(['train', '--resume', folder])), warning: undefined }).toEqual(stored.summary);
     expect(resultOf(folder)).toEqual(stored.result);
     expect((await gymletJson(['train', '--resume', folder, '--iterations', 3])).iterations).toBe(3);
   });

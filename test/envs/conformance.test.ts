@@ -5,6 +5,7 @@ import { dot, range, sum } from '../../src/core/arrays.ts';
 import { agentsOf, scoringOf } from '../../src/core/env.ts';
 import { Random } from '../../src/core/random.ts';
 import { environmentNamed, ENVIRONMENTS } from '../../src/envs/registry.ts';
+import { PieceTokenizer } from '../../src/models/piece-tokenizer.ts';
 import { parseConfig } from '../../src/training/config/config.ts';
 import { presetConfig, PRESETS } from '../../src/training/config/presets.ts';
 
@@ -23,6 +24,7 @@ const WORLDS = labelled
     ([, settings], i) => labelled.findIndex(([, other]) => JSON.stringify(other) === JSON.stringify(settings)) === i,
   )
   .map(([label, settings]) => ({ label, settings, environment: environmentNamed(settings.name) }))
+  .filter(({ settings }) => settings.name !== 'plugin')
   .filter(({ environment, settings }) => !environment.needsChat?.(settings) && !environment.scoredOutside?.(settings));
 
 /** Until the episode ends, or `decide` has no action. */
@@ -107,6 +109,7 @@ describe.each(WORLDS)('$label', (world) => {
   it('ends, pays what its reward functions say, and reads in words that a tiny model has', async () => {
     const view = environment.view(settings);
     const [known, { weights }] = [new Set(view.words), scoringOf(environment, settings)];
+    const pieces = view.inPieces && PieceTokenizer.over(view.words);
     for (const decide of [chance(1), script(world, 1)]) {
       const steps = await play(world, taskOf(world, 1), decide);
       expect(steps.length).toBeLessThan(MAX_STEPS);
@@ -115,8 +118,9 @@ describe.each(WORLDS)('$label', (world) => {
         expect(dot(weights, rewards ?? [reward])).toBeCloseTo(reward, 9);
         const short = view.actions(seen.actions);
         expect(new Set(short).size).toBe(seen.actions.length);
-        const words = [view.observation(seen.text), ...short].flatMap((text) => text.split(' '));
-        expect(words.filter((word) => word && !known.has(word))).toEqual([]);
+        const texts = [view.observation(seen.text), ...short];
+        if (pieces) expect(texts.map((text) => pieces.decode(pieces.encode(text)))).toEqual(texts);
+        else expect(texts.flatMap((text) => text.split(' ')).filter((word) => word && !known.has(word))).toEqual([]);
       }
     }
   });

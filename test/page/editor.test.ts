@@ -82,10 +82,12 @@ describe.runIf(available.chromium)('the editor', () => {
       'my-grpo.ts',
       'scripted player',
     ]);
-    expect(await page.getByRole('group', { name: 'Differences' }).innerText()).toMatch(
+    expect(await page.getByRole('group', { name: 'Differences', exact: true }).innerText()).toMatch(
       /algorithm.name\s+grpo\s+plugin/,
     );
-    expect(await page.getByRole('group', { name: 'Differences' }).innerText()).not.toMatch(/loss\.|optimizer\./);
+    expect(await page.getByRole('group', { name: 'Differences', exact: true }).innerText()).not.toMatch(
+      /loss\.|optimizer\./,
+    );
     await expectPresentable(page);
 
     const saved = async (button) => readFileSync(await downloadFile(page, button), 'latin1');

@@ -35,7 +35,7 @@ describe.runIf(available.chromium)('experiments', () => {
     await press(page, 'Go on');
     await reads('3 of 3 runs · Finished');
     await page.getByRole('rowheader', { name: 'BEACON, gamma 0.5' }).waitFor();
-    expect(await page.getByRole('group', { name: 'Differences' }).innerText()).toMatch(
+    expect(await page.getByRole('group', { name: 'Differences', exact: true }).innerText()).toMatch(
       /algorithm.gamma\s+0.5\s+0.9\s+–/,
     );
     const design = [/^Seeds/, /^Vary/, /^Over/].map((label) => page.getByLabel(label).inputValue());

@@ -80,7 +80,7 @@ it('reports what a method and its auxiliary losses declare, in the table and in 
   expect([grpo[column], ppo[column]]).toEqual(['–', mean(seriesOf(history.metrics, 'stateLoss')).toFixed(2)]);
   expect(header).toContain('Value loss');
   expect(header).not.toContain('Inverse dynamics');
-  expect(report['results.csv'].split('\n')[0]).toMatch(/,seconds,.*reward,replyTokens,truncated,invalid$/);
+  expect(report['results.csv'].split('\n')[0]).toMatch(/,seconds,.*reward,replyTokens,cutOff,truncated,invalid$/);
   expect(report['metrics.csv']).toContain(`\nppo,1,2,valueLoss,${history.metrics[1].valueLoss}\n`);
 });
 

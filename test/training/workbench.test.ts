@@ -26,7 +26,7 @@ describe('a link', () => {
         fc.constantFrom(...Object.keys(PRESETS)),
         fc.string({ unit: 'grapheme' }),
         async (preset, code) => {
-          const plugin = { name: 'a.ts', code, settings: {}, reward: true };
+          const plugin = { name: 'a.ts', code, settings: {}, reward: true, loss: true };
           const link = { preset, config: { ...presetConfig(preset), plugin }, controls: ['seed'] };
           const text = await encodeLink(link);
           expect(text).toMatch(/^[\w-]+$/);

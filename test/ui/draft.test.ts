@@ -17,6 +17,8 @@ describe('the gallery', () => {
     expect(offered[0][0]).toBe(FIRST_PRESET);
     expect(offered.toSorted()).toEqual(
       Object.keys(PRESETS)
+        // It is offered only beside a plugin.
+        .filter((name) => name !== 'plugin')
         .map((name) => [name, presetConfig(name).env.name])
         .toSorted(),
     );
