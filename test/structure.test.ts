@@ -13,6 +13,9 @@ const sources = new Map(
 /** The warm start imitates too, so that word is not only a method's name. */
 const NAMES = ALGORITHMS.map(({ name }) => name).filter((name) => name !== 'imitation');
 
+/** Presets choose methods, and a result's stage of the warm start is called `imitation`. */
+const MAY_NAME = /^src\/training\/(config\/(zero-)?presets|gains)\.ts$/;
+
 /** In prose, in paths and inside camelCase names. */
 function methodsNamedIn(text) {
   const words = new Set(
@@ -37,7 +40,7 @@ it('finds a method’s name however it is written', () => {
 
 it('names no method in the loop, the core, the models or the prompters', () => {
   const checked = [...sources].filter(
-    ([path]) => /^src\/(training|core|models|prompting)\//.test(path) && path !== 'src/training/config/presets.ts',
+    ([path]) => /^src\/(training|core|models|prompting)\//.test(path) && !MAY_NAME.test(path),
   );
   expect(checked.length).toBeGreaterThan(50);
   expect(checked.flatMap(([path, text]) => methodsNamedIn(text).map((name) => `${path}: ${name}`))).toEqual([]);

@@ -34,13 +34,13 @@ describe('a plugin’s estimator beside GRPO', () => {
   });
 
   it('shows every other difference, and which rows learned from the plugin’s reward', async () => {
-    const code = `${TEXTBOOK_GRPO} export const reward = ({ steps }) => -steps.length; export const loss = () => 0;`;
+    const code = `${TEXTBOOK_GRPO} export const reward = ({ steps }) => -steps.length; export const penalty = () => 0;`;
     const variant = ['--variant', 'plain grpo plugin.reward=false loss.entropy=0.5'];
     const { stdout, stderr } = await compare(code, '--algorithms', 'plugin,grpo', ...variant);
     expect(stdout).toMatch(/\| plugin \+ own reward +\| \d+%.*\n\| grpo \+ own reward +\| \d+%.*\n\| plain +\| \d+%/);
     expect(stdout).toMatch(/\| loss.entropy +\| 0.01 +\| 0.01 +\| 0.5 /);
     expect(stdout).toMatch(/\| plugin.reward +\| true +\| true +\| – /);
-    expect(stderr).toContain('mine.ts: Gymlet does not use these exports: "loss".');
+    expect(stderr).toContain('mine.ts: Gymlet does not use these exports: "penalty".');
   });
 });
 

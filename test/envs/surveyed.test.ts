@@ -3,14 +3,16 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { mean, range } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
-import { compactView, joinedView } from '../../src/envs/alfworld/compact-view.ts';
+import { compactView, withJoinedNames } from '../../src/envs/alfworld/compact-view.ts';
 import { alfworld } from '../../src/envs/alfworld/index.ts';
+import { parseConfig } from '../../src/training/config/config.ts';
 import { presetConfig } from '../../src/training/config/presets.ts';
 import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
 import { playScript } from '../../src/training/rollout/teacher.ts';
 import { available } from '../support/available.ts';
 import { gymletJson, readJson } from '../support/program.ts';
 
+const joinedView = withJoinedNames(compactView);
 const AGENT = 'public/agents/alfworld-full';
 const { env } = presetConfig('alfworld-full');
 const games = range(300).map((seed) => alfworld.task(env, 'train', seed));
@@ -56,7 +58,10 @@ describe('surveyed rooms', () => {
 describe('the shipped agent', () => {
   it('is a small run of its preset, in 16 bits', () => {
     const { parameters } = readJson(AGENT, 'summary.json');
-    expect(readJson(AGENT, 'config.json')).toMatchObject({ env, model: presetConfig('alfworld-full').model });
+    expect(parseConfig(readJson(AGENT, 'config.json'), AGENT)).toMatchObject({
+      env,
+      model: presetConfig('alfworld-full').model,
+    });
     expect(parameters).toBeLessThan(2e6);
     expect(statSync(join(AGENT, 'model/model.safetensors')).size / parameters).toBeAllClose(2, 0.05);
   });

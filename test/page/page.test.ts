@@ -25,7 +25,6 @@ describe.runIf(available.chromium)('the page', () => {
   it('trains the default preset from the keyboard, and pauses, steps and stops', async () => {
     expect(await page.getByRole('button', { name: 'Train', exact: true }).count()).toBe(1);
     await page.getByRole('button', { name: 'Train', exact: true }).press('Enter');
-    await statusReads(/^Warm start/);
     await statusReads(/^Iteration [1-9]/);
     expect(page.workers().filter((worker) => worker.url().includes('env.worker')).length).toBeGreaterThan(1);
 

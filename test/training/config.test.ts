@@ -66,7 +66,7 @@ it.each(['__proto__.x', 'seed.x'])('refuses to set %s', (path) => {
 it.each(ALGORITHMS.map(({ name }) => name))('offers every setting of %s as a field', (algorithm) => {
   const config = parseConfig({ algorithm }, 'test');
   const leaves = Object.entries(config).flatMap(([key, value]) =>
-    typeof value === 'object' ? Object.keys(value).map((inner) => `${key}.${inner}`) : key,
+    typeof value === 'object' && !Array.isArray(value) ? Object.keys(value).map((inner) => `${key}.${inner}`) : key,
   );
   const paths = settingsSections(config).flatMap(({ fields }) => fields.map(({ path }) => path));
   expect(paths.sort()).toEqual(leaves.filter((path) => !/^format$|\.name$/.test(path)).sort());

@@ -1,6 +1,6 @@
 /** A frozen group as a plugin's loss would get it, from a tiny model. */
 import { KL_REFERENCE } from '../../algorithms/method.ts';
-import { scoreActions, type ScoredAction } from '../../algorithms/update/own-loss.ts';
+import { scoreActions, type LossValue, type ScoredAction } from '../../algorithms/update/own-loss.ts';
 import { updateSettings } from '../../algorithms/update/settings.ts';
 import { addReferenceLogprobs, LIKELIHOOD, trainingRows, update } from '../../algorithms/update/update.ts';
 import { sum } from '../../core/arrays.ts';
@@ -22,6 +22,14 @@ export interface TokenSample {
   words: string[][];
   /** Of the run's checkpoint. A stand-in has none. */
   iteration?: number;
+}
+
+export interface LossOnGroup extends Pick<TokenSample, 'words' | 'iteration'> {
+  /** The name of the plugin. */
+  title: string;
+  group: CreditedEpisode[];
+  /** At the first update and at the second. */
+  updates: { actions: ScoredAction[]; own: LossValue; builtIn: LossValue }[];
 }
 
 /** Enough for a stand-in's tokens to differ in their entropies. A long group gets fewer steps. */

@@ -11,10 +11,11 @@ import { tryLoss } from '../../plugins/loss-trials.ts';
 import { Plugin, withPlugin } from '../../plugins/plugin.ts';
 import { PluginError, type OpenSandbox } from '../../plugins/sandbox.ts';
 import { MAX_PLUGIN_BYTES } from '../../plugins/settings.ts';
+import type { LossOnGroup } from '../../training/inspect/token-sample.ts';
 import { describedEnv, PluginEnvBatch } from '../../training/rollout/plugin-env.ts';
 import { playScript } from '../../training/rollout/teacher.ts';
 import type { Scope } from '../microscope/scope.svelte.ts';
-import { lossOnGroup, type LossOnGroup } from '../microscope/token-gradients.ts';
+import { lossOnGroup } from '../microscope/token-gradients.ts';
 import { openFrameSandbox } from '../sandbox-frame.ts';
 import type { Source } from './code-files.svelte.ts';
 

@@ -4,10 +4,11 @@
   import { Plugin, withPlugin } from '../../plugins/plugin.ts';
   import type { PluginSettings } from '../../plugins/settings.ts';
   import { usesOwnLoss } from '../../training/config/own-loss.ts';
+  import type { LossOnGroup } from '../../training/inspect/token-sample.ts';
   import { openFrameSandbox } from '../sandbox-frame.ts';
   import { consent } from '../state/consent.svelte.ts';
   import type { Scope } from './scope.svelte.ts';
-  import { lossOnGroup, type LossOnGroup } from './token-gradients.ts';
+  import { lossOnGroup } from './token-gradients.ts';
   import TokenGradients from './TokenGradients.svelte';
 
   const { scope }: { scope: Scope } = $props();

@@ -1,10 +1,10 @@
 <!-- Each token of one episode, with its gradient under a plugin's loss and under the built-in one. -->
 <script lang="ts">
   import { figure } from '../../core/format.ts';
+  import type { LossOnGroup } from '../../training/inspect/token-sample.ts';
   import Scroller from '../components/Scroller.svelte';
   import { tint } from '../tint.ts';
   import type { Scope } from './scope.svelte.ts';
-  import type { LossOnGroup } from './token-gradients.ts';
 
   const { scope, result }: { scope: Scope; result: LossOnGroup } = $props();
 

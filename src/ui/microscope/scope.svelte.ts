@@ -11,9 +11,9 @@ import type { PerStep } from '../../core/episode.ts';
 import type { Config } from '../../training/config/config.ts';
 import { DEFAULT_PRESET, presetConfig } from '../../training/config/presets.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
+import type { LossOnGroup } from '../../training/inspect/token-sample.ts';
 import { runScoring } from '../../training/rollout/judges.ts';
 import { tellingStep, type Panel } from './telling-step.ts';
-import type { LossOnGroup } from './token-gradients.ts';
 
 /** Where groups come from. */
 export interface Origin {

@@ -1,21 +1,12 @@
 /** What a plugin's loss, and the built-in one, make of the frozen group's tokens. */
-import type { LossValue, ScoredAction } from '../../algorithms/update/own-loss.ts';
 import type { PerStep } from '../../core/episode.ts';
 import * as clipped from '../../plugins/examples/clipped-loss.ts';
 import { evaluateLoss } from '../../plugins/loss.ts';
 import type { Plugin } from '../../plugins/plugin.ts';
 import type { CreditedEpisode } from '../../training/inspect/sample-group.ts';
-import type { TokenSample } from '../../training/inspect/token-sample.ts';
+import type { LossOnGroup, TokenSample } from '../../training/inspect/token-sample.ts';
 import { services } from '../state/services.ts';
 import { TRAINED, type Scope } from './scope.svelte.ts';
-
-export interface LossOnGroup extends Pick<TokenSample, 'words' | 'iteration'> {
-  /** The name of the plugin. */
-  title: string;
-  group: CreditedEpisode[];
-  /** At the first update and at the second. */
-  updates: { actions: ScoredAction[]; own: LossValue; builtIn: LossValue }[];
-}
 
 const samples = new WeakMap<CreditedEpisode[], Promise<TokenSample>>();
 
