@@ -4,6 +4,7 @@ import re
 from typing import Any, Protocol
 
 import regex
+from tokenizers import decoders, pre_tokenizers
 
 from gymlet.server import Observation
 
@@ -17,6 +18,9 @@ UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{
 # Of a word in a script without spaces.
 MAX_LETTERS = 24
 BYTE_WORDS = [f"<0x{byte:02X}>" for byte in range(256)]
+SPECIAL_WORDS = {"<unk>", "<s>", "<act>", "</act>"}
+# A space that src/core/joins.ts has put between a mark and a word.
+JOINED_SPACE = "\u2060 "
 
 
 class Prompter(Protocol):
@@ -58,6 +62,9 @@ class WordTokenizer:
         )
         return b"".join(pieces).decode(errors="replace").strip()
 
+    def spell(self, written: str) -> str:
+        return re.sub(r"(^| )##", "", written)
+
     def _encode_word(self, word: str) -> Tokens:
         if word in self._ids:
             return [self._ids[word]]
@@ -73,26 +80,60 @@ class WordTokenizer:
         return spaced
 
 
+class PieceTokenizer:
+    """As in src/models/piece-tokenizer.ts. Unlike the stored file, it reads a special word in a text as text."""
+
+    def __init__(self, vocabulary: dict[str, int]) -> None:
+        self._ids = {piece: token for piece, token in vocabulary.items() if piece not in SPECIAL_WORDS}
+        self._pieces = {token: piece for piece, token in vocabulary.items()}
+        self._longest = max(map(len, self._ids))
+        self._to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=True, use_regex=False)
+
+    def encode(self, text: str) -> Tokens:
+        spelled = "".join(part for part, _ in self._to_bytes.pre_tokenize_str(text))
+        tokens, at = [], 0
+        while at < len(spelled):
+            starts = (spelled[at : at + length] for length in range(self._longest, 0, -1))
+            piece = next(start for start in starts if start in self._ids)
+            tokens.append(self._ids[piece])
+            at += len(piece)
+        return tokens
+
+    encode_prompt = encode
+
+    def decode(self, tokens: Tokens) -> str:
+        return str(decoders.ByteLevel().decode([self._pieces[token] for token in tokens])).removeprefix(" ")
+
+    def spell(self, written: str) -> str:
+        return written.replace(JOINED_SPACE, "")
+
+
 class WordPrompter:
     """For a tiny model, which reads the compact view."""
 
-    def __init__(self, vocabulary: dict[str, int]) -> None:
-        self._tokenizer = WordTokenizer(vocabulary)
+    def __init__(self, stored: Any) -> None:
+        """`stored` is the tokenizer that `transformers` has loaded."""
+        vocabulary = stored.get_vocab()
+        in_pieces = isinstance(stored.backend_tokenizer.pre_tokenizer, pre_tokenizers.ByteLevel)
+        self._tokenizer = PieceTokenizer(vocabulary) if in_pieces else WordTokenizer(vocabulary)
+        # A model that can answer by itself ends every reply.
+        self._always_ends = bool(stored.chat_template)
+        self._start = [vocabulary["<s>"]]
         self.stops = [vocabulary["</act>"]]
         self.cue = [vocabulary["<act>"]]
 
     def turn(self, seen: Observation, last: int | None) -> Tokens:
-        return self._tokenizer.encode_prompt(f"{'<s>' if last is None else ''} {seen['compact']['text']}")
+        return (self._start if last is None else []) + self._tokenizer.encode_prompt(seen["compact"]["text"])
 
     def choices(self, seen: Observation) -> list[Tokens]:
         forms = [self._tokenizer.encode(form) for form in seen["compact"]["actions"]]
         starts = {tuple(form[:end]) for form in forms for end in range(len(form))}
-        return [form + self.stops if tuple(form) in starts else form for form in forms]
+        return [form + self.stops if self._always_ends or tuple(form) in starts else form for form in forms]
 
     def action(self, seen: Observation, reply: Tokens) -> str:
         written = self._tokenizer.decode([token for token in reply if token not in self.stops])
         listed = dict(zip(seen["compact"]["actions"], seen["actions"], strict=True))
-        return listed.get(written, re.sub(r"(^| )##", "", written))
+        return listed.get(written, self._tokenizer.spell(written))
 
 
 class ChatPrompter:

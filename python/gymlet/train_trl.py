@@ -6,6 +6,7 @@ import json
 import math
 import os
 import shutil
+import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -66,7 +67,7 @@ def load_policy(arguments: argparse.Namespace, config: Config) -> tuple[Any, Any
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     if not arguments.model and not pretrained["model"]:
         model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-        return model, tokenizer, WordPrompter(tokenizer.get_vocab()), config["model"]["context"]
+        return model, tokenizer, WordPrompter(tokenizer), config["model"]["context"]
 
     has_gpu = torch.cuda.is_available() and not arguments.cpu
     base = AutoModelForCausalLM.from_pretrained(name, revision=revision, dtype="auto" if has_gpu else torch.float32)
@@ -265,3 +266,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        # All is saved, and a thread of gloo can abort a process while Python shuts down.
+        sys.stdout.flush()
+        os._exit(0)

@@ -18,6 +18,7 @@ import { fixture, scratchFolder } from '../support/available.ts';
 import { open } from '../support/devices.ts';
 import { copyOf, modelFolder } from '../support/pretrained.ts';
 import { fileWith, gymlet, PROGRAM, readJson } from '../support/program.ts';
+import { MINIMAL } from '../support/runs.ts';
 import { COMMIT, serveHub } from '../support/servers.ts';
 import { PYTHON, QUIET } from '../support/serving.ts';
 
@@ -147,4 +148,27 @@ it.each([false, true])('cuts a tiny model’s text as Gymlet does, with every by
   expect(JSON.parse(printed)).toEqual(
     texts.map((text) => [tokenizer.encodePrompt(text), tokenizer.decode(tokenizer.encode(text))]),
   );
+});
+
+it.each([
+  ['labels', { name: 'own-task' }],
+  ['a game’s whole text', { size: 'tiny', view: 'whole', maxSteps: 3 }],
+])('reads and chooses in the pieces that Gymlet does, for %s', async (_, env) => {
+  const { from, folder } = await exported({
+    env,
+    algorithm: 'grpo',
+    model: { ...MINIMAL.model, context: 512 },
+    rollout: { tasks: 1, groupSize: 4 },
+    optimizer: { minibatches: 1 },
+    evaluation: { episodes: 2, temperature: 0 },
+  });
+  const variables = { PYTHONPATH: '.', GYMLET_COMMAND: JSON.stringify([process.execPath, PROGRAM]) };
+  const options = { cwd: folder, env: { ...process.env, ...QUIET, HF_HUB_OFFLINE: '1', ...variables } };
+  const { stdout } = await run(PYTHON, [resolve('test/support/trl_replay.py')], options);
+
+  const policy = new RunFolder(from).readPolicy();
+  const agent = createAgent({ device: await open('cpu'), envs: new LocalEnvBatch() }, policy);
+  const rollouts = await agent.play(heldOutBatch(policy.config), 0);
+  const expected = rollouts.map(({ sequences }) => sequences.map(({ tokens }) => tokens));
+  expect(JSON.parse(stdout.trim().split('\n').at(-1))).toEqual(expected);
 });
