@@ -33,7 +33,9 @@
   const statuses = $derived(members.filter((one) => !prolonged.includes(one)).map(({ id }) => runs.statusOf(id)));
   const done = $derived(statuses.filter((status) => status === 'finished').length);
   const isBusy = $derived(
-    withTrials.map(({ id }) => runs.statusOf(id)).some((status) => status && !allows(status, 'delete')),
+    [...statuses, ...(tuning?.trials ?? []).map(({ id }) => runs.statusOf(id))].some(
+      (status) => status && !allows(status, 'delete'),
+    ),
   );
   const isOpen = $derived(planned && done < statuses.length);
   const versions = $derived(String([revisionOf(experiment), withTrials.map(({ id }) => histories.versionOf(id))]));
