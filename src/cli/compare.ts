@@ -163,7 +163,7 @@ export async function compare(options: CompareOptions): Promise<void> {
   // On a disk that takes no files, the table can still be read.
   console.log(report['results.md'].trimEnd());
   for (const [name, text] of Object.entries(report)) writeAtomically(join(options.out, name), Buffer.from(text));
-  const bundle = await (await reportBundle(comparison)).arrayBuffer();
+  const bundle = await (await reportBundle(comparison, report)).arrayBuffer();
   writeAtomically(join(options.out, BUNDLE_FILE), new Uint8Array(bundle));
 
   const { length } = options.addSeeds ? [] : seedsToAdd(pairedDifferences(comparison.contenders), options.seeds);

@@ -186,7 +186,7 @@ function repeatingFiles({ runs, baseline }: Comparison): Record<string, string> 
 }
 
 /** All that a reader needs to check a comparison and to repeat it. */
-export function reportBundle(comparison: Comparison): Promise<Blob> {
-  const texts = Object.entries({ ...reportOf(comparison), ...repeatingFiles(comparison) });
+export function reportBundle(comparison: Comparison, report = reportOf(comparison)): Promise<Blob> {
+  const texts = Object.entries({ ...report, ...repeatingFiles(comparison) });
   return zipOf(Object.fromEntries(texts.map(([name, text]) => [name, new TextEncoder().encode(text)])));
 }

@@ -3,7 +3,7 @@ import { groupBy, mean } from '../../core/arrays.ts';
 import { InputError } from '../../core/errors.ts';
 import { percent } from '../../core/format.ts';
 import { parseConfig } from '../config/config.ts';
-import { valueAt, withSettings } from '../config/edits.ts';
+import { valueAt, withSetting } from '../config/edits.ts';
 import { policyKind } from '../config/roles.ts';
 import type { FinishedRun } from './contenders.ts';
 import type { PlannedRun } from './plan.ts';
@@ -21,8 +21,8 @@ export interface Tuning {
   values?: unknown[];
 }
 
-function withSetting(run: PlannedRun, path: string, value: unknown): PlannedRun {
-  return { ...run, config: parseConfig(withSettings(run.config, [[path, value]]), 'The tuning') };
+function withValue(run: PlannedRun, path: string, value: unknown): PlannedRun {
+  return { ...run, config: parseConfig(withSetting(run.config, path, value), 'The tuning') };
 }
 
 function valuesFor({ label, config }: PlannedRun, { path, values }: Tuning): unknown[] {
@@ -50,8 +50,8 @@ export function planTrials(runs: readonly PlannedRun[], tuning: Tuning): Planned
   }
   if ((tuning.values?.length ?? 0) > MAX_TRIALS) throw new InputError(`Try at most ${MAX_TRIALS} values.`);
   return [...groupBy(runs, ({ label }) => label).values()].flatMap(([{ label, config }]) => {
-    const seeded = withSetting({ label, config }, 'seed', TUNING_SEED);
-    return valuesFor(seeded, tuning).map((value) => withSetting(seeded, tuning.path, value));
+    const seeded = withValue({ label, config }, 'seed', TUNING_SEED);
+    return valuesFor(seeded, tuning).map((value) => withValue(seeded, tuning.path, value));
   });
 }
 
@@ -67,7 +67,7 @@ function bestTrial(trials: readonly FinishedRun[], label: string): FinishedRun {
 }
 
 export function withTunedValue<Run extends PlannedRun>(run: Run, trials: readonly FinishedRun[], path: string): Run {
-  return { ...run, ...withSetting(run, path, valueAt(bestTrial(trials, run.label).config, path)) };
+  return { ...run, ...withValue(run, path, valueAt(bestTrial(trials, run.label).config, path)) };
 }
 
 export function trialRows(trials: readonly FinishedRun[], path: string): { header: string[]; rows: string[][] } {

@@ -11,7 +11,7 @@ import { PluginError, type OpenSandbox } from '../../plugins/sandbox.ts';
 import { PARTS, type Part } from '../../plugins/settings.ts';
 import type { Config } from './config.ts';
 import type { Change } from './edits.ts';
-import { takesOwnLoss } from './own-loss.ts';
+import { usesOwnLoss } from './own-loss.ts';
 import type { Purpose } from './roles.ts';
 
 function partCalledBy(method: Method): Part | undefined {
@@ -20,13 +20,14 @@ function partCalledBy(method: Method): Part | undefined {
 }
 
 /** A trained agent plays without its estimator, its reward and its loss. */
-export function partsUsed({ algorithm, env, plugin }: Config, purpose: Purpose = 'train'): Part[] {
+export function partsUsed(config: Config, purpose: Purpose = 'train'): Part[] {
+  const { algorithm, env, plugin } = config;
   const called = partCalledBy(algorithmNamed(algorithm.name));
   const used = {
     estimator: called === 'estimator',
     setFunction: called === 'setFunction',
     reward: plugin?.reward,
-    loss: plugin?.loss && takesOwnLoss({ algorithm }),
+    loss: usesOwnLoss(config),
     environment: isPluginEnv(env),
   };
   return PARTS.filter((part) => used[part] && (purpose === 'train' || part === 'environment'));
