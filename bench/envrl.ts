@@ -1,61 +1,135 @@
-/** EnvRL and its ablations beside GRPO: how soon each reaches GRPO's final success, and how each does on unseen tasks. */
-import { mean } from '../src/core/arrays.ts';
+/**
+ * EnvRL beside GRPO and beside a control with shuffled observations, on three tasks and 30 paired seeds. The measure is
+ * the share of the steps after which a mean curve reaches the better GRPO's final success. Name tasks to run only those.
+ */
+import { mean, range } from '../src/core/arrays.ts';
 import { percent } from '../src/core/format.ts';
+import { Random } from '../src/core/random.ts';
+import { interpolate } from '../src/training/comparison/statistics.ts';
 import { rateWithInterval } from '../src/training/comparison/tables.ts';
 import type { Outcome } from '../src/training/evaluation.ts';
-import { compare, gymlet, inParallel, printTable, readRun, setFlags } from './cli.ts';
+import { gymlet, inParallel, printTable, setFlags, train, type Settings } from './cli.ts';
+import { curveOf, grid, pairedPoints, reachedAt, tune } from './curves.ts';
 
-const FOLDER = 'runs/envrl';
-const SEEDS = [1, 2, 3];
-const VARIANTS = {
-  'no-state': 'envrl dynamics.stateWeight=0',
-  'no-inverse': 'envrl dynamics.inverseWeight=0',
-  'slow-decay': 'envrl dynamics.stateDecay=1 dynamics.inverseDecay=1',
-  'no-decay': 'envrl dynamics.stateDecay=0 dynamics.inverseDecay=0',
-  // The shared warm start is made for EnvRL, and must not be what holds GRPO back.
-  'grpo-plain': 'grpo warmStart.observations=0 warmStart.inverse=0',
+const SEEDS = range(30).map((i) => i + 1);
+const RATE = 'optimizer.learningRate';
+const POINTS = 50;
+const RESAMPLES = 2000;
+
+interface Study {
+  preset: string;
+  steps: number;
+  settings: Settings;
+  rates: number[];
+  /** Held-out tasks of another kind. */
+  unseen?: Record<string, Settings>;
+}
+
+/** A constant rate, as in the paper. A falling one would flatten the baseline's end, and flatter every time to match. */
+const SHARED = { iterations: 10_000, 'optimizer.schedule': 'constant', 'algorithm.statsOver': 'steps' };
+const WITH_DYNAMICS = { 'warmStart.observations': 0.5, 'warmStart.inverse': 0.5 };
+const PLAIN = { 'warmStart.observations': 0, 'warmStart.inverse': 0 };
+
+const STUDIES: Record<string, Study> = {
+  zero: {
+    preset: 'envrl-alfworld',
+    steps: 80_000,
+    settings: {},
+    rates: [5e-4, 1e-3, 2e-3],
+    unseen: {
+      'Unseen item types': { 'env.items': 'reserved' },
+      'Rooms of twice the size': { 'env.size': 'small', 'env.maxSteps': 20 },
+    },
+  },
+  text: {
+    preset: 'losses',
+    steps: 40_000,
+    settings: {
+      ...WITH_DYNAMICS,
+      'env.view': 'minimal',
+      'env.joinNames': true,
+      'warmStart.steps': 60,
+      'optimizer.epochs': 1,
+      'loss.entropy': 0.001,
+      // With the penalty, GRPO learns to write only what is always valid.
+      'algorithm.invalidPenalty': 0,
+      'evaluation.every': 10,
+      'evaluation.episodes': 200,
+    },
+    rates: [2.5e-4, 5e-4, 1e-3],
+  },
+  webshop: {
+    preset: 'webshop',
+    steps: 45_000,
+    settings: { ...WITH_DYNAMICS, 'loss.entropy': 0.001, 'evaluation.every': 6, 'evaluation.episodes': 100 },
+    rates: [1e-3, 2e-3, 4e-3],
+  },
 };
-const UNSEEN = {
-  'Unseen item types': { 'env.items': 'reserved' },
-  'Rooms of twice the size': { 'env.size': 'small', 'env.maxSteps': 30 },
-};
 
-const variants = Object.entries(VARIANTS).flatMap(([label, method]) => ['--variant', `${label} ${method}`]);
-compare(
-  '--preset',
-  'envrl-alfworld',
-  '--algorithms',
-  'grpo,envrl,imitation',
-  ...variants,
-  '--seeds',
-  SEEDS.join(),
-  '--out',
-  FOLDER,
-);
+/** When the mean curve of these seeds reaches the baseline's end, as a share of the steps. */
+function timeToMatch(own: number[][], baseline: number[][], seeds: number[]): number {
+  const meanAt = (curves: number[][], point: number): number => mean(seeds.map((seed) => curves[seed][point]));
+  const curve = range(POINTS + 1).map((point) => ({ x: point / POINTS, y: meanAt(own, point) }));
+  return reachedAt(curve, meanAt(baseline, POINTS));
+}
 
-const foldersOf = (label: string): string[] => SEEDS.map((seed) => `${FOLDER}/${label}/seed-${seed}`);
-
-/** Held-out success at each evaluation, as a mean over the seeds. */
-function meanCurve(label: string): number[] {
-  const curves = foldersOf(label).map((folder) =>
-    readRun(folder).metrics.flatMap(({ heldOut }) => heldOut?.success ?? []),
+/** With a 95% bootstrap interval over the paired seeds. */
+function describeTimeToMatch(own: number[][], baseline: number[][]): string {
+  const random = new Random('bootstrap');
+  const all = [...own.keys()];
+  const drawn = range(RESAMPLES).map(() =>
+    timeToMatch(
+      own,
+      baseline,
+      all.map(() => random.pick(all)),
+    ),
   );
-  return curves[0].map((_, i) => mean(curves.map((curve) => curve[i])));
+  const [low, high] = [0.025, 0.975].map((share) => drawn.sort((a, b) => a - b)[Math.floor(share * RESAMPLES)]);
+  const shown = (share: number): string => (share > 1 ? 'never' : percent(share));
+  return `${shown(timeToMatch(own, baseline, all))} (${shown(low)} to ${shown(high)})`;
 }
 
-function shareOfRunToReach(curve: number[], target: number): string {
-  const reached = curve.findIndex((success) => success >= target);
-  return reached < 0 ? 'never' : percent((reached + 1) / curve.length);
-}
-
-const targets = ['grpo', 'grpo-plain'].map((label) => meanCurve(label).at(-1)!);
-const rows: string[][] = [];
-for (const label of ['grpo', 'envrl', ...Object.keys(VARIANTS)]) {
-  const row = [label, ...targets.map((target) => shareOfRunToReach(meanCurve(label), target))];
-  for (const settings of Object.values(UNSEEN)) {
-    const evaluate = (folder: string): Promise<Outcome> => gymlet('eval', folder, ...setFlags(settings), '--json');
-    row.push(rateWithInterval((await inParallel(foldersOf(label), evaluate)).map(({ success }) => success)));
+async function runStudy(name: string, { preset, steps, settings, rates, unseen = {} }: Study): Promise<void> {
+  const shared = { ...SHARED, 'budget.steps': steps, ...settings };
+  async function arm(label: string, algorithm: string, own: Settings = {}) {
+    const folder = `runs/envrl/${name}/${label}`;
+    const all = { ...shared, ...own };
+    const rate = own[RATE] ?? (await tune(folder, preset, algorithm, all, grid({ [RATE]: rates })))[RATE];
+    const folders = SEEDS.map((seed) => `${folder}/seed-${seed}`);
+    const runs = await inParallel(SEEDS, (seed) =>
+      train(folders[seed - 1], preset, algorithm, { ...all, seed, [RATE]: rate }),
+    );
+    const curves = runs
+      .map(curveOf)
+      .map((curve) => range(POINTS + 1).map((i) => interpolate(curve, (steps * i) / POINTS)));
+    return { label, rate, folders, curves, finals: curves.map((curve) => curve[POINTS]) };
   }
-  rows.push(row);
+
+  const baselines = [await arm('grpo', 'grpo')];
+  // The shared warm start is made for EnvRL, and must not be what holds GRPO back.
+  if ('warmStart.inverse' in settings) baselines.push(await arm('grpo-plain', 'grpo', PLAIN));
+  const envrl = await arm('envrl', 'envrl');
+  const control = { 'dynamics.shuffleObservations': true, [RATE]: envrl.rate };
+  const arms = [...baselines, envrl, await arm('shuffled', 'envrl', control)];
+  const [best] = [...baselines].sort((a, b) => mean(b.finals) - mean(a.finals));
+
+  const rows: string[][] = [];
+  for (const { label, rate, folders, curves, finals } of arms) {
+    const row = [label, String(rate), percent(mean(curves.map(([first]) => first))), rateWithInterval(finals)];
+    row.push(pairedPoints(finals, best.finals), describeTimeToMatch(curves, best.curves));
+    for (const changes of Object.values(unseen)) {
+      const outcomes = await inParallel(folders, (folder) =>
+        gymlet<Outcome>('eval', folder, ...setFlags(changes), '--json'),
+      );
+      row.push(rateWithInterval(outcomes.map(({ success }) => success)));
+    }
+    rows.push(row);
+  }
+  printTable([name, 'Rate', 'Start', 'Success', `Less ${best.label}`, 'Time to match', ...Object.keys(unseen)], rows);
+  console.log(`EnvRL less the control: ${pairedPoints(envrl.finals, arms.at(-1)!.finals)}\n`);
 }
-printTable(['', 'Iterations to grpo’s final', 'To grpo-plain’s final', ...Object.keys(UNSEEN)], rows);
+
+const named = process.argv.slice(2);
+for (const [name, study] of Object.entries(STUDIES)) {
+  if (named.length === 0 || named.includes(name)) await runStudy(name, study);
+}

@@ -1,6 +1,6 @@
 /** NLAC's successor model against the truth, in a game of 20 Questions so small that every outcome can be counted. */
 import type { ReplayEpisode } from '../src/algorithms/nlac/replay.ts';
-import { LONGEST_WIN } from '../src/algorithms/nlac/roles.ts';
+import { CRITIC, LONGEST_WIN } from '../src/algorithms/nlac/roles.ts';
 import { TokenSuccessorModel } from '../src/algorithms/nlac/successor-model.ts';
 import { WordForms } from '../src/algorithms/nlac/word-roles.ts';
 import { range, sum } from '../src/core/arrays.ts';
@@ -41,8 +41,8 @@ export async function successorGaps(device: Device, seed: number, iterations = C
   const quiz = quizOf(config.env as QuizSettings);
   const { format } = new WordForms(run.actor!.prompter as WordPrompter);
   const successorModel = new TokenSuccessorModel(run.actor!, format, config.rollout.temperature);
-  const chancesOf = async (rows: Row[]): Promise<number[]> =>
-    (await run.actor!.learner.score(rows, 1)).map((logprobs) => Math.exp(sum(logprobs)));
+  const chancesOf = async (rows: Row[], copy?: string): Promise<number[]> =>
+    (await run.actor!.learner.score(rows, 1, copy)).map((logprobs) => Math.exp(sum(logprobs)));
   const gaps: number[] = [];
 
   /** The chance of each ending from this state on, under the model's own policy. */
@@ -64,7 +64,10 @@ export async function successorGaps(device: Device, seed: number, iterations = C
       const decisions = [...past, action].map((taken) => ({ action: taken }));
       const episode: ReplayEpisode = { seen, decisions, offered: decisions.map(() => quiz.actions), won: false };
       const situation = { episode, t: past.length };
-      const predicted = await chancesOf(ENDINGS.map((wonIn) => successorModel.successorRow(situation, wonIn)));
+      const predicted = await chancesOf(
+        ENDINGS.map((wonIn) => successorModel.successorRow(situation, wonIn)),
+        CRITIC,
+      );
       gaps.push(sum(truth.map((chance, wonIn) => Math.abs(chance - predicted[wonIn]))) / 2);
       const [taken] = await chancesOf([successorModel.policyRow(situation, { action })]);
       truth.forEach((chance, wonIn) => (mixture[wonIn] += taken * chance));

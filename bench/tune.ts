@@ -35,12 +35,6 @@ const episodeLevel = (own: number, other: number): Settings[] => [
 ];
 const [BY_TRAJECTORIES, , BY_STEPS] = episodeLevel(0.01, 0.001);
 const gae = (gamma: number, lambda: number): Settings => ({ 'algorithm.gamma': gamma, 'algorithm.lambda': lambda });
-const dynamics = (state: number, inverse: number, decay = 1): Settings => ({
-  'dynamics.stateWeight': state,
-  'dynamics.inverseWeight': inverse,
-  'dynamics.stateDecay': decay,
-  'dynamics.inverseDecay': decay,
-});
 const each = (path: string, values: number[]): Settings[] => values.map((value) => ({ [path]: value }));
 const rates = (...methods: string[]): Study => ({
   variants: Object.fromEntries(methods.map((method) => [method, each(RATE, [3e-4, 1e-3, 3e-3])])),
@@ -99,23 +93,6 @@ const STUDIES: Record<string, Study> = {
       imitation: each(RATE, [1e-3, 3e-3, 1e-2]),
     },
     lowers: [RATE, 2],
-  },
-  'envrl-alfworld': {
-    variants: {
-      envrl: [
-        dynamics(0.2, 0.2),
-        dynamics(0.05, 0.05),
-        dynamics(0.6, 0.6),
-        dynamics(0.6, 0.1),
-        dynamics(0.2, 0.2, 0.3),
-      ],
-    },
-  },
-  nlac: {
-    shared: { iterations: 1000, 'budget.steps': 50_000 },
-    variants: Object.fromEntries(
-      ['nlac', 'ppo', 'grpo', 'rft'].map((method) => [method, each(RATE, [1e-3, 2e-3, 3e-3])]),
-    ),
   },
   'rosa-opposing': rates('rosa', 'pg', 'pg-entropy'),
   'rosa-lengths': rates('rosa', 'pg', 'pg-entropy'),

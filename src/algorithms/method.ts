@@ -1,7 +1,7 @@
 /** The contract between the training loop and a method. The loop reads nothing of a method but what is declared here. */
 import type { z } from 'zod';
 import type { ChatModel, Role } from '../core/chat.ts';
-import type { Observation, Scoring } from '../core/env.ts';
+import type { Scoring } from '../core/env.ts';
 import type { Episode, Prediction, Rollout, Sequence, Trajectory } from '../core/episode.ts';
 import type { Row } from '../core/learner.ts';
 import type { Watch } from '../core/progress.ts';
@@ -58,6 +58,8 @@ export interface WeightContext extends MethodContext {
   /** Rows must be scored at the temperature they were sampled at. */
   temperature: number;
   maxReplyTokens: number;
+  /** With the fields that methods have added. */
+  warmStart: Readonly<Record<string, unknown>>;
   /** The teacher plays as many episodes as `rollout` would, each on a task of its own. */
   demonstrate(): Promise<Rollout[]>;
   plugin?: OwnCredit;
@@ -133,6 +135,8 @@ export interface WeightMethod<Params extends { name: string } = { name: string }
 > {
   kind: 'weights';
   needsValueHead?: boolean;
+  /** Of the trained weights, beside those that every method keeps. */
+  furtherCopies?: number;
   /** It has no clipped term that a plugin's loss could replace. */
   fixedLoss?: boolean;
   /** Where its credit is a function of the episodes as they were played, which can then be served and printed. */
@@ -152,6 +156,12 @@ export interface PromptMethod<Params extends { name: string } = { name: string }
 
 export type Method = WeightMethod | PromptMethod;
 
+/** An episode, and its tokens or a part of them. */
+export interface Played {
+  sequence: Sequence;
+  episode: Episode;
+}
+
 /** A cross-entropy on the rollouts' own tokens, which a config can add to any method that calls `update`. */
 export interface AuxiliaryLoss<Settings = never> {
   /** Of its metric, which is the mean loss before its weight. */
@@ -160,30 +170,17 @@ export interface AuxiliaryLoss<Settings = never> {
   /** `progress` goes from 0 to 1 over the run. A loss with no weight at the start is never used. */
   weight(settings: Settings, progress: number): number;
   warmStartWeight(settings: Settings): number;
-  rows(actor: Actor, sequence: Sequence, episode: Episode): Row[];
-  /** Its one row has the sequence's own tokens, so it can share the policy's pass through the model. */
-  sharesPass?: boolean;
+  /** It gets no settings in the warm start, which compared methods share. */
+  rows(actor: Actor, played: readonly Played[], random: Random, settings?: Settings): Row[];
   /** What the model now expects after each step, for the page to show. */
-  predict?(actor: Actor, rollouts: readonly Rollout[]): Promise<(Prediction | undefined)[][]>;
+  predict?(actor: Actor, rollouts: readonly Rollout[]): Promise<Prediction[][]>;
 }
 
+/** An auxiliary loss under one config, at one time of its run. */
 export interface WeightedLoss {
-  loss: AuxiliaryLoss;
-  weight: number;
-}
-
-/**
- * Something that a tiny model must be taught before RL, beside imitation. The config asks for it and not the running
- * method, so that compared methods share one vocabulary and one warm start.
- */
-export interface WarmStartTask<Settings = never> {
-  /** It seeds the task's draws. */
   name: string;
-  steps(settings: Settings): number;
-  /** They join the vocabulary. */
-  words: readonly string[];
-  /** One step's examples. `openings` gives the first observations of up to so many training tasks. */
-  rows(actor: Actor, openings: (tasks: number) => Promise<Observation[]>, random: Random): Promise<Row[]>;
+  weight: number;
+  rows(actor: Actor, played: readonly Played[], random: Random): Row[];
 }
 
 /** The copy of the weights, taken after the warm start, that the KL term pulls towards. */

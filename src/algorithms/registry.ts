@@ -13,9 +13,9 @@ import { gigpo } from './gigpo/index.ts';
 import { dapo, drgrpo, grpo } from './grpo/index.ts';
 import { imitation } from './imitation.ts';
 import { langmarl, langmarlGlobal } from './langmarl/index.ts';
-import type { AuxiliaryLoss, Method, WarmStartTask, WeightMethod } from './method.ts';
+import type { AuxiliaryLoss, Method, WeightMethod } from './method.ts';
 import { nlac } from './nlac/index.ts';
-import { roleTraining, roleWarmStart, type RoleSettings } from './nlac/word-roles.ts';
+import { roleWarmStart, roleWordsOf } from './nlac/role-training.ts';
 import { PLUGIN_ALGORITHMS } from './plugin.ts';
 import { ppo } from './ppo.ts';
 import { react } from './react.ts';
@@ -49,7 +49,8 @@ export const ALGORITHMS: readonly Method[] = [
 
 /** Any method that trains weights can have these beside its own loss. */
 export const AUXILIARY_LOSSES: readonly AuxiliaryLoss<DynamicsSettings>[] = [statePrediction, inverseDynamics];
-export const WARM_START_TASKS: readonly WarmStartTask<RoleSettings>[] = [roleTraining];
+/** For a tiny model's vocabulary. The config asks for them and not the running method, so compared methods share them. */
+export const EXTRA_WORDS = [roleWordsOf];
 
 /** What those two lists add to a config. */
 export const AUXILIARY_SECTIONS = { ...dynamicsSection };

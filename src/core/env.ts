@@ -57,6 +57,10 @@ export interface CompactView {
   /** Trial episodes have shown steps that list no actions. */
   writes?: boolean;
   observation(text: string): string;
+  /** With every name in the text, where `observation` leaves some out. EnvRL's tasks read this. */
+  wholeObservation?(text: string): string;
+  /** A shortened observation as a sentence, for a person to read what a model predicts. */
+  inWords?(observation: string): string;
   /** One short form per action, all different. */
   actions(actions: readonly string[]): string[];
   /** The text that a written reply stands for, where `actions` cuts any text into pieces. */

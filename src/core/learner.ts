@@ -65,8 +65,9 @@ export interface LossReport {
   clipFraction: number;
   /** The largest distance between a sampler's log-probability and the one computed now. */
   logprobGap: number;
-  /** Plain means, where the rows have predictions or values. */
-  predictionLoss?: number;
+  /** By row: the weighted sum over its predictions. */
+  predictionLosses: number[];
+  /** A plain mean, where the rows have values. */
   valueLoss?: number;
 }
 
@@ -103,6 +104,9 @@ export interface Sampler {
   close(): void;
 }
 
+/** The copies that hold the optimiser's moments for the copy of this name. */
+export const momentsOf = (name: string): string[] => [`${name}-moment1`, `${name}-moment2`];
+
 /** All that a weight-changing method needs. Algorithms never touch a buffer. */
 export interface Learner {
   /** The longest row, in tokens. */
@@ -121,12 +125,15 @@ export interface Learner {
   ): Promise<{ logprob: number; entropy: number }[][]>;
   /** The value head's estimate before each target. */
   values(rows: readonly Row[]): Promise<number[][]>;
-  /** Adds the loss's gradient to what has gathered since the last `optimStep`. */
-  forwardBackward(rows: readonly TrainingRow[], loss: Loss): Promise<LossReport>;
-  /** Returns the gradient's norm before clipping. */
-  optimStep(settings: OptimizerSettings): Promise<number>;
+  /** Adds the loss's gradient, at the current weights or a named copy, to what has gathered since the last `optimStep`. */
+  forwardBackward(rows: readonly TrainingRow[], loss: Loss, copy?: string): Promise<LossReport>;
+  /** Returns the gradient's norm before clipping. A copy has moments of its own, and its caller counts its steps from 1. */
+  optimStep(settings: OptimizerSettings, copy?: { name: string; step: number }): Promise<number>;
   resetOptimizer(): void;
+  hasCopy(name: string): boolean;
   copyWeights(name: string): void;
-  /** Moves a copy by this share of the way to the current weights. */
-  blendWeights(name: string, rate: number): void;
+  /** A checkpoint no longer holds it. */
+  dropCopy(name: string): void;
+  /** Moves a copy by this share of the way to the current weights, or to another copy. */
+  blendWeights(name: string, rate: number, towards?: string): void;
 }

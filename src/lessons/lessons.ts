@@ -119,7 +119,7 @@ export const LESSONS: Lesson[] = [
     name: 'nlac',
     title: 'NLAC',
     summary: 'A critic that answers in words, and no advantages at all.',
-    idea: 'NLAC’s critic imagines how an episode would go on after an action, and writes a critique from those futures. The model then refines its action with the critique in view. One tiny model plays all of these roles here.',
+    idea: 'NLAC’s critic imagines how an episode would go on after an action, and writes a critique from those futures. The model then refines its action with the critique in view. Tiny models play all of these roles here, and a script taught the evaluator and the refiner their parts.',
     question: 'What is the policy trained on in the end?',
     choices: [
       'The critique’s grade, as an advantage',
@@ -128,12 +128,13 @@ export const LESSONS: Lesson[] = [
     ],
     answer: 1,
     explanation:
-      'The refined action is distilled into the policy by plain imitation, without the critique in its context, so playing needs no critic. The price is in training: every decision that is reviewed costs several imagined futures. With a tiny model it takes many times as long as GRPO, and does not beat it.',
-    look: 'Follow a row from left to right. A tiny model’s stories can be nonsense, and only their endings reach the critique.',
+      'The refined action is distilled into the policy by plain imitation, without the critique in its context, so playing needs no critic. A grade says only that a guess was bad, while words can say which guess would have been better. That is why NLAC needs fewer games here than GRPO. The price is compute: every review costs several imagined futures.',
+    look: 'Follow a row from left to right. Where the futures agree on the secret, the critique names it and the refiner guesses it. The curve is flat at first, while only the critic learns.',
     experiment: {
-      task: 'Find one of 12 things and look at it under a lamp, in 10 steps.',
-      preset: 'nlac',
+      task: 'Find one of 16 objects in six questions. A lost game reveals it.',
+      preset: 'nlac-language',
       algorithms: ['nlac', 'grpo'],
+      changes: { 'budget.steps': 12_000 },
     },
     exhibit: 'reviews',
   },

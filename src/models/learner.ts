@@ -1,6 +1,15 @@
 import { mean, range, sum } from '../core/arrays.ts';
 import { notFinite, RunError } from '../core/errors.ts';
-import type { Learner, Loss, LossReport, OptimizerSettings, Row, Sampler, TrainingRow } from '../core/learner.ts';
+import {
+  momentsOf,
+  type Learner,
+  type Loss,
+  type LossReport,
+  type OptimizerSettings,
+  type Row,
+  type Sampler,
+  type TrainingRow,
+} from '../core/learner.ts';
 import { Arena, slice, type Device } from '../kernels/device.ts';
 import type { Tensor } from '../kernels/signatures.ts';
 import type { FlatLayout, Model, Network } from './model.ts';
@@ -103,15 +112,14 @@ export class DeviceLearner implements Learner {
     return readings.map(({ values }) => values.map(({ value }) => value));
   }
 
-  async forwardBackward(rows: readonly TrainingRow[], loss: Loss): Promise<LossReport> {
-    const readings = await this.#read(this.#model(), rows, loss, true);
+  async forwardBackward(rows: readonly TrainingRow[], loss: Loss, copy?: string): Promise<LossReport> {
+    const readings = await this.#read(this.#model(copy), rows, loss, true);
     const results = readings.flatMap(({ targets }) => targets);
-    const predictions = readings.flatMap((row) => row.predictions);
     const values = readings.flatMap((row) => row.values);
     const targets = rows.flatMap((row) => row.targets);
-    const predicted = rows.flatMap((row) => row.predictions ?? []);
+    const predictionLosses = rows.map((row, i) => weightedLoss(row.predictions ?? [], readings[i].predictions));
     const valued = rows.flatMap((row) => row.values ?? []);
-    const total = weightedLoss(targets, results) + weightedLoss(predicted, predictions) + weightedLoss(valued, values);
+    const total = weightedLoss(targets, results) + sum(predictionLosses) + weightedLoss(valued, values);
     if (!Number.isFinite(total)) throw notFinite('The loss');
     return {
       loss: total,
@@ -122,12 +130,15 @@ export class DeviceLearner implements Learner {
         (gap, { logprob }, i) => Math.max(gap, Math.abs((logprob ?? results[i].logprob) - results[i].logprob)),
         0,
       ),
-      predictionLoss: meanLoss(predictions),
+      predictionLosses,
       valueLoss: meanLoss(values),
     };
   }
 
-  async optimStep({ learningRate, beta1, beta2, weightDecay, maxGradNorm }: OptimizerSettings): Promise<number> {
+  async optimStep(
+    { learningRate, beta1, beta2, weightDecay, maxGradNorm }: OptimizerSettings,
+    copy?: { name: string; step: number },
+  ): Promise<number> {
     const { device, gradient } = this;
     const count = gradient.length;
     const squares = await Arena.scoped(device, (arena) => {
@@ -143,13 +154,16 @@ export class DeviceLearner implements Learner {
     const norm = Math.sqrt(sum(squares));
     if (!Number.isFinite(norm)) throw notFinite('The gradient');
 
-    const step = ++this.#optimizerSteps;
+    const step = copy?.step ?? ++this.#optimizerSteps;
+    const [moment1, moment2] = copy
+      ? momentsOf(copy.name).map((name) => this.#copy(name))
+      : [this.#moment1, this.#moment2];
     this.#isChecked = false;
     device.run('adamW', {
-      weights: this.#weights,
+      weights: this.#named(copy?.name),
       gradient,
-      moment1: this.#moment1,
-      moment2: this.#moment2,
+      moment1,
+      moment2,
       count,
       decayed: this.layout.decayed,
       gradientScale: Math.min(1, maxGradNorm / (norm + 1e-6)),
@@ -172,9 +186,17 @@ export class DeviceLearner implements Learner {
     this.device.run('copy', { source: this.#weights, out: this.#copy(name), count: this.#weights.length });
   }
 
-  blendWeights(name: string, rate: number): void {
-    if (!this.#copies.has(name)) throw new Error(`There is no copy of the weights named ${name}.`);
-    this.device.run('blend', { source: this.#weights, out: this.#copy(name), count: this.#weights.length, rate });
+  hasCopy(name: string): boolean {
+    return this.#copies.has(name);
+  }
+
+  blendWeights(name: string, rate: number, towards?: string): void {
+    this.device.run('blend', {
+      source: this.#named(towards),
+      out: this.#named(name),
+      count: this.#weights.length,
+      rate,
+    });
   }
 
   /** The copy becomes the weights, and the weights that copy. */
@@ -187,7 +209,6 @@ export class DeviceLearner implements Learner {
     this.#isChecked = false;
   }
 
-  /** A checkpoint no longer holds it. */
   dropCopy(name: string): void {
     this.#copies.delete(name);
   }
@@ -225,14 +246,18 @@ export class DeviceLearner implements Learner {
   }
 
   #copy(name: string): Tensor {
-    if (!this.#copies.has(name)) this.#copies.set(name, this.#memory.empty(this.#weights.length));
+    if (!this.#copies.has(name)) this.#copies.set(name, this.#memory.zeros(this.#weights.length));
     return this.#copies.get(name)!;
   }
 
-  #model(copy?: string): Model {
+  #named(copy?: string): Tensor {
     const flat = copy === undefined ? this.#weights : this.#copies.get(copy);
     if (!flat) throw new Error(`There is no copy of the weights named ${copy}.`);
-    return { ...this.network.bind(flat, this.gradient), angles: this.#angles };
+    return flat;
+  }
+
+  #model(copy?: string): Model {
+    return { ...this.network.bind(this.#named(copy), this.gradient), angles: this.#angles };
   }
 
   /** Micro-batches are all queued before any is awaited. */

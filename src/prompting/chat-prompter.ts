@@ -75,7 +75,7 @@ export class ChatPrompter implements Prompter {
   }
 
   /** The tokens from the transcript's end up to the next reply. A reply that was cut short gets its end marker here. */
-  turnTokens({ lastToken }: Transcript, system: string, content: string): number[] {
+  turnTokens({ lastToken }: Pick<Transcript, 'lastToken'>, system: string, content: string): number[] {
     const { tokenizer } = this;
     if (lastToken !== undefined) return tokenizer.afterReply(content).slice(Number(lastToken === tokenizer.endOfTurn));
     return tokenizer.encode(

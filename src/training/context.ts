@@ -115,9 +115,10 @@ export function weightContext(current: Iteration, actor: LearningAgent): WeightC
     device: resources.device,
     loss: config.loss,
     optimizer: { ...optimizer, learningRate: optimizer.learningRate * rateShare },
-    auxiliaryLosses: weightedLosses((loss) => loss.weight(config, progress)),
+    auxiliaryLosses: weightedLosses(config, progress),
     temperature: rollout.temperature,
     maxReplyTokens: rollout.maxReplyTokens,
+    warmStart: config.warmStart,
     demonstrate() {
       const assignments = trainingBatch(config, 'demonstration', iteration, demonstrations, state);
       return demonstrationsFor(resources, config, actor, assignments, log.demonstrated);

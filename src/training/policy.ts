@@ -1,6 +1,6 @@
 /** A policy as data: a tiny model's weights, a pretrained model's adapter, or for a chat model its instructions. */
 import type { Policies } from '../algorithms/instructions/revision.ts';
-import { algorithmNamed, ALGORITHMS, needsValueHead } from '../algorithms/registry.ts';
+import { algorithmNamed, ALGORITHMS, needsValueHead, EXTRA_WORDS } from '../algorithms/registry.ts';
 import { InputError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
@@ -18,7 +18,7 @@ import {
 import type { Pretrained } from '../models/pretrained/pretrained.ts';
 import { WordTokenizer } from '../models/tokenizer.ts';
 import { stageConfigs, type Config } from './config/config.ts';
-import { policyKind, warmStartTasksOf, warmStepsOf } from './config/roles.ts';
+import { policyKind, warmStepsOf } from './config/roles.ts';
 import { startingPolicies } from './files/text-policies.ts';
 
 export interface Policy {
@@ -52,7 +52,7 @@ export function vocabularyFor(config: Config): readonly string[] {
     .toReversed()
     .map(({ env }) => environmentNamed(env.name).view(env));
   const words = views.flatMap((view) => view.words);
-  const further = warmStartTasksOf(config).flatMap((task) => task.words);
+  const further = EXTRA_WORDS.flatMap((wordsOf) => wordsOf(config));
   return views[0].inPieces
     ? PieceTokenizer.over([...words, ...further.map((word) => ` ${word}`)]).words
     : WordTokenizer.over([...words, ...further]).words;

@@ -4,7 +4,7 @@ import { mean, sum } from '../core/arrays.ts';
 import { percent } from '../core/format.ts';
 import type { Config } from './config/config.ts';
 import { valueAt } from './config/edits.ts';
-import { hasScript, imitationStepsOf, policyKind } from './config/roles.ts';
+import { hasScript, policyKind, warmStepsOf } from './config/roles.ts';
 import { RECENT_ITERATIONS } from './config/stage-settings.ts';
 import { rowsOfLastStage } from './curriculum.ts';
 import { seriesOf, type Metrics } from './metrics.ts';
@@ -74,7 +74,7 @@ export function stallOf(config: Config, metrics: readonly Metrics[], hasEnded = 
     };
   }
   // A model that has learned a file's answers is sure of them, and its result says what RL added.
-  if (validationTasksOf(config).length > 0 && imitationStepsOf(config) > 0) return;
+  if (validationTasksOf(config).length > 0 && warmStepsOf(config) > 0) return;
   if (recent('zeroAdvantage') >= 0 && recent('entropy') < LEAST_ENTROPY) {
     const message =
       'Entropy has collapsed: the policy always does the same, and finds nothing new. Start again with a larger entropy bonus (loss.entropy) or KL penalty (loss.kl), or a lower learning rate (optimizer.learningRate).';

@@ -6,7 +6,7 @@ import { Random } from '../core/random.ts';
 import { environmentNamed } from '../envs/registry.ts';
 import type { LearningAgent } from './agent.ts';
 import type { Config } from './config/config.ts';
-import { warmStartTasksOf, warmStepsOf } from './config/roles.ts';
+import { warmStepsOf } from './config/roles.ts';
 import type { History } from './history.ts';
 import type { Resources } from './resources.ts';
 import { answersOf } from './rollout/demonstrations.ts';
@@ -41,8 +41,7 @@ export class Validator {
     if (step === 1) learner.copyWeights(AVERAGE);
     else learner.blendWeights(AVERAGE, 1 / (1 + AVERAGED_SHARE * step));
     const isLast = step === warmStepsOf(config);
-    const hasOtherLessons = warmStartTasksOf(config).some((task) => step < task.steps(config));
-    if (!isLast && (hasOtherLessons || step % stepsBetweenChecks(config) !== 0)) return;
+    if (!isLast && step % stepsBetweenChecks(config) !== 0) return;
 
     learner.swapWeights(AVERAGE);
     this.#add('warmStart', { step, score: await this.#score(), loss: await this.#loss() });

@@ -1,8 +1,6 @@
-/** What a model is taught before RL. */
-import type { WarmStartTask } from '../algorithms/method.ts';
+/** Imitation of a teacher, before RL. */
 import { cosineDecay, updateSettings } from '../algorithms/update/settings.ts';
-import { CROSS_ENTROPY, evenlyWeighted, LIKELIHOOD, update } from '../algorithms/update/update.ts';
-import type { Observation } from '../core/env.ts';
+import { LIKELIHOOD, update } from '../algorithms/update/update.ts';
 import type { Rollout } from '../core/episode.ts';
 import { RunError } from '../core/errors.ts';
 import { Random } from '../core/random.ts';
@@ -10,7 +8,7 @@ import { environmentNamed } from '../envs/registry.ts';
 import type { Actor } from '../prompting/prompter.ts';
 import { WordPrompter } from '../prompting/word-prompter.ts';
 import type { Config } from './config/config.ts';
-import { imitationStepsOf, warmStartTasksOf, warmStepsOf, weightedLosses } from './config/roles.ts';
+import { warmStepsOf, weightedLosses } from './config/roles.ts';
 import type { History } from './history.ts';
 import type { Resources } from './resources.ts';
 import { trainingBatch } from './rollout/batches.ts';
@@ -20,33 +18,13 @@ import { withNoise } from './rollout/noise.ts';
 /** A teacher that has won nothing by then fails a warm start that has no fixed length. */
 const STEPS_TO_WIN = 30;
 
-/** Returns the loss. */
-async function addTaskGradient(
-  { envs }: Resources,
-  config: Config,
-  actor: Actor,
-  task: WarmStartTask<Config>,
-  step: number,
-): Promise<number> {
-  function openings(wanted: number): Promise<Observation[]> {
-    const batch = { tasks: Math.min(wanted, envs.capacity ?? Infinity), groupSize: 1 };
-    return envs.reset(
-      config.env,
-      trainingBatch(config, task.name, step, batch).map((assignment) => assignment.task),
-    );
-  }
-  const rows = await task.rows(actor, openings, new Random(config.seed, task.name, step));
-  return (await actor.learner.forwardBackward(evenlyWeighted(rows, 1), CROSS_ENTROPY)).loss;
-}
-
 /** Conversations of several turns get no noise, and nor does what an auxiliary loss has to line up with its episode. */
 function asTaught(config: Config, { learner, prompter }: Actor, rollouts: Rollout[], random: Random): Rollout[] {
   const { env, warmStart } = config;
   if (!environmentNamed(env.name).teachesWholeReplies?.(env)) return rollouts;
   const sequences = rollouts.flatMap((rollout) => rollout.sequences);
   const isPlain =
-    rollouts.every(({ episode }) => episode.steps.length === 1) &&
-    weightedLosses((loss) => loss.warmStartWeight(config)).length === 0;
+    rollouts.every(({ episode }) => episode.steps.length === 1) && weightedLosses(config, 'warmStart').length === 0;
   if (!(prompter instanceof WordPrompter) || !isPlain || warmStart.noise === 0) {
     return rollouts.map((rollout) => ({ ...rollout, sequences: rollout.sequences.map(withWholeReplies) }));
   }
@@ -62,7 +40,7 @@ function asTaught(config: Config, { learner, prompter }: Actor, rollouts: Rollou
   }));
 }
 
-/** Takes the next step, and records it in `history`. Imitation and every other task end with the last step. */
+/** Takes the next step, and records it in `history`. */
 export async function warmUp(
   resources: Resources,
   config: Config,
@@ -76,39 +54,28 @@ export async function warmUp(
   const rateShare = warmStart.schedule === 'cosine' ? cosineDecay(history.warmSteps / warmStepsOf(config)) : 1;
   const { learningRate, weightDecay } = warmStart;
   const optimizer = updateSettings.parse({ learningRate: rateShare * learningRate, weightDecay, minibatches: 1 });
-  // Where validation may end it at any step, everything is taught at every step.
-  const mayEnd = history.validation !== undefined;
+  const batch = trainingBatch(config, 'warmStart', step, { tasks: warmStart.episodes, groupSize: 1 });
+  const demonstrations = await demonstrationsFor(resources, config, actor, batch);
   let loss = 0;
-  for (const task of warmStartTasksOf(config)) {
-    if (mayEnd || left < task.steps(config)) loss += await addTaskGradient(resources, config, actor, task, step);
-  }
-
-  const imitationStep = mayEnd && imitationStepsOf(config) > 0 ? step : imitationStepsOf(config) - left;
-  const batch = { tasks: warmStart.episodes, groupSize: 1 };
-  const demonstrations =
-    imitationStep > 0
-      ? await demonstrationsFor(resources, config, actor, trainingBatch(config, 'warmStart', imitationStep, batch))
-      : [];
   if (demonstrations.length > 0) {
     const context = {
       actor,
-      random: new Random(seed, 'warmStart', imitationStep),
+      random: new Random(seed, 'warmStart', step),
       optimizer,
       maxReplyTokens: config.rollout.maxReplyTokens,
-      auxiliaryLosses: weightedLosses((auxiliary) => auxiliary.warmStartWeight(config)),
+      auxiliaryLosses: weightedLosses(config, 'warmStart'),
     };
-    const taught = asTaught(config, actor, demonstrations, new Random(seed, 'noise', imitationStep));
-    loss += (await update(context, taught, LIKELIHOOD)).loss!;
-  } else if (loss > 0) {
-    await actor.learner.optimStep(optimizer);
+    const taught = asTaught(config, actor, demonstrations, new Random(seed, 'noise', step));
+    loss = (await update(context, taught, LIKELIHOOD)).loss!;
   }
 
-  if (warmStart.teacher !== 'script' && imitationStep > 0) {
+  if (warmStart.teacher !== 'script') {
     history.teacherWins = (history.teacherWins ?? 0) + demonstrations.length;
   }
+  const mayEnd = history.validation !== undefined;
   if ((left === 0 || (mayEnd && step === STEPS_TO_WIN)) && history.teacherWins === 0) {
     throw new RunError(
-      `${warmStart.teacher === 'chat' ? 'The chat model' : 'The teaching agent'} won none of its ${imitationStep * warmStart.episodes} episodes, so it taught nothing. ` +
+      `${warmStart.teacher === 'chat' ? 'The chat model' : 'The teaching agent'} won none of its ${step * warmStart.episodes} episodes, so it taught nothing. ` +
         'Choose a stronger one or easier tasks, or set warmStart.teacher to script.',
     );
   }

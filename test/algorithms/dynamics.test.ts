@@ -1,10 +1,14 @@
 import { expect, it, vi } from 'vitest';
-import { inverseRow, observationTargets, predictObservations } from '../../src/algorithms/envrl/tasks.ts';
+import { inverseRow, predictObservations, stateRow, transitionsOf } from '../../src/algorithms/envrl/tasks.ts';
 import { sum } from '../../src/core/arrays.ts';
+import { Random } from '../../src/core/random.ts';
+import { compactView, minimalView, withJoinedNames } from '../../src/envs/alfworld/compact-view.ts';
 import { DeviceLearner } from '../../src/models/learner.ts';
-import { START, WordTokenizer } from '../../src/models/tokenizer.ts';
+import { WordTokenizer } from '../../src/models/tokenizer.ts';
 import { Transcript } from '../../src/prompting/transcript.ts';
 import { WordPrompter } from '../../src/prompting/word-prompter.ts';
+import { presetConfig } from '../../src/training/config/presets.ts';
+import { weightedLosses } from '../../src/training/config/roles.ts';
 import { trainingBatch } from '../../src/training/rollout/batches.ts';
 import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
 import { demonstrate } from '../../src/training/rollout/teacher.ts';
@@ -12,54 +16,91 @@ import { open } from '../support/devices.ts';
 import { finish, minimalConfig, startRun } from '../support/runs.ts';
 
 const device = await open('cpu');
-const tokenizer = WordTokenizer.over('task heat go shelf done egg'.split(' '));
+const tokenizer = WordTokenizer.over('task heat go shelf done egg won'.split(' '));
+const view = { observation: (text) => text.split(' ').at(-1), wholeObservation: String, actions: (actions) => actions };
+const prompter = new WordPrompter(view, tokenizer, { actions: 'constrained' });
+const STEPS = [
+  { action: 'go shelf', observation: 'shelf egg' },
+  { action: 'heat', observation: 'heat egg done' },
+  { action: 'heat', observation: 'won' },
+];
 
-function sequenceOf(...turns) {
-  const view = { observation: (text) => text, actions: (actions) => actions };
-  const prompter = new WordPrompter(view, tokenizer, { actions: 'constrained' });
-  const transcript = new Transcript(64);
-  for (const [text, action] of turns) {
+function transitionsIn(context) {
+  const transcript = new Transcript(context);
+  STEPS.forEach(({ action }, t) => {
+    const text = STEPS[t - 1]?.observation ?? 'task';
     transcript.answer(prompter.ask(transcript, { text, actions: ['heat', 'go shelf'] }).replyFor(action));
-  }
-  return transcript.sequences[0];
+  });
+  return transitionsOf(
+    transcript.sequences.map((sequence) => ({ sequence, episode: { intro: 'task', steps: STEPS } })),
+  );
 }
-const SEQUENCE = sequenceOf(['task', 'go shelf'], ['shelf egg', 'heat'], ['heat done', 'heat']);
-const wordsAt = (tokens, targets) => tokenizer.decode(targets.map(({ position }) => tokens[position]));
 
-it('puts state prediction on the observations alone', () => {
-  expect(wordsAt(SEQUENCE.tokens, observationTargets(SEQUENCE))).toBe('shelf egg <act> heat done <act>');
+/** Each row, with its targets in brackets. */
+const rowsBy = (rowOf, context = 64, transitions = transitionsIn(context)) =>
+  transitions
+    .map((transition) => rowOf({ learner: { context }, prompter }, transition))
+    .map(({ tokens, targets }) =>
+      tokens
+        .map((token, i) =>
+          tokenizer.decode([token]).replace(/.+/, targets.some(({ position }) => position === i) ? '[$&]' : '$&'),
+        )
+        .join(' '),
+    );
+
+it('predicts the whole next observation from the policy’s own tokens, the last one too', () => {
+  expect(rowsBy(stateRow)).toEqual([
+    '<s> task <act> go shelf [shelf] [egg] [<act>]',
+    '<s> task <act> go shelf egg <act> heat [heat] [egg] [done] [<act>]',
+    '<s> task <act> go shelf egg <act> heat done <act> heat [won] [<act>]',
+  ]);
 });
 
-it('asks for each action after what it caused, less the words that echo it', () => {
-  const { tokens, targets } = inverseRow(SEQUENCE);
-  expect(tokenizer.decode(tokens)).toBe('<s> task egg <s> go shelf done <s> heat');
-  expect(wordsAt(tokens, targets)).toBe('go heat');
+it('asks for each action after the whole of what it caused, among the admissible ones', () => {
+  expect(rowsBy(inverseRow)).toEqual([
+    '<s> task shelf egg <s> [go] shelf',
+    '<s> task <act> go shelf egg heat egg done <s> [heat]',
+    '<s> task <act> go shelf egg <act> heat done won <s> [heat]',
+  ]);
+  const { targets } = inverseRow({ learner: { context: 64 }, prompter }, transitionsIn(64)[0]);
   expect(targets[0].allowed).toEqual(tokenizer.encode('heat go'));
 });
 
-it('lets no ALFWorld action be copied from its reply, though many replies echo theirs', async () => {
-  const config = minimalConfig({
-    'env.kinds': ['heat', 'clean', 'pick-two'],
-    'env.maxSteps': 30,
-    'model.context': 256,
-  });
-  const batch = trainingBatch(config, 'test', 0, { tasks: 12, groupSize: 1 });
-  let echoes = 0;
-  const stage = { envs: new LocalEnvBatch(), settings: config.env };
-  for (const { sequences } of await demonstrate(stage, startRun(device, config).agent, batch)) {
-    const [{ tokens, replies }] = sequences;
-    const inverse = inverseRow(sequences[0]).tokens;
-    let from = replies[0].start - 1;
-    replies.slice(0, -1).forEach(({ start, end }, t) => {
-      const action = tokens.slice(start, end);
-      const marker = inverse.indexOf(START, from);
-      expect(inverse.slice(marker + 1, marker + 1 + action.length)).toEqual(action);
-      expect(inverse.slice(from, marker).filter((token) => action.includes(token))).toEqual([]);
-      echoes += Number(action.includes(tokens[end]) && end < replies[t + 1].start - 1);
-      from = marker + 1 + action.length;
-    });
+it('loses no transition where the context is cut, and keeps every row within it', () => {
+  const targetsOf = (rows) => rows.map((row) => row.match(/\[.*\]/)[0]);
+  expect(new Set(transitionsIn(9).map(({ sequence }) => sequence)).size).toBeGreaterThan(1);
+  for (const rowOf of [stateRow, inverseRow]) {
+    expect(targetsOf(rowsBy(rowOf, 9))).toEqual(targetsOf(rowsBy(rowOf)));
+    expect(Math.max(...rowsBy(rowOf, 9).map((row) => row.split(' ').length))).toBe(9);
   }
-  expect(echoes).toBeGreaterThan(8);
+});
+
+it('shuffles only the next observations for its control, and not in the warm start', () => {
+  const config = minimalConfig({ algorithm: 'envrl', 'dynamics.shuffleObservations': true });
+  const played = [{ sequence: transitionsIn(64)[0].sequence, episode: { intro: 'task', steps: STEPS } }];
+  const [real, shuffled] = ['warmStart', 0].map((when) =>
+    weightedLosses(config, when)[0].rows({ learner: { context: 64 }, prompter }, played, new Random(1)),
+  );
+  const prompts = (rows) => rows.map(({ tokens, targets }) => tokenizer.decode(tokens.slice(0, targets[0].position)));
+  const answers = (rows) => rows.map(({ tokens, targets }) => tokenizer.decode(tokens.slice(targets[0].position)));
+  expect(answers(real)).toEqual(STEPS.map(({ observation }) => `${observation} <act>`));
+  expect(answers(shuffled)).not.toEqual(answers(real));
+  expect([prompts(shuffled), answers(shuffled).sort()]).toEqual([prompts(real), answers(real).sort()]);
+});
+
+it('reads where an ALFWorld action led, which the compact view leaves out', () => {
+  const text = 'You arrive at cabinet 2. The cabinet 2 is closed.';
+  expect([compactView.observation(text), compactView.wholeObservation(text)]).toEqual([
+    'closed',
+    'cabinet 2 cabinet 2 closed',
+  ]);
+  expect(withJoinedNames(minimalView).wholeObservation('You pick up the egg 1 from the shelf 3.')).toBe(
+    'pick egg 1 shelf3',
+  );
+});
+
+it('keeps the paper’s decay over the whole run in its preset', () => {
+  expect(presetConfig('envrl-alfworld').dynamics).toMatchObject({ stateDecay: 1, inverseDecay: 1 });
 });
 
 it.each(['envrl', 'beacon', 'ppo', 'rft'])('gives each loss its own cosine, on top of %s', async (algorithm) => {
@@ -68,17 +109,16 @@ it.each(['envrl', 'beacon', 'ppo', 'rft'])('gives each loss its own cosine, on t
   while (run.phase !== 'learning') await run.advance();
   const spy = vi.spyOn(DeviceLearner.prototype, 'forwardBackward');
   await finish(run);
-  const totals = (kind, list) =>
-    spy.mock.calls
-      .filter(([, loss]) => loss.kind === kind)
-      .map(([rows]) => sum(rows.flatMap((row) => row[list] ?? []).map(({ weight }) => weight)));
-  expect(totals('clipped', 'predictions')).toBeAllClose([0.4, 0.2, 0, 0], 1e-9);
-  expect(totals('crossEntropy', 'targets')).toBeAllClose([0.2, 0.2, 0.2, 0.2], 1e-9);
+  const weights = (rows) => sum(rows.flatMap(({ predictions }) => predictions).map(({ weight }) => weight));
+  const isInverse = ({ predictions }) => predictions.every(({ allowed }) => allowed);
+  const calls = spy.mock.calls.map(([rows]) => rows.filter(({ predictions }) => predictions));
+  expect(calls.map((rows) => weights(rows.filter((row) => !isInverse(row))))).toBeAllClose([0.4, 0.2, 0, 0], 1e-9);
+  expect(calls.map((rows) => weights(rows.filter(isInverse)))).toBeAllClose([0.2, 0.2, 0.2, 0.2], 1e-9);
   spy.mockRestore();
 });
 
 it('learns to predict observations, and reports them beside the real ones', async () => {
-  const changes = { iterations: 0, 'model.width': 16, 'warmStart.steps': 80, 'warmStart.learningRate': 0.01 };
+  const changes = { iterations: 0, 'model.width': 32, 'warmStart.steps': 200, 'warmStart.learningRate': 0.01 };
   async function hitRate(observations) {
     const run = startRun(device, minimalConfig({ ...changes, 'warmStart.observations': observations }));
     await finish(run);
@@ -87,8 +127,8 @@ it('learns to predict observations, and reports them beside the real ones', asyn
       run.agent,
       trainingBatch(run.config, 'test', 0, { tasks: 20, groupSize: 1 }),
     );
-    const picks = (await predictObservations(run.agent, rollouts)).flat().filter((step) => step?.real === 'pick');
-    return picks.filter(({ predicted }) => predicted === 'pick').length / picks.length;
+    const picks = (await predictObservations(run.agent, rollouts)).flat().filter(({ real }) => real.startsWith('pick'));
+    return picks.filter(({ predicted }) => predicted.startsWith('pick')).length / picks.length;
   }
   expect(await hitRate(0)).toBeLessThan(0.1);
   expect(await hitRate(1)).toBeGreaterThan(0.5);

@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
 import { BUILT_IN } from '../../src/envs/twenty-questions/built-in.ts';
-import { twentyQuestions } from '../../src/envs/twenty-questions/index.ts';
+import { quizOf, twentyQuestions } from '../../src/envs/twenty-questions/index.ts';
 import { readTable } from '../../src/envs/twenty-questions/table-file.ts';
 import { agreement, tableSchema } from '../../src/envs/twenty-questions/table.ts';
 import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
@@ -41,7 +41,31 @@ describe('the built-in table', () => {
   });
 });
 
+it('keeps the questions that best tell the objects apart', () => {
+  const table = {
+    objects: ['a', 'b', 'c', 'd'],
+    questions: ['Rare?', 'Half?', 'Same?', 'Cross?'],
+    answers: ['1111', '0110', '0001', '0000'],
+  };
+  expect(quizOf(settingsWith({ table, questions: 2 })).table).toMatchObject({
+    questions: ['Half?', 'Cross?'],
+    answers: ['11', '10', '01', '00'],
+  });
+  expect(quizOf(settingsWith({ table, questions: 9 })).table).toEqual(table);
+});
+
 describe('the rules', () => {
+  it('reveal the secret after a loss, and no sooner', () => {
+    const settings = settingsWith({ maxSteps: 2 });
+    const textsOf = (questions) => play('cat', questions, settings).results.map(({ observation }) => observation.text);
+    const [lost, won] = [textsOf(['Can it fly?', 'Is it the dog?']), textsOf(['Can it fly?', 'Is it the cat?'])];
+    expect([lost, won[1]]).toEqual([['Can it fly? No.', 'Is it the dog? No.\nIt was the cat.'], 'Is it the cat? Yes.']);
+    expect([lost[1], won[1]].map(twentyQuestions.view(settings).observation)).toEqual([
+      'is_it_the_dog:no is_it_the_cat',
+      'is_it_the_cat',
+    ]);
+  });
+
   it('charge 1 for every question but the right guess', () => {
     const { opening, results } = play('cat', ['Is it an animal?', 'is it a DOG', 'Is it purple?', ' Is it a cat?! ']);
     expect(opening.text).toBe('Questions:\n');

@@ -36,7 +36,7 @@ describe.runIf(available.chromium)('critics that write, in the page', () => {
     await page.reload();
     const row = page.getByRole('list', { name: 'Decisions' }).locator('> li').first();
     expect(await row.innerText()).toMatch(
-      /State[^]*Your task[^]*Action[^]*Imagined futures\s+(Won|Lost)[^]*Critique\s+It \w+ wins. Grade \d of 9[^]*Refined action/,
+      /State[^]*Your task[^]*Action[^]*Imagined futures\s+(Won|Lost)[^]*Critique\s+It \w+ wins\..* Grade \d of 9[^]*Refined action/,
     );
     await expectAccessible(page);
   });

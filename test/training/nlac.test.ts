@@ -1,13 +1,18 @@
 import { describe, expect, it, vi } from 'vitest';
+import { useExactCritic } from '../../bench/exact-critic.ts';
 import { successorGaps } from '../../bench/successor.ts';
-import { backUp, TARGET_NETWORK } from '../../src/algorithms/nlac/backup.ts';
-import { distillationRows } from '../../src/algorithms/nlac/index.ts';
+import { backUp } from '../../src/algorithms/nlac/backup.ts';
+import { nlacRoles } from '../../src/algorithms/nlac/cast.ts';
+import { distillationRows, klRows } from '../../src/algorithms/nlac/policy-loss.ts';
 import { newest } from '../../src/algorithms/nlac/replay.ts';
 import { refine } from '../../src/algorithms/nlac/review.ts';
-import { roleExamples, WordForms } from '../../src/algorithms/nlac/word-roles.ts';
-import { groupBy, mean, range } from '../../src/core/arrays.ts';
+import { CRITIC, TARGET_NETWORK } from '../../src/algorithms/nlac/roles.ts';
+import { WordForms } from '../../src/algorithms/nlac/word-roles.ts';
+import { mean, range, sum } from '../../src/core/arrays.ts';
 import { Random } from '../../src/core/random.ts';
+import { quizOf } from '../../src/envs/twenty-questions/index.ts';
 import { parseConfig } from '../../src/training/config/config.ts';
+import { withSettings } from '../../src/training/config/edits.ts';
 import { presetConfig } from '../../src/training/config/presets.ts';
 import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/files/checkpoint.ts';
 import { scriptedChat, textOf } from '../support/chat.ts';
@@ -35,6 +40,7 @@ it('backs up one step on the target network’s future, and nothing at the end o
   const imagine = vi.fn(async (queries) =>
     queries.map(() => ({ futures: [0, 2, 20].map((wonIn) => ({ wonIn, story: 'later' })) })),
   );
+  const act = async (situations) => situations.map(() => ({ action: 'drawn' }));
   const wording = { merge: async (steps) => steps.map(({ situation, later }) => `${situation.t} ${later}`) };
   const [won, lost] = [replayed(['a', 'b'], true), replayed(['a'])];
   const transitions = [
@@ -42,14 +48,19 @@ it('backs up one step on the target network’s future, and nothing at the end o
     { episode: won, t: 0 },
     { episode: lost, t: 0 },
   ];
-  expect(await backUp({ successorModel: { imagine }, wording }, transitions, 3, new Random(1))).toEqual([
+  expect(await backUp({ successorModel: { imagine, act }, wording }, transitions, 3, new Random(1))).toEqual([
     { endings: [1], story: '1 undefined' },
     { endings: [0, 3, 20], story: '0 later' },
     { endings: [0], story: '0 undefined' },
   ]);
   // The next action is left to the policy, whatever was played.
   expect(imagine.mock.calls).toEqual([
-    [[{ situation: { episode: won, t: 1 }, stories: 1 }], 3, expect.any(Random), TARGET_NETWORK],
+    [
+      [{ situation: { episode: won, t: 1 }, decision: { action: 'drawn' }, stories: 1 }],
+      3,
+      expect.any(Random),
+      TARGET_NETWORK,
+    ],
   ]);
 });
 
@@ -64,14 +75,7 @@ describe('refinement', () => {
   const roles = {
     successorModel: {
       act,
-      async imagine(queries, _, random) {
-        const drawn = await act(queries, 1, random);
-        return queries.map(({ situation, decision }, i) => ({
-          situation,
-          decision: decision ?? drawn[i],
-          futures: [],
-        }));
-      },
+      imagine: async (queries) => queries.map((query) => ({ ...query, futures: [] })),
       policyRow: (_, { action }) => ({ tokens: [0, action], targets: [{ position: 1 }] }),
     },
     evaluator: {
@@ -79,9 +83,9 @@ describe('refinement', () => {
     },
     refiner: {
       rewrite: async (attempts) =>
-        attempts.map(({ decision, critique }) =>
-          critique.grade ? decision : { action: decision.action === 'a' ? 'b' : 'a' },
-        ),
+        attempts.map(({ decision, critique }) => ({
+          refined: critique.grade ? decision : { action: decision.action === 'a' ? 'b' : 'a' },
+        })),
       prefersSecond: async (pairs) => pairs.map(([first, second]) => second.critique.grade > first.critique.grade),
     },
   };
@@ -103,18 +107,102 @@ describe('refinement', () => {
       expect(pull).toBeCloseTo(share - 0.5, 1);
     },
   );
+
+  /** The gradient on the logit of b, where both actions are equally likely. */
+  const pullOf = (rows) => sum(rows.map(({ tokens, targets }) => (tokens[1] === 'b' ? 0.5 : -0.5) * targets[0].weight));
+
+  it('averages over the policy’s second draw, and moves the policy as those draws would', () => {
+    const chances = { a: 0.8, b: 0.2 };
+    const reviewOf = (action) => ({ drawn: { action }, refined: { action: 'a' }, redrawChance: chances[action] });
+    // b is then refined with chance 0.5 · 0.8 + 0.5 · 0.5, which is 0.15 more than it is drawn.
+    expect(pullOf(distillationRows(roles.successorModel, ['a', 'b'].map(reviewOf)))).toBeCloseTo(0.15, 9);
+    chances.b = 0.8;
+    expect(distillationRows(roles.successorModel, ['a', 'b'].map(reviewOf))).toEqual([]);
+  });
+
+  it('pulls towards the warm start, and not at all while the policy equals it', async () => {
+    const policyWith = (chanceOfB) => ({
+      ...roles.successorModel,
+      act: async (all, _, random, copy) =>
+        all.map(() => ({ action: random.chance(copy ? chanceOfB : 0.5) ? 'b' : 'a' })),
+    });
+    expect(await klRows(policyWith(0.5), situations, 1, new Random(1))).toEqual([]);
+    expect(pullOf(await klRows(policyWith(0.9), situations, 0.5, new Random(1)))).toBeCloseTo(0.2, 1);
+  });
 });
 
 it('learns true outcome probabilities from one-step transitions', async () => {
   expect(mean(await successorGaps(device, 1, 20))).toBeLessThan(0.1);
 });
 
-it('teaches the refiner replacements that are drawn evenly', () => {
-  const { prompter } = startRun(device, nlacConfig({}, { env: { name: 'bandit' } })).actor;
-  const rows = roleExamples(new WordForms(prompter), Array(3000).fill(['a', 'b', 'c']), new Random(1));
-  const texts = rows.map(({ tokens }) => prompter.tokenizer.decode(tokens)).filter((text) => /<refine> \w/.test(text));
-  const shares = [...groupBy(texts, (text) => text.at(-1)).values()].map(({ length }) => length / texts.length);
-  expect(shares).toBeAllClose([1 / 3, 1 / 3, 1 / 3], 0.03);
+describe('the tiny roles on 20 Questions', () => {
+  const configWith = (changes) =>
+    parseConfig(withSettings(presetConfig('nlac-language'), Object.entries(changes)), 'test');
+
+  it('name the secret that the futures agree on, and guess it, but not from the grade alone', async () => {
+    const run = startRun(device, configWith({ iterations: 1, 'optimizer.minibatches': 1, 'evaluation.episodes': 1 }));
+    await finish(run);
+    const roles = nlacRoles({ actor: run.actor, temperature: 1 }, run.config.algorithm);
+    const { actions, table } = quizOf(run.config.env);
+    const situation = {
+      episode: { seen: ['Questions:\n'], decisions: [{ action: actions[0] }], offered: [actions] },
+      t: 0,
+    };
+    const future = (object) => ({ wonIn: 0, story: `do_people_make_it:no then is_it_the_${object}` });
+    const review = (objects, gradesOnly) => {
+      const successorModel = {
+        act: async () => [{ action: actions[0] }],
+        imagine: async ([query]) => [{ ...query, futures: objects.map(future) }],
+      };
+      return refine({ ...roles, successorModel }, { refinement: 'rewrite', gradesOnly }, [situation], 0, new Random(1));
+    };
+    for (const object of table.objects) {
+      const [{ attempts, refined, redrawChance }] = await review([...Array(7).fill(object), 'bear']);
+      expect([attempts[0].critique.text, refined.action, redrawChance]).toEqual([
+        `It never wins. The likeliest end is “It was the ${object}.”`,
+        `Is it the ${object}?`,
+        undefined,
+      ]);
+    }
+    const [[unsure], [graded]] = [await review(table.objects.slice(0, 8)), await review(Array(8).fill('bear'), true)];
+    expect([unsure, graded].map(({ attempts }) => attempts[0].critique)).toEqual([
+      { text: 'It never wins.', grade: 0 },
+      { text: '', grade: 0 },
+    ]);
+    expect(Math.min(unsure.redrawChance, graded.redrawChance)).toBeGreaterThan(0.9);
+
+    const { format } = new WordForms(run.actor.prompter);
+    const salad = run.actor.prompter.tokenizer.encode(
+      'do_people_make_it:no won_in_3 <act> then grade_2 is_it_the_bear',
+    );
+    expect(format.inSentences(format.decode(salad))).toBe(
+      'The game says “Do people make it? No.” At the end it says “It was the bear.”',
+    );
+  });
+
+  it('improve the policy by rewriting, under an exact critic', async () => {
+    const changes = { iterations: 12, 'algorithm.headStart': 0, 'algorithm.backups': 1, 'evaluation.every': 0 };
+    const run = startRun(device, configWith(changes));
+    useExactCritic(run);
+    await finish(run);
+    expect(run.history.after.success - run.history.before.success).toBeGreaterThan(0.15);
+  });
+});
+
+it('leaves the policy exactly as it was without its loss, while the critic learns', async () => {
+  const run = startRun(device, nlacConfig({ policyWeight: 0 }));
+  await finish(run);
+  const { weights, copies } = await run.checkpoint();
+  expect(weights).toEqual(copies.reference);
+  expect(copies[CRITIC]).not.toEqual(weights);
+});
+
+it('starts from the same policy however long its roles are taught', async () => {
+  const runs = [1, 9].map((roles) => startRun(device, nlacConfig({ headStart: 9 }, { 'warmStart.roles': roles })));
+  for (const run of runs) await finish(run);
+  const [short, long] = await Promise.all(runs.map((run) => run.checkpoint()));
+  expect(long.weights).toEqual(short.weights);
+  expect(long.copies.reviewer).not.toEqual(short.copies.reviewer);
 });
 
 it('finds the best arm with its own weights in every role, and does not with shuffled critiques', async () => {
@@ -152,7 +240,7 @@ it.each([
     expected.copies,
     expected.history.metrics,
   ]);
-  expect(found.copies[TARGET_NETWORK]).not.toEqual(found.weights);
+  expect(found.copies[TARGET_NETWORK]).not.toEqual(found.copies[CRITIC]);
 });
 
 it('gives each role to a chat model of its own, and lets only the refiner read the critique', async () => {

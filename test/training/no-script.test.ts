@@ -42,10 +42,10 @@ it('neither imitates nor reports the script on τ-bench’s own tasks', async ()
   expect(success).toBeLessThan(0.7);
 });
 
-it('still learns from a chat teacher, and the form of NLAC’s roles', () => {
+it('still learns from a chat teacher', () => {
   const config = loaded();
   const stepsWith = (changes) => warmStepsOf({ ...config, warmStart: { ...config.warmStart, ...changes } });
-  expect([stepsWith({ teacher: 'chat' }), stepsWith({ roles: 2 })]).toEqual([3, 2]);
+  expect([stepsWith({ teacher: 'chat' }), stepsWith({ teacher: 'script' })]).toEqual([3, 0]);
 });
 
 it('keeps the warm start of a plugin’s run that was stored before players were noted', () => {

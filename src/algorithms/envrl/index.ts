@@ -4,15 +4,15 @@
  *   L = L_RL + λ_SP(t) · −log p(s′ | s, a) + λ_ID(t) · −log p(a | s, s′),   each λ falling to 0 on a cosine
  *
  * The `dynamics` settings add these two auxiliary losses to any method, and `envrl` is the paper's recipe on GRPO.
- * Departure: the warm start has both tasks too, since they harm a tiny model that meets them first during RL.
+ * Departure: a warm start has both tasks too, since they undo a tiny model's policy if it first meets them during RL.
  */
 import { z } from 'zod';
 import { decimal } from '../../core/format.ts';
-import { real } from '../../core/settings.ts';
+import { flag, real } from '../../core/settings.ts';
 import { grpoNamed } from '../grpo/index.ts';
 import type { AuxiliaryLoss, WeightMethod } from '../method.ts';
 import { cosineDecay } from '../update/settings.ts';
-import { inverseRows, observationTargets, predictObservations } from './tasks.ts';
+import { inverseRow, predictObservations, stateRow, transitionsOf, withShuffledObservations } from './tasks.ts';
 
 const DECAY = 'Share of the run over which that weight falls to 0 on a cosine. 0 keeps it constant.';
 
@@ -21,13 +21,18 @@ const dynamicsSettings = z.strictObject({
   stateDecay: real([0, 1], 1, 'Decay of state prediction', DECAY),
   inverseWeight: real([0, 100], 0, 'Inverse dynamics', 'Weight of naming the action between two observations.'),
   inverseDecay: real([0, 1], 1, 'Decay of inverse dynamics', DECAY),
+  shuffleObservations: flag(
+    false,
+    'Shuffle the observations',
+    'A control: each action gets the next observation of another.',
+  ),
 });
 
 export const dynamicsSection = { dynamics: dynamicsSettings.prefault({}).meta({ title: 'Dynamics (EnvRL)' }) };
 
 export const dynamicsWarmStart = {
-  observations: real([0, 100], 0, 'Observations', 'Weight of predicting them too. State prediction needs this first.'),
-  inverse: real([0, 100], 0, 'Inverse task', 'Weight of naming actions in hindsight too, for the same reason.'),
+  observations: real([0, 100], 0, 'Observations', 'Weight of state prediction in the warm start.'),
+  inverse: real([0, 100], 0, 'Inverse task', 'Weight of inverse dynamics in the warm start.'),
 };
 
 export interface DynamicsSettings {
@@ -35,13 +40,20 @@ export interface DynamicsSettings {
   warmStart: Record<keyof typeof dynamicsWarmStart, number>;
 }
 
+function rowsBy(rowOf: typeof stateRow): AuxiliaryLoss<DynamicsSettings>['rows'] {
+  return (actor, played, random, settings) => {
+    const real = transitionsOf(played);
+    const transitions = settings?.dynamics.shuffleObservations ? withShuffledObservations(real, random) : real;
+    return transitions.map((transition) => rowOf(actor, transition));
+  };
+}
+
 export const statePrediction: AuxiliaryLoss<DynamicsSettings> = {
   name: 'stateLoss',
   metric: { title: 'State prediction', description: 'Loss on the next observation.', format: decimal },
   weight: ({ dynamics }, progress) => dynamics.stateWeight * cosineDecay(progress, dynamics.stateDecay),
   warmStartWeight: ({ warmStart }) => warmStart.observations,
-  rows: (_, sequence) => [{ tokens: sequence.tokens, targets: observationTargets(sequence) }],
-  sharesPass: true,
+  rows: rowsBy(stateRow),
   predict: predictObservations,
 };
 
@@ -50,7 +62,7 @@ export const inverseDynamics: AuxiliaryLoss<DynamicsSettings> = {
   metric: { title: 'Inverse dynamics', description: 'Loss on the action taken.', format: decimal },
   weight: ({ dynamics }, progress) => dynamics.inverseWeight * cosineDecay(progress, dynamics.inverseDecay),
   warmStartWeight: ({ warmStart }) => warmStart.inverse,
-  rows: inverseRows,
+  rows: rowsBy(inverseRow),
 };
 
 export const envrl: WeightMethod = {

@@ -3,9 +3,7 @@ import { groupBy } from '../../core/arrays.ts';
 import type { Row, TrainingRow } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
 import type { Situation } from './replay.ts';
-import { LONGEST_WIN, type Roles } from './roles.ts';
-
-export const TARGET_NETWORK = 'slow';
+import { LONGEST_WIN, TARGET_NETWORK, type Roles } from './roles.ts';
 
 type Backers = Pick<Roles, 'successorModel' | 'wording'>;
 
@@ -22,9 +20,9 @@ export async function backUp(
   random: Random,
 ): Promise<{ endings: number[]; story: string }[]> {
   const goesOn = ({ episode, t }: Situation): boolean => t + 1 < episode.decisions.length;
-  const queries = transitions
-    .filter(goesOn)
-    .map(({ episode, t }) => ({ situation: { episode, t: t + 1 }, stories: 1 }));
+  const onward = transitions.filter(goesOn).map(({ episode, t }) => ({ episode, t: t + 1 }));
+  const decisions = await successorModel.act(onward, 1, random);
+  const queries = onward.map((situation, i) => ({ situation, decision: decisions[i], stories: 1 }));
   const imagined = await successorModel.imagine(queries, count, random, TARGET_NETWORK);
   let next = 0;
   const laters = transitions.map((transition) => (goesOn(transition) ? imagined[next++].futures : undefined));

@@ -14,15 +14,13 @@ import {
   promptedWording,
   type Responder,
 } from './prompted-roles.ts';
-import type { Roles } from './roles.ts';
+import { CRITIC, TARGET_NETWORK, type Roles } from './roles.ts';
 import type { NlacSettings } from './settings.ts';
-import { TokenSuccessorModel, type FutureFormat } from './successor-model.ts';
-import { ROLE_WORDS, roleExamples, wordEvaluator, WordForms, wordRefiner, wordWording } from './word-roles.ts';
-
-const REHEARSED = 24;
+import { TokenSuccessorModel } from './successor-model.ts';
+import { teachRoles } from './role-training.ts';
+import { REVIEWER, ROLE_WORDS, wordEvaluator, WordForms, wordRefiner, wordWording } from './word-roles.ts';
 
 type Critic = Pick<Roles, 'wording' | 'evaluator' | 'refiner'>;
-type OwnRoles = Omit<Roles, 'successorModel'> & { format: FutureFormat };
 
 type RoleContext = Pick<WeightContext, 'actor' | 'briefing' | 'thinking' | 'temperature' | 'chatFor' | 'report'>;
 
@@ -34,46 +32,39 @@ function prompted(respond: Responder, { briefing, thinking }: RoleContext): Crit
   };
 }
 
-function ownRoles(context: RoleContext, { futures }: NlacSettings): OwnRoles {
-  const { learner, prompter } = context.actor;
+function ownRoles(context: RoleContext, { refinement }: NlacSettings): Roles {
+  const { actor, temperature } = context;
+  const { learner, prompter } = actor;
   if (!(prompter instanceof WordPrompter)) {
     const { tokenizer } = prompter as ChatPrompter;
     return {
+      successorModel: new TokenSuccessorModel(actor, promptedFormat(tokenizer), temperature),
       ...prompted(ownResponder(learner, tokenizer), context),
-      format: promptedFormat(tokenizer),
-      rehearsal: () => [],
     };
   }
   if (!ROLE_WORDS.every((word) => isOneToken(prompter.tokenizer.encode(word)))) {
     throw new InputError('A tiny model cannot play NLAC’s roles untaught. Set warmStart.roles to about 300.');
   }
   const forms = new WordForms(prompter);
+  const successorModel = new TokenSuccessorModel(actor, forms.format, temperature);
   return {
-    format: forms.format,
+    successorModel,
     wording: wordWording(forms),
-    evaluator: wordEvaluator(learner, forms),
-    refiner: wordRefiner(learner, forms),
-    rehearsal: (situations, random) =>
-      roleExamples(
-        forms,
-        situations.slice(0, REHEARSED).map(({ episode, t }) => episode.offered[t]),
-        random,
-        futures,
-      ),
+    evaluator: wordEvaluator(learner, forms, refinement !== 'choose'),
+    refiner: wordRefiner(learner, forms, (situations, random) => successorModel.act(situations, 1, random)),
   };
 }
 
 function castRoles(context: RoleContext, params: NlacSettings): Roles {
-  const { actor, chatFor, report, temperature } = context;
+  const { chatFor, report } = context;
   const own = ownRoles(context, params);
   const playerOf = (role: 'evaluator' | 'refiner' | 'backup'): Critic =>
     params[role] === 'chat' ? prompted(chatResponder({ chat: chatFor(role), report }), context) : own;
   return {
-    successorModel: new TokenSuccessorModel(actor, own.format, temperature),
+    successorModel: own.successorModel,
     wording: playerOf('backup').wording,
     evaluator: playerOf('evaluator').evaluator,
     refiner: playerOf('refiner').refiner,
-    rehearsal: own.rehearsal,
   };
 }
 
@@ -83,6 +74,15 @@ const rolesByActor = new WeakMap<Actor, Roles>();
 export function nlacRoles(context: RoleContext, params: NlacSettings): Roles {
   if (!rolesByActor.has(context.actor)) rolesByActor.set(context.actor, castRoles(context, params));
   return rolesByActor.get(context.actor)!;
+}
+
+/** Makes the copies of the weights that a run does not have yet. */
+export async function prepareWeights({ actor, warmStart, random, report }: WeightContext): Promise<void> {
+  const { learner, prompter } = actor;
+  for (const copy of [CRITIC, TARGET_NETWORK]) if (!learner.hasCopy(copy)) learner.copyWeights(copy);
+  if (prompter instanceof WordPrompter && !learner.hasCopy(REVIEWER)) {
+    await teachRoles(learner, new WordForms(prompter), Number(warmStart.roles), random, report);
+  }
 }
 
 const isOneToken = (ids: readonly number[]): boolean => ids.length === 1 && ids[0] !== UNKNOWN;

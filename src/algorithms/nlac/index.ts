@@ -2,19 +2,20 @@
  * NLAC (arXiv 2512.04601): an actor-critic whose critic writes words, and which has no advantage, ratio or clip.
  *
  *   critic   −log M(B(s, a, s′, d′) | s, a),   with a′ ~ π(s′) and d′ ~ M(s′, a′) from the target network
- *   policy   −log π(a* | s),                   with a* = refine(s, a, evaluate(d_1 … d_k)) and d_i ~ M(s, a)
+ *   policy   −log π(a* | s) + β KL(π₀ ‖ π),    with a* = refine(s, a, evaluate(d_1 … d_k)) and d_i ~ M(s, a)
  *
  * Departures: a description opens with how the episode ends, and the backup carries that over exactly; the replay is
- * uniform; and by default the refiner chooses between two critiqued actions. A tiny model's roles are in word-roles.ts.
+ * uniform; the critic has weights of its own; and a KL term holds the policy near the warm start π₀. A tiny model's roles
+ * are in word-roles.ts.
  */
 import { mean, range, sum } from '../../core/arrays.ts';
 import type { Rollout } from '../../core/episode.ts';
 import { decimal, percent } from '../../core/format.ts';
-import type { TrainingRow } from '../../core/learner.ts';
 import type { WeightContext, WeightMethod } from '../method.ts';
-import { CROSS_ENTROPY, ENTROPY, evenlyWeighted } from '../update/update.ts';
-import { successorRows, TARGET_NETWORK, weighted } from './backup.ts';
-import { nlacRoles } from './cast.ts';
+import { CROSS_ENTROPY, ENTROPY } from '../update/update.ts';
+import { successorRows } from './backup.ts';
+import { nlacRoles, prepareWeights } from './cast.ts';
+import { distillationRows, klRows } from './policy-loss.ts';
 import {
   draw,
   newest,
@@ -24,58 +25,38 @@ import {
   type ReplayEpisode,
   type Situation,
 } from './replay.ts';
-import { refine, showReview, wasChanged, type Review } from './review.ts';
-import type { SuccessorModel } from './roles.ts';
+import { refine, tellingReviews, wasChanged } from './review.ts';
+import { CRITIC, TARGET_NETWORK } from './roles.ts';
 import { chatRoles, nlacSettings, type NlacSettings } from './settings.ts';
 
 const SHOWN = 4;
-/** Its examples are random, and at full weight their noise drowns the critic. */
-const REHEARSAL_WEIGHT = 0.1;
 
-/**
- * −log π(refined), less −log π(drawn). The second term's gradient is 0 on average, since the policy drew that action, and
- * without it the noise of imitating its own draws drowns a small batch. An action that was kept then needs no row.
- */
-export function distillationRows(
-  successorModel: SuccessorModel,
-  reviews: readonly Review[],
-  weight: number,
-): TrainingRow[] {
-  return reviews
-    .filter(wasChanged)
-    .flatMap(({ attempts: [{ situation, decision }], refined }) => [
-      weighted(successorModel.policyRow(situation, refined), weight / reviews.length),
-      weighted(successorModel.policyRow(situation, decision), -weight / reviews.length),
-    ]);
-}
-
-async function learn(context: WeightContext, params: NlacSettings, replay: readonly Situation[], shown: number) {
+async function learn(
+  context: WeightContext,
+  params: NlacSettings,
+  replay: readonly Situation[],
+  step: number,
+  shown: number,
+) {
   const { random, optimizer, iteration, temperature } = context;
   const { learner } = context.actor;
   const roles = nlacRoles(context, params);
-  const { successorModel } = roles;
   const criticRows = await successorRows(roles, draw(replay, params.backups, random), params, random);
 
-  const situations = draw(replay, params.refinements, random);
-  const isEarly = iteration <= params.headStart;
-  const reviews = isEarly ? [] : await refine(roles, params, situations, shown, random);
-  // The critic's gradient would otherwise move the policy too.
-  const repeated = (situation: Situation): TrainingRow =>
-    weighted(
-      successorModel.policyRow(situation, situation.episode.decisions[situation.t]),
-      params.policyWeight / situations.length,
-    );
-  const policyRows = isEarly
-    ? situations.map(repeated)
-    : distillationRows(successorModel, reviews, params.policyWeight);
+  const situations = iteration <= params.headStart ? [] : draw(replay, params.refinements, random);
+  const reviews = await refine(roles, params, situations, shown, random);
+  const policyRows = [
+    ...distillationRows(roles.successorModel, reviews),
+    ...(await klRows(roles.successorModel, situations, params.kl, random)),
+  ];
 
-  const rehearsal = roles.rehearsal(situations, random);
-  const critic = await learner.forwardBackward(criticRows, CROSS_ENTROPY);
+  const critic = await learner.forwardBackward(criticRows, CROSS_ENTROPY, CRITIC);
+  const gradNorm = await learner.optimStep(optimizer, { name: CRITIC, step });
   const policy = await learner.forwardBackward(policyRows, { kind: 'crossEntropy', temperature });
-  await learner.forwardBackward(evenlyWeighted(rehearsal, REHEARSAL_WEIGHT), CROSS_ENTROPY);
-  const gradNorm = await learner.optimStep(optimizer);
-  learner.blendWeights(TARGET_NETWORK, params.slowRate);
-  const tokens = sum([...criticRows, ...policyRows, ...rehearsal].map((row) => row.tokens.length));
+  if (reviews.length > 0)
+    await learner.optimStep({ ...optimizer, learningRate: params.policyWeight * optimizer.learningRate });
+  learner.blendWeights(TARGET_NETWORK, params.slowRate, CRITIC);
+  const tokens = sum([...criticRows, ...policyRows].map((row) => row.tokens.length));
   return { critic, policy, gradNorm, tokens, reviews };
 }
 
@@ -103,6 +84,8 @@ export const nlac: WeightMethod<NlacSettings, ReplayEpisode[]> = {
   title: 'NLAC',
   settings: nlacSettings,
   fixedLoss: true,
+  // The critic, its two moments and the target network.
+  furtherCopies: 4,
   recipe: { 'warmStart.roles': 300, 'optimizer.minibatches': 12 },
   memory: replaySchema,
   metrics: {
@@ -116,26 +99,23 @@ export const nlac: WeightMethod<NlacSettings, ReplayEpisode[]> = {
     calls: optimizerSteps * callsPerStep(params, callsPerVerdict),
   }),
   async iterate(context, params, earlier) {
-    const { actor, batch, scoring, optimizer } = context;
-    if (!earlier) actor.learner.copyWeights(TARGET_NETWORK);
+    const { batch, scoring, optimizer, iteration } = context;
     const rollouts = await context.rollout({ tasks: batch.tasks * batch.groupSize, groupSize: 1 });
     const fresh = rollouts.flatMap((rollout) => replayEpisodesOf(rollout, scoring.floor));
     const memory = newest([...(earlier ?? []), ...fresh], params.replay);
 
     const replay = situationsOf(memory);
     const steps: Awaited<ReturnType<typeof learn>>[] = [];
-    for (const left of range(optimizer.epochs * optimizer.minibatches).reverse()) {
-      steps.push(await learn(context, params, replay, left ? 0 : SHOWN));
+    const count = optimizer.epochs * optimizer.minibatches;
+    await prepareWeights(context);
+    for (const i of range(count)) {
+      steps.push(await learn(context, params, replay, (iteration - 1) * count + i + 1, i === count - 1 ? SHOWN : 0));
     }
     const reviews = steps.flatMap((step) => step.reviews);
     return {
       rollouts,
       memory,
-      reviews: steps
-        .at(-1)!
-        .reviews.filter(({ attempts }) => attempts.length)
-        .slice(0, SHOWN)
-        .map(showReview),
+      reviews: tellingReviews(steps.at(-1)!.reviews, SHOWN),
       metrics: {
         loss: mean(steps.map(({ critic, policy }) => critic.loss + policy.loss)),
         successorLoss: mean(steps.map(({ critic }) => critic.loss)),

@@ -17,7 +17,7 @@ import {
   type Refiner,
   type Wording,
 } from './roles.ts';
-import { fitted, sampleEach } from './sampling.ts';
+import { fitted, sampleEach } from '../../prompting/sampling.ts';
 import type { FutureFormat } from './successor-model.ts';
 
 const TEMPERATURE = 0.7;
@@ -76,6 +76,7 @@ export function promptedFormat(tokenizer: ChatTokenizer): FutureFormat {
     storyTokens: STORY_TOKENS,
     encode: (story) => tokenizer.encode(` ${story}`).filter((token) => !tokenizer.stops.includes(token)),
     decode: (tokens) => tokenizer.decode(tokens),
+    inSentences: (story) => story,
   };
 }
 
@@ -127,7 +128,7 @@ export function promptedEvaluator(respond: Responder, briefing: string, thinking
   const GRADE = `Grade the action from 0 (hopeless) to ${TOP_GRADE} (the best there is), and write nothing else.`;
   const facts = ({ decision, futures }: Prospect): string =>
     `The player wants to do: ${decision.action}\nThese are possible futures:\n` +
-    futures.map(({ wonIn, story }) => `- ${endingText(wonIn)} ${story}`).join('\n');
+    futures.map(({ wonIn, told }) => `- ${endingText(wonIn)} ${told}`).join('\n');
   const opening = (prospect: Prospect): string =>
     `${facts(prospect)}\n\nIn one or two sentences, say whether this action is the best one, and why.`;
   return {
@@ -172,9 +173,9 @@ export function promptedRefiner(respond: Responder, briefing: string): Refiner {
           offered,
         );
       });
-      return (await respond(prompts, random)).map((action, i) =>
-        action === attempts[i].decision.action ? attempts[i].decision : { action },
-      );
+      return (await respond(prompts, random)).map((action, i) => ({
+        refined: action === attempts[i].decision.action ? attempts[i].decision : { action },
+      }));
     },
     async prefersSecond(pairs, random) {
       const prompts = pairs.map((pair) =>

@@ -8,11 +8,18 @@ import type { Situation } from './replay.ts';
 export const LONGEST_WIN = 20;
 export const TOP_GRADE = 9;
 
+/** Copies of the weights: the successor model's own, and the moving average of those. */
+export const CRITIC = 'critic';
+export const TARGET_NETWORK = 'slow';
+
 /** A description of what follows an action. */
 export interface Future {
   /** The steps to a win, this one included. 0 is a loss. */
   wonIn: number;
+  /** In the successor model's own words. */
   story: string;
+  /** The same, for a person or a chat model to read. */
+  told: string;
 }
 
 export function endingText(wonIn: number): string {
@@ -30,6 +37,8 @@ export interface Critique {
   text: string;
   /** From 0 to TOP_GRADE. */
   grade: number;
+  /** The token that a tiny evaluator names, which is what a tiny refiner reads of `text`. */
+  word?: number;
 }
 
 export interface Attempt extends Prospect {
@@ -38,18 +47,17 @@ export interface Attempt extends Prospect {
 
 export interface Query {
   situation: Situation;
-  /** The policy chooses, if this is absent. */
-  decision?: Decision;
+  decision: Decision;
   /** How many of the futures get a story. The rest are only endings. */
   stories: number;
 }
 
 /** The roles that the weights in training always play. */
 export interface SuccessorModel {
-  /** Under the current weights, or a named copy. */
-  imagine(queries: readonly Query[], count: number, random: Random, copy?: string): Promise<Prospect[]>;
+  /** Under a named copy of the weights. */
+  imagine(queries: readonly Query[], count: number, random: Random, copy: string): Promise<Prospect[]>;
   /** The policy's choices, at this multiple of its usual temperature. */
-  act(situations: readonly Situation[], boldness: number, random: Random): Promise<Decision[]>;
+  act(situations: readonly Situation[], boldness: number, random: Random, copy?: string): Promise<Decision[]>;
   /** Its targets are those of the ending. */
   successorRow(situation: Situation, wonIn: number, story?: string): Row & { story: Target[] };
   policyRow(situation: Situation, decision: Decision): Row;
@@ -65,9 +73,15 @@ export interface Evaluator {
   evaluate(prospects: readonly Prospect[], random: Random): Promise<Critique[]>;
 }
 
+export interface Rewrite {
+  refined: Decision;
+  /** Where the refiner wrote nothing: the chance with which it dropped the action for another draw of the policy. */
+  redrawChance?: number;
+}
+
 export interface Refiner {
   /** Any admissible action, the same one too. */
-  rewrite(attempts: readonly Attempt[], random: Random): Promise<Decision[]>;
+  rewrite(attempts: readonly Attempt[], random: Random): Promise<Rewrite[]>;
   /** Whether the second of each pair is the better. */
   prefersSecond(pairs: readonly [Attempt, Attempt][], random: Random): Promise<boolean[]>;
 }
@@ -77,6 +91,4 @@ export interface Roles {
   wording: Wording;
   evaluator: Evaluator;
   refiner: Refiner;
-  /** Examples of the roles that a tiny model would otherwise forget. */
-  rehearsal(situations: readonly Situation[], random: Random): Row[];
 }

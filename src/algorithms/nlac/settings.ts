@@ -10,13 +10,18 @@ const playedBy = (title: string, own: string) =>
 
 export const nlacSettings = z.strictObject({
   name: z.literal('nlac'),
-  futures: integer([1, 32], 16, 'Futures k', 'Imagined for each critique.'),
-  refinement: word(REFINEMENTS).default('choose').meta({
+  futures: integer([1, 32], 8, 'Futures k', 'Imagined for each critique.'),
+  refinement: word(REFINEMENTS).default('rewrite').meta({
     title: 'Refinement',
     description:
       'Rewrite: the refiner’s action is learned, as in the paper. Check: it is critiqued too, and the refiner takes one of the two. Choose: the second action is another draw of the policy.',
   }),
-  boldness: real([0.01, 100], 1.2, 'Second draw’s temperature', 'For choose. Above 1, it keeps the policy exploring.'),
+  boldness: real(
+    [0.01, 100],
+    1,
+    'Second draw’s temperature',
+    'For choose, as a multiple of the policy’s. Any but 1 changes the policy even without a critic.',
+  ),
   replay: integer([1, 100_000], 8000, 'Replay size', 'The latest transitions that are kept.'),
   backups: integer([1, 4096], 128, 'Backups', 'Transitions in each optimiser step.'),
   targets: integer(
@@ -30,17 +35,14 @@ export const nlacSettings = z.strictObject({
     [0.001, 1],
     0.3,
     'Target network’s rate',
-    'Share of the way to the weights that it moves in each step.',
+    'Share of the way to the critic’s weights that it moves in each step.',
   ),
-  headStart: integer(
-    [0, 1e6],
-    15,
-    'Critic’s head start',
-    'Iterations in which the policy only repeats its own actions.',
-  ),
-  policyWeight: real([0, 100], 0.2, 'Policy weight', 'Of distilling the refined actions, beside the critic’s loss.'),
-  storyWeight: real([0, 100], 0.05, 'Story weight', 'Of a description’s story, beside its ending.'),
+  headStart: integer([0, 1e6], 15, 'Critic’s head start', 'Iterations in which only the critic learns.'),
+  policyWeight: real([0, 100], 0.15, 'Policy weight', 'The policy’s learning rate, as a share of the critic’s.'),
+  kl: real([0, 100], 0.03, 'KL weight', 'It holds the policy near the warm start, all through the run.'),
+  storyWeight: real([0, 100], 0.2, 'Story weight', 'Of a description’s story, beside its ending.'),
   shuffleCritiques: flag(false, 'Shuffle the critiques', 'An ablation: each action gets the critique of another.'),
+  gradesOnly: flag(false, 'Grades only', 'An ablation: the critiques keep their grades and lose their words.'),
   evaluator: playedBy('Evaluator', 'The weights in training'),
   refiner: playedBy('Refiner', 'The weights in training'),
   backup: playedBy('Backup’s wording', 'The weights in training (a template, for a tiny model)'),

@@ -1,4 +1,5 @@
 /** The successor model's prompt is the policy's own, then the action, and then a cue. */
+import { chunk, range } from '../../core/arrays.ts';
 import type { Decision } from '../../core/episode.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Sampler } from '../../core/learner.ts';
@@ -7,7 +8,7 @@ import { chosenReply } from '../../models/trie.ts';
 import { writtenReply, type Actor, type Question } from '../../prompting/prompter.ts';
 import type { ReplayEpisode, Situation } from './replay.ts';
 import type { Future, Prospect, Query, SuccessorModel } from './roles.ts';
-import { fitted, fork, inWaves, sampleEach } from './sampling.ts';
+import { fitted, fork, inWaves, sampleEach } from '../../prompting/sampling.ts';
 
 /** How one kind of model writes a description. */
 export interface FutureFormat {
@@ -19,6 +20,7 @@ export interface FutureFormat {
   storyTokens: number;
   encode(story: string): number[];
   decode(tokens: readonly number[]): string;
+  inSentences(story: string): string;
 }
 
 const LEAST_STATE_TOKENS = 8;
@@ -44,13 +46,13 @@ export class TokenSuccessorModel implements SuccessorModel {
     }
   }
 
-  imagine(queries: readonly Query[], count: number, random: Random, copy?: string): Promise<Prospect[]> {
+  imagine(queries: readonly Query[], count: number, random: Random, copy: string): Promise<Prospect[]> {
     return inWaves(this.actor.learner, queries, (sampler, wave) => this.#imagine(sampler, wave, count, random), copy);
   }
 
-  async act(situations: readonly Situation[], boldness: number, random: Random): Promise<Decision[]> {
+  async act(situations: readonly Situation[], boldness: number, random: Random, copy?: string): Promise<Decision[]> {
     const questions = situations.map((situation) => this.#question(situation));
-    const replies = await sampleEach(this.actor.learner, questions, boldness * this.temperature, random);
+    const replies = await sampleEach(this.actor.learner, questions, boldness * this.temperature, random, copy);
     return replies.map((reply, i) => questions[i].decisionOf(reply));
   }
 
@@ -90,38 +92,26 @@ export class TokenSuccessorModel implements SuccessorModel {
     return fitted([...tokens, ...this.format.cue(tokens)], this.#room);
   }
 
-  /** Each query keeps its slot, so its state is read once. */
-  async #imagine(sampler: Sampler, queries: Query[], count: number, source: Random): Promise<Prospect[]> {
-    const { endings, stop, storyTokens: maxTokens, decode } = this.format;
-    const jobs = queries.map((query, slot) => ({ ...query, slot, random: fork(source), futures: [] as Future[] }));
-
-    const undecided = jobs.filter(({ decision }) => !decision);
-    const requests = undecided.map(({ situation, slot, random }) => ({ ...this.#question(situation), slot, random }));
-    (await sampler.sample(requests, this.temperature)).forEach((reply, i) => {
-      undecided[i].decision = requests[i].decisionOf(reply);
+  /** A query's futures share their prompt, which the sampler reads once. */
+  async #imagine(sampler: Sampler, queries: Query[], count: number, random: Random): Promise<Prospect[]> {
+    const { endings, stop, storyTokens: maxTokens, decode, inSentences } = this.format;
+    const draws = queries.flatMap(({ situation, decision, stories }, i) => {
+      const prompt = this.#successorPrompt(situation, decision);
+      return range(count).map((k) => ({ slot: i * count + k, prompt, random: fork(random), isTold: k < stories }));
     });
-
-    const prompts = jobs.map(({ situation, decision }) => this.#successorPrompt(situation, decision!));
-    for (let k = 0; k < count; k++) {
-      const ends = await sampler.sample(
-        jobs.map(({ slot, random }) => ({ slot, random, prompt: prompts[slot], reply: { choices: endings } })),
-        1,
-      );
-      ends.forEach(({ choice }, slot) => jobs[slot].futures.push({ wonIn: choice!, story: '' }));
-      const telling = jobs.filter(({ stories }) => k < stories);
-      const stories = await sampler.sample(
-        telling.map(({ slot, random }) => ({
-          slot,
-          random,
-          prompt: [...prompts[slot], ...ends[slot].tokens],
-          reply: { stop, maxTokens },
-        })),
-        1,
-      );
-      stories.forEach(({ tokens }, i) => {
-        telling[i].futures[k].story = decode(tokens.filter((token) => !stop.includes(token))).trim();
-      });
-    }
-    return jobs.map(({ situation, decision, futures }) => ({ situation, decision: decision!, futures }));
+    const reply = { choices: endings };
+    const ends = await sampler.sample(
+      draws.map((draw) => ({ ...draw, reply })),
+      1,
+    );
+    const futures = ends.map(({ choice }): Future => ({ wonIn: choice!, story: '', told: '' }));
+    const telling = draws
+      .filter(({ isTold }) => isTold)
+      .map((draw) => ({ ...draw, prompt: [...draw.prompt, ...ends[draw.slot].tokens], reply: { stop, maxTokens } }));
+    (await sampler.sample(telling, 1)).forEach(({ tokens }, i) => {
+      const story = decode(tokens.filter((token) => !stop.includes(token))).trim();
+      Object.assign(futures[telling[i].slot], { story, told: inSentences(story) });
+    });
+    return chunk(futures, count).map((own, i) => ({ ...queries[i], futures: own }));
   }
 }

@@ -3,7 +3,7 @@ import { chunk, groupBy, mean, sum } from '../../core/arrays.ts';
 import type { PerStep, Rollout, Sequence } from '../../core/episode.ts';
 import { decimal } from '../../core/format.ts';
 import type { Learner, Loss, Row, Target, TrainingRow, WeightedTarget } from '../../core/learner.ts';
-import { KL_REFERENCE, type Metric, type MetricValues, type WeightContext, type WeightedLoss } from '../method.ts';
+import { KL_REFERENCE, type Metric, type MetricValues, type WeightContext } from '../method.ts';
 import { addOwnGradient, scoreActions, type OwnLoss } from './own-loss.ts';
 import type { LossSettings } from './settings.ts';
 
@@ -57,6 +57,13 @@ export function evenlyWeighted(rows: readonly Row[], weight: number): TrainingRo
   return rows.map(({ tokens }, i) => ({ tokens, targets: targets[i] }));
 }
 
+/** The same row, learned by plain cross-entropy whatever the loss of the call. */
+export const asPredictions = ({ tokens, targets }: TrainingRow): TrainingRow => ({
+  tokens,
+  targets: [],
+  predictions: targets,
+});
+
 function policyTargets(examples: readonly Example[], objective: Objective, maxReplyTokens: number): WeightedTarget[][] {
   const kept = examples.map(({ episode, replies }) => (objective.rejected?.[episode] ? [] : replies));
   const lengths = kept.flat().map(({ targets }) => targets.length);
@@ -75,7 +82,6 @@ export function trainingRows(
   examples: readonly Example[],
   objective: Objective,
   maxReplyTokens: number,
-  predictions?: readonly TrainingRow[],
 ): TrainingRow[] {
   const { critic } = objective;
   const targets = policyTargets(examples, objective, maxReplyTokens);
@@ -95,7 +101,6 @@ export function trainingRows(
   return examples.map(({ tokens }, i) => ({
     tokens,
     targets: targets[i],
-    predictions: predictions?.[i].targets,
     values: values?.[i],
   }));
 }
@@ -110,34 +115,34 @@ export async function addReferenceLogprobs(
 }
 
 async function step(
-  { actor, optimizer, maxReplyTokens, auxiliaryLosses }: UpdateContext,
+  { actor, random, optimizer, maxReplyTokens, auxiliaryLosses }: UpdateContext,
   rollouts: readonly Rollout[],
   examples: readonly Example[],
   objective: Objective,
 ): Promise<MetricValues> {
   const { learner } = actor;
-  const rowsOf = ({ loss, weight }: WeightedLoss): TrainingRow[] =>
-    evenlyWeighted(
-      examples.flatMap((example) => loss.rows(actor, example, rollouts[example.episode].episode)),
-      weight,
-    );
-  // A row has room for the predictions of one loss. Any other takes a pass of its own.
-  const shared = auxiliaryLosses.find(({ loss }) => loss.sharesPass);
-  const rows = trainingRows(examples, objective, maxReplyTokens, shared && rowsOf(shared));
+  const rows = trainingRows(examples, objective, maxReplyTokens);
   const { own } = objective;
   const { temperature } = objective.loss;
   if (hasKl(objective.loss) || own?.readsReference) await addReferenceLogprobs(learner, rows, temperature);
   const ownTerm =
     own && (await addOwnGradient(own, await scoreActions(learner, rows, examples, rollouts, temperature)));
-  const { predictionLoss, kl, ...report } = await learner.forwardBackward(rows, objective.loss);
+  const played = examples.map((sequence) => ({ sequence, episode: rollouts[sequence.episode].episode }));
+  // In one call with the policy's rows, so that what they start with is computed once.
+  const auxiliaryRows = auxiliaryLosses.map((loss) =>
+    evenlyWeighted(loss.rows(actor, played, random), loss.weight).map(asPredictions),
+  );
+  const { predictionLosses, kl, ...report } = await learner.forwardBackward(
+    [...auxiliaryRows.flat(), ...rows],
+    objective.loss,
+  );
   report.loss += ownTerm?.loss ?? 0;
-
-  const auxiliary: MetricValues = shared ? { [shared.loss.name]: predictionLoss } : {};
-  for (const other of auxiliaryLosses.filter((weighted) => weighted !== shared)) {
-    const { loss } = await learner.forwardBackward(rowsOf(other), CROSS_ENTROPY);
-    report.loss += loss;
-    auxiliary[other.loss.name] = loss / other.weight;
-  }
+  const auxiliary = Object.fromEntries(
+    auxiliaryLosses.map(({ name, weight }, i) => [
+      name,
+      sum(predictionLosses.splice(0, auxiliaryRows[i].length)) / weight,
+    ]),
+  );
   // Without a KL term there is no pass through the reference to measure it by.
   return {
     ...report,

@@ -89,6 +89,27 @@ function minimalAction(command: string): string {
   return short.startsWith('move ') ? short.slice('move '.length) : short;
 }
 
+const SENTENCES: Record<string, string> = {
+  '': 'You arrive there.',
+  closed: 'It is closed.',
+  room: 'You are in the middle of the room.',
+  move: 'You put it down.',
+  pick: 'You pick it up.',
+  turn: 'You turn it on.',
+  using: 'You treat it.',
+  special: 'There is nothing special about it.',
+  happens: 'Nothing happens.',
+  commands: 'Here are the commands.',
+  ...Object.fromEntries(['close', 'clean', 'heat', 'cool', 'sliced'].map((verb) => [verb, `You ${verb} it.`])),
+};
+
+function inWords(reply: string): string {
+  if (Object.hasOwn(SENTENCES, reply)) return SENTENCES[reply];
+  const [first, ...others] = reply.split(' ');
+  if (first === 'carrying' || first === 'facing') return `You are ${first}: ${others.join(', ') || 'nothing'}.`;
+  return `You see: ${[first, ...others].join(', ')}.`;
+}
+
 function shortenedBy(replies: Replies, shorten: (command: string) => string, words: string[]): CompactView {
   const shortened = memoised(shorten);
   function actions(commands: readonly string[]): string[] {
@@ -100,7 +121,16 @@ function shortenedBy(replies: Replies, shorten: (command: string) => string, wor
       alike.get(form)!.length > 1 ? [form, ...commands[i].split(' ').slice(-2)].join(' ') : form,
     );
   }
-  return { words: [...new Set(words)], observation: (text) => shortReply(text, replies), actions };
+  const known = new Set(words);
+  return {
+    words: [...known],
+    observation: (text) => shortReply(text, replies),
+    wholeObservation: memoised((text) =>
+      (text.toLowerCase().match(/\w+/g) ?? []).filter((word) => known.has(word)).join(' '),
+    ),
+    inWords,
+    actions,
+  };
 }
 
 export const compactView = shortenedBy(REPLIES, shortAction, WORDS);
@@ -126,5 +156,6 @@ const joined = memoised((form) =>
 export const withJoinedNames = cachedFor((view: CompactView): CompactView => ({
   ...view,
   words: [...view.words, ...JOINED],
+  wholeObservation: (text) => joined(view.wholeObservation!(text)),
   actions: (commands) => view.actions(commands).map(joined),
 }));

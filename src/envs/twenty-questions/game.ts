@@ -73,12 +73,16 @@ export class Quiz {
 export interface Reply {
   question: string;
   yes: boolean;
+  /** The secret, which a player is told once it has lost. */
+  revealed?: string;
 }
+
+export const revealing = (object: string): string => `It was the ${object}.`;
 
 /** Undefined for the opening. */
 export function readReply(text: string): Reply | undefined {
-  const [, question, answer] = /^(.*) (Yes|No)\.$/s.exec(text) ?? [];
-  return answer ? { question, yes: answer === 'Yes' } : undefined;
+  const [, question, answer, revealed] = /^(.*) (Yes|No)\.(?:\nIt was the (.*)\.)?$/s.exec(text) ?? [];
+  return answer ? { question, yes: answer === 'Yes', revealed } : undefined;
 }
 
 export class TwentyQuestionsEnv implements Env<Secret> {
@@ -114,11 +118,14 @@ export class TwentyQuestionsEnv implements Env<Secret> {
     const success = yes && isGuess;
     const halvings = this.#halvings();
     this.#candidates = this.quiz.narrow(this.#candidates, question, yes);
+    const truncated = ++this.#asked >= this.maxSteps && !success;
+    const observation = this.quiz.reply(question, yes, this.#candidates);
+    if (truncated) observation.text += `\n${revealing(this.quiz.table.objects[this.#secret])}`;
     return {
-      observation: this.quiz.reply(question, yes, this.#candidates),
+      observation,
       reward: success ? 0 : -1,
       done: success,
-      truncated: ++this.#asked >= this.maxSteps && !success,
+      truncated,
       success,
       valid,
       milestone: success ? 'guessed' : this.#halvings() > halvings ? `${this.#candidates.length} left` : undefined,

@@ -1,15 +1,22 @@
 import { z } from 'zod';
 import { range } from '../../core/arrays.ts';
 import type { CompactView, Environment, Player, Split } from '../../core/env.ts';
+import { memoised } from '../../core/memo.ts';
 import { deriveSeed, type Random } from '../../core/random.ts';
 import { integer, word } from '../../core/settings.ts';
 import { BUILT_IN } from './built-in.ts';
-import { chatOracle, Quiz, readReply, TwentyQuestionsEnv, type Secret } from './game.ts';
-import { keyOf, LIMITS, tableSchema } from './table.ts';
+import { chatOracle, Quiz, readReply, revealing, TwentyQuestionsEnv, type Secret } from './game.ts';
+import { keyOf, LIMITS, tableSchema, withBestQuestions } from './table.ts';
 
 const settings = z.strictObject({
   name: z.literal('twenty-questions'),
   objects: integer([0, LIMITS.objects], 0, 'Objects', 'How many to play with, spread over the table. 0 takes all.'),
+  questions: integer(
+    [0, LIMITS.questions],
+    0,
+    'Questions',
+    'How many to play with: those that best tell the objects apart. 0 takes all.',
+  ),
   maxSteps: integer([1, 100], 20, 'Question limit', 'A guess counts as a question.'),
   oracle: word(['table', 'chat']).default('table').meta({
     title: 'Oracle',
@@ -28,7 +35,8 @@ export function quizOf(chosen: QuizSettings): Quiz {
     const { objects, questions, answers } = chosen.table ?? BUILT_IN;
     const count = Math.min(chosen.objects || Infinity, objects.length);
     const spread = (all: string[]): string[] => range(count).map((i) => all[Math.floor((i * all.length) / count)]);
-    quizzes.set(chosen, new Quiz({ objects: spread(objects), questions, answers: spread(answers) }));
+    const table = { objects: spread(objects), questions, answers: spread(answers) };
+    quizzes.set(chosen, new Quiz(chosen.questions ? withBestQuestions(table, chosen.questions) : table));
   }
   return quizzes.get(chosen)!;
 }
@@ -59,20 +67,34 @@ function task(chosen: QuizSettings, split: Split, seed: number): Secret {
 
 const wordFor = (question: string): string => keyOf(question).replaceAll(' ', '_');
 
-/** A question is one word, and so is a question with its answer. */
+/** A question is one word, and so is a question with its answer. The secret, once it is out, has the word of its guess. */
 function view(chosen: QuizSettings): CompactView {
   const { actions, table, guesses } = quizOf(chosen);
   function observation(text: string): string {
     const reply = readReply(text);
-    return reply ? `${wordFor(reply.question)}:${reply.yes ? 'yes' : 'no'}` : 'questions';
+    if (!reply) return 'questions';
+    const { question, yes, revealed } = reply;
+    if (yes && guesses.includes(question)) return wordFor(question);
+    const answer = `${wordFor(question)}:${yes ? 'yes' : 'no'}`;
+    return revealed ? `${answer} ${wordFor(guesses[table.objects.indexOf(revealed)])}` : answer;
   }
   const replies = [
     ...table.questions.flatMap((question) => [`${question} Yes.`, `${question} No.`]),
     ...guesses.map((guess) => `${guess} No.`),
   ];
+  const sentences = new Map([
+    ...table.questions.map((question): [string, string] => [wordFor(question), question]),
+    ...replies.map((text): [string, string] => [observation(text), text]),
+    ...guesses.map((guess, i): [string, string] => [wordFor(guess), revealing(table.objects[i])]),
+  ]);
   return {
     words: ['questions', ...actions.map(wordFor), ...replies.map(observation)],
-    observation,
+    observation: memoised(observation),
+    inWords: (words) =>
+      words
+        .split(' ')
+        .map((one) => sentences.get(one) ?? one)
+        .join(' '),
     actions: (offered) => offered.map(wordFor),
   };
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { groupBy, sum } from '../../core/arrays.ts';
 import { quote } from '../../core/errors.ts';
 
 /** These keep a config with its table under the limit of 1 MB. */
@@ -44,6 +45,24 @@ export const tableSchema = z
     'answers needs a row for each object, with a digit for each question',
   );
 export type Table = z.infer<typeof tableSchema>;
+
+/** Takes each time the question that leaves the fewest pairs of objects with the same answers. */
+export function withBestQuestions(table: Table, count: number): Table {
+  if (count >= table.questions.length) return table;
+  const left = [...table.questions.keys()];
+  const questions: string[] = [];
+  let answers = table.objects.map(() => '');
+  const extended = (column: number): string[] => answers.map((row, i) => row + table.answers[i][column]);
+  while (questions.length < count) {
+    const pairs = left.map((column) =>
+      sum([...groupBy(extended(column), String).values()].map(({ length }) => length ** 2)),
+    );
+    const [best] = left.splice(pairs.indexOf(Math.min(...pairs)), 1);
+    answers = extended(best);
+    questions.push(table.questions[best]);
+  }
+  return { ...table, questions, answers };
+}
 
 /** Over the objects and questions that both tables have, by their wording. */
 export function agreement(a: Table, b: Table): { objects: number; questions: number; cells: Record<string, number> } {

@@ -25,6 +25,8 @@ export interface Use {
   episodes: number;
   /** 0 for a model that only reads and writes. */
   trainedParameters: number;
+  /** Of those, which the method keeps. */
+  furtherCopies?: number;
 }
 
 export function downloadBytes(config: BaseConfig): number {
@@ -35,7 +37,7 @@ export function downloadBytes(config: BaseConfig): number {
 export function memoryBytes(
   device: Device,
   config: BaseConfig,
-  { context, episodes, trainedParameters }: Use,
+  { context, episodes, trainedParameters, furtherCopies = 0 }: Use,
   precision: Precision,
 ): number {
   const outline = outlineOf(config, context);
@@ -50,7 +52,10 @@ export function memoryBytes(
     Math.min(KEPT_BYTES, shape.layers * rows * activationBytes(shape)) + 4 * shape.layers * rows * shape.width;
   const training = trainedParameters ? kept + 2 * layerBytes(rows) + 2 * LOGIT_BYTES : 0;
   const weights = frozenBytes(config, precision);
-  return SLACK.share * (weights + 4 * ADAPTER_COPIES * trainedParameters + Math.max(sampling, training)) + SLACK.bytes;
+  return (
+    SLACK.share * (weights + 4 * (ADAPTER_COPIES + furtherCopies) * trainedParameters + Math.max(sampling, training)) +
+    SLACK.bytes
+  );
 }
 
 /** Times a matrix product of this model's size on the device, and scales that to one token's forward pass. */

@@ -71,7 +71,7 @@ export function runMeasures(config: Config, history: History): Measures {
 
 /** Held-out success against the budget spent. */
 export function learningCurve(
-  { before, metrics, after }: History,
+  { before, metrics, after }: Partial<Record<'before' | 'after', Pick<Outcome, 'success'>>> & Pick<History, 'metrics'>,
   unit: BudgetUnit,
 ): (Point & { iteration: number })[] {
   let x = 0;

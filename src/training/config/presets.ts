@@ -226,17 +226,19 @@ export const PRESETS: Record<string, Preset> = {
     ]),
   ),
   'envrl-alfworld': {
-    description: 'All six household tasks in tiny rooms, while learning to foresee what each action does.',
+    description: 'Two household tasks from reward alone, while learning to predict what each action does.',
     algorithm: 'envrl',
     settings: {
-      iterations: 100,
-      env: { size: 'tiny', items: 'common', maxSteps: 16 },
-      warmStart: { steps: 20, observations: 0.5, inverse: 0.5 },
+      iterations: 150,
+      checkpointEvery: 50,
+      env: { size: 'tiny', kinds: ['pick', 'look'], items: 'common', maxSteps: 10, view: 'minimal', joinNames: true },
+      rollout: { tasks: 8 },
+      optimizer: { learningRate: 1e-3 },
+      warmStart: { steps: 0 },
+      model: { hidden: 64, context: 64 },
+      evaluation: { episodes: 200, every: 15 },
     },
-    tuned: {
-      ...ALFWORLD_TUNING,
-      envrl: { ...ALFWORLD_TUNING.envrl, 'dynamics.stateDecay': 0.3, 'dynamics.inverseDecay': 0.3 },
-    },
+    tuned: { grpo: BY_STEPS, envrl: BY_STEPS },
   },
   'twenty-questions': {
     description: 'Guess one of 50 objects, from nothing but the questions and answers so far.',
@@ -319,12 +321,32 @@ export const PRESETS: Record<string, Preset> = {
     settings: {
       ...ALFWORLD_QUICK,
       env: { ...ALFWORLD_QUICK.env, items: 'reserved' },
+      optimizer: cosineFrom(3e-3),
       warmStart: { steps: 8, roles: 300 },
     },
+    tuned: ALFWORLD_TUNING,
+  },
+  'nlac-language': {
+    description: '20 Questions, where a tiny critic says how a game will end, and the refiner acts on its words.',
+    algorithm: 'nlac',
+    settings: {
+      iterations: 72,
+      checkpointEvery: 12,
+      env: { name: 'twenty-questions', objects: 16, questions: 8, maxSteps: 6 },
+      rollout: { tasks: 4 },
+      optimizer: cosineFrom(3e-3),
+      warmStart: { steps: 6, roles: 300 },
+      model: { hidden: 64, context: 32, inhibition: true },
+      evaluation: { episodes: 480, every: 4 },
+    },
     tuned: {
-      ...ALFWORLD_TUNING,
-      nlac: { 'optimizer.learningRate': 3e-3 },
-      ppo: { ...ALFWORLD_TUNING.ppo, 'optimizer.learningRate': 3e-3 },
+      nlac: {
+        'algorithm.targets': 1,
+        'algorithm.storyWeight': 4,
+        'algorithm.slowRate': 0.1,
+        'algorithm.policyWeight': 0.3,
+        'algorithm.headStart': 20,
+      },
     },
   },
   'nlac-smollm': {

@@ -1,6 +1,6 @@
-/** Which models, losses and warm-start tasks a config calls for. */
-import type { AuxiliaryLoss, WeightedLoss } from '../../algorithms/method.ts';
-import { algorithmNamed, AUXILIARY_LOSSES, WARM_START_TASKS } from '../../algorithms/registry.ts';
+/** Which models, losses and warm start a config calls for. */
+import type { WeightedLoss } from '../../algorithms/method.ts';
+import { algorithmNamed, AUXILIARY_LOSSES } from '../../algorithms/registry.ts';
 import type { Role } from '../../core/chat.ts';
 import { environmentNamed, isExternal } from '../../envs/registry.ts';
 import { testsOf } from '../rollout/script-runner.ts';
@@ -17,20 +17,10 @@ export function hasScript({ env }: Pick<Config, 'env'>): boolean {
   return environment.hasTeacher?.(env) ?? environment.scriptedPlayer !== undefined;
 }
 
-export function imitationStepsOf(config: Config): number {
-  const { teacher, steps } = config.warmStart;
-  return teacher !== 'script' || hasScript(config) ? steps : 0;
-}
-
-/** Only a tiny model has any. A pretrained one needs no more than a prompt. */
-export function warmStartTasksOf(config: Config): typeof WARM_START_TASKS {
-  return policyKind(config) === 'tiny' ? WARM_START_TASKS.filter((task) => task.steps(config) > 0) : [];
-}
-
 /** A chat policy has nothing to warm up. */
 export function warmStepsOf(config: Config): number {
-  if (policyKind(config) === 'chat') return 0;
-  return Math.max(imitationStepsOf(config), ...warmStartTasksOf(config).map((task) => task.steps(config)));
+  const { teacher, steps } = config.warmStart;
+  return policyKind(config) !== 'chat' && (teacher !== 'script' || hasScript(config)) ? steps : 0;
 }
 
 /** Those that RL starts with. */
@@ -38,9 +28,13 @@ export function auxiliaryLossesOf(config: Config): typeof AUXILIARY_LOSSES {
   return policyKind(config) === 'chat' ? [] : AUXILIARY_LOSSES.filter((loss) => loss.weight(config, 0) > 0);
 }
 
-/** Without those that have no weight. */
-export function weightedLosses(weightOf: (loss: AuxiliaryLoss<Config>) => number): WeightedLoss[] {
-  return AUXILIARY_LOSSES.map((loss) => ({ loss, weight: weightOf(loss) })).filter(({ weight }) => weight > 0);
+/** At this progress of RL, or in the warm start. Those that have no weight are left out. */
+export function weightedLosses(config: Config, when: number | 'warmStart'): WeightedLoss[] {
+  return AUXILIARY_LOSSES.map((loss): WeightedLoss => {
+    const { name, rows } = loss;
+    if (when === 'warmStart') return { name, weight: loss.warmStartWeight(config), rows };
+    return { name, weight: loss.weight(config, when), rows: (...given) => rows(...given, config) };
+  }).filter(({ weight }) => weight > 0);
 }
 
 export type Purpose = 'train' | 'play';

@@ -1,4 +1,5 @@
 /** Whether a pretrained model fits a device and how fast it will train, from its config.json alone. */
+import { algorithmNamed } from '../../algorithms/registry.ts';
 import { mean, sum } from '../../core/arrays.ts';
 import { InputError } from '../../core/errors.ts';
 import { bytesText, duration } from '../../core/format.ts';
@@ -41,7 +42,9 @@ interface CostEstimate {
 
 export function trainingUse(config: Config, { shape }: BaseConfig): Use {
   const { pretrained, rollout, evaluation } = config;
+  const method = algorithmNamed(config.algorithm.name);
   return {
+    furtherCopies: method.kind === 'weights' ? method.furtherCopies : 0,
     context: pretrained.context,
     episodes: Math.max(rollout.tasks * rollout.groupSize, heldOutCount(config) * evaluation.samples),
     trainedParameters: new AdapterLayout(adapterShape(pretrained, shape)).length,
@@ -151,7 +154,7 @@ export async function estimateCost(
   const { rollout, optimizer, loss } = config;
   const { opening, rest } = await episodeTokens(config);
   const tokens = rollout.tasks * (opening + rollout.groupSize * rest);
-  const trainingPasses = 1 + auxiliaryLossesOf(config).filter(({ sharesPass }) => !sharesPass).length;
+  const trainingPasses = 1 + auxiliaryLossesOf(config).length;
   // A training pass goes forward, forward again where activations were not kept, and back.
   const passes = 1 + optimizer.epochs * (2.5 * trainingPasses + Number(loss.kl > 0));
   const { precision, misfit } = await fit(device, files.name, base, use, precisionOf(config, hasBegun));

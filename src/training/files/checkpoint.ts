@@ -23,7 +23,7 @@ import { extentsSchema, type Extents, type Parts } from './run-logs.ts';
  */
 const CHECKPOINT_FORMAT = 3;
 
-/** A checkpoint holds each up to five times, and the adapter of so many is the largest that Gymlet reads. */
+/** A checkpoint holds each up to eight times, and the adapter of so many is the largest that Gymlet reads. */
 export const MAX_TRAINED_PARAMETERS = 134_000_000;
 
 const recordSchema = z.object({

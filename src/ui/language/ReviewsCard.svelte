@@ -9,7 +9,7 @@
 
   const id = $props.id();
   const READING_MILLISECONDS = 6000;
-  const TOLD = 2;
+  const TOLD = 3;
 
   /** Iterations come faster than anyone can read. */
   let shown = $state.raw<RunRecord['reviews']>();
@@ -54,7 +54,9 @@
           <div class="state" style:grid-row="span {attempts.length}">
             <h3>State</h3>
             <p>{lastLine(task)}</p>
-            {#if past.length}
+            {#if past.length && past.every(({ action, observation }) => observation.startsWith(action))}
+              {#each past as { observation }, j (j)}<p>{observation}</p>{/each}
+            {:else if past.length}
               <p class="note">After {past.map(({ action }) => action).join(', ')}:</p>
               <p>{past.at(-1)?.observation}</p>
             {/if}
@@ -73,7 +75,7 @@
                     </li>{/each}
                 </ul>
                 {#each futures.slice(0, TOLD) as { ending, story }, k (k)}
-                  {#if story}<p class="note">{ending} Next: <em>{story}</em></p>{/if}
+                  {#if story}<p class="note">{ending} {story}</p>{/if}
                 {/each}
               </div>
               <div>

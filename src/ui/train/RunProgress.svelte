@@ -1,6 +1,6 @@
 <script lang="ts">
   import { duration } from '../../core/format.ts';
-  import { imitationStepsOf, warmStepsOf } from '../../training/config/roles.ts';
+  import { warmStepsOf } from '../../training/config/roles.ts';
   import { hasSettled } from '../../training/validation.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
   import { STATUS_TITLES } from '../state/run-status.ts';
@@ -20,13 +20,9 @@
       const { env } = run.config;
       const own = 'demonstrations' in env ? 'demonstrations' : env.name === 'own-task' ? 'answers' : 'scripted player';
       const teacher = { chat: 'chat model', agent: 'teaching agent', script: own }[run.config.warmStart.teacher];
-      const lesson =
-        run.warmSteps < warmSteps - imitationStepsOf(run.config)
-          ? 'Learning the critic’s roles'
-          : `Imitating the ${teacher}`;
       const doing =
         run.warmSteps < warmSteps && !hasSettled(run.results?.validation?.warmStart)
-          ? lesson
+          ? `Imitating the ${teacher}`
           : 'Measuring on held-out tasks';
       return {
         headline: `Warm start ${run.warmSteps}`,

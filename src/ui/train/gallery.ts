@@ -38,7 +38,7 @@ export const TASKS: GalleryTask[] = [
     env: 'twenty-questions',
     title: '20 Questions',
     sentence: 'Guess an object by asking yes-or-no questions.',
-    variants: { 'twenty-questions': 'A tiny model' },
+    variants: { 'twenty-questions': 'A tiny model', 'nlac-language': 'With a critic in words' },
   },
   {
     env: 'webshop',

@@ -1,6 +1,6 @@
-import { chunk } from '../../core/arrays.ts';
-import type { Learner, Reply, Sampler, SampleRequest } from '../../core/learner.ts';
-import { Random } from '../../core/random.ts';
+import { chunk } from '../core/arrays.ts';
+import type { Learner, Reply, Sampler, SampleRequest } from '../core/learner.ts';
+import { Random } from '../core/random.ts';
 
 type Asked = Pick<SampleRequest, 'prompt' | 'reply'>;
 
@@ -32,12 +32,17 @@ export function sampleEach(
   asked: readonly Asked[],
   temperature: number,
   random: Random,
+  copy?: string,
 ): Promise<Reply[]> {
-  return inWaves(learner, asked, (sampler, wave) =>
-    sampler.sample(
-      wave.map(({ prompt, reply }, slot) => ({ prompt, reply, slot, random: fork(random) })),
-      temperature,
-    ),
+  return inWaves(
+    learner,
+    asked,
+    (sampler, wave) =>
+      sampler.sample(
+        wave.map(({ prompt, reply }, slot) => ({ prompt, reply, slot, random: fork(random) })),
+        temperature,
+      ),
+    copy,
   );
 }
 
