@@ -20,7 +20,8 @@ interface Study {
   preset: string;
   steps: number;
   settings: Settings;
-  rates: number[];
+  /** Every method tries all their combinations. */
+  tuning: Record<string, number[]>;
   /** Held-out tasks of another kind. */
   unseen?: Record<string, Settings>;
 }
@@ -35,7 +36,7 @@ const STUDIES: Record<string, Study> = {
     preset: 'envrl-alfworld',
     steps: 80_000,
     settings: {},
-    rates: [5e-4, 1e-3, 2e-3],
+    tuning: { [RATE]: [5e-4, 1e-3, 2e-3] },
     unseen: {
       'Unseen item types': { 'env.items': 'reserved' },
       'Rooms of twice the size': { 'env.size': 'small', 'env.maxSteps': 20 },
@@ -56,13 +57,14 @@ const STUDIES: Record<string, Study> = {
       'evaluation.every': 10,
       'evaluation.episodes': 200,
     },
-    rates: [2.5e-4, 5e-4, 1e-3],
+    // Without a KL term nothing holds the form of a written command, and state prediction can undo it.
+    tuning: { [RATE]: [5e-4, 1e-3], 'loss.kl': [0.01, 0.05] },
   },
   webshop: {
     preset: 'webshop',
     steps: 45_000,
     settings: { ...WITH_DYNAMICS, 'loss.entropy': 0.001, 'evaluation.every': 6, 'evaluation.episodes': 100 },
-    rates: [1e-3, 2e-3, 4e-3],
+    tuning: { [RATE]: [1e-3, 2e-3, 4e-3] },
   },
 };
 
@@ -89,33 +91,38 @@ function describeTimeToMatch(own: number[][], baseline: number[][]): string {
   return `${shown(timeToMatch(own, baseline, all))} (${shown(low)} to ${shown(high)})`;
 }
 
-async function runStudy(name: string, { preset, steps, settings, rates, unseen = {} }: Study): Promise<void> {
+async function runStudy(name: string, { preset, steps, settings, tuning, unseen = {} }: Study): Promise<void> {
   const shared = { ...SHARED, 'budget.steps': steps, ...settings };
-  async function arm(label: string, algorithm: string, own: Settings = {}) {
+  async function arm(label: string, algorithm: string, own: Settings = {}, given?: Settings) {
     const folder = `runs/envrl/${name}/${label}`;
     const all = { ...shared, ...own };
-    const rate = own[RATE] ?? (await tune(folder, preset, algorithm, all, grid({ [RATE]: rates })))[RATE];
+    const tuned = given ?? (await tune(folder, preset, algorithm, all, grid(tuning)));
     const folders = SEEDS.map((seed) => `${folder}/seed-${seed}`);
     const runs = await inParallel(SEEDS, (seed) =>
-      train(folders[seed - 1], preset, algorithm, { ...all, seed, [RATE]: rate }),
+      train(folders[seed - 1], preset, algorithm, { ...all, ...tuned, seed }),
     );
     const curves = runs
       .map(curveOf)
       .map((curve) => range(POINTS + 1).map((i) => interpolate(curve, (steps * i) / POINTS)));
-    return { label, rate, folders, curves, finals: curves.map((curve) => curve[POINTS]) };
+    return { label, tuned, folders, curves, finals: curves.map((curve) => curve[POINTS]) };
   }
 
   const baselines = [await arm('grpo', 'grpo')];
   // The shared warm start is made for EnvRL, and must not be what holds GRPO back.
   if ('warmStart.inverse' in settings) baselines.push(await arm('grpo-plain', 'grpo', PLAIN));
   const envrl = await arm('envrl', 'envrl');
-  const control = { 'dynamics.shuffleObservations': true, [RATE]: envrl.rate };
-  const arms = [...baselines, envrl, await arm('shuffled', 'envrl', control)];
+  const control = { 'dynamics.shuffleObservations': true };
+  const arms = [...baselines, envrl, await arm('shuffled', 'envrl', control, envrl.tuned)];
   const [best] = [...baselines].sort((a, b) => mean(b.finals) - mean(a.finals));
 
   const rows: string[][] = [];
-  for (const { label, rate, folders, curves, finals } of arms) {
-    const row = [label, String(rate), percent(mean(curves.map(([first]) => first))), rateWithInterval(finals)];
+  for (const { label, tuned, folders, curves, finals } of arms) {
+    const row = [
+      label,
+      Object.values(tuned).join(', '),
+      percent(mean(curves.map(([first]) => first))),
+      rateWithInterval(finals),
+    ];
     row.push(pairedPoints(finals, best.finals), describeTimeToMatch(curves, best.curves));
     for (const changes of Object.values(unseen)) {
       const outcomes = await inParallel(folders, (folder) =>
@@ -125,7 +132,7 @@ async function runStudy(name: string, { preset, steps, settings, rates, unseen =
     }
     rows.push(row);
   }
-  printTable([name, 'Rate', 'Start', 'Success', `Less ${best.label}`, 'Time to match', ...Object.keys(unseen)], rows);
+  printTable([name, 'Tuned', 'Start', 'Success', `Less ${best.label}`, 'Time to match', ...Object.keys(unseen)], rows);
   console.log(`EnvRL less the control: ${pairedPoints(envrl.finals, arms.at(-1)!.finals)}\n`);
 }
 

@@ -25,11 +25,17 @@ const budgetOf = (steps: number): Settings => ({ iterations: 10_000, 'budget.ste
 const finalsOf = ({ curves }: Arm): number[] => curves.map((curve) => curve.at(-1)!.y);
 
 /** More passes over each batch are how an on-policy method saves environment steps. */
-const BASELINE_GRID = grid({
-  'optimizer.learningRate': [3e-4, 1e-3, 3e-3],
-  'optimizer.epochs': [1, 4],
-  'loss.entropy': [0.001, 0.01],
-});
+const PASSES = { 'optimizer.epochs': [1, 4] };
+const BASELINE_GRIDS: Record<string, Settings[]> = {
+  nlac: grid({ 'optimizer.learningRate': [3e-4, 1e-3, 3e-3], ...PASSES, 'loss.entropy': [0.001, 0.01] }),
+  // The preset's small batch suits a method that has a replay, so the others choose their own.
+  'nlac-language': grid({
+    'optimizer.learningRate': [2e-4, 6e-4, 2e-3],
+    ...PASSES,
+    'rollout.tasks': [6, 24],
+    'loss.entropy': [0.001],
+  }),
+};
 
 function studyOf(preset: string, seeds: number[], shared: Settings = {}) {
   async function arm(
@@ -54,7 +60,7 @@ function studyOf(preset: string, seeds: number[], shared: Settings = {}) {
       algorithm,
       steps,
       algorithm === 'ppo' ? { 'algorithm.gamma': 0.9 } : { 'algorithm.statsOver': 'steps' },
-      BASELINE_GRID,
+      BASELINE_GRIDS[preset],
     );
   return { arm, baseline };
 }

@@ -91,15 +91,15 @@ export const LESSONS: Lesson[] = [
     ],
     answer: 2,
     explanation:
-      'The two extra losses are plain supervised learning on what happened, whether it was won or lost. They say nothing about which action was best. The paper finds that they speed up a large pretrained model. Whether they help a tiny one is for the curves to say: in our larger comparison they did not.',
+      'The two extra losses are plain supervised learning on what happened, whether it was won or lost. They say nothing about which action was best. The paper finds that they speed up a large pretrained model. A tiny one learns to predict, but wins no more games for it: over 30 seeds of this task, EnvRL ends level with GRPO.',
     look: 'Under each step is what the model expected to read, and what it did read. It cannot know what lies in a place that it has not visited, and a model this small misses more than that.',
     experiment: {
-      task: 'Find a thing and look at it under a lamp, in 10 steps.',
-      preset: 'alfworld-quick',
+      task: 'Put a thing in its place or look at it under a lamp, in 10 steps and from reward alone.',
+      preset: 'envrl-alfworld',
       algorithms: ['envrl', 'grpo'],
     },
     exhibit: 'predictions',
-    interest: (_, iteration) => -Math.abs(iteration - 60),
+    interest: (_, iteration) => -Math.abs(iteration - 120),
   },
   {
     name: 'rosa',
@@ -128,13 +128,13 @@ export const LESSONS: Lesson[] = [
     ],
     answer: 1,
     explanation:
-      'The refined action is distilled into the policy by plain imitation, without the critique in its context, so playing needs no critic. A grade says only that a guess was bad, while words can say which guess would have been better. That is why NLAC needs fewer games here than GRPO. The price is compute: every review costs several imagined futures.',
+      'The refined action is distilled into the policy by plain imitation, without the critique in its context, so playing needs no critic. A grade says only that a guess was bad, while words can say which guess would have been better. With the grades alone, NLAC gains a quarter as much here. Even with the words it is only about level with a well-tuned GRPO, and it takes far longer, because every review costs several imagined futures.',
     look: 'Follow a row from left to right. Where the futures agree on the secret, the critique names it and the refiner guesses it. The curve is flat at first, while only the critic learns.',
     experiment: {
-      task: 'Find one of 16 objects in six questions. A lost game reveals it.',
+      task: 'Find one of 24 objects in seven questions. A lost game reveals it.',
       preset: 'nlac-language',
       algorithms: ['nlac', 'grpo'],
-      changes: { 'budget.steps': 12_000 },
+      changes: { 'budget.steps': 12_000, 'evaluation.every': 2 },
     },
     exhibit: 'reviews',
   },

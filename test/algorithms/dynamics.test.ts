@@ -56,6 +56,19 @@ it('predicts the whole next observation from the policy’s own tokens, the last
   ]);
 });
 
+it('ends a written reply that was cut short, so that the policy does not learn to write observations', () => {
+  const writer = new WordPrompter(view, tokenizer, { actions: 'free', maxReplyTokens: 2 });
+  const transcript = new Transcript(64);
+  for (const action of ['go shelf', 'heat']) {
+    transcript.answer(writer.ask(transcript, { text: 'task', actions: [] }).replyFor(action));
+  }
+  const transitions = transitionsOf([{ sequence: transcript.sequences[0], episode: { steps: STEPS } }]);
+  expect(rowsBy(stateRow, 64, transitions)).toEqual([
+    '<s> task <act> go shelf </act> [shelf] [egg] [<act>]',
+    '<s> task <act> go shelf task <act> heat </act> [heat] [egg] [done] [<act>]',
+  ]);
+});
+
 it('asks for each action after the whole of what it caused, among the admissible ones', () => {
   expect(rowsBy(inverseRow)).toEqual([
     '<s> task shelf egg <s> [go] shelf',

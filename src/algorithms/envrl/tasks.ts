@@ -5,7 +5,7 @@
 import { seenAfter, seenBefore, turnsOf, type Prediction, type ReplySpan, type Rollout } from '../../core/episode.ts';
 import type { Row, Target } from '../../core/learner.ts';
 import { Random } from '../../core/random.ts';
-import { START, TURN } from '../../models/tokenizer.ts';
+import { END, START, TURN } from '../../models/tokenizer.ts';
 import { ChatPrompter } from '../../prompting/chat-prompter.ts';
 import { writtenReply, type Actor } from '../../prompting/prompter.ts';
 import { fitted, NEARLY_GREEDY, sampleEach } from '../../prompting/sampling.ts';
@@ -51,11 +51,13 @@ function wholeObservation({ tokenizer, view }: WordPrompter, text: string): numb
 /** State prediction: `… <act> action`, and then the observation with the marker that ends it. */
 export function stateRow({ learner, prompter }: Actor, { sequence, reply, next }: Transition): Row {
   const prompt = sequence.tokens.slice(0, reply.end);
-  const answer =
-    prompter instanceof ChatPrompter
-      ? prompter.turnTokens({ lastToken: prompt.at(-1) }, '', next)
-      : [...wholeObservation(prompter as WordPrompter, next), TURN];
-  return rowOf(learner.context, prompt, answer);
+  if (prompter instanceof ChatPrompter) {
+    return rowOf(learner.context, prompt, prompter.turnTokens({ lastToken: prompt.at(-1) }, '', next));
+  }
+  // Straight after a written reply that was cut short, the observation would teach the policy to write observations.
+  const wasCut = reply.targets.some(({ allowed }) => !allowed) && prompt.at(-1) !== END;
+  const observation = wholeObservation(prompter as WordPrompter, next);
+  return rowOf(learner.context, wasCut ? [...prompt, END] : prompt, [...observation, TURN]);
 }
 
 const HINDSIGHT = 'You are told what happened next. Name the action that caused it.';

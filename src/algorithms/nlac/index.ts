@@ -53,8 +53,9 @@ async function learn(
   const critic = await learner.forwardBackward(criticRows, CROSS_ENTROPY, CRITIC);
   const gradNorm = await learner.optimStep(optimizer, { name: CRITIC, step });
   const policy = await learner.forwardBackward(policyRows, { kind: 'crossEntropy', temperature });
-  if (reviews.length > 0)
+  if (reviews.length > 0) {
     await learner.optimStep({ ...optimizer, learningRate: params.policyWeight * optimizer.learningRate });
+  }
   learner.blendWeights(TARGET_NETWORK, params.slowRate, CRITIC);
   const tokens = sum([...criticRows, ...policyRows].map((row) => row.tokens.length));
   return { critic, policy, gradNorm, tokens, reviews };

@@ -115,6 +115,7 @@ const WORLD_PRESETS: Record<string, Preset> = {
   },
 };
 
+const FOUR_PASSES = { 'optimizer.epochs': 4, 'loss.entropy': 0.001 };
 const BY_STEPS = { 'algorithm.statsOver': 'steps' };
 
 /** For the first two, that is the setting of BEACON's released ALFWorld script. */
@@ -324,18 +325,22 @@ export const PRESETS: Record<string, Preset> = {
       optimizer: cosineFrom(3e-3),
       warmStart: { steps: 8, roles: 300 },
     },
-    tuned: ALFWORLD_TUNING,
+    tuned: {
+      ...ALFWORLD_TUNING,
+      grpo: { ...ALFWORLD_TUNING.grpo, ...FOUR_PASSES, 'optimizer.learningRate': 1e-3 },
+      ppo: { ...ALFWORLD_TUNING.ppo, ...FOUR_PASSES, 'optimizer.learningRate': 1e-3 },
+    },
   },
   'nlac-language': {
     description: '20 Questions, where a tiny critic says how a game will end, and the refiner acts on its words.',
     algorithm: 'nlac',
     settings: {
-      iterations: 72,
+      iterations: 84,
       checkpointEvery: 12,
-      env: { name: 'twenty-questions', objects: 16, questions: 8, maxSteps: 6 },
-      rollout: { tasks: 4 },
+      env: { name: 'twenty-questions', objects: 24, questions: 10, maxSteps: 7 },
+      rollout: { tasks: 3 },
       optimizer: cosineFrom(3e-3),
-      warmStart: { steps: 6, roles: 300 },
+      warmStart: { steps: 8, roles: 300 },
       model: { hidden: 64, context: 32, inhibition: true },
       evaluation: { episodes: 480, every: 4 },
     },
@@ -345,8 +350,10 @@ export const PRESETS: Record<string, Preset> = {
         'algorithm.storyWeight': 4,
         'algorithm.slowRate': 0.1,
         'algorithm.policyWeight': 0.3,
-        'algorithm.headStart': 20,
+        'algorithm.headStart': 24,
       },
+      grpo: { ...ALFWORLD_TUNING.grpo, ...FOUR_PASSES, 'rollout.tasks': 24, 'optimizer.learningRate': 2e-3 },
+      ppo: { ...ALFWORLD_TUNING.ppo, ...FOUR_PASSES, 'rollout.tasks': 6, 'optimizer.learningRate': 6e-4 },
     },
   },
   'nlac-smollm': {
