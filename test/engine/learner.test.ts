@@ -119,7 +119,7 @@ onEachPath('the learner', (on) => {
   it('takes an empty batch as a loss of 0, with finite metrics', async () => {
     const learner = randomLearner(on.device);
     const report = await learner.forwardBackward([{ tokens: [1, 2], targets: [] }], CLIPPED);
-    expect(report).toEqual({ loss: 0, entropy: 0, kl: 0, clipFraction: 0, logprobGap: 0 });
+    expect(report).toEqual({ loss: 0, entropy: 0, kl: 0, clipFraction: 0, logprobGap: 0, predictionLosses: [0] });
     expect(await learner.optimStep(ADAM)).toBe(0);
     expect((await learner.save()).weights).toEqual(randomWeights());
   });

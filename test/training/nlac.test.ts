@@ -157,14 +157,14 @@ describe('the tiny roles on 20 Questions', () => {
       return refine({ ...roles, successorModel }, { refinement: 'rewrite', gradesOnly }, [situation], 0, new Random(1));
     };
     for (const object of table.objects) {
-      const [{ attempts, refined, redrawChance }] = await review([...Array(7).fill(object), 'bear']);
+      const [{ attempts, refined, redrawChance }] = await review([...Array(7).fill(object), 'dog']);
       expect([attempts[0].critique.text, refined.action, redrawChance]).toEqual([
         `It never wins. The likeliest end is “It was the ${object}.”`,
         `Is it the ${object}?`,
         undefined,
       ]);
     }
-    const [[unsure], [graded]] = [await review(table.objects.slice(0, 8)), await review(Array(8).fill('bear'), true)];
+    const [[unsure], [graded]] = [await review(table.objects.slice(0, 8)), await review(Array(8).fill('dog'), true)];
     expect([unsure, graded].map(({ attempts }) => attempts[0].critique)).toEqual([
       { text: 'It never wins.', grade: 0 },
       { text: '', grade: 0 },
@@ -172,11 +172,9 @@ describe('the tiny roles on 20 Questions', () => {
     expect(Math.min(unsure.redrawChance, graded.redrawChance)).toBeGreaterThan(0.9);
 
     const { format } = new WordForms(run.actor.prompter);
-    const salad = run.actor.prompter.tokenizer.encode(
-      'do_people_make_it:no won_in_3 <act> then grade_2 is_it_the_bear',
-    );
+    const salad = run.actor.prompter.tokenizer.encode('do_people_make_it:no won_in_3 <act> then grade_2 is_it_the_dog');
     expect(format.inSentences(format.decode(salad))).toBe(
-      'The game says “Do people make it? No.” At the end it says “It was the bear.”',
+      'The game says “Do people make it? No.” At the end it says “It was the dog.”',
     );
   });
 

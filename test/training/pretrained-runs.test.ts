@@ -26,25 +26,24 @@ onEachDevice('a run with LoRA', (on) => {
   const methods = ALGORITHMS.filter(({ kind }) => kind === 'weights').map(({ name }) => name);
 
   // The other methods add no kernel on a GPU that these do not use with an adapter.
-  it.each(on.kind === 'cpu' ? methods : ['beacon', 'ppo', 'envrl'])(
-    'changes the adapter under %s',
-    async (algorithm) => {
-      const { base } = await loadFixture(on.device);
-      const [env, rollout] = [
-        { name: 'bandit', weights: [1], emptyArms: 2 },
-        { tasks: 8, groupSize: 4, temperature: 4 },
-      ];
-      const warmStart = { steps: 0, observations: 0, inverse: 0 };
-      const config = loraConfig({ algorithm, env, rollout, warmStart, iterations: 1, 'loss.kl': 0 });
-      const run = startRun(on.device, config, undefined, { base });
-      await finish(run);
-      const { weights, copies } = await run.checkpoint();
-      const updates = run.actor.learner.layout.updates.flat();
-      const isMoved = (flat) => updates.map(({ up }) => flat.subarray(up.offset, up.offset + up.length).some(Boolean));
-      expect([isMoved(copies.reference), isMoved(weights)]).toEqual([Array(21).fill(false), Array(21).fill(true)]);
-      expect(run.history.metrics[0].logprobGap).toBeLessThan(1e-4);
-    },
-  );
+  it.each(on.kind === 'cpu' ? methods : ['beacon', 'ppo', 'envrl'])('changes the adapter under %s', async (name) => {
+    const { base } = await loadFixture(on.device);
+    // In its head start, NLAC changes only the critic.
+    const algorithm = name === 'nlac' ? { name, headStart: 0, backups: 4, refinements: 4, futures: 2 } : name;
+    const [env, rollout] = [
+      { name: 'bandit', weights: [1], emptyArms: 2 },
+      { tasks: 8, groupSize: 4, temperature: 4 },
+    ];
+    const warmStart = { steps: 0, observations: 0, inverse: 0 };
+    const config = loraConfig({ algorithm, env, rollout, warmStart, iterations: 1, 'loss.kl': 0, 'chat.thinking': 2 });
+    const run = startRun(on.device, config, undefined, { base });
+    await finish(run);
+    const { weights, copies } = await run.checkpoint();
+    const updates = run.actor.learner.layout.updates.flat();
+    const isMoved = (flat) => updates.map(({ up }) => flat.subarray(up.offset, up.offset + up.length).some(Boolean));
+    expect([isMoved(copies.reference), isMoved(weights)]).toEqual([Array(21).fill(false), Array(21).fill(true)]);
+    expect(run.history.metrics[0].logprobGap).toBeLessThan(1e-4);
+  });
 });
 
 describe('a run with LoRA', async () => {

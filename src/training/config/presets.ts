@@ -357,7 +357,7 @@ export const PRESETS: Record<string, Preset> = {
     },
   },
   'nlac-smollm': {
-    description: 'SmolLM2-135M plays all of NLAC’s roles by prompt, with one LoRA adapter. It downloads 270 MB.',
+    description: 'SmolLM2-135M plays all of NLAC’s roles by prompt, with LoRA. It downloads 270 MB.',
     algorithm: 'nlac',
     settings: {
       iterations: 6,
