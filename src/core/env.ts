@@ -57,7 +57,7 @@ export interface CompactView {
   /** Trial episodes have shown steps that list no actions. */
   writes?: boolean;
   observation(text: string): string;
-  /** With every name in the text, where `observation` leaves some out. EnvRL's tasks read this. */
+  /** With every name in the text, where `observation` leaves some out. Auxiliary losses read this. */
   wholeObservation?(text: string): string;
   /** A shortened observation as a sentence, for a person to read what a model predicts. */
   inWords?(observation: string): string;
