@@ -9,7 +9,7 @@ export const NEARLY_GREEDY = 0.01;
 /** So that a draw does not depend on which others share its batch. */
 export const fork = (random: Random): Random => new Random(random.uniform(), random.uniform());
 
-/** As many at a time as the cache holds. Item i of a wave keeps slot i for as long as `work` runs. */
+/** As many at a time as the cache holds. All waves share one sampler. */
 export async function inWaves<T, R>(
   learner: Learner,
   items: readonly T[],

@@ -23,7 +23,7 @@ export function distillationRows(
   reviews: readonly Omit<Review, 'attempts'>[],
   weight = 1,
 ): TrainingRow[] {
-  const baseline = mean(reviews.flatMap(({ redrawChance }) => redrawChance ?? [])) || 0;
+  const baseline = mean(reviews.flatMap(({ redrawChance }) => redrawChance ?? []));
   return reviews.flatMap((review) => {
     const { situation, drawn, refined, redrawChance } = review;
     const written = Number(redrawChance === undefined && wasChanged(review));

@@ -80,9 +80,6 @@ const EXAMPLES = [
 ] as const;
 const LEARNING_RATE = 5e-3;
 
-export const roleExamples = (forms: WordForms, random: Random): Row[][] =>
-  EXAMPLES.map(([example, count]) => range(count).map(() => example(forms, random)));
-
 /** In a copy of the weights, so that the policy starts RL as every other method's does. */
 export async function teachRoles(
   learner: Learner,
@@ -93,7 +90,12 @@ export async function teachRoles(
 ): Promise<void> {
   learner.copyWeights(REVIEWER);
   for (let step = 1; step <= steps; step++) {
-    const rows = roleExamples(forms, random).flatMap((examples) => evenlyWeighted(examples, 1));
+    const rows = EXAMPLES.flatMap(([example, count]) =>
+      evenlyWeighted(
+        range(count).map(() => example(forms, random)),
+        1,
+      ),
+    );
     await learner.forwardBackward(rows, CROSS_ENTROPY, REVIEWER);
     const optimizer = updateSettings.parse({ learningRate: LEARNING_RATE * cosineDecay((step - 1) / steps) });
     await learner.optimStep(optimizer, { name: REVIEWER, step });

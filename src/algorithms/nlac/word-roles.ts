@@ -24,6 +24,7 @@ const ENDINGS = range(LONGEST_WIN + 1).map((wonIn) => (wonIn ? `won_in_${wonIn}`
 const GRADES = range(TOP_GRADE + 1).map((grade) => `grade_${grade}`);
 const CHANCES = ['never_wins', 'seldom_wins', 'often_wins', 'always_wins'];
 const THEN = 'then';
+const AT_THEN = new RegExp(` ?\\b${THEN}\\b ?`);
 const CUES = ['<future>', '<judge>', '<refine>', '<choose>', '<keep>', '<first>', '<second>'];
 
 /** The copy of the weights that plays the evaluator and the refiner. As in the paper, RL trains neither. */
@@ -100,7 +101,7 @@ export class WordForms {
   }
 
   #inSentences(story: string): string {
-    const [next, ...later] = story.split(new RegExp(` ?\\b${THEN}\\b ?`));
+    const [next, ...later] = story.split(AT_THEN);
     const last = later.at(-1);
     return [next && `The game says ${this.quoted(next)}`, last && `At the end it says ${this.quoted(last)}`]
       .filter(Boolean)

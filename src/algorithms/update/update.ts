@@ -58,7 +58,7 @@ export function evenlyWeighted(rows: readonly Row[], weight: number): TrainingRo
 }
 
 /** The same row, learned by plain cross-entropy whatever the loss of the call. */
-export const asPredictions = ({ tokens, targets }: TrainingRow): TrainingRow => ({
+const asPredictions = ({ tokens, targets }: TrainingRow): TrainingRow => ({
   tokens,
   targets: [],
   predictions: targets,

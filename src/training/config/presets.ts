@@ -115,7 +115,7 @@ const WORLD_PRESETS: Record<string, Preset> = {
   },
 };
 
-const FOUR_PASSES = { 'optimizer.epochs': 4, 'loss.entropy': 0.001 };
+const TUNED_AGAINST_NLAC = { 'optimizer.epochs': 4, 'loss.entropy': 0.001 };
 const BY_STEPS = { 'algorithm.statsOver': 'steps' };
 
 /** For the first two, that is the setting of BEACON's released ALFWorld script. */
@@ -327,8 +327,8 @@ export const PRESETS: Record<string, Preset> = {
     },
     tuned: {
       ...ALFWORLD_TUNING,
-      grpo: { ...ALFWORLD_TUNING.grpo, ...FOUR_PASSES, 'optimizer.learningRate': 1e-3 },
-      ppo: { ...ALFWORLD_TUNING.ppo, ...FOUR_PASSES, 'optimizer.learningRate': 1e-3 },
+      grpo: { ...ALFWORLD_TUNING.grpo, ...TUNED_AGAINST_NLAC, 'optimizer.learningRate': 1e-3 },
+      ppo: { ...ALFWORLD_TUNING.ppo, ...TUNED_AGAINST_NLAC, 'optimizer.learningRate': 1e-3 },
     },
   },
   'nlac-language': {
@@ -352,8 +352,8 @@ export const PRESETS: Record<string, Preset> = {
         'algorithm.policyWeight': 0.3,
         'algorithm.headStart': 24,
       },
-      grpo: { ...ALFWORLD_TUNING.grpo, ...FOUR_PASSES, 'rollout.tasks': 24, 'optimizer.learningRate': 2e-3 },
-      ppo: { ...ALFWORLD_TUNING.ppo, ...FOUR_PASSES, 'rollout.tasks': 6, 'optimizer.learningRate': 6e-4 },
+      grpo: { ...ALFWORLD_TUNING.grpo, ...TUNED_AGAINST_NLAC, 'rollout.tasks': 24, 'optimizer.learningRate': 2e-3 },
+      ppo: { ...ALFWORLD_TUNING.ppo, ...TUNED_AGAINST_NLAC, 'rollout.tasks': 6, 'optimizer.learningRate': 6e-4 },
     },
   },
   'nlac-smollm': {
