@@ -14,7 +14,7 @@ const sources = new Map(
 const NAMES = ALGORITHMS.map(({ name }) => name).filter((name) => name !== 'imitation');
 
 /** Presets choose methods, and a result's stage of the warm start is called `imitation`. */
-const MAY_NAME = /^src\/training\/(config\/(zero-)?presets|gains)\.ts$/;
+const MAY_NAME = /^src\/training\/(config\/(\w+-)?presets|gains)\.ts$/;
 
 /** In prose, in paths and inside camelCase names. */
 function methodsNamedIn(text) {

@@ -7,9 +7,10 @@ import type { Row } from '../core/learner.ts';
 import type { Watch } from '../core/progress.ts';
 import type { Random } from '../core/random.ts';
 import type { Device } from '../kernels/device.ts';
+import type { Thinking } from '../prompting/deliberation.ts';
 import type { Actor } from '../prompting/prompter.ts';
 import type { Cell, Credit, Estimator, OwnCredit, PluginEstimator, Working } from './credit/estimator.ts';
-import type { Policies, Revision } from './instructions/revision.ts';
+import type { Coaching, Policies, Revision, WordCredit } from './instructions/revision.ts';
 import type { OwnLoss } from './update/own-loss.ts';
 import type { LossSettings, UpdateSettings } from './update/settings.ts';
 
@@ -68,6 +69,8 @@ export interface WeightContext extends MethodContext {
 
 export interface PromptContext extends MethodContext {
   policies: Policies;
+  /** The environment's own, where it has any. */
+  wellWritten?: Policies;
   /** The mean score on the first `episodes` validation tasks, which are the same all through a run. */
   validate(policies: Policies, episodes: number): Promise<number>;
 }
@@ -152,6 +155,11 @@ export interface PromptMethod<Params extends { name: string } = { name: string }
   Memory
 > {
   kind: 'prompts';
+  needsWellWritten?: boolean;
+  /** The policy's, in place of `chat.thinking`. */
+  thinking?(params: Params): Thinking;
+  /** Its critic alone, so that a model can be checked in that role. */
+  critique?(coaching: Coaching, episode: Episode, params: Params, seed: number): Promise<WordCredit>;
 }
 
 export type Method = WeightMethod | PromptMethod;
@@ -170,6 +178,8 @@ export interface AuxiliaryLoss<Settings = never> {
   /** `progress` goes from 0 to 1 over the run. A loss with no weight at the start is never used. */
   weight(settings: Settings, progress: number): number;
   warmStartWeight(settings: Settings): number;
+  /** The KL weight that keeps it from undoing a tiny model's written commands, unless the config has its own. */
+  freeKl?(settings: Settings): number;
   /** It gets no settings in the warm start, which compared methods share. */
   rows(actor: Actor, played: readonly Played[], random: Random, settings?: Settings): Row[];
   /** What the model now expects after each step, for the page to show. */

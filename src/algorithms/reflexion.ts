@@ -2,27 +2,27 @@
  * Reflexion (arXiv 2303.11366): after a failure an agent writes itself a lesson, and plays on with its latest ones.
  *
  * Departures: lessons carry over to new tasks, where the paper retries the same one; each agent of a team reflects alone, on
- * what it saw; and lessons face the same validation as LangMARL's rewrites, so that the two can be compared.
+ * what it saw; and lessons can face the same validation as LangMARL's rewrites.
  */
 import { z } from 'zod';
-import { firstThatFits } from '../core/chat.ts';
 import { scoreOf, turnsOf } from '../core/episode.ts';
 import { integer } from '../core/settings.ts';
-import { account, accountLengths } from './instructions/account.ts';
+import { accountsOf } from './instructions/account.ts';
 import {
-  consult,
-  keepIfNoWorse,
-  MAX_POLICY_LENGTH,
+  ADOPTION_METRICS,
+  adoptIfBetter,
   validationField,
   validationScoreSchema,
   type ValidationScore,
-} from './instructions/revision.ts';
+} from './instructions/adoption.ts';
+import { adviceTokensField, consult, MAX_POLICY_LENGTH } from './instructions/revision.ts';
 import type { PromptMethod } from './method.ts';
 
 const settings = z.strictObject({
   name: z.literal('reflexion'),
   lessons: integer([1, 16], 3, 'Lessons', 'How many of the latest an agent keeps.'),
   validation: validationField,
+  adviceTokens: adviceTokensField,
 });
 
 const LESSON = '\nLesson: ';
@@ -38,6 +38,7 @@ export const reflexion: PromptMethod<z.infer<typeof settings>, ValidationScore> 
   name: 'reflexion',
   title: 'Reflexion',
   settings,
+  metrics: ADOPTION_METRICS,
   reasoning: 'revisions',
   memory: validationScoreSchema,
   chatRoles: () => ['critic'],
@@ -45,25 +46,21 @@ export const reflexion: PromptMethod<z.infer<typeof settings>, ValidationScore> 
     calls: agents * Math.min(lessons, episodes),
     validations: validation,
   }),
-  async iterate(context, { lessons, validation }, known) {
-    const { agents, batch, random, scoring } = context;
+  async iterate(context, { lessons, validation, adviceTokens }, known) {
+    const { agents, batch } = context;
     const rollouts = await context.rollout({ tasks: batch.tasks * batch.groupSize, groupSize: 1 });
     const episodes = rollouts.map(({ episode }) => episode).sort((a, b) => scoreOf(a) - scoreOf(b));
     const best = scoreOf(episodes.at(-1)!);
-    const failures = episodes.filter((episode) => scoreOf(episode) < best || best <= scoring.floor).slice(0, lessons);
+    const failures = episodes.filter((episode) => !episode.success || scoreOf(episode) < best).slice(0, lessons);
 
     const advice: Record<string, string> = {};
     const after = { ...context.policies };
     for (const [i, agent] of agents.entries()) {
       const fresh: string[] = [];
       for (const episode of failures) {
-        const turns = turnsOf(episode, i);
-        const seed = random.between(0, 2 ** 24);
-        const lesson = await firstThatFits(accountLengths(turns), (count) =>
-          consult(context, 'critic', `${account(episode, agents, turns, count)}\n\nYou are ${agent}. ${QUESTION}`, {
-            seed,
-          }),
-        );
+        const accounts = accountsOf(episode, agents, { turns: turnsOf(episode, i) });
+        const requests = accounts.map((account) => `${account}\n\nYou are ${agent}. ${QUESTION}`);
+        const lesson = await consult(context, 'critic', requests, adviceTokens);
         if (lesson) fresh.push(lesson.replace(/\s+/g, ' '));
       }
       if (fresh.length === 0) continue;
@@ -72,7 +69,7 @@ export const reflexion: PromptMethod<z.infer<typeof settings>, ValidationScore> 
     }
     return {
       rollouts,
-      ...(await keepIfNoWorse(context, { credits: [], advice, after }, validation, known)),
+      ...(await adoptIfBetter(context, { credits: [], advice, after }, validation, known)),
     };
   },
 };

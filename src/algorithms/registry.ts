@@ -9,6 +9,7 @@ import {
   statePrediction,
   type DynamicsSettings,
 } from './envrl/index.ts';
+import { chainOfThought, react, wellWritten } from './fixed-prompts.ts';
 import { gigpo } from './gigpo/index.ts';
 import { dapo, drgrpo, grpo } from './grpo/index.ts';
 import { imitation } from './imitation.ts';
@@ -18,12 +19,12 @@ import { nlac } from './nlac/index.ts';
 import { roleWarmStart, roleWordsOf } from './nlac/role-training.ts';
 import { PLUGIN_ALGORITHMS } from './plugin.ts';
 import { ppo } from './ppo.ts';
-import { react } from './react.ts';
 import { reflexion } from './reflexion.ts';
 import { rft } from './rft.ts';
 import { rloo } from './rloo.ts';
 import { pessimistic, pg, pgEntropy } from './rosa/baselines.ts';
 import { rosa } from './rosa/index.ts';
+import { textgrad } from './textgrad.ts';
 
 export const ALGORITHMS: readonly Method[] = [
   beacon,
@@ -43,8 +44,11 @@ export const ALGORITHMS: readonly Method[] = [
   imitation,
   langmarl,
   langmarlGlobal,
+  textgrad,
   reflexion,
   react,
+  chainOfThought,
+  wellWritten,
 ];
 
 /** Any method that trains weights can have these beside its own loss. */

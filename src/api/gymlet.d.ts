@@ -100,6 +100,8 @@ export interface Episode {
 
 export interface Credit {
   score: number;
+  /** The episode's last observation. */
+  ending?: string;
   /** Empty if the critic's reply could not be read, which is then `failure`. */
   notes: { agent: string; verdict: 'helped' | 'hurt' | 'neither'; note: string }[];
   failure?: string;

@@ -2,9 +2,9 @@
 import type { Coaching, Policies, WordCredit } from '../algorithms/instructions/revision.ts';
 import { creditEpisode } from '../algorithms/langmarl/critic.ts';
 import { langmarlFields } from '../algorithms/langmarl/index.ts';
-import { gradientsOf, rewritePolicies } from '../algorithms/langmarl/optimiser.ts';
+import { addGradients, rewritePolicies, type Gradients } from '../algorithms/langmarl/optimiser.ts';
 import { mean } from '../core/arrays.ts';
-import { ROLES, type ChatModel, type Role } from '../core/chat.ts';
+import { ROLES, withoutThoughts, type ChatModel, type Role } from '../core/chat.ts';
 import { agentsOf } from '../core/env.ts';
 import { scoreOf, type Episode } from '../core/episode.ts';
 import { InputError } from '../core/errors.ts';
@@ -35,7 +35,7 @@ export const serverChat = serverChatThrough();
 export const createTeam: typeof Api.createTeam = ({ chat, cast = {}, ...given }) => {
   const config = parseConfig({ env: given.env, seed: given.seed }, 'createTeam');
   const { env } = config;
-  const { retries, policyTokens } = langmarlFields.parse({});
+  const params = langmarlFields.parse({});
   const ledger = new CallLedger();
   const models = ROLES.map((role) => (cast as Partial<Record<Role, Api.ChatModel>>)[role] ?? chat);
   if (models.some((model) => typeof model?.reply !== 'function')) {
@@ -44,9 +44,11 @@ export const createTeam: typeof Api.createTeam = ({ chat, cast = {}, ...given })
   const coaching: Coaching = {
     agents: agentsOf(environmentNamed(env.name), env),
     briefing: environmentNamed(env.name).briefing(env),
-    chatFor: (role) => ledger.wrap(models[ROLES.indexOf(role)] as ChatModel, role),
+    chatFor: (role) => ledger.wrap(withoutThoughts(models[ROLES.indexOf(role)] as ChatModel), role),
   };
   const checked = (policies: Policies): Policies => startingPolicies({ env, policies });
+  /** A gradient reads the episode behind its credit. Of a copied credit, it reads only the note. */
+  const episodeOf = new WeakMap<WordCredit, Episode>();
   let draws = 0;
   const nextSeed = (): number => deriveSeed(config.seed, draws++);
 
@@ -74,12 +76,26 @@ export const createTeam: typeof Api.createTeam = ({ chat, cast = {}, ...given })
     async credit(episodes) {
       const credits: WordCredit[] = [];
       for (const episode of episodes as Episode[]) {
-        credits.push(await creditEpisode(coaching, episode, { credited: coaching.agents, retries, seed: nextSeed() }));
+        const credit = await creditEpisode(coaching, episode, params, nextSeed());
+        episodeOf.set(credit, episode);
+        credits.push(credit);
       }
       return credits;
     },
-    gradients: async (policies, credits) => gradientsOf(coaching, checked(policies), credits, nextSeed()),
+    async gradients(given, credits) {
+      const policies = checked(given);
+      const gradients: Gradients = {};
+      for (const credit of credits) {
+        await addGradients(
+          coaching,
+          gradients,
+          { policies, credit, episode: episodeOf.get(credit) },
+          params.adviceTokens,
+        );
+      }
+      return gradients;
+    },
     rewrite: async (policies, gradients) =>
-      (await rewritePolicies(coaching, checked(policies), gradients, { policyTokens, seed: nextSeed() })).after,
+      (await rewritePolicies(coaching, checked(policies), gradients, params)).after,
   };
 };

@@ -224,6 +224,18 @@ program
   .action(evaluate);
 
 program
+  .command('check')
+  .description('try a chat model as the actor and the critic of a team that learns in text; exits with 1 if it fails')
+  .option(
+    '--set <path=value>',
+    'change a chat.… or cast.… setting, env.agents, env.feedback or seed; may be repeated',
+    collect,
+  )
+  .option('--json', 'print JSON')
+  .addOption(deviceOption())
+  .action(async (options) => (await import('./check.ts')).check(options));
+
+program
   .command('ask')
   .description('have a trained model answer a prompt, or without --text each line of standard input')
   .argument('<run>', 'folder of the run, or an exported zip')

@@ -72,3 +72,13 @@ export async function firstThatFits<Form, Result>(
 export function halvings(count: number): number[] {
   return count > 0 ? [count, ...halvings(Math.floor(count / 2))] : [0];
 }
+
+/** A template may have opened the thought already, and a token limit may leave it open. */
+const THOUGHT = /^\s*<(think|thinking)>.*?(<\/\1>\s*|$)|^(?:(?!<think>).)*?<\/think>\s*/s;
+
+/** A reasoning model's reply, without the thought at its head. */
+export const withoutThought = (reply: string): string => reply.replace(THOUGHT, '');
+
+export function withoutThoughts(chat: ChatModel): ChatModel {
+  return { reply: async (request) => withoutThought(await chat.reply(request)), close: () => chat.close() };
+}

@@ -179,6 +179,10 @@ export interface Environment<Settings extends EnvSettings = EnvSettings, T exten
   demonstration?(settings: Settings, random: Random): DemonstratedStep[] | undefined;
   /** The names of a team. Its agents act one at a time, and share every reward. */
   agents?(settings: Settings): string[];
+  /** An agent's instructions, by someone who knows the task. They show what learning in text could reach. */
+  wellWritten?(settings: Settings, agent: number): string;
+  /** Why only a chat model can play it with these settings, and how to change that. */
+  onlyForChat?(settings: Settings): string | undefined;
   /** The steps that a player who saw everything would need. It only sorts results. */
   horizon?(task: T): number;
   /** Every episode is one choice from the same observation, so a policy is a list of probabilities. */

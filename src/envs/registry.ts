@@ -17,6 +17,7 @@ import { maths } from './maths/index.ts';
 import { openEnv } from './openenv.ts';
 import { overcooked } from './overcooked/index.ts';
 import { ownTask } from './own-task/index.ts';
+import { passphrase } from './passphrase/index.ts';
 import { pistonball } from './pistonball/index.ts';
 import { pluginEnvironment } from './plugin.ts';
 import { scienceworld } from './scienceworld/index.ts';
@@ -33,6 +34,7 @@ export const ENVIRONMENTS: readonly Environment[] = [
   sorting,
   overcooked,
   pistonball,
+  passphrase,
   webshop,
   scienceworld,
   tauBench,

@@ -1,11 +1,16 @@
 import type { ChatModel, ChatRequest, Message } from '../core/chat.ts';
 import type { Watch } from '../core/progress.ts';
 
-/** A chat model in a role. */
-export interface ChatClient extends Pick<Watch, 'report'> {
-  chat: ChatModel;
+export interface Thinking {
   /** Tokens of reasoning before an answer. */
   thinking: number;
+  /** How a player is asked for it, if not in the usual words. */
+  thinkingPrompt?: string;
+}
+
+/** A chat model in a role. */
+export interface ChatClient extends Thinking, Pick<Watch, 'report'> {
+  chat: ChatModel;
   /** A history that is too long then keeps its start for many steps, so that the model's cache stays of use. */
   cutsRarely?: boolean;
 }

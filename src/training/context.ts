@@ -10,7 +10,8 @@ import { environmentNamed } from '../envs/registry.ts';
 import { Agent, ChatAgent, LearningAgent } from './agent.ts';
 import type { Config } from './config/config.ts';
 import { usesOwnLoss } from './config/own-loss.ts';
-import { weightedLosses } from './config/roles.ts';
+import { lossOf, weightedLosses } from './config/roles.ts';
+import { wellWrittenPolicies } from './files/text-policies.ts';
 import { ownMetricName } from './metrics.ts';
 import { chatClientOf, type Resources } from './resources.ts';
 import { playInRounds, trainingBatch } from './rollout/batches.ts';
@@ -113,7 +114,7 @@ export function weightContext(current: Iteration, actor: LearningAgent): WeightC
     ...sharedContext(current, actor),
     actor,
     device: resources.device,
-    loss: config.loss,
+    loss: lossOf(config),
     optimizer: { ...optimizer, learningRate: optimizer.learningRate * rateShare },
     auxiliaryLosses: weightedLosses(config, progress),
     temperature: rollout.temperature,
@@ -133,6 +134,7 @@ export function promptContext(current: Iteration, agent: ChatAgent): PromptConte
   return {
     ...sharedContext(current, agent),
     policies: agent.policies,
+    wellWritten: wellWrittenPolicies(config.env),
     async validate(policies, tasks) {
       const assignments = trainingBatch(config, 'validation', 0, { tasks, groupSize: 1 });
       const candidate = new ChatAgent(resources, config, policies);

@@ -1,5 +1,5 @@
 /** Loads the models that a config calls for. */
-import type { ChatModel, Role } from '../core/chat.ts';
+import { withoutThoughts, type ChatModel, type Role } from '../core/chat.ts';
 import { InputError, quote } from '../core/errors.ts';
 import type { Fetch } from '../core/network.ts';
 import type { Watch } from '../core/progress.ts';
@@ -25,7 +25,7 @@ import type { ChatClient } from '../prompting/deliberation.ts';
 import type { Config } from './config/config.ts';
 import { unitRatioNote } from './config/own-loss.ts';
 import { openPlugin, partsUsed } from './config/plugin-use.ts';
-import { chatRoles, policyKind, type Purpose } from './config/roles.ts';
+import { chatRoles, checkPlayers, policyKind, thinkingOf, type Purpose } from './config/roles.ts';
 import { checkAdaptable, checkFit, loadForReplies, precisionOf, trainingUse } from './cost/cost-estimate.ts';
 import { checkRows } from './cost/row-checks.ts';
 import type { Policy } from './policy.ts';
@@ -57,7 +57,7 @@ export function chatClientOf(
   const chat = chats?.[role];
   if (!chat) throw new Error(`No chat model was opened for the ${role}.`);
   const cutsRarely = chatSettingsFor(config, role).provider === 'webllm';
-  return { chat, report, thinking: config.chat.thinking, cutsRarely };
+  return { chat, report, ...thinkingOf(config, role), cutsRarely };
 }
 
 /** What the page and the command line each supply in their own way. */
@@ -112,7 +112,8 @@ export async function openChat(
   platform: Platform,
   loaded?: Pretrained,
 ): Promise<ChatModel> {
-  const chat = new CallLedger().wrap(await connect(device, settings, platform, loaded), chatIdentity(settings));
+  const connected = withoutThoughts(await connect(device, settings, platform, loaded));
+  const chat = new CallLedger().wrap(connected, chatIdentity(settings));
   return { reply: (request) => chat.reply({ signal: platform.signal, ...request }), close: () => chat.close() };
 }
 
@@ -161,6 +162,7 @@ export async function withModels<T>(
   let connection: Connection | undefined;
   try {
     // These may fail at once, which should be before a long download.
+    checkPlayers(config);
     const runScript = runnerFor(config, platform.openSandbox);
     const parts = partsUsed(config, purpose === 'play' ? 'play' : 'train');
     if (parts.length > 0) resources.plugin = await openPlugin(config, parts, platform.openSandbox);

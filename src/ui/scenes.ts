@@ -12,6 +12,7 @@ import { readPage, SEPARATOR } from '../envs/webshop/pages.ts';
 import RoomScene from './alfworld/RoomScene.svelte';
 import TextScene from './components/TextScene.svelte';
 import type { PictureProps } from './picture-props.ts';
+import CardsScene from './teams/CardsScene.svelte';
 import KitchenScene from './teams/KitchenScene.svelte';
 import PistonScene from './teams/PistonScene.svelte';
 import SpeakersScene from './teams/SpeakersScene.svelte';
@@ -84,6 +85,13 @@ const SCENES: Record<string, Scene> = {
     Picture: PistonScene,
     stepMilliseconds: 60,
   },
+  passphrase: {
+    invitation: 'Teach a team to say its passphrase.',
+    success: 'Success is the right word from every agent. No held-out word occurs in training.',
+    headline: () => 'Say the passphrase',
+    Picture: CardsScene,
+    isOpen: true,
+  },
   webshop: {
     invitation: 'Teach a small transformer to shop.',
     success: 'Success is a purchase with every attribute and option, within the price.',
@@ -124,8 +132,8 @@ const SCENES: Record<string, Scene> = {
   plugin: { ...PLAIN_TEXT, invitation: 'Teach a small transformer your own game.' },
 };
 
-const MATHS_TEAM: Scene = {
-  invitation: 'Teach a team to add.',
+const SPEAKING_TEAM: Scene = {
+  invitation: 'Teach a team to answer together.',
   success: 'Success is a right answer from the last speaker.',
   headline: ({ intro }) => intro.split('\n')[0],
   Picture: SpeakersScene,
@@ -138,6 +146,6 @@ export function teamOf(env: EnvSettings): string[] | undefined {
 }
 
 export const sceneOf = (env: EnvSettings): Scene =>
-  env.name === 'maths' && teamOf(env) ? MATHS_TEAM : (SCENES[env.name] ?? PLAIN_TEXT);
+  ['maths', 'own-task'].includes(env.name) && teamOf(env) ? SPEAKING_TEAM : (SCENES[env.name] ?? PLAIN_TEXT);
 
 export const hasPicture = (env: EnvSettings): boolean => Boolean(sceneOf(env).Picture ?? sceneOf(env).load);

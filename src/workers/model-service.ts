@@ -11,7 +11,9 @@ import type { Config } from '../training/config/config.ts';
 import { describeCost, estimateCost } from '../training/cost/cost-estimate.ts';
 import type { Verdict } from '../training/devices/check.ts';
 import { chatDemand, runsDemand } from '../training/devices/demand.ts';
-import { openChat } from '../training/resources.ts';
+import { checkRoles, describeCheck, type CheckReport } from '../training/inspect/role-check.ts';
+import { openChat, withModels } from '../training/resources.ts';
+import { LocalEnvBatch } from '../training/rollout/env-batch.ts';
 import { browserCache } from './browser-cache.ts';
 import { browserPlatform, type Access } from './browser-platform.ts';
 import { withBrowserDevice } from './browser-resources.ts';
@@ -84,6 +86,29 @@ export class ModelService {
       return await chat.reply({ ...request, signal: controller.signal });
     } finally {
       if (name) this.#asks.delete(name);
+    }
+  }
+
+  /** It can be cancelled by its `name`. */
+  async checkRoles(
+    config: Config,
+    choice: DeviceChoice,
+    access: Access,
+    report: Watch['report'],
+    name: string,
+  ): Promise<CheckReport> {
+    const controller = new AbortController();
+    this.#asks.set(name, controller);
+    this.#chat.release();
+    const platform = browserPlatform(access, { report, signal: controller.signal });
+    try {
+      return await withBrowserDevice({ choice, demand: () => runsDemand([config], 'train', platform) }, (device) =>
+        withModels({ device, envs: new LocalEnvBatch() }, config, 'start', platform, async (resources) =>
+          describeCheck(await checkRoles(resources, config)),
+        ),
+      );
+    } finally {
+      this.#asks.delete(name);
     }
   }
 

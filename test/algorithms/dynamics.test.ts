@@ -8,7 +8,7 @@ import { WordTokenizer } from '../../src/models/tokenizer.ts';
 import { Transcript } from '../../src/prompting/transcript.ts';
 import { WordPrompter } from '../../src/prompting/word-prompter.ts';
 import { presetConfig } from '../../src/training/config/presets.ts';
-import { weightedLosses } from '../../src/training/config/roles.ts';
+import { lossOf, weightedLosses } from '../../src/training/config/roles.ts';
 import { trainingBatch } from '../../src/training/rollout/batches.ts';
 import { LocalEnvBatch } from '../../src/training/rollout/env-batch.ts';
 import { demonstrate } from '../../src/training/rollout/teacher.ts';
@@ -99,6 +99,20 @@ it('shuffles only the next observations for its control, and not in the warm sta
   expect(answers(real)).toEqual(STEPS.map(({ observation }) => `${observation} <act>`));
   expect(answers(shuffled)).not.toEqual(answers(real));
   expect([prompts(shuffled), answers(shuffled).sort()]).toEqual([prompts(real), answers(real).sort()]);
+});
+
+it.each([
+  [{ algorithm: 'envrl' }, 0.05],
+  [{ algorithm: 'beacon', 'dynamics.stateWeight': 0.1 }, 0.05],
+  [{ algorithm: 'envrl', 'loss.kl': 0.01 }, 0.01],
+  [{ algorithm: 'envrl', 'dynamics.freeKl': 0 }, 0],
+  [{ algorithm: 'envrl', 'rollout.actions': 'constrained' }, 0],
+  [{ algorithm: 'grpo' }, 0],
+])('holds written commands with %j by a KL weight of %d', async (changes, kl) => {
+  const config = minimalConfig({ iterations: 1, 'rollout.actions': 'free', 'loss.kl': 0, ...changes });
+  const run = startRun(await open('cpu'), config);
+  await finish(run);
+  expect([lossOf(config).kl, typeof run.history.metrics[0].kl === 'number']).toEqual([kl, kl > 0]);
 });
 
 it('reads where an ALFWorld action led, which the compact view leaves out', () => {

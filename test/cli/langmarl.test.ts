@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { fixture, scratchFolder } from '../support/available.ts';
+import { ablePlayer } from '../support/chat.ts';
 import { copyOf } from '../support/pretrained.ts';
 import { expectRefusal, fileWith, gymlet, gymletJson, INTERRUPTED, launch, readJson } from '../support/program.ts';
 import { serveTeam } from '../support/servers.ts';
@@ -8,10 +9,13 @@ import { serveTeam } from '../support/servers.ts';
 const LEARNED = { Ada: 'Do what brings the goal nearer.', Ben: 'Copy the number that you hear.' };
 const flagsFor = (url, ...settings) => [
   ...['--preset', 'langmarl-maths', '--iterations', 1, '--device', 'cpu'],
-  ...['chat.provider=openai', `chat.url=${url}`, 'evaluation.episodes=4', ...settings].flatMap((setting) => [
-    '--set',
-    setting,
-  ]),
+  ...[
+    'chat.provider=openai',
+    `chat.url=${url}`,
+    'evaluation.episodes=4',
+    'algorithm.validation=8',
+    ...settings,
+  ].flatMap((setting) => ['--set', setting]),
 ];
 
 it('estimates its calls, writes policies that start another run, and sends the key to one server only', async () => {
@@ -52,6 +56,19 @@ it('drops a call at Ctrl-C, and resumes with the replies that it had', async () 
   expect((await started.ended).code).toBe(INTERRUPTED);
   expect((await gymletJson(['train', '--resume', out])).after.success).toBe(1);
   expect(cut.requests.length).toBe(whole.requests.length + 1);
+});
+
+it('checks a model in each role, and says in its status whether it passed', async () => {
+  const able = await serveTeam(undefined, ablePlayer);
+  const rude = await serveTeam(undefined, () => 'All did\u001b[2J badly.');
+  const flags = ['check', '--set', 'chat.provider=openai', '--set', `chat.url=${able.url}`, '--device', 'cpu'];
+  expect(await gymletJson([...flags, '--json'])).toMatchObject({ actor: { instructed: 1 }, critic: { found: 10 } });
+  expect(able.requests.length).toBe(70);
+
+  const { code, stdout } = await launch([...flags, '--set', `cast.critic.url=${rude.url}`]).ended;
+  expect([code, stdout.includes('\u001b')]).toEqual([1, false]);
+  expect(stdout).toMatch(/The actor passes[^]*The critic fails[^]*Ben erred, and the critic wrote: All did/);
+  await expectRefusal([...flags, '--set', 'env=maths'], /cannot change "env"/);
 });
 
 it('plays a team by hand, an agent a line', async () => {

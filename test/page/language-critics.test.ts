@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { available } from '../support/available.ts';
 import { choosePreset, changeSettings, press, progressReads } from '../support/browser.ts';
+import { ablePlayer } from '../support/chat.ts';
 import { dropFiles } from '../support/drops.ts';
 import { downloadFile, expectAccessible, openView, withEachPage } from '../support/page-checks.ts';
 import { fileWith } from '../support/program.ts';
@@ -13,7 +14,7 @@ async function useServer(url) {
   await choosePreset(page, 'langmarl-maths');
   await page.getByLabel(/The policy, critic.*\s+run on/).selectOption('openai');
   await page.getByLabel('Address', { exact: true }).fill(url);
-  await changeSettings(page, { 'Run/Iterations': 1, 'Evaluation/Episodes': 2 });
+  await changeSettings(page, { 'Run/Iterations': 1, 'Evaluation/Episodes': 2, 'Algorithm/Validation episodes': 8 });
 }
 
 async function train() {
@@ -66,6 +67,25 @@ describe.runIf(available.chromium)('critics that write, in the page', () => {
     const [chooser] = await Promise.all([page.waitForEvent('filechooser'), press(page, 'Load policies')]);
     await chooser.setFiles(fileWith(saved));
     await expect.poll(() => page.getByLabel('Ben’s instructions').inputValue()).toBe('Copy the number that you hear.');
+    await expectAccessible(page);
+  });
+
+  it('checks a model, after a cancellation too, and then trains a team to say its passphrase', async () => {
+    const { url, requests } = await serveTeam((count) => count === 3, ablePlayer);
+    await useServer(url);
+    await choosePreset(page, 'langmarl-passphrase');
+    const check = page.getByRole('group', { name: 'Check of the model' });
+    await press(page, 'Check the model');
+    await expect.poll(() => requests.length, { timeout: 60_000 }).toBe(4);
+    await check.getByRole('button', { name: 'Cancel' }).click();
+    await press(page, 'Check the model');
+    await check.getByText('The model can play both roles').waitFor();
+    expect(await check.innerText()).toMatch(/100% with good instructions[^]*in 10 of 10 games/);
+    await expectAccessible(page);
+
+    await train();
+    expect(await page.getByRole('group', { name: 'Ben', exact: true }).innerText()).toMatch(/Ben must say the colour/);
+    await page.getByRole('list', { name: 'Cards' }).waitFor();
     await expectAccessible(page);
   });
 

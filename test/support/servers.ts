@@ -62,10 +62,13 @@ export function serveChat(thought = 'Let me see.') {
 }
 
 /** The team of `plantedMistake`. A request for whose count `hangs` is true gets no answer. */
-export function serveTeam(hangs = () => false) {
+export function serveTeam(hangs = () => false, answer = plantedMistake) {
   return serve(({ body }, response, count) => {
     const properties = body.response_format?.json_schema.schema.properties;
     const fields = properties && Object.entries(properties).map(([name, { enum: choices }]) => ({ name, choices }));
-    if (!hangs(count, response)) complete(response, plantedMistake({ ...body, fields }));
+    const choices = properties?.answer?.enum;
+    const reply = () =>
+      choices ? JSON.stringify({ answer: answer({ ...body, choices }) }) : answer({ ...body, fields });
+    if (!hangs(count, response)) complete(response, reply());
   });
 }

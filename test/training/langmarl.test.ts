@@ -1,9 +1,13 @@
 /** The methods that learn in text. The chat model is a double. */
 import { describe, expect, it } from 'vitest';
-import { account } from '../../src/algorithms/instructions/account.ts';
+import { accountsOf } from '../../src/algorithms/instructions/account.ts';
+import { adoptIfBetter, roleDivergence } from '../../src/algorithms/instructions/adoption.ts';
+import { consult } from '../../src/algorithms/instructions/revision.ts';
 import { creditEpisode, readNotes } from '../../src/algorithms/langmarl/critic.ts';
+import { createTeam } from '../../src/api/team.ts';
 import { range, sum } from '../../src/core/arrays.ts';
-import { Random } from '../../src/core/random.ts';
+import { ContextOverflow, withoutThought } from '../../src/core/chat.ts';
+import { deriveSeed, Random } from '../../src/core/random.ts';
 import { estimateCalls } from '../../src/training/cost/call-estimate.ts';
 import { decodeCheckpoint, encodeCheckpoint } from '../../src/training/files/checkpoint.ts';
 import { readPolicies } from '../../src/training/files/text-policies.ts';
@@ -53,6 +57,90 @@ it('credits a planted mistake to its agent, and changes that policy alone', asyn
   ).not.toContain('Copy');
 });
 
+it('advises an agent that helped too, from the rules, its own turns and its note', async () => {
+  const { chat, revisions } = await trained(plantedMistake, {}, { iterations: 1 });
+  expect(revisions[0].advice).toEqual({ Ada: 'Go on.', Ben: 'Stop making up numbers.' });
+  const asked = chat.requests.map(textOf).find((text) => text.includes('what should Ada do'));
+  expect(asked).toMatch(/Add the numbers[^]*Ada saw: What is[^]*Ada did: \d+\n[^]*Do what brings[^]*Ada was right/);
+  expect(asked).not.toContain('999');
+});
+
+it('gives each role its budget of tokens, and adopts every rewrite by default', async () => {
+  const budgets = { noteTokens: 101, adviceTokens: 102, policyTokens: 103, validation: undefined };
+  const { chat, revisions } = await trained(plantedMistake, budgets, { iterations: 1, 'chat.thinking': 104 });
+  const budgetsOf = (pattern) => [
+    ...new Set(chat.requests.filter((one) => pattern.test(textOf(one))).map(({ maxTokens }) => maxTokens)),
+  ];
+  expect([/Judge each/, /By this note/, /Rewrite/, /You are/].map(budgetsOf)).toEqual([[101], [102], [103], [104]]);
+  expect([revisions[0].kept, revisions[0].validation]).toEqual([true, undefined]);
+  expect(
+    chat.requests
+      .filter((one) => /You are/.test(textOf(one)))
+      .map(textOf)
+      .join(),
+  ).not.toMatch(/brief/i);
+});
+
+it.each([
+  [0, 0, false],
+  [0.5, 0.25, false],
+  [0.25, 0.5, true],
+])('with validation scores of %d and then %d, keeping the rewrite is %s', async (before, after, kept) => {
+  const context = { policies: { Ada: 'Old.' }, validate: async ({ Ada }) => (Ada === 'Old.' ? before : after) };
+  const { revision } = await adoptIfBetter(context, { credits: [], advice: {}, after: { Ada: 'New.' } }, 8);
+  expect(revision.kept).toBe(kept);
+});
+
+it.each([
+  [{ Ada: 'Ada should add.', Ben: 'Ben should ADD' }, 0],
+  [{ Ada: 'Add.', Ben: 'Check.' }, 1],
+  [{ Ada: 'Say the city.', Ben: 'Say the colour.', Cleo: 'Say the city.' }, 1 / 3],
+  [{ Ada: '', Ben: '' }, 0],
+  [{ Agent: 'Add.' }, undefined],
+])('measures the divergence of %j', (policies, expected) => expect(roleDivergence(policies)).toBe(expected));
+
+describe('a coach’s reply', () => {
+  const consulting = (answer, tokens = 400) =>
+    consult({ agents: [], briefing: '', chatFor: () => scriptedChat(answer) }, 'optimizer', ['Write.'], tokens);
+
+  it.each([
+    ['Ada\'s new instructions: "Add them."', 400, 'Add them.'],
+    ['**New instructions:**\nAdd them.', 400, 'Add them.'],
+    ['Steps.\n- add\n- check', 400, 'Steps.\n- add\n- check'],
+    ['Add them. Then check whether the', 8, 'Add them.'],
+  ])('is read from %j', async (reply, tokens, expected) =>
+    expect(await consulting(() => reply, tokens)).toBe(expected),
+  );
+
+  it('gets less room where the context is short', async () => {
+    const answer = ({ maxTokens }) => (maxTokens > 300 ? Promise.reject(new ContextOverflow('it')) : `${maxTokens}.`);
+    expect(await consulting(answer, 1024)).toBe('256.');
+  });
+
+  it.each([
+    ['<think>Hm. {x}</think>\nAdd.', 'Add.'],
+    ['<thinking>Hm.</thinking>Add.', 'Add.'],
+    ['Hm, 1 < 2.</think> Add.', 'Add.'],
+    ['<think>Hm. And then', ''],
+    ['Reason in <think></think> tags.', 'Reason in <think></think> tags.'],
+  ])('loses the thought of %j', (reply, expected) => expect(withoutThought(reply)).toBe(expected));
+
+  it('never makes a thought that was cut off into a policy', async () => {
+    const chat = scriptedChat(() => '<think>Let me see. The old instructions say');
+    const team = createTeam({ env: { name: 'maths', agents: 2 }, chat });
+    expect(await team.rewrite(team.policies, { Ada: ['Add.'] })).toEqual(team.policies);
+    expect(chat.requests.length).toBe(1);
+  });
+});
+
+it('passes TextGrad’s feedback back to those who were heard, with no critic', async () => {
+  const { chat, policies, after } = await trained(plantedMistake, { name: 'textgrad' });
+  expect([policies.Ben, after.success]).toEqual(['Copy the number that you hear.', 1]);
+  const [bens, adas] = chat.requests.map(textOf).filter((text) => text.includes('said in the end'));
+  expect([bens, adas].map((text) => text.includes('Feedback for Ben, who heard Ada: Stop'))).toEqual([false, true]);
+  expect([adas.includes('Ben did'), chat.requests.some(({ fields }) => fields)]).toEqual([false, false]);
+});
+
 it('changes everybody under one global critique', async () => {
   const { revisions, policies } = await trained(plantedMistake, { name: 'langmarl-global' });
   expect([Object.keys(revisions[0].advice), policies.Ada]).toEqual([['Team'], 'Copy the number that you hear.']);
@@ -62,6 +150,7 @@ it('lets Reflexion keep its latest lessons, from each agent’s own view', async
   const { policies, chat } = await trained((request) => plantedMistake(request, 'Try harder.'), {
     name: 'reflexion',
     lessons: 2,
+    validation: 0,
   });
   expect(policies.Ben).toBe(`${FIRST}\nLesson: Try harder.\nLesson: Try harder.`);
   const adas = chat.requests.map(textOf).filter((text) => /You are Ada. In one/.test(text));
@@ -84,6 +173,7 @@ describe('the critic', () => {
       'Sure!\n```json\n{"ada ": " Fine. ", "ADA VERDICT": "Helped"}\n```',
       [{ agent: 'Ada', verdict: 'helped', note: 'Fine.' }],
     ],
+    ['{"Ada": "No.", "Ada verdict": "Wrong"}', [{ agent: 'Ada', verdict: 'hurt', note: 'No.' }]],
     ['{"Ada": "Fine.", "Ada verdict": "great"}', undefined],
     ['{"Ada": " ...", "Ada verdict": "hurt"}', undefined],
     ['{"Ada": "Fine.", "Ada verd', undefined],
@@ -94,9 +184,10 @@ describe('the critic', () => {
     const { revisions, metrics, policies, chat } = await trained((request) =>
       request.fields ? 'All did badly.' : plantedMistake(request),
     );
-    expect(revisions[0].credits).toEqual(Array(4).fill({ score: 0, notes: [], failure: 'All did badly.' }));
+    expect(revisions[0].credits).toMatchObject(Array(4).fill({ score: 0, notes: [], failure: 'All did badly.' }));
     expect([metrics[0].creditsParsed, policies]).toEqual([0, { Ada: FIRST, Ben: FIRST }]);
-    expect(new Set(chat.requests.filter(({ fields }) => fields).map(({ seed }) => seed)).size).toBe(2 * 4 * 3);
+    const retries = chat.requests.filter(({ fields, temperature }) => fields && temperature > 0);
+    expect(new Set(retries.map(({ seed }) => seed)).size).toBe(2 * 4 * 2);
   });
 
   it('reads a long episode condensed, with its events and every agent', async () => {
@@ -111,23 +202,24 @@ describe('the critic', () => {
     steps[1234].milestone = 'a goal';
     const episode = { intro: 'Go.', steps };
     const chat = scriptedChat(plantedMistake, 1500);
-    const { notes } = await creditEpisode({ agents, briefing: '', chatFor: () => chat }, episode, {
-      credited: agents,
-      retries: 0,
-      seed: 1,
-    });
+    const { notes } = await creditEpisode(
+      { agents, briefing: '', chatFor: () => chat },
+      episode,
+      { retries: 0, noteTokens: 64 },
+      1,
+    );
     expect(notes.length).toBe(8);
     expect(textOf(chat.requests[0])).toMatch(
       /P2 did: up \(then: a goal\)[^]*steps are left out[^]*P7, in all: up ×500/,
     );
-    expect(new Set(account(episode, agents, range(4000), 48).match(/P\d did/g)).size).toBe(8);
+    expect(new Set(accountsOf(episode, agents)[0].match(/P\d did/g)).size).toBe(8);
   });
 });
 
 describe('calls', () => {
   it('are counted, and never more than was estimated', async () => {
     const wordy = (request) =>
-      request.fields ? plantedMistake(request).replaceAll('helped', 'hurt') : (request.seed % 1000) + ' is it.';
+      request.fields ? plantedMistake(request) : `${deriveSeed(request.seed, textOf(request)) % 1000} is it.`;
     const { metrics, run, chat } = await trained(wordy, {}, { 'evaluation.every': 1 });
     const { perIteration, inAll } = await estimateCalls(run.config);
     expect([metrics[1].calls, run.ledger.calls]).toEqual([perIteration, inAll]);
@@ -165,7 +257,7 @@ it.each([
     request.choices
       ? new Random(request.seed).pick(request.choices)
       : request.fields
-        ? plantedMistake(request).replaceAll('helped', 'hurt')
+        ? plantedMistake(request).replaceAll('"right"', '"wrong"')
         : 'Go on.';
   const { revisions } = await trained(answer, { validation: 0 }, { env, iterations: 1 });
   expect(new Set(Object.values(revisions[0].after))).toEqual(new Set(['Go on.']));

@@ -21,6 +21,12 @@ const dynamicsSettings = z.strictObject({
   stateDecay: real([0, 1], 1, 'Decay of state prediction', DECAY),
   inverseWeight: real([0, 100], 0, 'Inverse dynamics', 'Weight of naming the action between two observations.'),
   inverseDecay: real([0, 1], 1, 'Decay of inverse dynamics', DECAY),
+  freeKl: real(
+    [0, 100],
+    0.05,
+    'KL for written commands',
+    'Stands in for a loss.kl of 0 where a tiny model writes its commands. Without it, the model may write observations instead.',
+  ),
   shuffleObservations: flag(
     false,
     'Shuffle the observations',
@@ -53,6 +59,7 @@ export const statePrediction: AuxiliaryLoss<DynamicsSettings> = {
   metric: { title: 'State prediction', description: 'Loss on the next observation.', format: decimal },
   weight: ({ dynamics }, progress) => dynamics.stateWeight * cosineDecay(progress, dynamics.stateDecay),
   warmStartWeight: ({ warmStart }) => warmStart.observations,
+  freeKl: ({ dynamics }) => dynamics.freeKl,
   rows: rowsBy(stateRow),
   predict: predictObservations,
 };

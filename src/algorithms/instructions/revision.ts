@@ -1,8 +1,9 @@
 /** What the methods that learn in text share: a policy is an agent's instructions, and a rewrite may have to earn its place. */
 import { z } from 'zod';
-import type { ChatModel, Role } from '../../core/chat.ts';
+import type { ChatModel, Message, Role } from '../../core/chat.ts';
 import type { Watch } from '../../core/progress.ts';
 import { integer } from '../../core/settings.ts';
+import { askWithLongest } from './account.ts';
 
 export const VERDICTS = ['helped', 'hurt', 'neither'] as const;
 export const MAX_POLICY_LENGTH = 8000;
@@ -18,6 +19,8 @@ export type Policies = z.infer<typeof policiesSchema>;
 const creditSchema = z.object({
   /** Of the episode. */
   score: z.number(),
+  /** Its last observation, to check the notes against. */
+  ending: z.string().optional(),
   /** Empty if the critic failed. */
   notes: z.array(z.object({ agent: z.string(), verdict: z.enum(VERDICTS), note: z.string() })),
   /** The last reply, if none could be read. */
@@ -45,59 +48,52 @@ export interface Coaching extends Pick<Watch, 'report'> {
   chatFor(role: Role): ChatModel;
 }
 
-export const COACH_TEMPERATURE = 0.7;
-const ADVICE_TOKENS = 64;
+/** Every coaching role opens alike, so that a server reads an episode once for them all. */
+export const coachingMessages = ({ briefing }: Coaching, content: string): Message[] => [
+  { role: 'system', content: `You coach the players of this game: ${briefing}` },
+  { role: 'user', content },
+];
 
-/** Without the quotation marks around it, or a last sentence that the token limit cut off. */
-function tidied(reply: string): string {
-  const text = reply.trim().replace(/^"([^"]*)"?$/, '$1');
-  return (/^.*\p{L}.*[.!?]["')]?(?=\s|$)/su.exec(text)?.[0] ?? text).slice(0, MAX_POLICY_LENGTH);
+/** Without a heading, the quotation marks around it, or a last sentence that the token limit cut off. */
+function tidied(reply: string, isCutOff: boolean): string {
+  const text = reply
+    .trim()
+    .replace(/^[^:.\n]{0,40}\binstructions\W{0,2}:\**\s*/i, '')
+    .replace(/^"([^"]*)"?$/, '$1');
+  const sentences = isCutOff ? /^.*\p{L}.*[.!?]["')]?(?=\s|$)/su.exec(text)?.[0] : undefined;
+  return (sentences ?? text).slice(0, MAX_POLICY_LENGTH);
 }
 
+/** Few tokens are shorter, so a reply below this many characters a token ended by itself. */
+const CHARACTERS_PER_TOKEN = 2;
+
+/** `requests` are ever shorter forms of one. The reply is the model's likeliest. */
 export async function consult(
-  { briefing, chatFor, report }: Coaching,
+  coaching: Coaching,
   role: Role,
-  content: string,
-  { maxTokens = ADVICE_TOKENS, seed }: { maxTokens?: number; seed: number },
+  requests: readonly string[],
+  replyTokens: number,
 ): Promise<string> {
-  const messages = [
-    { role: 'system', content: `You coach the players of this game: ${briefing}` },
-    { role: 'user', content },
-  ] as const;
-  const reply = tidied(await chatFor(role).reply({ messages, maxTokens, temperature: COACH_TEMPERATURE, seed }));
-  report?.({ text: reply });
+  const reply = await askWithLongest(requests, replyTokens, async (content, maxTokens) => {
+    const messages = coachingMessages(coaching, content);
+    const text = await coaching.chatFor(role).reply({ messages, maxTokens, temperature: 0, seed: 0 });
+    return tidied(text, text.length >= CHARACTERS_PER_TOKEN * maxTokens);
+  });
+  coaching.report?.({ text: reply });
   return reply;
 }
 
-export const validationField = integer(
-  [0, 4096],
-  8,
-  'Validation episodes',
-  'A rewrite is kept only if it does no worse on them. 0 adopts every rewrite, as LangMARL’s paper does.',
-);
-
-/** The validation score of the policies in use, once it is known. */
-export const validationScoreSchema = z.object({ score: z.number().optional() });
-export type ValidationScore = z.infer<typeof validationScoreSchema>;
-
-/** All agents' rewrites stand or fall together. */
-export async function keepIfNoWorse(
-  {
-    policies: before,
-    validate,
-  }: { policies: Policies; validate(policies: Policies, episodes: number): Promise<number> },
-  proposal: Pick<Revision, 'credits' | 'advice' | 'after'>,
-  episodes: number,
-  known: ValidationScore = {},
-): Promise<{ revision: Revision; memory: ValidationScore }> {
-  const differs = Object.keys(before).some((agent) => proposal.after[agent] !== before[agent]);
-  if (!differs || episodes === 0) return { revision: { ...proposal, before, kept: differs }, memory: known };
-  const validation = {
-    before: known.score ?? (await validate(before, episodes)),
-    after: await validate(proposal.after, episodes),
-  };
-  return {
-    revision: { ...proposal, before, validation, kept: validation.after >= validation.before },
-    memory: { score: Math.max(validation.before, validation.after) },
-  };
+/** An empty rewrite leaves the policy as it was. */
+export async function rewritePolicy(
+  coaching: Coaching,
+  { agent, policy, advice }: { agent: string; policy: string; advice: string },
+  policyTokens: number,
+): Promise<string> {
+  const request =
+    `Old instructions: ${policy}\nAdvice: ${advice}\n\n` +
+    `Rewrite the old instructions so that they follow the advice. Begin with "${agent} should", and keep them short.`;
+  return (await consult(coaching, 'optimizer', [request], policyTokens)) || policy;
 }
+
+export const adviceTokensField = integer([8, 4096], 400, 'Advice length', 'The most tokens of advice to one agent.');
+export const policyTokensField = integer([8, 2048], 1024, 'Policy length', 'The most tokens in a rewritten policy.');

@@ -1,16 +1,19 @@
 /** The central critic: one call reads a whole episode, and gives each agent a note and a verdict. */
-import { firstThatFits, type Field } from '../../core/chat.ts';
+import type { Field } from '../../core/chat.ts';
 import { scoreOf, type Episode } from '../../core/episode.ts';
 import { isRecord } from '../../core/parse.ts';
 import { deriveSeed } from '../../core/random.ts';
-import { account, accountLengths } from '../instructions/account.ts';
-import { COACH_TEMPERATURE, VERDICTS, type Coaching, type WordCredit } from '../instructions/revision.ts';
+import { accountsOf, askWithLongest, endingOf } from '../instructions/account.ts';
+import { coachingMessages, VERDICTS, type Coaching, type WordCredit } from '../instructions/revision.ts';
 
 /** Who is credited under one global critique. */
 export const WHOLE_TEAM = 'Team';
 
-const NOTE_TOKENS = 64;
-const ALL_NOTES_TOKENS = 640;
+/** llama.cpp refuses a schema that bounds a text at much more. */
+export const MAX_NOTE_TOKENS = 480;
+/** The critic's words for the verdicts. Offered "helped", "hurt" or "neither", small models contradict their own notes. */
+const ASKED_VERDICTS = ['right', 'wrong'];
+const RETRY_TEMPERATURE = 0.7;
 const MAX_FAILURE_LENGTH = 500;
 
 const verdictKey = (agent: string): string => `${agent} verdict`;
@@ -30,43 +33,55 @@ export function readNotes(reply: string, credited: readonly string[]): WordCredi
   }
   const notes = credited.flatMap((agent) => {
     const note = textAt(agent);
-    const verdict = VERDICTS.find((word) => word === textAt(verdictKey(agent)).toLowerCase());
+    const said = textAt(verdictKey(agent)).toLowerCase();
+    const verdict = VERDICTS.find((word, i) => said === word || said === ASKED_VERDICTS[i]);
     return /\p{L}/u.test(note) && verdict ? { agent, verdict, note } : [];
   });
   return notes.length === credited.length ? notes : undefined;
 }
 
-/** `credited` is the agents, or the whole team alone. */
-export async function creditEpisode(
-  { agents, briefing, chatFor }: Coaching,
-  episode: Episode,
-  { credited, retries, seed }: { credited: readonly string[]; retries: number; seed: number },
-): Promise<WordCredit> {
-  const fields = credited.flatMap((name): Field[] => [{ name }, { name: verdictKey(name), choices: VERDICTS }]);
+function questionFor(credited: readonly string[]): string {
   const [first] = credited;
-  const question =
-    `${first === WHOLE_TEAM ? 'Judge the team as a whole' : `Judge each of ${credited.join(', ')}`}. Reply in JSON. ` +
-    `Under "${first}", say in one sentence what ${first} did, and how that changed the score. ` +
-    `Under "${verdictKey(first)}", write helped, hurt or neither.${credited.length > 1 ? ' Do the same for the others.' : ''}`;
-  const turns = [...episode.steps.keys()];
-  const score = scoreOf(episode);
+  const [whom, note] =
+    first === WHOLE_TEAM
+      ? ['the team as a whole', 'write a sentence on how the team played, and then say what each player must do']
+      : [
+          `each of ${credited.join(', ')}`,
+          `say in one sentence whether ${first} was right or wrong, and what ${first} must do`,
+        ];
+  return (
+    `Judge ${whom}. Reply in JSON. Under "${first}", ${note}. ` +
+    `Under "${verdictKey(first)}", write right or wrong.${credited.length > 1 ? ' Do the same for the others.' : ''}`
+  );
+}
+
+/** One global critique has as much room as all the agents' notes, up to a limit. */
+export async function creditEpisode(
+  coaching: Coaching,
+  episode: Episode,
+  { isGlobal, retries, noteTokens }: { isGlobal?: boolean; retries: number; noteTokens: number },
+  seed: number,
+): Promise<WordCredit> {
+  const { agents, chatFor } = coaching;
+  const credited = isGlobal ? [WHOLE_TEAM] : agents;
+  const fields = credited.flatMap((name): Field[] => [{ name }, { name: verdictKey(name), choices: ASKED_VERDICTS }]);
+  const tokens = isGlobal ? Math.min(MAX_NOTE_TOKENS, agents.length * noteTokens) : noteTokens;
+  const accounts = accountsOf(episode, agents);
+  const outcome = { score: scoreOf(episode), ending: endingOf(episode) };
 
   let reply = '';
   for (let attempt = 0; attempt <= retries; attempt++) {
-    reply = await firstThatFits(accountLengths(turns), (count) =>
+    reply = await askWithLongest(accounts, tokens, (account, maxTokens) =>
       chatFor('critic').reply({
-        messages: [
-          { role: 'system', content: `You judge how a team played. Each player was told: ${briefing}` },
-          { role: 'user', content: `${account(episode, agents, turns, count)}\n\n${question}` },
-        ],
+        messages: coachingMessages(coaching, `${account}\n\n${questionFor(credited)}`),
         fields,
-        maxTokens: Math.min(NOTE_TOKENS, Math.floor(ALL_NOTES_TOKENS / credited.length)),
-        temperature: COACH_TEMPERATURE,
+        maxTokens,
+        temperature: attempt === 0 ? 0 : RETRY_TEMPERATURE,
         seed: deriveSeed(seed, attempt),
       }),
     );
     const notes = readNotes(reply, credited);
-    if (notes) return { score, notes };
+    if (notes) return { ...outcome, notes };
   }
-  return { score, notes: [], failure: reply.slice(0, MAX_FAILURE_LENGTH) };
+  return { ...outcome, notes: [], failure: reply.slice(0, MAX_FAILURE_LENGTH) };
 }

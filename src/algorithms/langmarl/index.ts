@@ -3,23 +3,23 @@
  *
  *   play → a central critic credits each agent in words → each credit becomes advice → the advice rewrites the policy
  *
- * Departures: the critic's reply is structured, and one that cannot be read gives no credit; an agent that helped gets no
- * advice from that episode; and by default a rewrite must do no worse on validation episodes.
+ * Departures: the critic's reply is structured, and one that cannot be read gives no credit. The prompts are our own.
  */
 import { z } from 'zod';
 import { mean } from '../../core/arrays.ts';
 import { percent } from '../../core/format.ts';
 import { integer } from '../../core/settings.ts';
 import {
-  keepIfNoWorse,
+  ADOPTION_METRICS,
+  adoptIfBetter,
   validationField,
   validationScoreSchema,
   type ValidationScore,
-  type WordCredit,
-} from '../instructions/revision.ts';
+} from '../instructions/adoption.ts';
+import { adviceTokensField, policyTokensField, type WordCredit } from '../instructions/revision.ts';
 import type { PromptMethod } from '../method.ts';
-import { creditEpisode, WHOLE_TEAM } from './critic.ts';
-import { gradientsOf, rewritePolicies } from './optimiser.ts';
+import { creditEpisode, MAX_NOTE_TOKENS } from './critic.ts';
+import { addGradients, rewritePolicies, type Gradients } from './optimiser.ts';
 
 export const langmarlFields = z.strictObject({
   validation: validationField,
@@ -29,7 +29,9 @@ export const langmarlFields = z.strictObject({
     'Critic’s retries',
     'Of a reply that cannot be read. After them it counts as a failure.',
   ),
-  policyTokens: integer([8, 2048], 96, 'Policy length', 'The most tokens in a rewritten policy.'),
+  noteTokens: integer([8, MAX_NOTE_TOKENS], 256, 'Note length', 'The most tokens in the critic’s note on one agent.'),
+  adviceTokens: adviceTokensField,
+  policyTokens: policyTokensField,
 });
 type Params = z.infer<typeof langmarlFields> & { name: string };
 
@@ -40,6 +42,7 @@ function variant(name: string, title: string, isGlobal: boolean): PromptMethod<P
     title,
     settings: z.strictObject({ name: z.literal(name), ...langmarlFields.shape }),
     metrics: {
+      ...ADOPTION_METRICS,
       creditsParsed: { title: 'Credits parsed', description: 'Episodes whose credit could be read.', format: percent },
     },
     reasoning: 'revisions',
@@ -49,23 +52,25 @@ function variant(name: string, title: string, isGlobal: boolean): PromptMethod<P
       calls: episodes + (isGlobal ? 1 : agents) * (episodes + 1) + agents,
       validations: validation,
     }),
-    async iterate(context, { validation, retries, policyTokens }, known) {
-      const { agents, policies, batch, random } = context;
+    critique: (coaching, episode, params, seed) => creditEpisode(coaching, episode, { ...params, isGlobal }, seed),
+    async iterate(context, params, known) {
+      const { policies, batch, random } = context;
       const seed = random.between(0, 2 ** 24);
       const rollouts = await context.rollout({ tasks: batch.tasks * batch.groupSize, groupSize: 1 });
 
-      const credited = isGlobal ? [WHOLE_TEAM] : agents;
       const credits: WordCredit[] = [];
+      const gradients: Gradients = {};
       for (const [i, { episode }] of rollouts.entries()) {
         context.report?.({ text: `The critic reads episode ${i + 1} of ${rollouts.length}` });
-        credits.push(await creditEpisode(context, episode, { credited, retries, seed: seed + i }));
+        const credit = await creditEpisode(context, episode, { ...params, isGlobal }, seed + i);
+        credits.push(credit);
+        await addGradients(context, gradients, { policies, credit, episode }, params.adviceTokens);
       }
-      const gradients = await gradientsOf(context, policies, credits, seed);
-      const rewritten = await rewritePolicies(context, policies, gradients, { policyTokens, seed });
+      const rewritten = await rewritePolicies(context, policies, gradients, params);
 
       const creditsParsed = mean(credits.map(({ failure }) => Number(failure === undefined)));
-      const tested = await keepIfNoWorse(context, { credits, ...rewritten }, validation, known);
-      return { rollouts, ...tested, metrics: { creditsParsed } };
+      const adopted = await adoptIfBetter(context, { credits, ...rewritten }, params.validation, known);
+      return { rollouts, ...adopted, metrics: { ...adopted.metrics, creditsParsed } };
     },
   };
 }

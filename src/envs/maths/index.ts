@@ -1,23 +1,16 @@
 /** Generated sums that a tiny model can learn, scored by a panel of judges. Or the problems of a file. */
 import { z } from 'zod';
 import { range, sum } from '../../core/arrays.ts';
-import {
-  LONE_AGENT,
-  type CompactView,
-  type Environment,
-  type Rules,
-  type Scoring,
-  type Split,
-  type Task,
-} from '../../core/env.ts';
+import { type CompactView, type Environment, type Rules, type Scoring, type Split, type Task } from '../../core/env.ts';
 import { deriveSeed, Random } from '../../core/random.ts';
 import { bulk, integer, word } from '../../core/settings.ts';
 import { OneStepEnv, plainView } from '../one-step.ts';
 import { numbersIn } from '../prompt-forms.ts';
 import { answerKey, describeSet, prefaceOf, questionAt, questionSetSchema, type Question } from '../questions/set.ts';
+import { teamOfSize } from '../speaking-team.ts';
 import { PROBLEM_BRIEFING, problemEnv, problemTexts } from './problems.ts';
 import { PANELS, type Answer, type Panel } from './judges.ts';
-import { MathsTeam, SPEAKERS, teamView } from './team.ts';
+import { mathsTeam, teamView } from './team.ts';
 
 const settings = z
   .strictObject({
@@ -31,7 +24,7 @@ const settings = z
       }),
     terms: integer([3, 8], 4, 'Terms', 'Numbers in a sum.'),
     largest: integer([3, 20], 6, 'Largest term', 'Terms run from 0 to this.'),
-    agents: integer([1, SPEAKERS.length], 1, 'Agents', 'They speak in turn, and the last answer is scored.'),
+    agents: integer([1, 6], 1, 'Agents', 'They speak in turn, and the last answer is scored.'),
     problems: bulk(questionSetSchema),
   })
   .refine(({ problems, judges }) => !problems || judges === 'exact', {
@@ -141,9 +134,9 @@ export const maths: Environment<Settings> = {
   briefing: (chosen) => rulesOf(chosen).briefing(chosen),
   create(chosen) {
     const alone = rulesOf(chosen).create(chosen);
-    return chosen.agents > 1 ? new MathsTeam(alone, chosen.agents) : alone;
+    return chosen.agents > 1 ? mathsTeam(alone, chosen.agents) : alone;
   },
-  agents: ({ agents }) => (agents > 1 ? SPEAKERS.slice(0, agents) : [LONE_AGENT]),
+  agents: ({ agents }) => teamOfSize(agents),
   scriptedPlayer: (random, chosen) => rulesOf(chosen).scriptedPlayer!(random, chosen),
   view(chosen) {
     const lone = rulesOf(chosen).view(chosen);

@@ -1,6 +1,7 @@
 /** A person's own prompts and answers, with rewards that need no code. */
 import { shares } from '../../core/arrays.ts';
-import type { CompactView, Environment, RowText } from '../../core/env.ts';
+import type { ChatModel } from '../../core/chat.ts';
+import type { CompactView, Env, Environment, Player, RowText, RunScript } from '../../core/env.ts';
 import { InputError } from '../../core/errors.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { QuestionEnv } from '../questions/game.ts';
@@ -16,6 +17,7 @@ import {
   type Question,
   type QuestionSet,
 } from '../questions/set.ts';
+import { NAMES, SpeakingTeam, teamOfSize } from '../speaking-team.ts';
 import { choicesOf, describeUnknownLabels, labelAmong, labelsOf } from './labels.ts';
 import {
   isStandalone,
@@ -30,6 +32,8 @@ import {
 import { describeValidation, divisionOf, learnedRowAt } from './validation.ts';
 
 const SHOWN_TESTS = 20;
+/** Enough for a short program. */
+const MAX_SPEECH = 4000;
 /** A longer list would cost more than the prompt, and the warm start teaches the labels anyway. */
 const MAX_LISTED_LABELS = 20;
 
@@ -97,7 +101,10 @@ function briefing(chosen: OwnTaskSettings): string {
   const usual = uses(chosen, 'tests') ? 'Write the JavaScript in one block of code.' : 'Answer briefly.';
   const isListed = choices.length <= MAX_LISTED_LABELS || !isStandalone(chosen);
   const choosing = isListed ? `Answer with one of: ${choices.join(', ')}.` : 'Answer with the right label.';
-  return [chosen.instructions, choices.length > 0 && choosing].filter(Boolean).join(' ') || usual;
+  const rules = [chosen.instructions, choices.length > 0 && choosing].filter(Boolean).join(' ') || usual;
+  return chosen.agents > 1
+    ? `Your team speaks in turn, and its last speaker’s answer counts. That speaker is told: ${rules}`
+    : rules;
 }
 
 export function describeDemonstrations(chosen: OwnTaskSettings): string | undefined {
@@ -107,6 +114,35 @@ export function describeDemonstrations(chosen: OwnTaskSettings): string | undefi
   const rest = conversations.length - used;
   const unfair = rest > 0 ? [`Left out for showing a held-out prompt: ${rest}.`] : [];
   return [`${source}: ${used} demonstrations.`, ...notes, ...unfair].join(' ');
+}
+
+function loneEnv(chosen: OwnTaskSettings, chat?: ChatModel, runScript?: RunScript): Env<Question> {
+  return new QuestionEnv({
+    choices: choicesOf(chosen),
+    weights: weightsOf(chosen),
+    async mark(question, reply) {
+      const { markFor } = await import('./rewards.ts');
+      const marks = [];
+      for (const name of rewardsOf(chosen)) {
+        marks.push(await markFor(name, { reply, question, settings: chosen, chat, runScript }));
+      }
+      const lines = marks.map(
+        ({ rule, paid, remark }) => `${rule}: ${Number(paid.toFixed(2))}${remark ? ` (${remark})` : ''}.`,
+      );
+      return {
+        text: lines.join(' '),
+        rewards: marks.map(({ paid }) => paid),
+        success: marks.every(({ isMet }) => isMet),
+      };
+    },
+  });
+}
+
+/** In a team it passes over the speeches, and the line on whose turn it is. */
+function scriptedPlayer(chosen: OwnTaskSettings): Player {
+  const promptIn = (text: string): string =>
+    chosen.agents > 1 ? text.slice(0, text.lastIndexOf('\n')).split(`\n${NAMES[0]} said: `)[0] : text;
+  return ({ text, actions }) => listedForm(actions, answerKey(tasksOf(chosen))({ text: promptIn(text), actions }));
 }
 
 export const ownTask: Environment<OwnTaskSettings, Question> = {
@@ -129,26 +165,19 @@ export const ownTask: Environment<OwnTaskSettings, Question> = {
     choices: choicesOf(chosen),
     preface: prefaceOf(tasksOf(chosen)),
   }),
-  create: (chosen, chat, runScript) =>
-    new QuestionEnv({
-      choices: choicesOf(chosen),
-      weights: weightsOf(chosen),
-      async mark(question, reply) {
-        const { markFor } = await import('./rewards.ts');
-        const marks = [];
-        for (const name of rewardsOf(chosen)) {
-          marks.push(await markFor(name, { reply, question, settings: chosen, chat, runScript }));
-        }
-        const lines = marks.map(
-          ({ rule, paid, remark }) => `${rule}: ${Number(paid.toFixed(2))}${remark ? ` (${remark})` : ''}.`,
-        );
-        return {
-          text: lines.join(' '),
-          rewards: marks.map(({ paid }) => paid),
-          success: marks.every(({ isMet }) => isMet),
-        };
-      },
-    }),
+  create(chosen, chat, runScript) {
+    const { agents } = chosen;
+    const alone = loneEnv(chosen, chat, runScript);
+    if (agents === 1) return alone;
+    return new SpeakingTeam(alone, {
+      agents,
+      posed: (text) => text,
+      heard: (text) => text.trim().slice(0, MAX_SPEECH),
+    });
+  },
+  agents: ({ agents }) => teamOfSize(agents),
+  onlyForChat: ({ agents }) =>
+    agents > 1 ? 'A team on your own file is made of chat agents. To train weights, set env.agents=1.' : undefined,
   needsChat: (chosen) => uses(chosen, 'judge'),
   scoredOutside: (chosen) => uses(chosen, 'judge') || uses(chosen, 'tests'),
   code(chosen) {
@@ -159,7 +188,7 @@ export const ownTask: Environment<OwnTaskSettings, Question> = {
     return { name: `The test code of ${source}`, code: [...shown, rest].join('\n\n') };
   },
   briefing,
-  scriptedPlayer: (_, chosen) => (seen) => listedForm(seen.actions, answerKey(tasksOf(chosen))(seen)),
+  scriptedPlayer: (_, chosen) => scriptedPlayer(chosen),
   hasTeacher: (chosen) => chosen.demonstrations !== undefined || hasAnswers(chosen),
   demonstration(chosen, random) {
     if (!chosen.demonstrations) return;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { bulk, flag, integer, real, text, word } from '../../core/settings.ts';
 import { LIMITS, questionSetSchema, type QuestionSet } from '../questions/set.ts';
+import { NAMES } from '../speaking-team.ts';
 import { EXAMPLE } from './example.ts';
 import { bracketFault } from './pattern.ts';
 
@@ -87,6 +88,7 @@ const fields = z.strictObject({
     'Validation share',
     'Of the training rows, up to 500. They end the warm start, and choose the weights to keep. 0 sets none aside.',
   ),
+  agents: integer([1, NAMES.length], 1, 'Agents', 'Chat agents speak in turn, and the last one’s answer is scored.'),
   tasks: bulk(questionSetSchema),
   demonstrations: bulk(demonstrationsSchema),
 });

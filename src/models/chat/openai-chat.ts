@@ -1,7 +1,7 @@
 /** A client for any server with OpenAI's chat completions, such as llama.cpp and Ollama. */
 import { z } from 'zod';
 import { sum } from '../../core/arrays.ts';
-import { ContextOverflow, type ChatModel, type ChatRequest, type Message } from '../../core/chat.ts';
+import { ContextOverflow, withoutThought, type ChatModel, type ChatRequest, type Message } from '../../core/chat.ts';
 import { InputError, quote } from '../../core/errors.ts';
 import type { Watch } from '../../core/progress.ts';
 import {
@@ -40,9 +40,6 @@ const completionSchema = z.object({
     .catch(undefined),
 });
 
-/** A server that does not separate a model's thought leaves it at the head of the reply. */
-const LEADING_THOUGHT = /^\s*<think>.*?(<\/think>\s*|$)/s;
-
 /** What a server answers to a request for a chat completion. */
 interface Completion {
   model: string;
@@ -71,7 +68,7 @@ function readCompletion(body: string): Completion | undefined {
   if (!data) return;
   const [{ message, finish_reason: ending }] = data.choices;
   const content = message.content ?? '';
-  const text = content.replace(LEADING_THOUGHT, '');
+  const text = withoutThought(content);
   const thought =
     message.reasoning ||
     message.reasoning_content ||

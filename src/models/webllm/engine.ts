@@ -15,7 +15,7 @@ import {
   type Gpu,
 } from './catalogue.ts';
 import { reusePrefixes } from './prefix-reuse.ts';
-import { completionRequest, replyTokens, withoutThought, type PlainRequest } from './requests.ts';
+import { completionRequest, replyTokens, withoutEmptyThought, type PlainRequest } from './requests.ts';
 
 type Library = Pick<typeof import('@mlc-ai/web-llm'), 'MLCEngine' | 'prebuiltAppConfig'>;
 
@@ -86,10 +86,10 @@ export class WebLlmEngine {
       text += choices[0]?.delta.content ?? '';
       ending = choices[0]?.finish_reason ?? ending;
       written = usage?.completion_tokens ?? written;
-      onText(withoutThought(text));
+      onText(withoutEmptyThought(text));
     }
     this.#conversation = [...messages, { role: 'assistant', content: text }];
-    const reply = withoutThought(text);
+    const reply = withoutEmptyThought(text);
     const isWhole = request.choices?.includes(reply);
     if (ending === 'length' && written < replyTokens(request) && !isWhole) {
       throw Object.assign(new Error('The context filled up during the reply.'), { name: OVERFLOW });
@@ -103,7 +103,7 @@ export class WebLlmEngine {
     const goesOn =
       messages.length === this.#conversation.length + 1 &&
       this.#conversation.every(
-        ({ role, content }, i) => role === messages[i].role && withoutThought(content) === messages[i].content,
+        ({ role, content }, i) => role === messages[i].role && withoutEmptyThought(content) === messages[i].content,
       );
     return goesOn ? [...this.#conversation, messages.at(-1)!] : messages;
   }

@@ -43,4 +43,4 @@ export function completionRequest(id: string, request: PlainRequest): ChatComple
   };
 }
 
-export const withoutThought = (text: string): string => text.replace(/^<think>\s*<\/think>\s*/, '');
+export const withoutEmptyThought = (text: string): string => text.replace(/^<think>\s*<\/think>\s*/, '');

@@ -3,6 +3,7 @@ import { InputError, quote } from '../../core/errors.ts';
 import { parseConfig, type Config } from './config.ts';
 import { withSettings } from './edits.ts';
 import type { Preset } from './preset.ts';
+import { TEAM_PRESETS } from './team-presets.ts';
 import { ZERO_PRESETS } from './zero-presets.ts';
 
 const SMALL_MODEL = { width: 32, heads: 2, kvHeads: 2, hidden: 64 };
@@ -163,23 +164,6 @@ const ALFWORLD_QUICK = {
   model: { ...SMALL_MODEL, context: 128 },
   evaluation: { episodes: 100, every: 10 },
 };
-
-function langmarlPreset(description: string, env: object, thinking: number, episodes: number): Preset {
-  const validation = { 'algorithm.validation': episodes };
-  return {
-    description,
-    algorithm: 'langmarl',
-    settings: {
-      iterations: 4,
-      checkpointEvery: 1,
-      env,
-      chat: { thinking },
-      rollout: { tasks: Math.min(2, episodes / 2), groupSize: 2, temperature: 0.7 },
-      evaluation: { episodes: 4 * episodes, every: 0 },
-    },
-    tuned: { langmarl: validation, 'langmarl-global': validation, reflexion: validation },
-  };
-}
 
 export const PRESETS: Record<string, Preset> = {
   ...ZERO_PRESETS,
@@ -382,24 +366,7 @@ export const PRESETS: Record<string, Preset> = {
       },
     },
   },
-  'langmarl-maths': langmarlPreset(
-    'Two chat agents add in turn. A critic credits each in words, and their instructions are rewritten.',
-    { name: 'maths', agents: 2, terms: 4, largest: 9 },
-    40,
-    8,
-  ),
-  'langmarl-overcooked': langmarlPreset(
-    'Two chat agents must serve one soup. A critic credits each in words, and their instructions are rewritten.',
-    { name: 'overcooked', horizon: 60, soups: 1 },
-    0,
-    2,
-  ),
-  'langmarl-pistonball': langmarlPreset(
-    'Five chat agents roll a ball. A critic credits each in words, and their instructions are rewritten.',
-    { name: 'pistonball', agents: 5, rounds: 15 },
-    0,
-    2,
-  ),
+  ...TEAM_PRESETS,
   overcooked: {
     description: 'Two chefs share one tiny model, and must serve three soups in 120 ticks.',
     algorithm: 'beacon',

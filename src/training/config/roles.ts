@@ -2,7 +2,9 @@
 import type { WeightedLoss } from '../../algorithms/method.ts';
 import { algorithmNamed, AUXILIARY_LOSSES } from '../../algorithms/registry.ts';
 import type { Role } from '../../core/chat.ts';
+import { InputError } from '../../core/errors.ts';
 import { environmentNamed, isExternal } from '../../envs/registry.ts';
+import type { Thinking } from '../../prompting/deliberation.ts';
 import { testsOf } from '../rollout/script-runner.ts';
 import type { Config } from './config.ts';
 
@@ -26,6 +28,12 @@ export function warmStepsOf(config: Config): number {
 /** Those that RL starts with. */
 export function auxiliaryLossesOf(config: Config): typeof AUXILIARY_LOSSES {
   return policyKind(config) === 'chat' ? [] : AUXILIARY_LOSSES.filter((loss) => loss.weight(config, 0) > 0);
+}
+
+export function lossOf(config: Config): Config['loss'] {
+  const { loss, rollout } = config;
+  if (loss.kl > 0 || rollout.actions !== 'free' || policyKind(config) !== 'tiny') return loss;
+  return { ...loss, kl: Math.max(0, ...auxiliaryLossesOf(config).map((one) => one.freeKl?.(config) ?? 0)) };
 }
 
 /** At this progress of RL, or in the warm start. Those that have no weight are left out. */
@@ -60,4 +68,22 @@ export function isSelfContained(config: Config, purpose: Purpose): boolean {
   return (
     policyKind(config) === 'tiny' && !hasCode && !isExternal(config.env) && chatRoles(config, purpose).length === 0
   );
+}
+
+export function thinkingOf({ algorithm, chat }: Config, role: Role): Thinking {
+  const method = algorithmNamed(algorithm.name);
+  const own = role === 'policy' && method.kind === 'prompts' ? method.thinking?.(algorithm) : undefined;
+  return own ?? { thinking: chat.thinking };
+}
+
+/** Throws where the method and the environment do not go together. */
+export function checkPlayers({ algorithm, env }: Config): void {
+  const [method, environment] = [algorithmNamed(algorithm.name), environmentNamed(env.name)];
+  const refusal = method.kind === 'weights' && environment.onlyForChat?.(env);
+  if (refusal) throw new InputError(refusal);
+  if (method.kind === 'prompts' && method.needsWellWritten && !environment.wellWritten) {
+    throw new InputError(
+      `${env.name} comes with no well-written instructions. Choose another algorithm, and give it your own as policies.`,
+    );
+  }
 }

@@ -5,7 +5,7 @@ import { agentsOf } from '../../core/env.ts';
 import { environmentNamed } from '../../envs/registry.ts';
 import type { Config } from '../config/config.ts';
 import { valueAt } from '../config/edits.ts';
-import { chatRoles, policyKind, warmStepsOf } from '../config/roles.ts';
+import { chatRoles, policyKind, thinkingOf, warmStepsOf } from '../config/roles.ts';
 import { heldOutCount } from '../rollout/batches.ts';
 import { warmStartSkipsScores } from '../rollout/warm-start-scores.ts';
 import { sampleEpisodes, type SampleTurn } from './sample-episodes.ts';
@@ -17,7 +17,7 @@ async function callsPerEpisode(config: Config): Promise<{ playing: number; servi
   const episodes = await sampleEpisodes(config, SAMPLE_EPISODES);
   // In a team that speaks freely, the reasoning is the action.
   const callsFor = ({ open, agent }: SampleTurn): number =>
-    config.chat.thinking > 0 && !(open && agent !== undefined) ? 2 : 1;
+    thinkingOf(config, 'policy').thinking > 0 && !(open && agent !== undefined) ? 2 : 1;
   // An environment asks at most once a step, and a customer also speaks first.
   const { env } = config;
   const mostQuestions = environmentNamed(env.name).scoredOutside?.(env) ? 1 : (valueAt(env, 'maxSteps') as number) + 1;

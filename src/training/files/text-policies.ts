@@ -29,6 +29,12 @@ export function startingPolicies({ env, policies }: { env: EnvSettings; policies
   return started;
 }
 
+export function wellWrittenPolicies(env: EnvSettings): Policies | undefined {
+  const environment = environmentNamed(env.name);
+  const { wellWritten } = environment;
+  return wellWritten && Object.fromEntries(agentsOf(environment, env).map((agent, i) => [agent, wellWritten(env, i)]));
+}
+
 export const policiesFile = (policies: Policies): Uint8Array => jsonBytes({ format: FORMAT, policies });
 
 /** Also reads the bare texts by agent, as a person would write them. */

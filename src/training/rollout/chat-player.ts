@@ -44,12 +44,13 @@ export async function decideByChat(
 ): Promise<Decision> {
   const [task, ...replies] = past.texts;
   const seed = random.between(0, 2 ** 23) * 2;
-  // Where any text is a team's action, the reasoning is the action, and the others hear it.
-  const speaks = open && agent !== undefined && client.thinking > 0;
   const writes = actions.length === 0;
+  // Where any text is a team's action, the reasoning is the action, and the others hear it.
+  const speaks = open && agent !== undefined && (client.thinking > 0 || writes);
   const chooses = mode === 'constrained' && !speaks && !writes;
   const isLong = writes || (open && agent === undefined);
-  const forms = (speaks || writes ? [false] : [true, false]).flatMap((lists) =>
+  const needsNoList = speaks || writes || past.texts.at(-1)!.includes(`: ${actions.join(', ')}.`);
+  const forms = (needsNoList ? [false] : [true, false]).flatMap((lists) =>
     stepsToKeep(replies.length, client).map((kept) => ({ lists, kept })),
   );
   const { thought, answer } = await firstThatFits(forms, ({ lists, kept }) => {
@@ -65,12 +66,13 @@ export async function decideByChat(
     return deliberate(speaks ? { ...client, thinking: 0 } : client, {
       history: history.slice(0, -1),
       situation: history.at(-1)!.content + (lists ? `\n${listActions(actions)}` : ''),
-      think: 'In one or two sentences, think about what to do next.',
+      think: client.thinkingPrompt ?? 'In one or two sentences, think about what to do next.',
+      // How long a speech is, and what it is for, is up to the agent's policy.
       answer: speaks
-        ? 'Be brief, and end with your answer.'
-        : `Give your ${writes ? 'answer' : 'next action'}, and nothing else.`,
+        ? (client.thinkingPrompt ?? 'Follow your instructions.')
+        : `Give your ${needsNoList ? 'answer' : 'next action'}, and nothing else.`,
       choices: chooses ? actions : undefined,
-      maxTokens: speaks ? client.thinking : isLong ? OPEN_TOKENS : ACTION_TOKENS,
+      maxTokens: speaks ? client.thinking + (writes ? OPEN_TOKENS : 0) : isLong ? OPEN_TOKENS : ACTION_TOKENS,
       temperature,
       seed,
     });

@@ -50,11 +50,19 @@
         </p>
       {/if}
     {/each}
+    {#if revision.credits.some(({ ending }) => ending)}
+      <details>
+        <summary>How the episodes ended</summary>
+        {#each revision.credits as { score, ending }, i (i)}
+          <p class="note">Episode {i + 1}, score {rounded(score)}: {ending}</p>
+        {/each}
+      </details>
+    {/if}
     {#each Object.entries(revision.before) as [agent, before] (agent)}
       {const advice = $derived(revision.advice[agent] ?? revision.advice[WHOLE_TEAM])}
       <div class="agent" role="group" aria-label={agent}>
         <div>
-          <h3>{revision.credits.length ? `Credit for ${agent}` : `${agent}’s reflection`}</h3>
+          <h3>{revision.credits.length ? `Credit for ${agent}` : `Feedback for ${agent}`}</h3>
           <ul>
             {#each notesOn(agent, revision) as { episode, score, verdict, note } (episode)}
               <li>

@@ -1,8 +1,10 @@
 <!-- The language models that the next run needs. A tiny model alone needs none. -->
 <script lang="ts">
+  import { algorithmNamed } from '../../algorithms/registry.ts';
   import type { Role } from '../../core/chat.ts';
   import { ENVIRONMENTS } from '../../envs/registry.ts';
   import { chatRoles, policyKind } from '../../training/config/roles.ts';
+  import RoleCheck from '../language/RoleCheck.svelte';
   import { settings } from '../state/settings.svelte.ts';
   import BaseModel from './BaseModel.svelte';
   import CallEstimate from './CallEstimate.svelte';
@@ -50,6 +52,7 @@
       {/each}
     </div>
   {/if}
+  {#if algorithmNamed(settings.draft.algorithm.name).reasoning === 'revisions'}<RoleCheck />{/if}
 </section>
 
 <style>

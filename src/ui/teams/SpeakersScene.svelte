@@ -1,10 +1,10 @@
 <script lang="ts">
   import { agentsOf } from '../../core/env.ts';
-  import { maths } from '../../envs/maths/index.ts';
+  import { environmentNamed } from '../../envs/registry.ts';
   import type { PictureProps } from '../picture-props.ts';
 
   const { env, steps }: PictureProps = $props();
-  const speakers = $derived(agentsOf(maths, env));
+  const speakers = $derived(agentsOf(environmentNamed(env.name), env));
 </script>
 
 <ol aria-label="Speakers">

@@ -77,6 +77,12 @@ export const TASKS: GalleryTask[] = [
     variants: { pistonball: 'A tiny model', 'langmarl-pistonball': 'A team of chat agents' },
   },
   {
+    env: 'passphrase',
+    title: 'Passphrase',
+    sentence: 'Each agent must find out which word of its card to say.',
+    variants: { 'langmarl-passphrase': 'A team of chat agents' },
+  },
+  {
     env: 'bandit',
     title: 'Bandit',
     sentence: 'Choose among arms, unsure which one pays.',

@@ -10,7 +10,7 @@ export interface Refusal {
 }
 
 /** These take an unlisted move as a wait or a loss, without a word of why. */
-const LISTED_ONLY = ['bandit', 'maths', 'overcooked', 'pistonball', 'sorting'];
+const LISTED_ONLY = ['bandit', 'maths', 'overcooked', 'passphrase', 'pistonball', 'sorting'];
 const NEAR_QUESTIONS = 6;
 
 export const plainly = (text: string): string => text.trim().toLowerCase().replace(/\s+/g, ' ');
