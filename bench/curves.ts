@@ -3,6 +3,7 @@ import { mean } from '../src/core/arrays.ts';
 import { percent } from '../src/core/format.ts';
 import { learningCurve } from '../src/training/comparison/results.ts';
 import { pairedTest, type Point } from '../src/training/comparison/statistics.ts';
+import { lateSuccess } from '../src/training/comparison/tuning.ts';
 import { inParallel, train, type Finished, type Settings } from './cli.ts';
 
 const TUNING_SEEDS = [1000, 1001];
@@ -29,7 +30,7 @@ export async function tune(
   const ends = await inParallel(trials, async ({ variant, seed }) => {
     const own = { ...settings, ...unmeasured, seed, ...variant };
     const { metrics } = await train(`${folder}/trial-${nameOf(variant)}-${seed}`, preset, algorithm, own);
-    return mean(metrics.slice(-Math.ceil(metrics.length / 5)).map(({ success }) => success));
+    return lateSuccess(metrics);
   });
   const scores = variants.map((variant) => mean(ends.filter((_, i) => trials[i].variant === variant)));
   console.log(

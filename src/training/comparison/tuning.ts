@@ -55,9 +55,10 @@ export function planTrials(runs: readonly PlannedRun[], tuning: Tuning): Planned
   });
 }
 
-function scoreOfTrial({ history: { metrics } }: FinishedRun): number {
-  return mean(metrics.slice(-Math.ceil(RANKED_SHARE * metrics.length)).map(({ success }) => success));
-}
+export const lateSuccess = (metrics: readonly { success: number }[]): number =>
+  mean(metrics.slice(-Math.ceil(RANKED_SHARE * metrics.length)).map(({ success }) => success));
+
+const scoreOfTrial = ({ history }: FinishedRun): number => lateSuccess(history.metrics);
 
 /** Of equal trials, the first wins. */
 function bestTrial(trials: readonly FinishedRun[], label: string): FinishedRun {
