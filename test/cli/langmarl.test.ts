@@ -9,19 +9,16 @@ import { serveTeam } from '../support/servers.ts';
 const LEARNED = { Ada: 'Do what brings the goal nearer.', Ben: 'Copy the number that you hear.' };
 const flagsFor = (url, ...settings) => [
   ...['--preset', 'langmarl-maths', '--iterations', 1, '--device', 'cpu'],
-  ...[
-    'chat.provider=openai',
-    `chat.url=${url}`,
-    'evaluation.episodes=4',
-    'algorithm.validation=8',
-    ...settings,
-  ].flatMap((setting) => ['--set', setting]),
+  ...['chat.provider=openai', `chat.url=${url}`, 'evaluation.episodes=4', ...settings].flatMap((setting) => [
+    '--set',
+    setting,
+  ]),
 ];
 
 it('estimates its calls, writes policies that start another run, and sends the key to one server only', async () => {
   const [actors, critics, out] = [await serveTeam(), await serveTeam(), scratchFolder()];
   const flags = flagsFor(actors.url, `cast.critic.url=${critics.url}`);
-  expect((await gymlet(['train', ...flags, '--dry-run'])).stdout).toMatch(/about 40 calls .* and 72 in all/);
+  expect((await gymlet(['train', ...flags, '--dry-run'])).stdout).toMatch(/about 24 calls .* and 40 in all/);
   expect(actors.requests).toEqual([]);
 
   await gymlet(['train', ...flags, '--out', out], { env: { GYMLET_API_KEY: 'sk-secret' } });

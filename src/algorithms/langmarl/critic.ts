@@ -45,10 +45,7 @@ function questionFor(credited: readonly string[]): string {
   const [whom, note] =
     first === WHOLE_TEAM
       ? ['the team as a whole', 'write a sentence on how the team played, and then say what each player must do']
-      : [
-          `each of ${credited.join(', ')}`,
-          `say in one sentence whether ${first} was right or wrong, and what ${first} must do`,
-        ];
+      : [`each of ${credited.join(', ')}`, `say in one sentence whether ${first} was right, and what ${first} must do`];
   return (
     `Judge ${whom}. Reply in JSON. Under "${first}", ${note}. ` +
     `Under "${verdictKey(first)}", write right or wrong.${credited.length > 1 ? ' Do the same for the others.' : ''}`

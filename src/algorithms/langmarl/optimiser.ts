@@ -68,8 +68,9 @@ export async function rewritePolicies(
   const after = { ...policies };
   for (const agent of coaching.agents) {
     const own = advice[agent] ?? advice[WHOLE_TEAM];
-    if (own)
+    if (own) {
       after[agent] = await rewritePolicy(coaching, { agent, policy: policies[agent], advice: own }, policyTokens);
+    }
   }
   return { advice, after };
 }

@@ -35,12 +35,6 @@ function teamPreset(task: string, tokens: number, settings: object): Preset {
 export const CHECK_PRESET = 'langmarl-passphrase';
 
 export const TEAM_PRESETS: Record<string, Preset> = {
-  [CHECK_PRESET]: teamPreset('Four chat agents must each find out which word of a card to say.', 32, {
-    iterations: 2,
-    env: { name: 'passphrase', agents: 4 },
-    rollout: { tasks: 1, groupSize: 2, temperature: 0 },
-    evaluation: { episodes: 200, every: 0, temperature: 0 },
-  }),
   'langmarl-maths': teamPreset('Two chat agents add in turn.', 128, {
     env: { name: 'maths', agents: 2, terms: 4, largest: 9 },
     chat: { thinking: 128 },
@@ -52,5 +46,11 @@ export const TEAM_PRESETS: Record<string, Preset> = {
   }),
   'langmarl-pistonball': teamPreset('Five chat agents roll a ball.', 128, {
     env: { name: 'pistonball', agents: 5, rounds: 15 },
+  }),
+  [CHECK_PRESET]: teamPreset('Four chat agents must each find out which word of a card to say.', 32, {
+    iterations: 2,
+    env: { name: 'passphrase', agents: 4 },
+    rollout: { tasks: 1, groupSize: 2, temperature: 0 },
+    evaluation: { episodes: 200, every: 0, temperature: 0 },
   }),
 };

@@ -5,11 +5,11 @@
   import { WHOLE_TEAM } from '../../algorithms/langmarl/critic.ts';
   import type { RunRecord } from '../state/run-record.svelte.ts';
 
-  const { run }: { run: Pick<RunRecord, 'revisions'> } = $props();
+  const { run, fromFirst = false }: { run: Pick<RunRecord, 'revisions'>; fromFirst?: boolean } = $props();
   const id = $props.id();
 
   /** Undefined follows the latest. */
-  let chosen = $state<number>();
+  let chosen = $derived<number | undefined>(fromFirst ? 0 : undefined);
   const index = $derived(chosen ?? run.revisions.length - 1);
   const revision: Revision | undefined = $derived(run.revisions[index]);
   const rounded = (score: number): number => Number(score.toFixed(2));

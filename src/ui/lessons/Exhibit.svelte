@@ -34,7 +34,7 @@
   </section>
 {:else if lesson.exhibit === 'revisions' && revisions}
   <p class="notice">{lesson.look}</p>
-  <RevisionsCard run={{ revisions }} />
+  <RevisionsCard run={{ revisions }} fromFirst />
 {:else if !sample}
   <p class="card note">The close-up appears when the first run has ended.</p>
 {:else if lesson.exhibit === 'credit'}

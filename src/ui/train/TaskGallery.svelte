@@ -51,7 +51,7 @@
   }
   ul {
     display: grid;
-    grid-template-columns: repeat(6, minmax(0, 1fr));
+    grid-template-columns: repeat(7, minmax(0, 1fr));
     gap: 0.75rem;
     margin-top: 0.6rem;
   }

@@ -79,7 +79,7 @@ export const TASKS: GalleryTask[] = [
   {
     env: 'passphrase',
     title: 'Passphrase',
-    sentence: 'Each agent must find out which word of its card to say.',
+    sentence: 'A team must find out who says which word.',
     variants: { 'langmarl-passphrase': 'A team of chat agents' },
   },
   {
