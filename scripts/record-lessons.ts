@@ -21,6 +21,8 @@ const SEEDS = [1, 2, 3];
 
 const words = process.argv.slice(2);
 const assignments = words.filter((word) => word.includes('='));
+/** A server's address is of no use to anyone else. */
+const published = assignments.filter((assignment) => !/^[\w.]+\.url=/.test(assignment));
 const names = words.filter((word) => !word.includes('='));
 
 async function record(lesson: Lesson): Promise<Recording> {
@@ -48,7 +50,7 @@ async function record(lesson: Lesson): Promise<Recording> {
   }
   const isChat = policyKind(first.config) === 'chat';
   return {
-    command: ['npm run record --', lesson.name, ...(isChat ? assignments : [])].join(' '),
+    command: ['npm run record --', lesson.name, ...(isChat ? published : [])].join(' '),
     madeWith: isChat ? chatModelName(first.config.chat) : 'a tiny model on the CPU',
     ...resultsOf(finished, scripted, sample),
   };
