@@ -2,8 +2,8 @@
 import type { Preset } from './preset.ts';
 
 /** Every method that rewrites gets the same room for its replies. A small model fills whatever it is given. */
-function withBudgets(tokens: number): Preset['tuned'] {
-  const advice = { 'algorithm.adviceTokens': tokens };
+function withBudgets(tokens: number, ofChat: Record<string, unknown>): Preset['tuned'] {
+  const advice = { ...ofChat, 'algorithm.adviceTokens': tokens };
   const rewriting = { ...advice, 'algorithm.policyTokens': tokens };
   const critic = { ...rewriting, 'algorithm.noteTokens': tokens };
   return {
@@ -11,11 +11,14 @@ function withBudgets(tokens: number): Preset['tuned'] {
     'langmarl-global': critic,
     textgrad: rewriting,
     reflexion: advice,
-    cot: { 'algorithm.tokens': 2 * tokens },
+    cot: { ...ofChat, 'algorithm.tokens': 2 * tokens },
+    react: ofChat,
+    'well-written': ofChat,
   };
 }
 
-function teamPreset(task: string, tokens: number, settings: object): Preset {
+/** `ofChat` is for the methods whose policy is a chat model. */
+function teamPreset(task: string, tokens: number, settings: object, ofChat = {}): Preset {
   return {
     description: `${task} A critic credits each in words, and their instructions are rewritten.`,
     algorithm: 'langmarl',
@@ -27,7 +30,7 @@ function teamPreset(task: string, tokens: number, settings: object): Preset {
       evaluation: { episodes: 8, every: 0 },
       ...settings,
     },
-    tuned: withBudgets(tokens),
+    tuned: withBudgets(tokens, ofChat),
   };
 }
 
@@ -47,10 +50,14 @@ export const TEAM_PRESETS: Record<string, Preset> = {
   'langmarl-pistonball': teamPreset('Five chat agents roll a ball.', 128, {
     env: { name: 'pistonball', agents: 5, rounds: 15 },
   }),
-  [CHECK_PRESET]: teamPreset('Four chat agents must each find out which word of a card to say.', 32, {
-    iterations: 2,
-    env: { name: 'passphrase', agents: 4 },
-    rollout: { tasks: 1, groupSize: 2, temperature: 0 },
-    evaluation: { episodes: 200, every: 0, temperature: 0 },
-  }),
+  [CHECK_PRESET]: teamPreset(
+    'Four chat agents must each find out which word of a card to say.',
+    32,
+    {
+      iterations: 2,
+      env: { name: 'passphrase', agents: 4 },
+      evaluation: { episodes: 200, every: 0, temperature: 0 },
+    },
+    { 'rollout.temperature': 0 },
+  ),
 };
