@@ -18,3 +18,6 @@ export function wordsOf(text: string): string[] {
     return [...segmenter.segment(run)].flatMap(({ segment, isWordLike }) => (isWordLike ? segment : []));
   });
 }
+
+/** The different runs of letters and digits in a text, in lower case and without its punctuation. */
+export const termsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { mean } from '../../core/arrays.ts';
 import { percent } from '../../core/format.ts';
 import { integer } from '../../core/settings.ts';
+import { termsOf } from '../../core/words.ts';
 import type { IterationResult, Metric, PromptContext } from '../method.ts';
 import type { Policies, Revision } from './revision.ts';
 
@@ -27,8 +28,7 @@ export const ADOPTION_METRICS: Record<string, Metric> = {
 
 /** The mean Jaccard distance. An agent's own name does not count, and a lone agent has none. */
 export function roleDivergence(policies: Policies): number | undefined {
-  const wordsIn = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-  const sets = Object.entries(policies).map(([agent, policy]) => new Set(wordsIn(policy.replaceAll(agent, ' '))));
+  const sets = Object.entries(policies).map(([agent, policy]) => termsOf(policy.replaceAll(agent, ' ')));
   const distances = sets.flatMap((own, i) =>
     sets.slice(0, i).map((other) => {
       const all = new Set([...own, ...other]).size;

@@ -48,7 +48,7 @@ export interface Coaching extends Pick<Watch, 'report'> {
   chatFor(role: Role): ChatModel;
 }
 
-/** Every coaching role opens alike, so that a server reads an episode once for them all. */
+/** Every coaching role opens alike, so that a server can keep that start in its cache. */
 export const coachingMessages = ({ briefing }: Coaching, content: string): Message[] => [
   { role: 'system', content: `You coach the players of this game: ${briefing}` },
   { role: 'user', content },

@@ -9,7 +9,7 @@ import { coachingMessages, VERDICTS, type Coaching, type WordCredit } from '../i
 /** Who is credited under one global critique. */
 export const WHOLE_TEAM = 'Team';
 
-/** llama.cpp refuses a schema that bounds a text at much more. */
+/** A note's schema then stays under the 2,000 repetitions that llama.cpp's grammars allow. */
 export const MAX_NOTE_TOKENS = 480;
 /** The critic's words for the verdicts. Offered "helped", "hurt" or "neither", small models contradict their own notes. */
 const ASKED_VERDICTS = ['right', 'wrong'];

@@ -2,6 +2,7 @@
 import { range } from '../../core/arrays.ts';
 import type { Split, Task } from '../../core/env.ts';
 import { Random } from '../../core/random.ts';
+import { termsOf } from '../../core/words.ts';
 
 /** Every second word is held out. */
 const WORDS = {
@@ -49,7 +50,7 @@ export function deal(agents: number, split: Split, seed: number): Deal {
 
 /** Undefined unless the reply has exactly one word of the card. */
 export function wordIn(reply: string, card: readonly string[]): string | undefined {
-  const said = new Set(reply.toLowerCase().split(/[^\p{L}\p{N}]+/u));
+  const said = termsOf(reply);
   const found = card.filter((word) => said.has(word.toLowerCase()));
   return found.length === 1 ? found[0] : undefined;
 }

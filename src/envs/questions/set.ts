@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Player, Split, Task } from '../../core/env.ts';
 import { cachedFor } from '../../core/memo.ts';
 import { deriveSeed } from '../../core/random.ts';
+import { termsOf } from '../../core/words.ts';
 import { LIMITS } from '../tables/limits.ts';
 
 export { LIMITS };
@@ -94,12 +95,11 @@ export const spreadOver = <T>(items: readonly T[], most: number): T[] =>
 
 const NEIGHBOURS = 2000;
 
-const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
 const keyOf = cachedFor(
   ({ train }: QuestionSet) => new Map(train.map((some) => [identityOf(textOf(some)), some.answer])),
 );
 const neighboursOf = cachedFor(({ train }: QuestionSet) =>
-  spreadOver(train, NEIGHBOURS).map(({ prompt, answer }) => ({ words: wordsOf(prompt), answer })),
+  spreadOver(train, NEIGHBOURS).map(({ prompt, answer }) => ({ words: termsOf(prompt), answer })),
 );
 
 /** It knows the training rows alone. To any other prompt it gives the answer of the one with the most similar words. */
@@ -107,7 +107,7 @@ export function answerKey(set: QuestionSet): Player {
   return ({ text }) => {
     const known = keyOf(set).get(identityOf(text));
     if (known !== undefined) return known;
-    const asked = [...wordsOf(text)];
+    const asked = [...termsOf(text)];
     const scored = neighboursOf(set).map(({ words, answer }) => {
       const shared = asked.filter((word) => words.has(word)).length;
       return { answer, likeness: shared / (words.size + asked.length - shared) };
