@@ -13,6 +13,7 @@ import { Run } from '../src/training/run.ts';
 import { inParallel, printTable, train, type Settings } from './cli.ts';
 import { curveOf, grid, pairedPoints, reachedAt, tune } from './curves.ts';
 import { useExactCritic } from './exact-critic.ts';
+import { printPromptedRoles } from './prompted-roles.ts';
 import { successorGaps } from './successor.ts';
 
 interface Arm {
@@ -136,6 +137,8 @@ const PARTS: Record<string, () => Promise<void>> = {
       await arm('imitation', 'imitation', steps),
     ]);
   },
+
+  roles: () => withDevice('cpu', printPromptedRoles),
 
   async successor() {
     const rows: string[][] = [];

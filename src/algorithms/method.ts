@@ -105,8 +105,6 @@ export interface Workload {
   episodes: number;
   agents: number;
   optimizerSteps: number;
-  /** Of a chat model, for one reasoned answer. */
-  callsPerVerdict: number;
 }
 
 interface MethodOf<Context, Params extends { name: string }, Memory> {

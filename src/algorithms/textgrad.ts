@@ -25,13 +25,20 @@ const settings = z.strictObject({
   policyTokens: policyTokensField,
 });
 
+/** As a whole name, since “Piston 12” does not name Piston 1. */
+export const namesAgent = (text: string, agent: string): boolean =>
+  text
+    .split(agent)
+    .slice(1)
+    .some((rest) => !/^[\p{L}\p{N}]/u.test(rest));
+
 /** Feedback for each agent. One has heard another if an observation of its own names that other. */
 async function backward(context: PromptContext, episode: Episode, adviceTokens: number): Promise<string[]> {
   const { agents, policies } = context;
   const feedback = agents.map(() => '');
   for (const [i, agent] of [...agents.entries()].reverse()) {
     const hasHeard = (listener: number): boolean =>
-      turnsOf(episode, listener).some((t) => seenBefore(episode, t).includes(agent));
+      turnsOf(episode, listener).some((t) => namesAgent(seenBefore(episode, t), agent));
     const passedBack = feedback.flatMap((text, listener) =>
       text && hasHeard(listener) ? `Feedback for ${agents[listener]}, who heard ${agent}: ${text}\n` : [],
     );

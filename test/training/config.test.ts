@@ -40,6 +40,15 @@ it("keeps an algorithm's settings when it is named again, and drops them for ano
   expect(withSetting(config, 'algorithm.name', 'grpo').algorithm).toEqual({ name: 'grpo' });
 });
 
+it.each([
+  ['env', 'Maths', 'agents', 3],
+  ['algorithm', 'ppo', 'gamma', 0.5],
+])('takes a setting of an %s that was set by its bare name', (section, name, key, value) => {
+  const named = withSetting(presetConfig('alfworld-quick'), section, name);
+  const config = parseConfig(withSetting(named, `${section}.${key}`, value), 'test');
+  expect(config[section]).toMatchObject({ name: name.toLowerCase(), [key]: value });
+});
+
 it("follows an algorithm's recipe, except where the config says otherwise", () => {
   expect(parseConfig({ algorithm: 'DAPO' }, 'test')).toMatchObject({
     loss: { clipHigh: 0.28 },

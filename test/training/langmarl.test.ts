@@ -1,5 +1,6 @@
 /** The methods that learn in text. The chat model is a double. */
 import { describe, expect, it } from 'vitest';
+import { namesAgent } from '../../src/algorithms/textgrad.ts';
 import { accountsOf } from '../../src/algorithms/instructions/account.ts';
 import { adoptIfBetter, roleDivergence } from '../../src/algorithms/instructions/adoption.ts';
 import { consult } from '../../src/algorithms/instructions/revision.ts';
@@ -139,6 +140,11 @@ it('passes TextGrad’s feedback back to those who were heard, with no critic', 
   const [bens, adas] = chat.requests.map(textOf).filter((text) => text.includes('said in the end'));
   expect([bens, adas].map((text) => text.includes('Feedback for Ben, who heard Ada: Stop'))).toEqual([false, true]);
   expect([adas.includes('Ben did'), chat.requests.some(({ fields }) => fields)]).toEqual([false, false]);
+});
+
+it('counts an agent as heard only by its whole name', () => {
+  const texts = ['Piston 12 is up.', 'Piston 12 and Piston 1 are up.', 'Beside Piston 1'];
+  expect(texts.map((text) => namesAgent(text, 'Piston 1'))).toEqual([false, true, true]);
 });
 
 it('changes everybody under one global critique', async () => {

@@ -4,6 +4,7 @@ import { successorGaps } from '../../bench/successor.ts';
 import { backUp } from '../../src/algorithms/nlac/backup.ts';
 import { nlacRoles } from '../../src/algorithms/nlac/cast.ts';
 import { distillationRows, klRows } from '../../src/algorithms/nlac/policy-loss.ts';
+import { promptedEvaluator, promptedWording } from '../../src/algorithms/nlac/prompted-roles.ts';
 import { newest } from '../../src/algorithms/nlac/replay.ts';
 import { refine } from '../../src/algorithms/nlac/review.ts';
 import { CRITIC, TARGET_NETWORK } from '../../src/algorithms/nlac/roles.ts';
@@ -243,7 +244,7 @@ it.each([
 
 it('gives each role to a chat model of its own, and lets only the refiner read the critique', async () => {
   const chats = {
-    evaluator: scriptedChat(({ choices }) => (choices ? '2' : 'A dead end.')),
+    evaluator: scriptedChat(() => 'A dead end.'),
     refiner: scriptedChat(({ choices }) => choices.at(-1)),
     backup: scriptedChat(() => 'nothing happens'),
   };
@@ -253,13 +254,43 @@ it('gives each role to a chat model of its own, and lets only the refiner read t
   );
   const events = await finish(startRun(device, config, undefined, { chats }));
   const [review] = events.findLast(({ result }) => result).result.reviews;
-  expect(review.attempts).toMatchObject([{ critique: { text: 'A dead end.', grade: 2 } }]);
-  expect(textOf(chats.evaluator.requests[0])).toMatch(
-    /wants to do: .*\nThese are possible futures:\n- (Won|Lost).*\n- (Won|Lost)/,
-  );
-  expect(textOf(chats.refiner.requests[0])).toContain('Critique: A dead end. Grade 2 of 9.');
+  expect(review.attempts).toMatchObject([{ critique: { text: 'A dead end.' } }]);
+  expect(chats.evaluator.requests[0].messages.at(-1).content).toMatch(/\nAction: ".*"\nFuture: (Won|Lost)/);
+  expect(chats.refiner.requests[0].messages.at(-1).content).toMatch(/Grade: \d of 9\nCritique: A dead end.$/);
   expect(chats.backup.requests.map(textOf).join()).toMatch(/What came later/);
   expect(chats.backup.requests.map(textOf).join()).not.toContain('dead end');
+});
+
+describe('the prompted roles', () => {
+  const situationWith = (last) => ({
+    episode: { seen: ['A door.', last], decisions: [{ action: 'knock' }], offered: [['knock', 'push']] },
+    t: 0,
+  });
+  const echo = async (prompts) => prompts.map(({ messages }) => messages(0).at(-1).content);
+
+  it('keep a short last observation word for word, and retell the rest', async () => {
+    const steps = [
+      { situation: situationWith('It opens.'), later: 'You leave.' },
+      { situation: situationWith('It needs a push.') },
+      { situation: situationWith('It creaks. '.repeat(20)) },
+    ];
+    expect(await promptedWording(echo).merge(steps, new Random(1))).toEqual([
+      expect.stringContaining('It opens.\nWhat came later: You leave.'),
+      'It needs a push.',
+      expect.stringContaining('The game ended there.'),
+    ]);
+  });
+
+  it('count equal futures, and grade by their endings', async () => {
+    const futures = [...Array(3).fill({ wonIn: 0, told: 'It stays shut.' }), { wonIn: 1, told: 'It opens.' }];
+    const prospect = { situation: situationWith(''), decision: { action: 'knock' }, futures };
+    expect(await promptedEvaluator(echo, 'Get in.', 0).evaluate([prospect], new Random(1))).toEqual([
+      {
+        text: 'Get in.\nA door.\nAction: "knock"\nFuture (3 times): Lost. It stays shut.\nFuture: Won in 1 step. It opens.',
+        grade: 5,
+      },
+    ]);
+  });
 });
 
 it('plays every role by prompt with one adapter', async () => {

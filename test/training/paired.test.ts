@@ -54,6 +54,9 @@ describe('a paired difference', () => {
   it('is not shown by a few equal differences', () => {
     expect(pairedTest([0.3 - 0.2, 0.1, 0.8 - 0.7])).toMatchObject({ p: 0.25, pairsNeeded: 6 });
     expect(pairedTest([0, 0, 0])).toMatchObject({ p: 1, pairsNeeded: Infinity });
+    expect(verdictOf(pairedDifferences([BASE, method('ahead', { 1: 0.3, 2: 0.6, 3: 0.9 })])[0])).toContain(
+      'In final success every seed gives +10.0 points. Equal differences count as shown from 6 seeds.',
+    );
   });
 
   it('is shown by chance in about 5% of families', () => {

@@ -67,13 +67,13 @@ function entropyOf(rollouts: readonly Rollout[]): number {
   return mean(replies.flatMap(({ targets }) => targets.map(({ logprob = 0 }) => -logprob)));
 }
 
-/** The most calls of the chat model in one optimiser step, where a critique takes `perCritique`. */
-function callsPerStep(params: NlacSettings, perCritique: number): number {
+/** The most calls of the chat model in one optimiser step. */
+function callsPerStep(params: NlacSettings): number {
   const critiques = params.refinement === 'rewrite' ? 1 : 2;
   const refinerCalls = params.refinement === 'check' ? 2 : 1;
   const callsAs = {
     backup: params.backups,
-    evaluator: params.refinements * critiques * perCritique,
+    evaluator: params.refinements * critiques,
     refiner: params.refinements * refinerCalls,
   };
   return sum(chatRoles(params).map((role) => callsAs[role]));
@@ -96,9 +96,7 @@ export const nlac: WeightMethod<NlacSettings, ReplayEpisode[]> = {
   },
   reasoning: 'reviews',
   chatRoles,
-  cost: (params, { optimizerSteps, callsPerVerdict }) => ({
-    calls: optimizerSteps * callsPerStep(params, callsPerVerdict),
-  }),
+  cost: (params, { optimizerSteps }) => ({ calls: optimizerSteps * callsPerStep(params) }),
   async iterate(context, params, earlier) {
     const { batch, scoring, optimizer, iteration } = context;
     const rollouts = await context.rollout({ tasks: batch.tasks * batch.groupSize, groupSize: 1 });

@@ -9,7 +9,7 @@ import type { Random } from '../../core/random.ts';
 import { integer } from '../../core/settings.ts';
 import { cosineDecay, updateSettings } from '../update/settings.ts';
 import { CROSS_ENTROPY, evenlyWeighted } from '../update/update.ts';
-import { LONGEST_WIN, TOP_GRADE } from './roles.ts';
+import { gradeOf, LONGEST_WIN, TOP_GRADE } from './roles.ts';
 import { REVIEWER, ROLE_WORDS, rowOf, type WordForms } from './word-roles.ts';
 
 export const roleWarmStart = {
@@ -19,8 +19,6 @@ export const roleWarmStart = {
 export const roleWordsOf = ({ warmStart }: { warmStart: { roles: number } }): string[] =>
   warmStart.roles > 0 ? ROLE_WORDS : [];
 
-/** What a win is worth for each step that it takes. */
-const PATIENCE = 0.85;
 const MOST_FUTURES = 16;
 const MOST_OFFERED = 128;
 
@@ -32,9 +30,7 @@ function gradingRow(forms: WordForms, random: Random): Row {
     random.chance(chance) ? random.between(shortest, longest) : 0,
   );
   const wins = mean(endings.map((wonIn) => Number(wonIn > 0)));
-  // The root gives the low grades, where a weak policy lives, the finer steps.
-  const grade = Math.round(TOP_GRADE * Math.sqrt(mean(endings.map((wonIn) => wonIn && PATIENCE ** (wonIn - 1)))));
-  return rowOf(forms.judge(endings), (wins === 1 ? 3 : Math.ceil(2 * wins)) * (TOP_GRADE + 1) + grade);
+  return rowOf(forms.judge(endings), (wins === 1 ? 3 : Math.ceil(2 * wins)) * (TOP_GRADE + 1) + gradeOf(endings));
 }
 
 const someWords = (forms: WordForms, random: Random, most: number): number[] => [

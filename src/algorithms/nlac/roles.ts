@@ -1,4 +1,5 @@
 /** The parts that NLAC gives to language models. Every call takes a batch. */
+import { mean } from '../../core/arrays.ts';
 import type { Decision } from '../../core/episode.ts';
 import type { Row, Target } from '../../core/learner.ts';
 import type { Random } from '../../core/random.ts';
@@ -26,6 +27,13 @@ export function endingText(wonIn: number): string {
   if (wonIn === 0) return 'Lost.';
   return `Won in ${wonIn}${wonIn === LONGEST_WIN ? ' or more' : ''} step${wonIn === 1 ? '' : 's'}.`;
 }
+
+/** What a win is worth for each step that it takes. */
+const PATIENCE = 0.85;
+
+/** The root gives the low grades, where a weak policy lives, the finer steps. */
+export const gradeOf = (endings: readonly number[]): number =>
+  Math.round(TOP_GRADE * Math.sqrt(mean(endings.map((wonIn) => wonIn && PATIENCE ** (wonIn - 1)))));
 
 export interface Prospect {
   situation: Situation;

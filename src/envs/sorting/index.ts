@@ -67,7 +67,8 @@ export const sorting: Environment<z.infer<typeof settings>, Card> = {
       prompt: ({ word }) => `Sort the word "${word}".`,
       judge({ kind }, choice) {
         const success = KINDS[choice] === kind;
-        return { text: success ? 'That is right.' : `That is wrong: ${kind}.`, rewards: [Number(success)], success };
+        const text = success ? 'That is right.' : `That is wrong. The right answer is "${kind}".`;
+        return { text, rewards: [Number(success)], success };
       },
     }),
   // It knows the words, as a person does.

@@ -64,12 +64,15 @@ export function differencesCaption({ length }: readonly PairedDifference[]): str
   return `Differences are in points, paired by seed, with 95% intervals and the p of a t-test. The area is the mean held-out success over the budget.${correction}`;
 }
 
-function finding(measure: Measure, { difference, p, pairsNeeded }: PairedTest): string {
+function finding(measure: Measure, { difference, low, high, p, pairsNeeded }: PairedTest): string {
   const name = MEASURES[measure];
   if (p! < SIGNIFICANCE) {
     return `In ${name} it is ${difference > 0 ? 'better' : 'worse'}, by ${points(difference)} points.`;
   }
   if (difference === 0) return `In ${name} no difference is shown: the means are equal.`;
+  if (low === high) {
+    return `In ${name} every seed gives ${signedPoints(difference)} points. Equal differences count as shown from ${pairsNeeded} seeds.`;
+  }
   const needed = Number.isFinite(pairsNeeded) ? `about ${pairsNeeded}` : `over ${MAX_SEEDS_NEEDED}`;
   return `In ${name} no difference is shown. A true one of ${signedPoints(difference)} points would take ${needed} seeds.`;
 }

@@ -46,10 +46,10 @@ export function pairedTest(differences: readonly number[], comparisons = 1): Pai
   const spread = Math.sqrt(variance(differences));
   const critical = (count: number): number => jStat.studentt.inv(1 - SIGNIFICANCE / comparisons / 2, count - 1);
   const error = spread / Math.sqrt(pairs);
-  const margin = critical(pairs) * error;
 
   // Equal differences have no t, and would pass for certainty after two seeds. The sign test counts them fairly.
   const isConstant = spread < ROUNDING;
+  const margin = isConstant ? 0 : critical(pairs) * error;
   const signTest = (count: number): number => (difference === 0 ? 1 : 2 ** (1 - count));
   const plain = isConstant ? signTest(pairs) : 2 * jStat.studentt.cdf(-Math.abs(difference) / error, pairs - 1);
   const p = Math.min(1, comparisons * plain);

@@ -52,12 +52,19 @@ export function withRecipe(config: object): object {
   }, config);
 }
 
+/** A section that is only a name becomes a whole one when a setting goes into it. */
+function withSectionOf(config: object, path: string): object {
+  const section = /^(algorithm|env)\./.exec(path)?.[1];
+  const name = section && valueAt(config, section);
+  return section && typeof name === 'string' ? { ...config, [section]: { name: name.toLowerCase() } } : config;
+}
+
 /**
  * Naming another algorithm resets its settings, and those that the old or the new recipe covers. Naming another
  * environment resets its settings and the curriculum.
  */
 export function withSetting(config: object, path: string, value: unknown): object {
-  const changed = replace(config, path, value);
+  const changed = replace(withSectionOf(config, path), path, value);
   const wasEnv = nameOf(config, 'env');
   if (wasEnv && nameOf(changed, 'env') !== wasEnv) return replace(changed, 'curriculum', undefined);
   if (nameOf(changed, 'algorithm') === nameOf(config, 'algorithm')) return changed;

@@ -37,12 +37,7 @@ export async function estimateCalls(config: Config): Promise<{ perIteration: num
 
   const played = rollout.tasks * rollout.groupSize;
   const agents = agentsOf(environmentNamed(env.name), env).length;
-  const workload = {
-    episodes: played,
-    agents,
-    optimizerSteps: optimizer.epochs * optimizer.minibatches,
-    callsPerVerdict: perVerdict,
-  };
+  const workload = { episodes: played, agents, optimizerSteps: optimizer.epochs * optimizer.minibatches };
   const cost = algorithmNamed(algorithm.name).cost?.(algorithm, workload);
   const { calls = 0, validations: validated = 0, demonstrations = 0 } = cost ?? {};
   const episodes = played * rollout.rounds + validated;
