@@ -1,5 +1,5 @@
 /**
- * The shipped agent's results, beside its warm start, imitation for as long as its RL took, and the scripted player:
+ * The shipped agent's results, beside its warm start, imitation for as many iterations as its RL, and the scripted player:
  *   npm run bench:full -- FOLDER_WITH_valid_seen_AND_valid_unseen
  */
 import { existsSync } from 'node:fs';
@@ -22,7 +22,6 @@ import { gymlet, inParallel, printTable } from './cli.ts';
 const PRESET = 'alfworld-full';
 const SPLITS = ['valid_seen', 'valid_unseen'].map((split) => join(process.argv[2], split));
 const ROOMS = 1200;
-/** An iteration of it costs about as much as one of RL. The table has both times. */
 const IMITATION = { 'algorithm.name': 'imitation' };
 
 const [warm, learned, imitated] = ['warm', 'rl', 'imitation'].map(
@@ -76,7 +75,7 @@ const agents: Parameters<typeof rowOf>[] = [
   ['Warm start alone', warm.path, warmSeconds],
   ['Then imitation', imitated.path, imitation.seconds - warmSeconds],
   ['Then BEACON', learned.path, rl.seconds - warmSeconds],
-  ...(existsSync(shipped) ? [['That, shipped in 16 bits', shipped] as Parameters<typeof rowOf>] : []),
+  ...(existsSync(shipped) ? [['The shipped agent', shipped] as Parameters<typeof rowOf>] : []),
 ];
 const scripted = await scriptedOutcome(changed({ 'evaluation.episodes': ROOMS }));
 printTable(
