@@ -39,7 +39,8 @@ export class Progress {
       this.#draw('Iteration', iteration, Math.round(iteration / progress), detail + calls);
     } else {
       if (event.phase === 'after') this.#warn(true);
-      this.#say(`Held-out success ${event.phase} training: ${percent(event.outcome.success)}`);
+      const isWarm = event.phase === 'before' && warmStepsOf(config) > 0;
+      this.#say(`Held-out success ${isWarm ? 'after the warm start' : `${event.phase} training`}: ${percent(event.outcome.success)}`);
       if (event.phase !== 'after') return;
       for (const [title, success, gain, remark] of gainsOf(resultsOf(history)).map(cellsOf)) {
         this.#say(`  ${title.padEnd(22)}${success.padStart(6)}${gain.padStart(7)}  ${remark}`.trimEnd());

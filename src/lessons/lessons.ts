@@ -129,7 +129,7 @@ export const LESSONS: Lesson[] = [
     answer: 1,
     explanation:
       'The refined action is distilled into the policy by plain imitation, without the critique in its context, so playing needs no critic. A grade says only that a guess was bad, while words can say which guess would have been better. With the grades alone, NLAC gains a quarter as much here. Even with the words it is only about level with a well-tuned GRPO, and it takes far longer, because every review costs several imagined futures.',
-    look: 'Follow a row from left to right. Where the futures agree on the secret, the critique names it and the refiner guesses it. The curve is flat at first, while only the critic learns.',
+    look: 'Follow one decision through its stages. Where the futures agree on the secret, the critique names it and the refiner guesses it. The curve is flat at first, while only the critic learns.',
     experiment: {
       task: 'Find one of 24 objects in seven questions. A lost game reveals it.',
       preset: 'nlac-language',

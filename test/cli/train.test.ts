@@ -37,6 +37,14 @@ describe('gymlet train', () => {
       void (summary = await gymletJson(trainArgs(whole, '--iterations', 60, '--algorithm', 'gigpo', '--seed', 5))),
   );
 
+  it.each([
+    [0, 'before training'],
+    [1, 'after the warm start'],
+  ])('with %i steps of warm start, calls its first success the one %s', async (steps, when) => {
+    const { stderr } = await gymlet(trainArgs(scratchFolder(), '--iterations', 1, '--set', `warmStart.steps=${steps}`));
+    expect(stderr.match(/(?<=Held-out success )[^:]*/g)).toEqual([when, 'after training']);
+  });
+
   it('writes the config, the metrics, the model and the summary', () => {
     const outcome = { success: expect.any(Number), byKind: { look: expect.any(Number), pick: expect.any(Number) } };
     expect(summary).toEqual(readJson(whole, 'summary.json'));

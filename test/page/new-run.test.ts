@@ -29,6 +29,15 @@ describe.runIf(available.chromium)('a new run', () => {
     return new URL(`#dashboard?link=${await encodeLink({ preset, config, ...more })}`, page.url()).href;
   }
 
+  it('has Train on the first screen of a laptop', async () => {
+    for (const width of [1120, 1366, 1536]) {
+      for (const height of [640, 741, 841]) {
+        await page.setViewportSize({ width, height });
+        await expectOnScreen(page.getByRole('button', { name: 'Train', exact: true }));
+      }
+    }
+  });
+
   it('is chosen from a gallery, which gives a time only once it has measured one', async () => {
     await expectOnScreen(page.getByRole('button', { name: 'Train', exact: true }));
     expect(await page.getByRole('button', { pressed: true }).allInnerTexts()).toEqual([

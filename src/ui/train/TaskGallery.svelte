@@ -108,7 +108,7 @@
     font-size: 0.78rem;
   }
   /* One row that scrolls keeps Train on the first screen. */
-  @media (max-width: 1100px) {
+  @media (max-width: 1100px), (max-height: 740px) {
     ul {
       grid-auto-columns: 11.5rem;
       grid-auto-flow: column;

@@ -86,6 +86,13 @@
     stroke-linecap: round;
     stroke-linejoin: round;
   }
+  /* A laptop's window is short, and Train must stay on its first screen. */
+  @media (min-width: 1101px) and (max-height: 840px) {
+    svg {
+      height: 2.6rem;
+      padding-block: 0.1rem;
+    }
+  }
   .blue {
     fill: color-mix(in srgb, var(--gain) 42%, var(--card));
   }
