@@ -24,7 +24,9 @@ import { printTable } from './cli.ts';
 
 const CONTEXT = 1024;
 const settings = { iterations: 1, 'pretrained.context': CONTEXT, 'loss.kl': 0.01 };
-const config = parseConfig(withSettings(presetConfig('smollm-lora'), Object.entries(settings)), 'The benchmark');
+/** Imitation assigns no credit, whose GPU kernels the CPU lacks. */
+const preset = presetConfig('smollm-lora', 'imitation');
+const config = parseConfig(withSettings(preset, Object.entries(settings)), 'The benchmark');
 
 /** With SmolLM2's tokenizer. */
 function zeroModel(name: keyof typeof REAL_SHAPES): ModelFiles {
