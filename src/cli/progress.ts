@@ -40,7 +40,9 @@ export class Progress {
     } else {
       if (event.phase === 'after') this.#warn(true);
       const isWarm = event.phase === 'before' && warmStepsOf(config) > 0;
-      this.#say(`Held-out success ${isWarm ? 'after the warm start' : `${event.phase} training`}: ${percent(event.outcome.success)}`);
+      this.#say(
+        `Held-out success ${isWarm ? 'after the warm start' : `${event.phase} training`}: ${percent(event.outcome.success)}`,
+      );
       if (event.phase !== 'after') return;
       for (const [title, success, gain, remark] of gainsOf(resultsOf(history)).map(cellsOf)) {
         this.#say(`  ${title.padEnd(22)}${success.padStart(6)}${gain.padStart(7)}  ${remark}`.trimEnd());
