@@ -44,7 +44,7 @@ function lostGame(object: number, random: Random): ReplayEpisode {
   };
 }
 
-/** The evaluator reads the true future of the last step, so that each role is measured alone. */
+/** The evaluator reads the true future of the last step, and the refiner reads the evaluator's critique. */
 export async function printPromptedRoles(device: Device): Promise<void> {
   const random = new Random('prompted roles');
   const episodes = quiz.everything.map((object) => lostGame(object, random));

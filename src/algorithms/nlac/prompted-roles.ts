@@ -112,21 +112,18 @@ const EXAMPLES = [
     action: 'iron key',
     future: 'Lost. The chest needs the brass key.',
     critique: 'It loses, because the chest needs the brass key. So the right action is "brass key".',
-    refined: 'brass key',
   },
   {
     game: 'You stand at a crossroads.',
     action: 'go north',
     future: 'Won in 2 steps. You reach the inn.',
     critique: 'It wins, because you reach the inn. So the right action is "go north".',
-    refined: 'go north',
   },
   {
     game: 'Name the capital of Peru.',
     action: 'Cusco',
     future: 'Lost. No, it is Lima.',
     critique: 'It loses, because it is Lima. So the right action is "Lima".',
-    refined: 'Lima',
   },
 ];
 
@@ -188,11 +185,10 @@ export function promptedEvaluator(respond: Responder, briefing: string, thinking
 const withCritique = (action: string, { text, grade }: Critique): string =>
   `Action: "${action}"\nGrade: ${grade} of ${TOP_GRADE}${text && `\nCritique: ${text}`}`;
 
+const [CHEST] = EXAMPLES;
 const REFINER_OPENING: Message[] = [
   { role: 'system', content: 'Give the action that the critique calls right.' },
-  ...EXAMPLES.slice(0, 1).flatMap(({ game, action, critique, refined }) =>
-    exchange(`${game}\n${withCritique(action, { text: critique, grade: 0 })}`, refined),
-  ),
+  ...exchange(`${CHEST.game}\n${withCritique(CHEST.action, { text: CHEST.critique, grade: 0 })}`, 'brass key'),
 ];
 
 export function promptedRefiner(respond: Responder, briefing: string): Refiner {
